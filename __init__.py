@@ -1,0 +1,1 @@
+"""Aspect-based sentiment for streams of customer reviews."""

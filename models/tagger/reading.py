@@ -1,0 +1,33 @@
+"""What the tagger finds in one text. Offsets count code points in the text as it was sent."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Polarity = Literal["negative", "neutral", "positive"]
+Span = tuple[int, int]
+
+
+class Finding(Struct, gc=False):
+    """A term with its opinion words or, if `implicit`, opinion words that have no term."""
+
+    start: int
+    end: int
+    term: str
+    """Exactly `text[start:end]`."""
+    opinion: str | None
+    implicit: bool
+    polarity: Polarity
+    score: float
+    confidence: float
+    product_like: float
+    """From 0 to 1: how much more this reads as the product itself than as a part of it."""
+    sentence: Span
+
+
+class Reading(Struct, gc=False):
+    """One text's findings, in order, with its sentences and their mean sentiment from -1 to 1."""
+
+    findings: list[Finding]
+    sentences: list[Span]
+    score: float

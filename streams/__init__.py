@@ -1,0 +1,1 @@
+"""The edges: settings, files, the embedded runner, the cluster and the command line."""
