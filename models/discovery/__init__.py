@@ -1,0 +1,1 @@
+"""Learning a lexicon from reviews, with no labels."""

@@ -1,0 +1,39 @@
+"""The settings of a lexicon build. Importing this loads nothing heavy."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from ..errors import UserError
+
+Method = Literal["default", "lda", "adm-lda", "clean-topics", "aabsa", "frequent-features"]
+METHODS: tuple[Method, ...] = get_args(Method)
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+
+
+class TooFewReviews(UserError):  # noqa: N818
+    """The reviews say too little to learn aspects from."""
+
+
+class BuildOptions(Struct, frozen=True, kw_only=True):
+    """How to build a lexicon. The same reviews and options give the same lexicon."""
+
+    method: Method = "default"
+    seed: int = 0
+    max_aspects: int = 25
+    encoder: str = DEFAULT_ENCODER
+    """The default, a folder with an ONNX copy of it, or any sentence-transformers model."""
+    vectors: str = "word2vec"
+    """Word vectors: "word2vec", "fasttext", "encoder", or the path of a GloVe text file."""
+    wordnet: str | None = None
+    """WordNet's `dict` folder, for `frequent-features`."""
+    spacy_pipeline: str | None = None
+    """A spaCy pipeline's folder, in place of the one that is fetched."""
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise UserError(f"There is no method {self.method!r}. Choose {', '.join(METHODS)}.")
+        if not 0 <= self.seed < 2**32:
+            raise UserError(f"The seed is {self.seed}. Choose one from 0 to {2**32 - 1}.")
+        if self.max_aspects < 2:
+            raise UserError(f"max_aspects is {self.max_aspects}. Choose 2 or more.")

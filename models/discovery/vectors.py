@@ -1,0 +1,79 @@
+"""Word vectors behind one protocol: word2vec, fastText, a GloVe file, or the sentence encoder."""
+
+from collections.abc import Container, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from gensim.models import FastText, KeyedVectors, Word2Vec
+
+from ..errors import UserError
+from .corpus import Corpus
+from .encoder import Floats, load_encoder, unit
+from .options import BuildOptions
+
+_WORDS_TO_TRAIN_ON = 2_000_000
+
+
+class WordVectors(Protocol):
+    def embed(self, phrases: Sequence[str]) -> Floats:
+        """A unit row for each word or phrase in normal form; zeros where nothing is known."""
+
+
+class WordTable:
+    """A phrase is the mean of its words, with the last, its head, counted twice."""
+
+    def __init__(self, vectors: KeyedVectors) -> None:
+        self._vectors = vectors
+
+    def embed(self, phrases: Sequence[str]) -> Floats:
+        rows = np.zeros((len(phrases), self._vectors.vector_size), np.float32)
+        for row, phrase in zip(rows, phrases, strict=True):
+            words = phrase.split()
+            for word in words + words[-1:]:
+                if word in self._vectors:
+                    row += self._vectors.get_vector(word, norm=True)
+        return unit(rows)
+
+
+def word_vectors(corpus: Corpus, options: BuildOptions) -> WordVectors:
+    """The vectors that `options.vectors` names. Training takes seconds: keep the result."""
+    match options.vectors:
+        case "word2vec":
+            return train_vectors(corpus, options.seed)
+        case "fasttext":
+            return train_vectors(corpus, options.seed, subwords=True)
+        case "encoder":
+            return load_encoder(options.encoder)
+        case path:
+            return read_glove(Path(path), corpus.word_ids)
+
+
+def train_vectors(corpus: Corpus, seed: int, *, subwords: bool = False) -> WordTable:
+    """Skip-gram vectors of the content words. One worker, so that a seed gives one result."""
+    settings = {"vector_size": 64, "sg": 1, "window": 5, "min_count": 2, "workers": 1, "seed": seed}
+    model = FastText(bucket=100_000, **settings) if subwords else Word2Vec(**settings)
+    model.build_vocab(corpus.content)
+    if len(model.wv) > 1:
+        epochs = int(np.clip(round(_WORDS_TO_TRAIN_ON / len(corpus.words)), 2, 30))
+        model.train(corpus.content, total_examples=model.corpus_count, epochs=epochs)
+    return WordTable(model.wv)
+
+
+def read_glove(path: Path, wanted: Container[str]) -> WordTable:
+    """The `wanted` words of a text file with a word and its numbers on each line."""
+    try:
+        with path.open(encoding="utf-8") as lines:
+            entries = (line.partition(" ") for line in lines)
+            rows = {word: numbers.split() for word, _, numbers in entries if word in wanted}
+        matrix = np.array(list(rows.values()), np.float32)
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"Could not read word vectors from {path} ({type(error).__name__}). "
+            "Choose word2vec, fasttext, encoder, or a GloVe text file."
+        ) from None
+    if not matrix.size:
+        raise UserError(f"{path} has none of the reviews' words. Name a GloVe text file.")
+    vectors = KeyedVectors(matrix.shape[1])
+    vectors.add_vectors(list(rows), matrix)
+    return WordTable(vectors)

@@ -1,0 +1,1 @@
+"""The lexicon: its stored form, matching, curation and comparison. Light imports only."""

@@ -1,0 +1,47 @@
+"""The edits that a shop can make. A lexicon stores them, so that retraining can honour them.
+
+An aspect may be given by id or by name; a stored edit holds the id.
+"""
+
+from msgspec import Struct
+
+
+class _Edit(Struct, frozen=True, tag_field="edit"):
+    pass
+
+
+class Rename(_Edit, frozen=True, tag="rename"):
+    """Call an aspect `name` from now on."""
+
+    aspect: str
+    name: str
+
+
+class Merge(_Edit, frozen=True, tag="merge"):
+    """Fold `aspect` into another, which keeps its id and name."""
+
+    aspect: str
+    into: str
+
+
+class AddTerm(_Edit, frozen=True, tag="add-term"):
+    """Put a term in an aspect, and in no other."""
+
+    aspect: str
+    term: str
+
+
+class RemoveTerm(_Edit, frozen=True, tag="remove-term"):
+    """Keep a term out of an aspect; by default, out of the one that holds it."""
+
+    term: str
+    aspect: str | None = None
+
+
+class OwnAspects(_Edit, frozen=True, tag="own-aspects"):
+    """The shop's own list: aspect names, each with any terms that must belong to it."""
+
+    aspects: dict[str, list[str]]
+
+
+Edit = Rename | Merge | AddTerm | RemoveTerm | OwnAspects

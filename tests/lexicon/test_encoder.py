@@ -1,0 +1,41 @@
+import huggingface_hub
+import numpy as np
+import pytest
+
+from aspectstream.models.discovery import encoder
+from aspectstream.models.discovery.options import DEFAULT_ENCODER
+from aspectstream.models.errors import UserError
+
+PHRASES = ["battery", "battery life", "The waiter forgot our drinks, twice.", "crème brûlée"]
+
+
+def test_onnx_agrees_with_sentence_transformers(minilm):
+    pytest.importorskip("sentence_transformers", reason="needs the encoders extra")
+    reference = encoder.load_encoder("sentence-transformers/all-MiniLM-L6-v2")
+    assert np.allclose(minilm.embed(PHRASES), reference.embed(PHRASES), atol=1e-4)
+
+
+def test_a_folder_stands_in_for_the_download(minilm):
+    tokenizer = huggingface_hub.try_to_load_from_cache(DEFAULT_ENCODER, "tokenizer.json")
+    local = encoder.load_encoder(tokenizer.removesuffix("/tokenizer.json"))
+    assert np.allclose(local.embed(PHRASES), minilm.embed(PHRASES), atol=1e-5)
+
+
+def go_offline(monkeypatch):
+    def refuse(*_):
+        raise ConnectionError
+
+    monkeypatch.setattr(encoder, "hf_hub_download", refuse)
+    encoder.load_encoder.cache_clear()
+
+
+def test_a_cached_encoder_needs_no_network(minilm, monkeypatch):
+    go_offline(monkeypatch)
+    assert encoder.load_encoder().embed(["zip"]).shape == (1, 384)
+
+
+def test_offline_with_no_cache_says_what_to_do(monkeypatch):
+    go_offline(monkeypatch)
+    monkeypatch.setattr(encoder, "try_to_load_from_cache", lambda *_: None)
+    with pytest.raises(UserError, match="--encoder"):
+        encoder.load_encoder()
