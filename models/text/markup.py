@@ -1,0 +1,15 @@
+"""Patterns for the HTML and links that reviews arrive with. Every repeat in them is bounded."""
+
+import re
+
+_BLOCK_TAGS = "br|p|div|li|ul|ol|tr|td|table|h[1-6]|hr|blockquote"
+_INLINE_TAGS = "a|b|i|u|em|strong|span|font|img|input|video|sup|sub|small|script|style"
+_ATTRIBUTES = r"(?:\s[\w-]{1,30}=[^<>]{0,500})?\s?/?"
+
+TAG = rf"(?i:(?:<|&lt;)/?(?:{_BLOCK_TAGS}|{_INLINE_TAGS}){_ATTRIBUTES}(?:>|&gt;))"
+ENTITY = r"&(?:amp;)?(?:[a-zA-Z]{2,8}|#\d{1,7}|#[xX][\da-fA-F]{1,6});"
+LINK = r"(?:https?://|www\.)[^\s<>\"]{0,500}[\w/]"
+LINE_BREAK = r"\r\n|[\n\r\u2028\u2029]|\\n"
+
+is_line_break = re.compile(rf"(?i)(?:{LINE_BREAK})\Z|(?:<|&lt;)/?(?:{_BLOCK_TAGS})\b").match
+is_invisible = re.compile(f"{TAG}|{LINK}").fullmatch

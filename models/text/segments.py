@@ -1,0 +1,103 @@
+"""Split a batch of texts into words and sentences, with array operations over all its tokens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Bools, Ints
+from .language import Case, Language, Role, Word
+from .lists import read_lists
+
+LONGEST_SENTENCE = 200
+"""In words. A longer run-on is read in pieces, which bounds the network's memory."""
+_WRAPPED_LINE = 60
+"""In characters. A line this long that breaks before a lower-case word was only wrapped."""
+
+
+@dataclass(frozen=True, slots=True)
+class Segments:
+    """The words of a batch of texts, end to end. Each array but `bounds` has one item a word."""
+
+    distinct: list[Word]
+    word: Ints
+    """Index into `distinct`."""
+    role: Ints
+    text: Ints
+    start: Ints
+    end: Ints
+    lean: Ints
+    """1 in a list of pros, -1 in a list of cons, else 0."""
+    sentence: Ints
+    bounds: Ints
+    """Sentence `i` is words `bounds[i]` up to `bounds[i + 1]`."""
+
+
+def segment(texts: Sequence[str], language: Language) -> Segments:
+    """Find the words and sentences of each text. Markup is passed over, never cut out.
+
+    >>> from .english import ENGLISH
+    >>> found = segment(["Good grip<br>Bad smell"], ENGLISH)
+    >>> found.start.tolist(), found.sentence.tolist()
+    ([0, 5, 13, 17], [0, 0, 1, 1])
+    """
+    pieces: list[str] = []
+    for text in texts:
+        pieces += language.token.split(text)
+        pieces.append("")  # Gaps and tokens now alternate, and an empty token ends each text.
+    tokens = pieces[1::2]
+    numbers = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+    distinct = list(map(language.interpret, numbers))
+    word = np.fromiter(map(numbers.__getitem__, tokens), np.int64, len(tokens))
+    role = np.fromiter([each.role for each in distinct], np.int64)[word]
+    case = np.fromiter([each.case for each in distinct], np.int64)[word]
+
+    edges = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
+    start, end = edges[0::2], edges[1::2]
+    ends_text = role == Role.TEXT_END
+    owner = ends_text.cumsum() - ends_text
+    origin = np.append(0, end[ends_text])[owner]
+
+    role[_wrapped_lines(role, case, start)] = Role.IGNORED
+    lean, heading = read_lists(role)
+    role[heading] = Role.LINE_BREAK
+    closes = _closes_sentence(role, case, start, end)
+    kept = np.flatnonzero(role < Role.IGNORED)
+    opens = _cut_run_ons(np.diff((closes.cumsum() - closes)[kept], prepend=-1) > 0)
+    return Segments(
+        distinct=distinct,
+        word=word[kept],
+        role=role[kept],
+        text=owner[kept],
+        start=(start - origin)[kept],
+        end=(end - origin)[kept],
+        lean=lean[kept],
+        sentence=opens.cumsum() - 1,
+        bounds=np.append(np.flatnonzero(opens), len(kept)),
+    )
+
+
+def _wrapped_lines(role: Ints, case: Ints, start: Ints) -> Ints:
+    breaks = np.flatnonzero(role >= Role.LINE_BREAK)
+    is_long = np.diff(start[breaks], prepend=-1) > _WRAPPED_LINE
+    breaks = breaks[is_long & (role[breaks] == Role.LINE_BREAK)]
+    mid_sentence = (role[breaks - 1] <= Role.COMMA) & (role[breaks + 1] <= Role.PRONOUN)
+    return breaks[mid_sentence & (case[breaks + 1] == Case.LOWER)]
+
+
+def _closes_sentence(role: Ints, case: Ints, start: Ints, end: Ints) -> Bools:
+    closes: Bools = role >= Role.LINE_BREAK
+    stops = np.flatnonzero((role == Role.STOP) | (role == Role.ELLIPSIS))
+    trails_off = (role[stops] == Role.ELLIPSIS) & (case[stops + 1] != Case.CAPITALISED)
+    stops = stops[~trails_off & (role[stops - 1] != Role.ABBREVIATION)]
+    # A closing quote or a smiley after the full stop belongs to the sentence before it.
+    quoted = (role[stops + 1] == Role.CLOSER) & (start[stops + 1] == end[stops])
+    closes[stops + (quoted | (role[stops + 1] == Role.EMOTICON))] = True
+    return closes
+
+
+def _cut_run_ons(opens: Bools) -> Bools:
+    position = np.arange(len(opens))
+    opened_at = np.maximum.accumulate(position * opens)
+    cut: Bools = (position - opened_at) % LONGEST_SENTENCE == 0
+    return cut
