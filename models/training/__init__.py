@@ -1,0 +1,1 @@
+"""The recipe that makes the tagger's weights. It needs the `train` extra."""
