@@ -1,0 +1,1 @@
+"""Topic models, and the stages that tune, clean and label them."""
