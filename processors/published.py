@@ -1,0 +1,26 @@
+"""Keeps the tagging stage supplied with each shelf's live versions."""
+
+from ..models.lexicon.lexicon import Lexicon
+from ..models.lexicon.matcher import Matcher
+from . import lexicons
+from .events import Shelf, version_in
+from .store.interface import Store
+from .tagging import Published
+
+
+def published_as(lexicon: Lexicon | None) -> Published:
+    return Published(lexicon.label, Matcher(lexicon)) if lexicon else Published()
+
+
+class LiveVersions:
+    """Checks the version number on every call, and loads a version only once."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._loaded: dict[Shelf, Published] = {}
+
+    def __call__(self, shelf: Shelf) -> Published:
+        loaded = self._loaded.get(shelf, Published())
+        if lexicons.live_version(self._store, shelf) != version_in(loaded.lexicon):
+            loaded = self._loaded[shelf] = published_as(lexicons.live(self._store, shelf))
+        return loaded

@@ -1,0 +1,24 @@
+"""Stored reviews: their encoding, and reading them back by id or through an index."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from .contribution import id_in
+from .events import TaggedReview
+from .store.interface import Collection, Store, pages
+
+encode = msgspec.json.Encoder().encode
+decode = msgspec.json.Decoder(TaggedReview).decode
+
+
+def load(store: Store, ids: Sequence[str]) -> list[TaggedReview]:
+    """The reviews with these ids, in that order, less any that are unknown or deleted."""
+    stored = (decode(value) for value in store.get(Collection.REVIEWS, ids) if value)
+    return [review for review in stored if not review.deleted]
+
+
+def listed(store: Store, index: str, *, newest_first: bool = False) -> Iterator[list[TaggedReview]]:
+    """An index's reviews, a batch at a time."""
+    for entries in pages(store, index, descending=newest_first):
+        yield load(store, list(map(id_in, entries)))

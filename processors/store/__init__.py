@@ -1,0 +1,1 @@
+"""State: what a back end must offer, and the two that do."""

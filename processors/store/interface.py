@@ -1,0 +1,80 @@
+"""What a back end offers: documents, counters and indexes, changed atomically.
+
+It knows nothing of reviews. `processors/contribution.py` decides what is counted.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Protocol
+
+from ...models.errors import UserError
+
+FORMAT = 1
+SEPARATOR = "\x1f"
+"""Joins the parts of a key. No id may hold a control character, so none holds this."""
+_PAGE = 1000
+
+
+class StoreError(UserError):
+    """The store is out of reach, full or damaged. No change was half made; a retry may work."""
+
+
+def key(*parts: str) -> str:
+    return SEPARATOR.join(parts)
+
+
+class Collection(StrEnum):
+    """The kinds of document."""
+
+    REVIEWS = "reviews"
+    """By id: the newest tagged version, or a deletion's marker."""
+    IMPORTS = "imports"
+    """By a file's fingerprint: when it was first imported."""
+    LEXICONS = "lexicons"
+    """By shelf and version."""
+    LIVE = "live"
+    """By shelf: the number of the lexicon in use."""
+
+
+@dataclass(slots=True)
+class Change:
+    """Writes that happen together, and only if the `expected` documents are still as read."""
+
+    expected: dict[tuple[Collection, str], bytes | None] = field(default_factory=dict)
+    documents: dict[tuple[Collection, str], bytes | None] = field(default_factory=dict)
+    """None deletes."""
+    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By counter and field, the amount to add. A field that reaches zero is removed."""
+    entries: dict[tuple[str, str], bool] = field(default_factory=dict)
+    """By index and entry: whether it is to be there."""
+
+
+class Store(Protocol):
+    """Safe to share among threads, and to open from several processes."""
+
+    def commit(self, change: Change) -> bool:
+        """Make the whole change durable; or, if an expectation fails, nothing, and say False."""
+
+    def get(self, collection: Collection, keys: Sequence[str]) -> list[bytes | None]: ...
+
+    def documents(self, collection: Collection) -> Iterator[tuple[str, bytes]]:
+        """All of a collection, in no set order."""
+
+    def counts(self, counters: Sequence[str]) -> list[dict[str, int]]:
+        """Each counter's fields."""
+
+    def entries(
+        self, index: str, *, after: str | None = None, limit: int, descending: bool = False
+    ) -> list[str]:
+        """A page of an index in code point order, starting beyond the entry `after`."""
+
+    def close(self) -> None: ...
+
+
+def pages(store: Store, index: str, *, descending: bool = False) -> Iterator[list[str]]:
+    after = None
+    while page := store.entries(index, after=after, limit=_PAGE, descending=descending):
+        yield page
+        after = page[-1]
