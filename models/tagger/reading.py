@@ -1,10 +1,11 @@
 """What the tagger finds in one text. Offsets count code points in the text as it was sent."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 Polarity = Literal["negative", "neutral", "positive"]
+POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
 Span = tuple[int, int]
 
 

@@ -2,42 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self, get_args
+from typing import Self
 
-import msgspec
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..errors import UserError
 from ..text.english import ENGLISH
 from ..text.segments import Segments, segment
+from .card import BUNDLED, NETWORK, VOCABULARY, Card
 from .network import POLARITY, SENTENCE, TARGET, TERM, Network
 from .pairing import pair
 from .phrases import Phrases, find_opinions, find_terms, lean_toward_headings, phrases_at
-from .reading import Finding, Polarity, Reading, Span
+from .reading import POLARITIES, Finding, Reading, Span
 from .vocabulary import Vocabulary
 
-FORMAT = 1
-BUNDLED = Path(__file__).parent / "weights" / "en"
 LANGUAGES = {ENGLISH.code: ENGLISH}
-POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
 _CHARACTERS_PER_PASS = 400_000  # Bounds memory, however many texts are given at once.
-
-
-class Card(msgspec.Struct, frozen=True):
-    """What `tagger.json` says of the weights beside it."""
-
-    format: int
-    language: str
-    version: int
-    temperature: float = 1.0
-    neutral_bias: float = 0.0
-    term_threshold: float = 0.0
-    opinion_threshold: float = 0.0
-
-    @property
-    def label(self) -> str:
-        return f"{self.language}@{self.version}"
 
 
 class Tagger:
@@ -48,12 +28,9 @@ class Tagger:
         self._network = network
 
     @classmethod
-    def load(cls, folder: Path = BUNDLED) -> Self:
-        card = msgspec.json.decode((folder / "tagger.json").read_bytes(), type=Card)
-        if card.format != FORMAT:
-            raise UserError(f"{folder} is in format {card.format}; this release reads {FORMAT}.")
-        vocabulary = Vocabulary.load(folder / "vocabulary.npz")
-        return cls(card, vocabulary, Network(folder / "network.onnx"))
+    def load(cls, folder: Path = BUNDLED / "en") -> Self:
+        card = Card.load(folder)
+        return cls(card, Vocabulary.load(folder / VOCABULARY), Network(folder / NETWORK))
 
     def read(
         self, texts: Sequence[str], spans: Sequence[Sequence[Span] | None] | None = None

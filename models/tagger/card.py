@@ -1,0 +1,57 @@
+"""A model folder's files, and what its `tagger.json` says of the weights beside it."""
+
+from pathlib import Path
+from typing import Annotated, Self
+from zlib import crc32
+
+import msgspec
+from msgspec.structs import replace
+
+from ..errors import UserError
+
+FORMAT = 1
+BUNDLED = Path(__file__).parent / "weights"
+CARD, NETWORK, VOCABULARY = "tagger.json", "network.onnx", "vocabulary.npz"
+
+
+class Card(msgspec.Struct, frozen=True, omit_defaults=True):
+    format: int
+    language: str
+    version: int
+    temperature: Annotated[float, msgspec.Meta(gt=0)] = 1.0
+    neutral_bias: float = 0.0
+    term_threshold: float = 0.0
+    opinion_threshold: float = 0.0
+    checksum: str = ""
+    """Set on loading a user's own model, so that its tags never pass for another model's."""
+
+    @property
+    def label(self) -> str:
+        """As in "en@1", or "en-5f0c9a21@1" for a user's own model."""
+        name = f"{self.language}-{self.checksum}" if self.checksum else self.language
+        return f"{name}@{self.version}"
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        paths = [folder / name for name in (CARD, NETWORK, VOCABULARY)]
+        if missing := [path.name for path in paths if not path.is_file()]:
+            raise UserError(
+                f"{folder} is not a model: it lacks {', '.join(missing)}. "
+                "Name a folder written by `aspectstream train distil`."
+            )
+        try:
+            card = msgspec.json.decode(paths[0].read_bytes(), type=cls)
+        except msgspec.DecodeError as error:
+            raise UserError(f"{paths[0]} cannot be read: {error}. Mend or restore it.") from None
+        if card.format != FORMAT:
+            raise UserError(
+                f"{folder} is in format {card.format}, and this release reads {FORMAT}. "
+                "Use the release that made it, or train it again."
+            )
+        if folder.parent == BUNDLED:
+            return card
+        return replace(card, checksum=f"{crc32(b''.join(map(Path.read_bytes, paths))):08x}")
+
+    def save(self, folder: Path) -> None:
+        text = msgspec.json.format(msgspec.json.encode(replace(self, checksum="")))
+        (folder / CARD).write_bytes(text + b"\n")

@@ -1,0 +1,33 @@
+"""The tagger for each language, loaded when its first review arrives."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..errors import UserError
+from .card import BUNDLED, Card
+from .tagger import Tagger
+
+
+class Taggers:
+    """The bundled taggers, and any of the user's own, which take their language's place.
+
+    >>> taggers = Taggers()
+    >>> taggers.get("en").card.label, taggers.get("fi")
+    ('en@1', None)
+    """
+
+    def __init__(self, folders: Sequence[Path] = ()) -> None:
+        own: dict[str, Path] = {}
+        for folder in folders:
+            language = Card.load(folder).language
+            if own.setdefault(language, folder) != folder:
+                raise UserError(
+                    f"{own[language]} and {folder} are both models for {language!r}. Keep one."
+                )
+        self._folders = {folder.name: folder for folder in BUNDLED.iterdir()} | own
+        self._loaded: dict[str, Tagger] = {}
+
+    def get(self, language: str) -> Tagger | None:
+        if language not in self._loaded and language in self._folders:
+            self._loaded[language] = Tagger.load(self._folders[language])
+        return self._loaded.get(language)
