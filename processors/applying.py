@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from . import contribution, reviews
+from .alerts.judging import judge
 from .events import TaggedReview, version_in
 from .store.interface import Collection, Store
 from .store.transaction import Transaction, transact
@@ -24,8 +25,16 @@ class Applied(NamedTuple):
     accepted: bool
 
 
-def apply(store: Store, batch: Sequence[TaggedReview]) -> list[Applied]:
-    return transact(store, lambda transaction: _apply(transaction, batch))
+def apply(store: Store, batch: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
+    """Only `live` reviews are judged for alerts as they come: not history, nor a rebuild."""
+
+    def work(transaction: Transaction) -> list[Applied]:
+        outcomes = _apply(transaction, batch)
+        if live:
+            judge(transaction, [(each.review, each.found) for each in outcomes if each.accepted])
+        return outcomes
+
+    return transact(store, work)
 
 
 def _apply(transaction: Transaction, batch: Sequence[TaggedReview]) -> list[Applied]:

@@ -25,6 +25,7 @@ from functools import lru_cache
 from ..models.lexicon.forms import normal_form
 from ..models.tagger.reading import Polarity
 from .events import Mention, TaggedReview, version_in
+from .people.counting import user_contribution
 from .store.interface import SEPARATOR as S
 from .store.interface import Change
 
@@ -97,7 +98,12 @@ def _contribution(review: TaggedReview) -> tuple[list[tuple[str, str]], list[str
     if review.rating is not None:
         stars = str(int(review.rating + 0.5))
         counted += (f"stars{S}{shelf}", stars), (f"stars{S}{on_shelf}", stars)
-    for aspect, polarity in aspect_verdicts(review).items():
+    judged = aspect_verdicts(review)
+    if review.user_id:
+        by_user, user_indexes = user_contribution(review, judged)
+        counted += by_user
+        indexes += user_indexes
+    for aspect, polarity in judged.items():
         verdict = f"{aspect}{S}{polarity}"
         counted += (f"aspects{S}{shelf}", verdict), (f"aspects{S}{on_shelf}", verdict)
         indexes.append(f"aspect{S}{on_shelf}{S}{verdict}")

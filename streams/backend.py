@@ -17,7 +17,7 @@ class Backend(Protocol):
     @property
     def store(self) -> Store: ...
 
-    def record(self, tagged: Sequence[TaggedReview]) -> list[Applied]:
+    def record(self, tagged: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
         """Make tagged reviews durable, and count them."""
 
     def close(self) -> None: ...
@@ -37,8 +37,8 @@ class Embedded:
             )
         self.store = SqliteStore(path)
 
-    def record(self, tagged: Sequence[TaggedReview]) -> list[Applied]:
-        return apply(self.store, tagged)
+    def record(self, tagged: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
+        return apply(self.store, tagged, live=live)
 
     def close(self) -> None:
         self.store.close()

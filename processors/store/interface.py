@@ -36,6 +36,23 @@ class Collection(StrEnum):
     """By shelf and version."""
     LIVE = "live"
     """By shelf: the number of the lexicon in use."""
+    ATTEMPTS = "attempts"
+    """By shelf: the retraining agent's recent attempts, and why each was or was not published."""
+    SENTIMENT = "sentiment"
+    """Published online weights and emotion dictionaries."""
+    LEARNERS = "learners"
+    """What the online learner needs in order to carry on."""
+    CORRECTIONS = "corrections"
+    ERASED = "erased"
+    """By the hash of a user's id."""
+    RECOMMENDERS = "recommenders"
+    WATCHES = "watches"
+    """The state of each sequential test."""
+    ALERTS = "alerts"
+    REJECTED = "rejected"
+    """Records that could not be used."""
+    OUTBOX = "outbox"
+    """What is stored and has yet to be sent on."""
 
 
 @dataclass(slots=True)

@@ -1,0 +1,1 @@
+"""Alerts: raising them, and sending them on."""

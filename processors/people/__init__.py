@@ -1,0 +1,1 @@
+"""Users: their profiles, their recommendations, and their erasure."""
