@@ -1,0 +1,126 @@
+"""Dates as they are written, turned into UTC. A time with no zone is taken to be in UTC."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+from reprlib import repr as brief
+from typing import Literal
+
+from .limits import FIRST_YEAR, LAST_YEAR, BadRecord
+from .values import is_blank
+
+DateOrder = Literal["dmy", "mdy"]
+
+_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_NEVER = re.compile(r"0(?:\.0)?$|0000-00-00|0001-01-01|1970-01-01")
+"""What databases write for a missing date."""
+_NUMBER = re.compile(r"\d{1,19}(?:[.,]\d+)?(?:[eE]\+?\d\d?)?")
+_ALL_DIGITS = re.compile(r"(?<![\d:./-])(\d\d?)[-/. ] ?(\d\d?)[-/., ] ?(\d{4}|\d\d)(?![\d:])")
+_EAST_ASIAN = re.compile(r"^(\d{4}) ?[年년.] ?(\d\d?) ?[月월.] ?(\d\d?) ?[日일.]?")
+_LEAD_IN = re.compile(r"^(?:reviewed|posted|written|date)\b(?:.* on\b|:)?", re.IGNORECASE)
+_ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\([\w ]+\)$")
+_ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
+_ZONE_HOURS |= {"PDT": -7, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9}
+_ZONE_HOURS |= {"AEST": 10, "AEDT": 11, "UTC": 0, "GMT": 0, "Z": 0}
+
+
+def moment(value: object, order: DateOrder | None = None) -> datetime | None:
+    """With no `order`, a date that could be either of two days is refused.
+
+    >>> [str(moment(each))[:10] for each in (1741080600000, "4 March 2025", "21/03/2025 9:30")]
+    ['2025-03-04', '2025-03-04', '2025-03-21']
+    """
+    try:
+        found = _read(value, order)
+    except (ValueError, ArithmeticError):
+        raise BadRecord(f"{brief(value)} is not a date; write it like 2025-03-21") from None
+    if found is None:
+        return None
+    if not FIRST_YEAR <= found.year <= LAST_YEAR:
+        if _NEVER.match(str(value)):
+            return None
+        raise BadRecord(f"{brief(value)} is not between the years {FIRST_YEAR} and {LAST_YEAR}")
+    return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+
+
+def readings(text: str) -> dict[DateOrder, date]:
+    """The days that a date such as 04/03/2025 could be. Other kinds of date give none."""
+    found = _ALL_DIGITS.search(text[:100])
+    return _days(*found.groups()) if found else {}
+
+
+@lru_cache(4096)
+def _days(first: str, second: str, third: str) -> dict[DateOrder, date]:
+    candidates: dict[DateOrder, tuple[str, str, str]] = {
+        "dmy": (third, second, first),
+        "mdy": (third, first, second),
+    }
+    days = {}
+    for order, (year, month, day) in candidates.items():
+        century = 0 if len(year) == 4 else 1900 if int(year) >= FIRST_YEAR % 100 else 2000
+        with suppress(ValueError):
+            days[order] = date(century + int(year), int(month), int(day))
+    return days
+
+
+def _read(value: object, order: DateOrder | None) -> datetime | None:
+    if isinstance(value, str) and value[4:5] == "-":
+        try:
+            return datetime.fromisoformat(value)
+        except ValueError:
+            pass
+    if isinstance(value, date):
+        return datetime.fromisoformat(value.isoformat())
+    if not isinstance(value, str | int | float | None):
+        raise ValueError
+    text = " ".join(str(value).split())
+    if is_blank(value) or _NEVER.match(text):
+        return None
+    if len(text) > 100:
+        raise ValueError
+    return _counted(text) if _NUMBER.fullmatch(text) else _written(text, order)
+
+
+def _counted(text: str) -> datetime:
+    """The size of a number tells its unit, since the years that we accept are so few."""
+    if text.isdigit() and len(text) in (8, 14):
+        return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")
+    number = float(text.replace(",", "."))
+    if number < 100_000:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+    while number > 1e11:
+        number /= 1000
+    return _UNIX_EPOCH + timedelta(seconds=number)
+
+
+@lru_cache(4096)
+def _written(text: str, order: DateOrder | None) -> datetime:
+    from dateutil.parser import parse
+
+    plain = _EAST_ASIAN.sub(r"\1-\2-\3 ", _ZONE_NAME.sub("", _LEAD_IN.sub("", text)).strip())
+    if days := readings(plain):
+        if not order and len(set(days.values())) > 1:
+            raise BadRecord(
+                f"{brief(text)} could be day first or month first; write it like 2025-03-21"
+            )
+        day = days.get(order or next(iter(days)))
+        if not day:
+            first = "day" if order == "dmy" else "month"
+            raise BadRecord(f"{brief(text)} is not {first} first, as the other dates are")
+        plain = _ALL_DIGITS.sub(day.isoformat(), plain, count=1)
+    # dateutil fills what is missing from a default, so two defaults show whether anything is.
+    found, again = (
+        parse(plain, default=datetime(year, month, 1), tzinfos=_zone)
+        for year, month in ((2000, 1), (2004, 3))
+    )
+    if found != again:
+        raise ValueError
+    return found
+
+
+def _zone(name: str | None, offset: int | None) -> int:
+    if offset is None and name and name not in _ZONE_HOURS:
+        raise ValueError
+    return _ZONE_HOURS.get(name or "UTC", 0) * 3600 if offset is None else offset

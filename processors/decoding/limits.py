@@ -1,0 +1,38 @@
+"""How much one record may hold. Each limit is far above anything that a customer writes."""
+
+from collections.abc import Iterable
+from reprlib import repr as brief
+
+from ...models.errors import UserError
+
+MAX_RECORD_BYTES = 2 * 1024 * 1024
+MAX_TEXT_LENGTH = 200_000
+MAX_NAME_LENGTH = 500
+"""For ids, categories, regions and product names."""
+MAX_SPANS = 1000
+MAX_NESTING = 32
+MAX_EXTRA_BYTES = 8 * 1024
+MAX_CATEGORIES = 1000
+FIRST_YEAR, LAST_YEAR = 1990, 2099
+
+TOO_LONG = f"the record is longer than {MAX_RECORD_BYTES:,} bytes"
+TOO_DEEP = f"the record is nested more than {MAX_NESTING} levels deep"
+
+
+class BadRecord(UserError):  # noqa: N818
+    """One record cannot be used. The records around it can."""
+
+
+class CategoryLimit:
+    """Each category gets a lexicon, so a sender that puts order codes there must be stopped."""
+
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        self._known = set(known)
+
+    def admit(self, category: str) -> None:
+        if category not in self._known and len(self._known) >= MAX_CATEGORIES:
+            raise BadRecord(
+                f"category {brief(category)} is new, and there are {MAX_CATEGORIES:,} already; "
+                "use a broader one"
+            )
+        self._known.add(category)

@@ -1,0 +1,65 @@
+"""Ratings as they are written, turned into one to five stars."""
+
+import re
+from decimal import Decimal
+from functools import lru_cache
+from reprlib import repr as brief
+
+from .limits import BadRecord
+from .values import is_blank
+
+STARS = 5
+_WORDS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}
+_WORD = re.compile(rf"\b(?:{'|'.join(_WORDS)})\b")
+_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_OUT_OF = r"(?:/|out of|of|von|sur|de|su|van|av|z)"
+_RATING = re.compile(
+    rf"(?:(?:rated|rating|note)\W*)?{_NUMBER}\s*(?:(%)|(?:stars? )?{_OUT_OF}\s*{_NUMBER})?\D*"
+)
+_DRAWN = re.compile(r"[★⭐*]+☆*")
+
+
+def written_rating(value: object) -> tuple[float, float | None] | None:
+    """The number, and the top of its scale if that is written too.
+
+    >>> written_rating("4,5"), written_rating("8.0 out of 10"), written_rating("★★☆☆☆")
+    ((4.5, None), (8.0, 10.0), (2.0, None))
+    """
+    if is_blank(value):
+        return None
+    if isinstance(value, str):
+        if len(value) < 60 and (found := _read(value)):
+            return found
+    elif isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+        if abs(value) < 1e9:
+            return float(value), None
+        raise BadRecord("is too large a number")
+    raise BadRecord(f"{brief(value)} is not a number of stars")
+
+
+def stars(value: object, scale: int = STARS) -> float | None:
+    """A rating out of `scale`, in proportion. None gets less than one star.
+
+    >>> stars("8/10"), stars(9, scale=10), stars(1, scale=10)
+    (4.0, 4.5, 1.0)
+    """
+    if (type(value) is float or type(value) is int) and 1 <= value <= scale == STARS:
+        return float(value)
+    if not (written := written_rating(value)):
+        return None
+    number, top = written[0], written[1] or scale
+    lowest = 0.5 if top == STARS else 0
+    if not lowest <= number <= top:
+        raise BadRecord(f"{brief(value)} is not between 1 and {top:g}")
+    return max(1.0, round(number * STARS / top, 4))
+
+
+@lru_cache(1000)
+def _read(text: str) -> tuple[float, float | None] | None:
+    text = " ".join(text.replace("\ufe0f", "").lower().split())
+    if _DRAWN.fullmatch(text):
+        return float(len(text.rstrip("☆"))), None
+    if not (found := _RATING.fullmatch(_WORD.sub(lambda word: _WORDS[word[0]], text))):
+        return None
+    top = "100" if found[2] else found[3]
+    return float(found[1].replace(",", ".")), float(top.replace(",", ".")) if top else None

@@ -1,0 +1,114 @@
+"""Plain values as people and programs write them. Each reader gives None for a blank."""
+
+import re
+from decimal import Decimal
+from reprlib import repr as brief
+
+from .limits import MAX_NAME_LENGTH, MAX_TEXT_LENGTH, BadRecord
+
+_BLANKS = frozenset(["", "-", "–", "—", "n/a", "#n/a", "na", "<na>", "nan", "nat", "null", "none"])
+_BLANKS |= {"\\n", "undefined"}
+_NOT_USERS = _BLANKS | {
+    *("0", "-1", "anonymous", "anon", "guest", "unknown", "customer", "user", "deleted"),
+    *("[deleted]", "[removed]", "deleted user", "anonymous user", "anonymous customer"),
+    *("guest user", "a google user", "google user", "amazon customer", "an amazon customer"),
+    *("kindle customer", "a customer", "verified buyer", "verified customer", "verified reviewer"),
+    *("etsy buyer", "a tripadvisor member", "aliexpress shopper", "anonym", "anonyme", "anónimo"),
+    *("anonimo", "gast", "00000000-0000-0000-0000-000000000000", "匿名", "匿名用户", "익명"),
+}
+_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
+_FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_COUNT = re.compile(
+    r"(-?\d{1,3}(?:[,.'’\s]\d{3}){1,3}|-?\d{1,12})(?:[.,]0{1,2})?(?:\s*(?:/|of)\s*\d+|\s+\D+)?"
+)
+
+
+def is_blank(value: object) -> bool:
+    if isinstance(value, str):
+        return value.strip().lower() in _BLANKS
+    return value is None or value != value
+
+
+def mend(text: str) -> str:
+    """Replace lone surrogates, which cannot be stored, one for one so that offsets hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def prose(value: object) -> str | None:
+    """A text or a title, exactly as it was sent."""
+    if not isinstance(value, str):
+        return _digits(value)
+    if len(value) > MAX_TEXT_LENGTH:
+        raise BadRecord(f"has {len(value):,} characters, and the limit is {MAX_TEXT_LENGTH:,}")
+    return mend(value) if value and not value.isspace() else None
+
+
+def identifier(value: object) -> str | None:
+    """Something that may become part of a key in the store.
+
+    >>> identifier(" 007 "), identifier(7.0), identifier("NULL")
+    ('007', '7', None)
+    """
+    if not isinstance(value, str):
+        return _digits(value)
+    value = value.strip()
+    if len(value) > MAX_NAME_LENGTH:
+        raise BadRecord(f"has {len(value):,} characters, and the limit is {MAX_NAME_LENGTH}")
+    if not value.isprintable():
+        if _CONTROL.search(value):
+            raise BadRecord(f"{brief(value)} holds a control character")
+        value = mend(value)
+    return None if value.lower() in _BLANKS else value
+
+
+def user(value: object) -> str | None:
+    """A user's id, unless it is what a shop writes when it has none."""
+    name = identifier(value)
+    return None if name is None or name.lower() in _NOT_USERS else name
+
+
+def label(value: object) -> str | None:
+    """A name to show, on one line. Here "NA" is North America, not a blank."""
+    text = _CONTROL.sub(" ", prose(value) or "").strip()[:MAX_NAME_LENGTH]
+    return None if is_blank(text) and text != "NA" else text
+
+
+def votes(value: object) -> int | None:
+    """A count, also as "1,204", "3 people found this helpful" or [helpful, all].
+
+    >>> votes("1,204"), votes("One person found this helpful"), votes([1, 2])
+    (1204, 1, 1)
+    """
+    if type(value) is int and 0 <= value < 2**32:
+        return value
+    if is_blank(value):
+        return None
+    if isinstance(value, list) and len(value) == 2:
+        value = value[0]
+    written = value if isinstance(value, str) else _digits(value) or ""
+    written = re.sub(r"^\[(\d+), ?\d+\]$", r"\1", re.sub(r"(?i)^one\b", "1", written.strip()))
+    if not (found := _COUNT.fullmatch(written)):
+        raise BadRecord(f"{brief(value)} is not a whole number")
+    return max(0, int(re.sub(r"[^\d-]", "", found[1])))
+
+
+def flag(value: object) -> bool:
+    if is_blank(value):
+        return False
+    written = str(value) if isinstance(value, str | bool) else _digits(value) or ""
+    if (meaning := _FLAGS.get(written.strip().lower())) is None:
+        raise BadRecord(f"{brief(value)} is neither true nor false")
+    return meaning
+
+
+def _digits(value: object) -> str | None:
+    """A number where a string belongs. Spreadsheets turn the id 7 into 7.0."""
+    if is_blank(value):
+        return None
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
+        raise BadRecord(f"{brief(value)} should be a string")
+    if not -1e40 < value < 1e40:
+        raise BadRecord("is too large a number")
+    return str(value).removesuffix(".0")

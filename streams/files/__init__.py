@@ -1,0 +1,1 @@
+"""Files of reviews as shops really have them, and files of results."""

@@ -1,0 +1,40 @@
+"""What a user can say about a file when it does not speak for itself."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FIELD=NAME",
+            help="Take a field from this column, as in text=Comment. No name turns the field off.",
+        ),
+    ] = None
+    category: Annotated[
+        str | None, Option(metavar="NAME", help="Put every review in this category.")
+    ] = None
+    catalogue: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A table of products: their names, categories and parents."),
+    ] = None
+    day_first: Annotated[
+        bool | None,
+        Option(
+            "--day-first/--month-first",
+            help="How to read 04/03/2025, if the other dates do not show it.",
+            show_default=False,
+        ),
+    ] = None
+    rating_scale: Annotated[
+        int | None,
+        Option(metavar="TOP", min=2, help="The best possible rating, if the values mislead."),
+    ] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252 or gb18030.")
+    ] = None

@@ -1,0 +1,132 @@
+"""Writing rows of results, a few at a time: JSON Lines, CSV or Parquet."""
+
+import csv
+import gzip
+import io
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from secrets import token_hex
+from typing import IO, Any, cast
+
+import msgspec
+from msgspec import Struct, inspect
+
+from ...models.errors import UserError
+from .spreadsheets import defused
+
+_ROW_GROUP = 5000
+_encode = msgspec.json.Encoder().encode
+
+
+def write_rows(rows: Iterable[Struct], row_type: type[Struct], path: Path | None) -> None:
+    """The path's ending chooses the format. With no path, JSON Lines go to stdout."""
+    if path is None:
+        _json_lines(rows, row_type, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+        return
+    name = path.name.lower()
+    write = _WRITERS.get(Path(name.removesuffix(".gz")).suffix)
+    if not write:
+        raise UserError(f"Cannot tell which format {path} is: end it in .csv, .parquet or .jsonl.")
+    with replacing(path) as file:
+        if name.endswith(".gz"):
+            with gzip.GzipFile(path.name, "wb", fileobj=file) as packed:
+                write(rows, row_type, cast(IO[bytes], packed))
+        else:
+            write(rows, row_type, file)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file that appears whole or not at all. A pipe or a device is simply written to."""
+    direct = path.exists() and not path.is_file()
+    target = path.resolve()
+    draft = path if direct else target.with_name(f".{token_hex(6)}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        if not direct:
+            draft.replace(target)
+    except OSError as error:
+        if error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
+    finally:
+        if not direct:
+            draft.unlink(missing_ok=True)
+
+
+def _json_lines(rows: Iterable[Struct], row_type: type[Struct], file: IO[bytes]) -> None:
+    for row in rows:
+        file.write(_encode(row) + b"\n")
+
+
+def _csv(rows: Iterable[Struct], row_type: type[Struct], file: IO[bytes]) -> None:
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+    writer = csv.writer(text)
+    writer.writerow(row_type.__struct_encode_fields__)
+    writer.writerows(map(_cell, msgspec.structs.astuple(row)) for row in rows)
+    text.detach()
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    plain = value if isinstance(value, str) else msgspec.to_builtins(value)
+    return defused(plain) if isinstance(plain, str) else _encode(plain).decode()
+
+
+def _parquet(rows: Iterable[Struct], row_type: type[Struct], file: IO[bytes]) -> None:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    struct, convert = _column(inspect.type_info(row_type))
+    schema = pa.schema(struct)
+    converted = map(convert, rows)
+    with ParquetWriter(file, schema) as writer:
+        while group := list(islice(converted, _ROW_GROUP)):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+
+
+def _column(kind: inspect.Type) -> tuple[Any, Callable[[Any], object]]:
+    """The Arrow type for one of ours, and how to convert a value. Free-form values become JSON."""
+    import pyarrow as pa
+
+    plain = {
+        inspect.StrType: pa.string(),
+        inspect.IntType: pa.int64(),
+        inspect.FloatType: pa.float64(),
+        inspect.BoolType: pa.bool_(),
+        inspect.DateType: pa.date32(),
+        inspect.DateTimeType: pa.timestamp("us", "UTC"),
+    }
+    match kind:
+        case _ if type(kind) in plain:
+            return plain[type(kind)], lambda value: value
+        case inspect.LiteralType(values=values):
+            return pa.scalar(values[0]).type, lambda value: value
+        case inspect.EnumType():
+            return pa.string(), lambda member: str(member.value)
+        case inspect.UnionType(types=types):
+            options = [_column(each) for each in types if not isinstance(each, inspect.NoneType)]
+            if len({arrow for arrow, _ in options}) == 1:
+                arrow, convert = options[0]
+                return arrow, lambda value: None if value is None else convert(value)
+        case inspect.ListType(item_type=item) | inspect.VarTupleType(item_type=item):
+            arrow, convert = _column(item)
+            return pa.list_(arrow), lambda items: list(map(convert, items))
+        case inspect.StructType(fields=fields) | inspect.NamedTupleType(fields=fields):
+            parts = [(field.encode_name, field.name, *_column(field.type)) for field in fields]
+            return pa.struct([(name, arrow) for name, _, arrow, _ in parts]), lambda value: {
+                name: convert(getattr(value, attribute)) for name, attribute, _, convert in parts
+            }
+    return pa.string(), lambda value: None if value is None else _encode(value).decode()
+
+
+_WRITERS = {".csv": _csv, ".parquet": _parquet} | dict.fromkeys(
+    [".jsonl", ".ndjson", ".json", ""], _json_lines
+)
