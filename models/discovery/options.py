@@ -25,6 +25,11 @@ class BuildOptions(Struct, frozen=True, kw_only=True):
     """The default, a folder with an ONNX copy of it, or any sentence-transformers model."""
     vectors: str = "word2vec"
     """Word vectors: "word2vec", "fasttext", "encoder", or the path of a GloVe text file."""
+    variant: Literal["unigram", "bigram", "ngram"] = "ngram"
+    """How long the phrases of `adm-lda` may be: one word, two or three."""
+    labels: Literal["topic", "head", "both"] | None = None
+    """Name topics by their own words, by their sentences' head words, or by both. If unset,
+    `clean-topics` takes head words, and `lda` and `adm-lda` take a topic's commonest term."""
     wordnet: str | None = None
     """WordNet's `dict` folder, for `frequent-features`."""
     spacy_pipeline: str | None = None

@@ -9,8 +9,6 @@ from scipy.special import gammaln
 from .sampler import Sampler
 
 Doubles = NDArray[np.float64]
-Topic = dict[str, float]
-"""Terms with their weights, heaviest first."""
 
 
 def theta(sampler: Sampler) -> Doubles:
@@ -73,7 +71,7 @@ def term_counts(sampler: Sampler) -> list[Counter[str]]:
     return counts
 
 
-def top_terms(sampler: Sampler, count: int = 50) -> list[Topic]:
+def top_terms(sampler: Sampler, count: int = 50) -> list[dict[str, float]]:
     """Each topic's commonest words and phrases, with their shares of it."""
     topics = []
     for terms in term_counts(sampler):

@@ -1,0 +1,1 @@
+"""AABSA: aspects as hypernyms over hyponyms, found by clustering clauses."""

@@ -1,0 +1,113 @@
+"""The methods `lda`, `adm-lda` and `clean-topics`, as their papers describe them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+import numpy as np
+
+from ..discovery.corpus import Corpus
+from ..discovery.options import BuildOptions
+from ..discovery.theme import Theme
+from ..discovery.vectors import WordVectors, word_vectors
+from .cleaning import Cleaned, Topic, clean_topics, neighbour_cosine
+from .coherence import Centred
+from .documents import Documents
+from .estimates import term_counts, top_terms
+from .labels import label_topics, sub_aspects
+from .sampler import PUBLISHED_PRIORS, Priors, Sampler, Variant
+from .search import choose_settings
+
+COMMON_WORDS = 1000
+_MIN_COUNT = 3
+_MOST_TERMS = 5000
+_TOP_TERMS = 50
+_SWEEPS = range(200, 1001)
+_MOST_DRAWS = 600_000_000
+"""A large corpus gets fewer than the paper's thousand sweeps, to keep to about this many draws."""
+
+
+def lda(corpus: Corpus, options: BuildOptions) -> list[Theme]:
+    """Each topic of LDA is an aspect, and each word belongs to the topic that holds it most."""
+    return _topic_themes(corpus, options, "lda")
+
+
+def adm_lda(corpus: Corpus, options: BuildOptions) -> list[Theme]:
+    """The same with ADM-LDA, whose topics hold phrases too."""
+    return _topic_themes(corpus, options, options.variant)
+
+
+def cleaned_lda(corpus: Corpus, options: BuildOptions) -> list[Theme]:
+    """LDA at its most coherent settings, then cleaned and labelled."""
+    common = corpus.vocabulary[:COMMON_WORDS]
+    vectors = Centred(word_vectors(corpus, options), common)
+    near = neighbour_cosine(common, vectors)
+    _, cleaned = raw_and_clean_topics(corpus, options, vectors, near)
+    topics = cleaned.topics
+    labels = label_topics(topics, corpus, vectors, options.labels or "head", options.spacy_pipeline)
+    themes = _labelled(topics, labels, vectors)
+    _add_neighbours(themes, corpus.vocabulary[:_MOST_TERMS], vectors, near)
+    return themes
+
+
+def raw_and_clean_topics(
+    corpus: Corpus, options: BuildOptions, vectors: WordVectors, near: float
+) -> tuple[list[Topic], Cleaned]:
+    documents = Documents.of_reviews(corpus).without_rare(_MIN_COUNT)
+    n_topics, priors = choose_settings(
+        documents, vectors, most_topics=options.max_aspects, seed=options.seed
+    )
+    raw = top_terms(_fit(documents, n_topics, "lda", priors, options.seed), _TOP_TERMS)
+    return raw, clean_topics(raw, vectors, near)
+
+
+def _fit(
+    documents: Documents, n_topics: int, variant: Variant, priors: Priors, seed: int
+) -> Sampler:
+    sweeps = int(np.clip(_MOST_DRAWS // max(len(documents.words), 1), _SWEEPS[0], _SWEEPS[-1]))
+    return Sampler(documents, n_topics, variant=variant, priors=priors, seed=seed).run(sweeps)
+
+
+def _topic_themes(corpus: Corpus, options: BuildOptions, variant: Variant) -> list[Theme]:
+    documents = Documents.of_reviews(corpus).without_rare(_MIN_COUNT)
+    sampler = _fit(documents, options.max_aspects, variant, PUBLISHED_PRIORS, options.seed)
+    topics = _own_terms(term_counts(sampler))
+    if options.labels is None:
+        return [Theme(next(iter(topic)), list(topic)) for topic in topics]
+    vectors = Centred(word_vectors(corpus, options), corpus.vocabulary[:COMMON_WORDS])
+    labels = label_topics(topics, corpus, vectors, options.labels, options.spacy_pipeline)
+    return _labelled(topics, labels, vectors)
+
+
+def _own_terms(counts: Sequence[Counter[str]]) -> list[dict[str, int]]:
+    """Keep each of the commoner terms only in the topic that holds it most."""
+    totals: Counter[str] = sum(counts, Counter())
+    owned: list[Counter[str]] = [Counter() for _ in counts]
+    for term, total in totals.most_common(_MOST_TERMS):
+        if total >= _MIN_COUNT:
+            times = [topic[term] for topic in counts]
+            owned[times.index(max(times))][term] = max(times)
+    return [dict(topic.most_common()) for topic in owned if topic]
+
+
+def _labelled(
+    topics: Sequence[Mapping[str, float]], labels: Sequence[str], vectors: WordVectors
+) -> list[Theme]:
+    themes = []
+    for topic, label in zip(topics, labels, strict=True):
+        subs = sub_aspects(label, list(islice(topic, _TOP_TERMS)), vectors)
+        themes.append(Theme(label, list(topic), [Theme(*sub) for sub in subs.items()]))
+    return themes
+
+
+def _add_neighbours(
+    themes: Sequence[Theme], words: Sequence[str], vectors: WordVectors, near: float
+) -> None:
+    """A clean topic has some dozens of words. Others join it as DBSCAN's border points would."""
+    homes = {term: theme for theme in reversed(themes) for term in theme.terms}
+    members, others = list(homes), [word for word in words if word not in homes]
+    if members:
+        cosines = vectors.embed(others) @ vectors.embed(members).T
+        for word, row in zip(others, cosines, strict=True):
+            if row.max() >= near:
+                homes[members[row.argmax()]].terms.append(word)
