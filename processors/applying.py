@@ -4,14 +4,18 @@ Only a newer version replaces one, so a redelivery, an edit, a deletion and a re
 operation, and the result does not depend on their order.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from . import contribution, reviews
+from ..models.lexicon.matcher import Matcher
+from . import contribution, lexicons, reviews
 from .alerts.judging import judge
-from .events import TaggedReview, version_in
+from .events import Shelf, TaggedReview, deletion_marker, version_in
+from .people.markers import erased_among
+from .sentiment import corrections
 from .store.interface import Collection, Store
 from .store.transaction import Transaction, transact
 
@@ -25,52 +29,76 @@ class Applied(NamedTuple):
     accepted: bool
 
 
+class Record(Protocol):
+    """A back end's way of storing tagged reviews, which ends in `apply`."""
+
+    def __call__(self, tagged: Sequence[TaggedReview], *, live: bool) -> list[Applied]: ...
+
+
 def apply(store: Store, batch: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
     """Only `live` reviews are judged for alerts as they come: not history, nor a rebuild."""
-
-    def work(transaction: Transaction) -> list[Applied]:
-        outcomes = _apply(transaction, batch)
-        if live:
-            judge(transaction, [(each.review, each.found) for each in outcomes if each.accepted])
-        return outcomes
-
-    return transact(store, work)
+    return transact(store, lambda transaction: apply_within(transaction, batch, live=live))
 
 
-def _apply(transaction: Transaction, batch: Sequence[TaggedReview]) -> list[Applied]:
+def apply_within(
+    transaction: Transaction, batch: Sequence[TaggedReview], *, live: bool
+) -> list[Applied]:
     stored = transaction.read(Collection.REVIEWS, (review.review_id for review in batch))
     held = {review_id: reviews.decode(value) for review_id, value in stored.items()}
     outcomes = []
-    for review in batch:
-        found = held.get(review.review_id)
-        if found and review.deleted and not review.updated_at:
-            review = _outranking(review, found)
-        accepted = found is None or _supersedes(review, found)
+    for review in _admitted(transaction, batch):
+        if found := held.get(review.review_id):
+            review = _deletion_of(found, by=review) or _deletion_of(review, by=found) or review
+        accepted = found is None or rank(review) > rank(found)
         if accepted:
             if found:
                 contribution.remove(transaction.change, found)
+            if review.deleted:
+                corrections.drop(transaction, review)
             contribution.add(transaction.change, review)
             transaction.put(Collection.REVIEWS, review.review_id, reviews.encode(review))
             held[review.review_id] = review
         outcomes.append(Applied(review, found, accepted))
+    judge(transaction, [(each.review, each.found) for each in outcomes if each.accepted], live=live)
     return outcomes
 
 
-def _supersedes(review: TaggedReview, found: TaggedReview) -> bool:
-    assert review.revision and found.revision
-    if review.revision != found.revision:
-        return review.revision > found.revision
-    return _versions(review) > _versions(found)
+def rank(review: TaggedReview) -> tuple[int, ...]:
+    """Of two versions of a review, the higher is kept.
+
+    At one revision, nothing undoes an erasure, and no re-tag undoes a correction.
+    """
+    assert review.revision
+    versions = map(version_in, (review.lexicon, review.model, review.sentiment))
+    return *review.revision, int(review.deleted), review.corrections, *versions
 
 
-def _versions(review: TaggedReview) -> tuple[int, ...]:
-    return version_in(review.lexicon), version_in(review.model)
+def _admitted(transaction: Transaction, batch: Sequence[TaggedReview]) -> Iterator[TaggedReview]:
+    """Each review with its corrections in force or, if its author was erased, as a deletion."""
+    erased = erased_among(transaction, (review.user_id for review in batch))
+    made = corrections.read(transaction, (review.review_id for review in batch))
+
+    @cache
+    def matcher(shelf: Shelf, number: int) -> Matcher:
+        return Matcher(lexicons.version(transaction.store, shelf, number))
+
+    for review in batch:
+        if review.user_id in erased:
+            yield deletion_marker(review)
+        elif review.review_id in made:
+            yield corrections.corrected(review, made[review.review_id], matcher)
+        else:
+            yield review
 
 
-def _outranking(deletion: TaggedReview, found: TaggedReview) -> TaggedReview:
-    """A deletion removes whatever arrived before it, even a version dated in the future."""
-    assert deletion.revision and found.revision
-    if found.revision.received > deletion.revision.received:
-        return deletion
-    updated = max(deletion.revision.updated, found.revision.updated)
-    return replace(deletion, revision=deletion.revision._replace(updated=updated))
+def _deletion_of(version: TaggedReview, *, by: TaggedReview) -> TaggedReview | None:
+    """An undated deletion removes whatever arrived before it, even a version dated in the future.
+
+    To outrank such a version it takes on its date, whichever of the two is applied first.
+    """
+    assert version.revision and by.revision
+    undated_deletion = by.deleted and not by.updated_at
+    arrived_later = by.revision[1:] >= version.revision[1:]
+    if undated_deletion and arrived_later and version.revision.updated > by.revision.updated:
+        return replace(by, revision=by.revision._replace(updated=version.revision.updated))
+    return None

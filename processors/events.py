@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+import msgspec
 from msgspec import Struct
 
 from ..models.tagger.reading import Polarity, Span
@@ -53,6 +54,9 @@ class Review(Struct, kw_only=True, omit_defaults=True):
     revision: Revision | None = None
     """Set by `receive`, never by the sender."""
 
+    def text_of(self, field: Field) -> str:
+        return (self.title if field == "title" else self.text) or ""
+
     def receive(self, received: int, position: int) -> None:
         """Fix this version's place in the order of the review's versions.
 
@@ -87,7 +91,13 @@ class TaggedReview(Review, kw_only=True):
     language: str
     lexicon: str | None
     model: str | None
+    sentiment: str | None = None
+    """The shelf's online weights and emotion dictionary, once it has any."""
+    corrections: int = 0
+    """How many are in force."""
     polarity: Polarity | Literal["mixed"]
+    # Unlike a plain default, a factory's None is written out.
+    refined_rating: float | None = msgspec.field(default_factory=lambda: None)
     mentions: list[Mention]
 
     @property
@@ -96,7 +106,7 @@ class TaggedReview(Review, kw_only=True):
 
     def sentence_of(self, mention: Mention) -> str:
         start, end = mention.sentence
-        return ((self.title if mention.field == "title" else self.text) or "")[start:end]
+        return self.text_of(mention.field)[start:end]
 
 
 class Rejected(Struct, kw_only=True):
@@ -108,6 +118,22 @@ class Rejected(Struct, kw_only=True):
     """Its line, or its offset."""
     reason: str
     original: bytes
+
+
+def deletion_marker(review: Review) -> TaggedReview:
+    """It keeps the review's place among its versions, and none of its words or its author."""
+    return TaggedReview(
+        review_id=review.review_id,
+        category=review.category,
+        updated_at=review.updated_at,
+        deleted=True,
+        revision=review.revision,
+        language=review.language or "und",
+        lexicon=None,
+        model=None,
+        polarity="neutral",
+        mentions=[],
+    )
 
 
 def version_in(label: str | None) -> int:

@@ -1,9 +1,13 @@
 """Keeps the tagging stage supplied with each shelf's live versions."""
 
+from dataclasses import replace
+
 from ..models.lexicon.lexicon import Lexicon
 from ..models.lexicon.matcher import Matcher
+from ..models.sentiment.weights import Adjuster
 from . import lexicons
 from .events import Shelf, version_in
+from .sentiment import versions as sentiment
 from .store.interface import Store
 from .tagging import Published
 
@@ -13,7 +17,7 @@ def published_as(lexicon: Lexicon | None) -> Published:
 
 
 class LiveVersions:
-    """Checks the version number on every call, and loads a version only once."""
+    """Checks the version numbers on every call, and loads a version only once."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -22,5 +26,13 @@ class LiveVersions:
     def __call__(self, shelf: Shelf) -> Published:
         loaded = self._loaded.get(shelf, Published())
         if lexicons.live_version(self._store, shelf) != version_in(loaded.lexicon):
-            loaded = self._loaded[shelf] = published_as(lexicons.live(self._store, shelf))
+            fresh = published_as(lexicons.live(self._store, shelf))
+            loaded = replace(loaded, lexicon=fresh.lexicon, matcher=fresh.matcher)
+        if sentiment.live_version(self._store, shelf) != version_in(loaded.sentiment):
+            live = sentiment.live(self._store, shelf)
+            label = f"{shelf.category}/{shelf.language}@{live.version}"
+            loaded = replace(
+                loaded, sentiment=label, adjuster=Adjuster(live.weights, live.emotions)
+            )
+        self._loaded[shelf] = loaded
         return loaded

@@ -1,23 +1,19 @@
 """The first stage: reviews in, tagged reviews out. It reads published versions, and no more."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from msgspec.structs import asdict
 
 from ..models.lexicon.matcher import Matcher
-from ..models.tagger.reading import Polarity, Reading
+from ..models.sentiment.rating import overall_polarity, refined_rating
+from ..models.sentiment.weights import Adjuster
+from ..models.tagger.reading import Reading
 from ..models.tagger.tagger import Tagger
 from ..models.tagger.taggers import Taggers
 from ..models.text.detection import detect_language, script_language
-from .events import Field, Mention, Review, Shelf, TaggedReview
-
-_CLEAR_TONE = 0.25
-"""How far a text's mean sentence score must be from zero to count as praise or complaint."""
-_MINORITY = 0.25
-"""The share of a review's opinions that the other side needs to make it mixed."""
+from .events import Field, Mention, Review, Shelf, TaggedReview, deletion_marker
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +22,8 @@ class Published:
 
     lexicon: str | None = None
     matcher: Matcher | None = None
+    sentiment: str | None = None
+    adjuster: Adjuster | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +41,12 @@ class Tagging:
         for shelf, members in shelves.items():
             tagger = self.taggers.get(shelf.language)
             published = self.published(shelf) if tagger else Published()
+            if published.adjuster:
+                published.adjuster.adjust(
+                    (reading, reviews[at].text_of(field))
+                    for at in members
+                    for field, reading in readings[at].items()
+                )
             for at in members:
                 tagged[at] = _tag(reviews[at], shelf.language, readings[at], tagger, published)
         return [tagged[at] for at in range(len(reviews))]
@@ -53,11 +57,13 @@ class Tagging:
         """Run each language's tagger once, over all its titles and texts."""
         places: dict[str, list[tuple[int, Field]]] = defaultdict(list)
         for shelf, members in shelves.items():
-            places[shelf.language] += [(at, each) for at in members for each in _fields(reviews[at])]
+            places[shelf.language] += [
+                (at, each) for at in members for each in _fields(reviews[at])
+            ]
         readings: list[dict[Field, Reading]] = [{} for _ in reviews]
         for language, fields in places.items():
             if tagger := self.taggers.get(language):
-                texts = [getattr(reviews[at], field) for at, field in fields]
+                texts = [reviews[at].text_of(field) for at, field in fields]
                 given = (reviews[at].spans for at, _ in fields)
                 spans = [None if s is None else [(g.start, g.end) for g in s] for s in given]
                 for (at, field), reading in zip(fields, tagger.read(texts, spans), strict=True):
@@ -86,10 +92,10 @@ def _tag(
     published: Published,
 ) -> TaggedReview:
     if review.deleted:
-        return _deletion_marker(review, language)
+        return deletion_marker(review)
     mentions = []
     for field, reading in readings.items():
-        text = getattr(review, field)
+        text = review.text_of(field)
         for found in reading.findings:
             place = published.matcher.place(found, text) if published.matcher else None
             if place or not found.implicit:
@@ -110,44 +116,27 @@ def _tag(
                         found.sentence,
                     )
                 )
+    findings = [found for reading in readings.values() for found in reading.findings]
+    tone = _tone(readings.values())
+    polarity = overall_polarity([found.polarity for found in findings], review.rating, tone)
+    if published.adjuster and tone is not None:
+        tone = published.adjuster.refine(tone, findings)
     own_fields = asdict(review)
     own_fields.update(
         language=language,
         lexicon=published.lexicon,
         model=tagger.card.label if tagger else None,
-        polarity=_overall_polarity(list(readings.values()), review.rating),
+        sentiment=published.sentiment,
+        corrections=0,
+        polarity=polarity,
+        refined_rating=refined_rating(review.rating, tone),
         mentions=mentions,
     )
     return TaggedReview(**own_fields)
 
 
-def _deletion_marker(review: Review, language: str) -> TaggedReview:
-    """It keeps none of the review's words, whatever was sent with the deletion."""
-    return TaggedReview(
-        review_id=review.review_id,
-        category=review.category,
-        updated_at=review.updated_at,
-        deleted=True,
-        revision=review.revision,
-        language=language,
-        lexicon=None,
-        model=None,
-        polarity="neutral",
-        mentions=[],
-    )
-
-
-def _overall_polarity(readings: list[Reading], rating: float | None) -> Polarity | Literal["mixed"]:
-    sentences = sum(len(reading.sentences) for reading in readings)
-    if sentences:
-        tone = sum(reading.score * len(reading.sentences) for reading in readings) / sentences
-    else:
-        tone = 0 if rating is None else (rating - 3) / 2
-    opinions = [found.polarity for reading in readings for found in reading.findings]
-    praise = opinions.count("positive") + (tone > _CLEAR_TONE)
-    complaints = opinions.count("negative") + (tone < -_CLEAR_TONE)
-    if not praise + complaints:
-        return "neutral"
-    if min(praise, complaints) >= _MINORITY * (praise + complaints):
-        return "mixed"
-    return "positive" if praise > complaints else "negative"
+def _tone(readings: Collection[Reading]) -> float | None:
+    """The mean score of all the sentences."""
+    sentences = sum([len(reading.sentences) for reading in readings])
+    total = sum([reading.score * len(reading.sentences) for reading in readings])
+    return total / sentences if sentences else None

@@ -1,0 +1,1 @@
+"""Which products a user is likely to want next."""

@@ -1,0 +1,122 @@
+"""A category's maximum-entropy weights, applied on top of the tagger. Learning is in `learner`.
+
+A polarity's logit is the tagger's own plus the weights of the finding's features, so with no
+weights nothing changes.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from ..lexicon.forms import normal_form
+from ..tagger.reading import POLARITIES, Finding, Reading
+from .emotions import Emotions, emotion_of
+from .words import telling_words
+
+Triple = tuple[float, float, float]
+"""A value for each of negative, neutral and positive."""
+Weights = dict[str, Triple]
+"""By feature: "term:bass", "opinion:filthy" or "orientation"."""
+TERM, OPINION, ORIENTATION = "term:", "opinion:", "orientation"
+
+_NEARBY_CHARACTERS = 40
+LEAST_CHANCE = 0.002
+"""However sure the tagger is, a few corrections can outweigh it."""
+_DICTIONARY_SHARE = 0.2
+_CACHE_SIZE = 1 << 15
+_NOTHING = (0.0, 0.0, 0.0)
+
+
+def chances_of(finding: Finding) -> Triple:
+    """The three chances, which a finding's polarity, confidence and score determine.
+
+    >>> found = Finding(0, 3, "zip", None, False, "negative", -0.625, 0.75, 0, (0, 3))
+    >>> chances_of(found)
+    (0.75, 0.125, 0.125)
+    """
+    sure, score = finding.confidence, finding.score
+    neutral = sure if finding.polarity == "neutral" else 1 - 2 * sure + abs(score)
+    return (1 - neutral - score) / 2, neutral, (1 - neutral + score) / 2
+
+
+def opinion_of(finding: Finding, text: str) -> str:
+    """The finding's opinion words or, if the tagger saw none, the words around the term."""
+    if finding.opinion:
+        return finding.opinion
+    first, last = finding.sentence
+    start, end = finding.start, finding.end
+    return text[max(first, start - _NEARBY_CHARACTERS) : min(last, end + _NEARBY_CHARACTERS)]
+
+
+def term_features(term: str) -> dict[str, float]:
+    return {TERM + normal_form(term): 1.0}
+
+
+def opinion_features(opinion: str, emotions: Emotions) -> dict[str, float]:
+    words = telling_words(opinion)
+    return {OPINION + word: 1.0 for word in words} | {ORIENTATION: emotion_of(words, emotions)}
+
+
+class Adjuster:
+    """Applies one frozen set of weights, with the dictionary that they were learnt beside."""
+
+    def __init__(self, weights: Weights, emotions: Emotions) -> None:
+        self._weights = weights
+        self._emotion = lru_cache(_CACHE_SIZE)(
+            lambda opinion: emotion_of(telling_words(opinion), emotions)
+        )
+        self._by_term = lru_cache(_CACHE_SIZE)(lambda term: self._sum(term_features(term)))
+        self._by_opinion = lru_cache(_CACHE_SIZE)(
+            lambda opinion: self._sum(opinion_features(opinion, emotions))
+        )
+
+    def chances(
+        self, tagger: Sequence[Triple], terms: Sequence[str], opinions: Sequence[str]
+    ) -> np.ndarray:
+        """A row of three for each finding."""
+        shifts = np.add(list(map(self._by_term, terms)), list(map(self._by_opinion, opinions)))
+        odds = np.maximum(tagger, LEAST_CHANCE) * np.exp(shifts - shifts.max(1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+    def adjust(self, readings: Iterable[tuple[Reading, str]]) -> None:
+        """Rescore, in place, the findings in each text. Its tone moves with them."""
+        found = [(each, reading, text) for reading, text in readings for each in reading.findings]
+        if not found:
+            return
+        chances = self.chances(
+            [chances_of(finding) for finding, _, _ in found],
+            [finding.term for finding, _, _ in found],
+            [opinion_of(finding, text) for finding, _, text in found],
+        )
+        for (finding, reading, _), best, score, confidence in zip(
+            found,
+            chances.argmax(axis=1).tolist(),
+            ((chances[:, 2] - chances[:, 0]).round(3) + 0.0).tolist(),
+            chances.max(axis=1).round(3).tolist(),
+            strict=True,
+        ):
+            if POLARITIES[best] != finding.polarity:
+                parts = max(len(reading.findings), len(reading.sentences))
+                reading.score = max(-1, min(reading.score + (score - finding.score) / parts, 1))
+            finding.polarity, finding.score, finding.confidence = (
+                POLARITIES[best],
+                score,
+                confidence,
+            )
+
+    def refine(self, tone: float, findings: Sequence[Finding]) -> float:
+        """Give the emotion dictionary its say in a review's tone."""
+        leans = [
+            lean for each in findings if each.opinion and (lean := self._emotion(each.opinion))
+        ]
+        return tone + _DICTIONARY_SHARE * (sum(leans) / len(leans) - tone) if leans else tone
+
+    def _sum(self, features: dict[str, float]) -> Triple:
+        negative = neutral = positive = 0.0
+        for feature, value in features.items():
+            against, level, toward = self._weights.get(feature, _NOTHING)
+            negative += value * against
+            neutral += value * level
+            positive += value * toward
+        return negative, neutral, positive

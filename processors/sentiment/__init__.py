@@ -1,0 +1,1 @@
+"""Corrections, and the versions of sentiment that are learnt from them."""
