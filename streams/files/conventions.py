@@ -1,0 +1,111 @@
+"""What only a whole column can tell: its scale, its order of day and month, whether it is an id."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from reprlib import repr as brief
+
+from ...models.errors import UserError
+from ...processors.decoding import BadRecord
+from ...processors.decoding.dates import DateOrder, readings
+from ...processors.decoding.ratings import STARS, written_rating
+from .identity import Occurrences, digest
+
+_SCALES = (100, 10)
+_SCALE_IN_NAME = re.compile(r"(?:out.?of|[01].?(?:-|–|to)|/).?(5|10|100)(?!\d)", re.IGNORECASE)
+_SLIPS = 0.05
+"""The share of a column that may break its pattern, and be taken for mistakes."""
+
+
+class Ratings:
+    def __init__(self, column: str) -> None:
+        self._named = _SCALE_IN_NAME.search(column)
+        self._counts: Counter[float] = Counter()
+
+    def see(self, value: object) -> None:
+        with suppress(BadRecord):
+            number, top = written_rating(value) or (-1, None)
+            if not top and 0 <= number <= _SCALES[0]:
+                self._counts[round(number, 1)] += 1
+
+    @property
+    def zeros(self) -> int:
+        return self._counts[0]
+
+    def scale(self) -> int:
+        """A few ratings above five are mistakes; many are a longer scale."""
+        if self._named:
+            return int(self._named[1])
+        rated = self._counts.total() - self.zeros
+        for scale, shorter in zip(_SCALES, (*_SCALES[1:], STARS), strict=True):
+            above = sum(
+                count for number, count in self._counts.items() if shorter < number <= scale
+            )
+            if above >= max(2, rated / 3) or above >= max(10, _SLIPS * rated):
+                return scale
+        return STARS
+
+
+class Dates:
+    def __init__(self) -> None:
+        self._votes: Counter[DateOrder | None] = Counter()
+        self._examples: dict[DateOrder | None, str] = {}
+        self._only_dots = True
+
+    def see(self, position: int, value: object) -> None:
+        if not isinstance(value, str) or value[4:5] == "-":
+            return
+        days = readings(value)
+        if len(set(days.values())) < len(days) or not days:
+            return
+        order = next(iter(days)) if len(days) == 1 else None
+        self._votes[order] += 1
+        self._only_dots &= value.count(".") >= 2
+        if order not in self._examples:
+            self._examples[order] = f"{brief(value)} on line {position}"
+
+    @property
+    def are_numeric(self) -> bool:
+        return bool(self._votes)
+
+    def order(self) -> DateOrder | None:
+        """None if no date depends on it. Dates with dots are day first wherever they are used."""
+        day_first, month_first = self._votes["dmy"], self._votes["mdy"]
+        cure = "Give --day-first or --month-first."
+        if min(day_first, month_first) > _SLIPS * (day_first + month_first):
+            raise UserError(
+                f"the dates disagree: {self._examples['dmy']} is day first, and "
+                f"{self._examples['mdy']} is month first. {cure}"
+            )
+        if day_first or month_first:
+            return "dmy" if day_first > month_first else "mdy"
+        if self._votes and not self._only_dots:
+            raise UserError(
+                f"no date shows whether the day or the month is first in {self._examples[None]}. {cure}"
+            )
+        return "dmy" if self._votes else None
+
+
+class Ids:
+    """Tells an id that comes again because its review was edited from one that others share."""
+
+    def __init__(self, seen: Occurrences, *, vague: bool) -> None:
+        self._seen = seen
+        self._vague = vague
+        self._rows = self._other_words = self._other_owner = 0
+
+    def see(self, review_id: object, owner: object, words: object) -> None:
+        """`owner` is the review's product and user."""
+        self._rows += 1
+        again, same_owner, same_words = (
+            self._seen.count(digest(ascii(parts))) > 1
+            for parts in ([review_id], [review_id, owner], [review_id, owner, words])
+        )
+        self._other_owner += again and not same_owner
+        self._other_words += again and not same_words
+
+    def are_shared(self) -> bool:
+        if self._vague:
+            return self._other_words > 0
+        mostly_repeats = self._other_words >= max(3, self._rows / 2)
+        return mostly_repeats or self._other_owner > _SLIPS * self._rows

@@ -1,0 +1,171 @@
+"""CSV and its kin. A stray quotation mark spoils its own row, and no other."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+from charset_normalizer import from_bytes
+
+from ....processors.decoding.limits import MAX_RECORD_BYTES, TOO_LONG
+from ..source import Source
+from .grid import HEADER_WITHIN, Grid, Header, Line, find_header
+from .table import KEPT_OF_A_LONG_ROW, Row
+
+_ONE_COLUMN = "\x1f"
+_MAX_LINES_IN_A_ROW = 5000
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
+_ENCODINGS = ["utf_8", "cp1252"]
+"""A wider choice guesses wrong, since most reviews have so few letters outside ASCII."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Dialect:
+    delimiter: str
+    escape: str | None = None
+    padded: bool = False
+
+    @property
+    def may_be_unquoted(self) -> bool:
+        """Whether programs write it with no quoting at all, since no review holds its delimiter."""
+        return self.delimiter not in ",;"
+
+
+_DIALECTS = [
+    *(_Dialect(delimiter) for delimiter in ",;\t|"),
+    *(_Dialect(delimiter, escape="\\") for delimiter in ",;"),
+    _Dialect(_ONE_COLUMN),
+]
+
+
+class Delimited(Grid):
+    def __init__(self, source: Source, is_known: Callable[[str], bool], *, settled: bool) -> None:
+        """`settled` says that the encoding is known, from a byte-order mark or from the user."""
+        super().__init__(source)
+        csv.field_size_limit(max(MAX_RECORD_BYTES, csv.field_size_limit()))
+        if not settled:
+            self._settle_encoding()
+        trials = [(dialect, *self._try(dialect, is_known)) for dialect in _DIALECTS]
+        dialect, header, _ = max(trials, key=lambda trial: (trial[1].known, trial[2]))
+        if header.cells[1:] and all(cell.startswith(" ") for cell in header.cells[1:]):
+            dialect = _Dialect(dialect.delimiter, dialect.escape, padded=True)
+        self._dialect, self._header = dialect, header
+        self._delimiter = "," if dialect.delimiter == _ONE_COLUMN else dialect.delimiter
+        self._adopt(header)
+
+    def rows(self) -> Iterator[Row]:
+        return self._rows_under(self._header, self._lines(self._dialect))
+
+    def _settle_encoding(self) -> None:
+        with self.source.open() as file:
+            lines = iter(partial(file.readline, MAX_RECORD_BYTES), b"")
+            telling = b"".join(islice((line for line in lines if not line.isascii()), 200))
+        guess = from_bytes(telling, cp_isolation=_ENCODINGS).best()
+        if guess and guess.encoding != "utf_8":
+            self.source.recode(guess.encoding)
+            self.notes.append(f"Not UTF-8, so read as {guess.encoding}. If wrong, give --encoding.")
+
+    def _try(self, dialect: _Dialect, is_known: Callable[[str], bool]) -> tuple[Header, float]:
+        """The header in this dialect, and the share of rows that match it."""
+        lines = list(islice(self._lines(dialect), 200))
+        header = find_header(lines[:HEADER_WITHIN], is_known)
+        if len(header.cells) < 2:
+            return header, 0.6 * (dialect.delimiter == _ONE_COLUMN)
+        fits = [
+            not problem and len(cells) == len(header.cells)
+            for position, cells, problem in lines
+            if position >= header.position and cells
+        ]
+        return header, sum(fits) / len(fits)
+
+    def _lines(self, dialect: _Dialect) -> Iterator[Line]:
+        with (
+            self.source.open() as file,
+            io.TextIOWrapper(file, "utf-8", "surrogateescape", newline="") as text,
+        ):
+            yield from _parsed(_Feed(text), dialect)
+
+
+class _TooLongError(Exception):
+    pass
+
+
+class _Feed:
+    """Hands lines to the CSV parser, and can take back those that a stray quote swallowed."""
+
+    def __init__(self, text: io.TextIOWrapper) -> None:
+        self._text = text
+        self._returned: deque[str] = deque()
+        self._size = 0
+        self.taken: list[str] = []
+        self.position = 1
+        """The number of the first line taken."""
+
+    def __iter__(self) -> "_Feed":
+        return self
+
+    def __next__(self) -> str:
+        line = self._returned.popleft() if self._returned else self._read()
+        self.taken.append(line)
+        self._size += len(line)
+        if self._size > MAX_RECORD_BYTES or len(self.taken) > _MAX_LINES_IN_A_ROW:
+            raise _TooLongError
+        return line
+
+    def keep_first(self) -> str:
+        self._returned.extendleft(reversed(self.taken[1:]))
+        del self.taken[1:]
+        return self.taken[0].rstrip("\r\n")
+
+    def next_row(self) -> None:
+        self.position += len(self.taken)
+        self.taken, self._size = [], 0
+
+    def _read(self) -> str:
+        line = rest = self._text.readline(MAX_RECORD_BYTES + 1)
+        if line in ("", "\x1a"):
+            raise StopIteration
+        while len(rest) > MAX_RECORD_BYTES and not rest.endswith("\n"):
+            rest = self._text.readline(MAX_RECORD_BYTES + 1)
+        return line if len(line) > MAX_RECORD_BYTES else line.removeprefix("\ufeff")
+
+
+def _parsed(feed: _Feed, dialect: _Dialect) -> Iterator[Line]:
+    delimiter = dialect.delimiter
+    reader = csv.reader(
+        feed,
+        delimiter=delimiter,
+        escapechar=dialect.escape,
+        skipinitialspace=dialect.padded,
+        strict=True,
+    )
+    while True:
+        problem = None
+        try:
+            cells = next(reader)
+            if dialect.may_be_unquoted and _are_whole_rows(feed.taken, delimiter):
+                cells = feed.keep_first().split(delimiter)
+        except StopIteration:
+            return
+        except (csv.Error, _TooLongError):
+            line = feed.keep_first()
+            if len(line) > MAX_RECORD_BYTES:
+                line, problem = line[:KEPT_OF_A_LONG_ROW], TOO_LONG
+            elif not dialect.may_be_unquoted:
+                problem = 'a quotation mark is not closed, or is not doubled ("") inside a cell'
+            cells = line.split(delimiter)
+        if any(not line.isascii() and _UNDECODED.search(line) for line in feed.taken):
+            problem = "the row is not in the file's encoding; give --encoding, or save as UTF-8"
+        yield feed.position, cells, problem
+        feed.next_row()
+
+
+def _are_whole_rows(lines: list[str], delimiter: str) -> bool:
+    """Whether lines that were read as one row only ran together because of a stray quote."""
+    if len(lines) < 2 or delimiter not in lines[0]:
+        return False
+    return len({line.count(delimiter) for line in lines}) == 1

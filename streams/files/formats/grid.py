@@ -1,0 +1,87 @@
+"""Rows of cells under a header that may not be on the first line: CSV, and a workbook's sheets."""
+
+import csv
+import io
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median_low
+
+from ..names import field_of
+from ..spreadsheets import defused, restored
+from .table import Row, Table
+
+HEADER_WITHIN = 50
+Line = tuple[int, list[str], str | None]
+"""A row's number, its cells, and what kept it from being read properly."""
+_A_VALUE = re.compile(r"[-\d.,/: ]+|.{80,}|.*[.!]", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    position: int
+    """0 if there is none."""
+    cells: list[str]
+    known: int
+
+    @property
+    def names(self) -> list[str]:
+        """One for each column, and no two the same."""
+        names: dict[str, None] = {}
+        for number, cell in enumerate(self.cells, 1):
+            name = " ".join(cell.split()) or f"column {number}"
+            names[f"{name} ({number})" if name in names else name] = None
+        return list(names)
+
+
+def find_header(lines: Sequence[Line], is_known: Callable[[str], bool]) -> Header:
+    """The row with most names that we know, or else the first that is about as full as the rest."""
+    filled = {position: sum(bool(cell.strip()) for cell in cells) for position, cells, _ in lines}
+    usual = median_low([count for count in filled.values() if count] or [1])
+
+    def promise(line: Line) -> tuple[int, bool]:
+        position, cells, _ = line
+        return sum(map(is_known, set(cells))), 2 * filled[position] > usual
+
+    best = max(lines, key=promise, default=(0, [], None))
+    position, cells, _ = best
+    known = sum(map(is_known, set(cells)))
+    if not known and any(_A_VALUE.fullmatch(cell) for cell in cells if cell.strip()):
+        return Header(0, [""] * len(cells), 0)
+    return Header(position, cells, known)
+
+
+class Grid(Table):
+    rejects_ending = ".csv"
+    _delimiter = ","
+
+    def _adopt(self, header: Header) -> None:
+        self.rejects_header = BOM_UTF8 + self._line(header.names) + b"\r\n"
+        if header.position > 1:
+            self.notes.append(f"The header is on line {header.position}.")
+
+    def original(self, row: Row) -> bytes:
+        return self._line(row.raw)
+
+    def _line(self, cells: list[str]) -> bytes:
+        line = io.StringIO()
+        csv.writer(line, delimiter=self._delimiter).writerow(map(defused, cells))
+        return line.getvalue().removesuffix("\r\n").encode(errors="surrogateescape")
+
+    def _rows_under(self, header: Header, lines: Iterator[Line]) -> Iterator[Row]:
+        names = header.names
+        width = len(names)
+        # Some programs leave out the empty cells that end a row, but a row must reach its text.
+        texts = [at for at, name in enumerate(names) if field_of(name) == "text"] or [width - 1]
+        least = max(texts[0], width // 2) + 1
+        for position, cells, problem in lines:
+            if position <= header.position or cells == header.cells:
+                continue
+            if not problem and not any(map(str.strip, cells)):
+                continue
+            cells = list(map(restored, cells))
+            if not problem and (len(cells) < least or any(map(str.strip, cells[width:]))):
+                problem = f"the row has {len(cells)} cells, and the header has {width}"
+            fields = {} if problem else dict(zip(names, cells, strict=False))
+            yield Row(position, fields, cells, problem)

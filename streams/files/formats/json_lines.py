@@ -1,0 +1,84 @@
+"""One JSON object a line, from a file or from a live pipe."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from io import BufferedIOBase
+from itertools import chain
+from typing import IO, Any, cast
+
+from ....processors.decoding import BadRecord, parse_object
+from ....processors.decoding.limits import MAX_RECORD_BYTES, TOO_LONG
+from .table import KEPT_OF_A_LONG_ROW, Row, Table
+
+_CHUNK = 256 * 1024
+_BATCH = 500
+_WRAPPER = re.compile(rb":\s*\[\s*\{")
+
+
+class JsonLines(Table):
+    has_columns = False
+
+    def rows(self) -> Iterator[Row]:
+        with self.source.open() as file:
+            yield from chain.from_iterable(arrivals(file))
+
+
+def arrivals(stream: IO[bytes]) -> Iterator[list[Row]]:
+    """The lines that have come in so far, without waiting for more."""
+    position = 0
+    for lines in _whole_lines(cast(BufferedIOBase, stream)):
+        for start in range(0, len(lines), _BATCH):
+            numbered = enumerate(lines[start : start + _BATCH], position + start + 1)
+            stripped = ((at, line.removeprefix(BOM_UTF8)) for at, line in numbered)
+            if rows := [_row(at, line) for at, line in stripped if line.strip(b" \t\r\x1a")]:
+                yield rows
+        position += len(lines)
+
+
+def _whole_lines(stream: BufferedIOBase) -> Iterator[list[bytes]]:
+    unfinished = b""
+    while chunk := stream.read1(_CHUNK):
+        *lines, rest = chunk.split(b"\n")
+        if lines:
+            lines[0] = unfinished + lines[0]
+            unfinished = rest
+            yield lines
+        elif len(unfinished) <= MAX_RECORD_BYTES:
+            unfinished += rest
+    yield [unfinished]
+
+
+def _row(position: int, line: bytes) -> Row:
+    if len(line) > MAX_RECORD_BYTES:
+        return Row(position, {}, line[:KEPT_OF_A_LONG_ROW], TOO_LONG)
+    try:
+        return Row(position, parse_object(line), line)
+    except BadRecord as error:
+        return Row(position, {}, line, str(error))
+
+
+def is_json_lines(head: bytes, is_known: Callable[[str], bool]) -> bool:
+    """Whether some early line is a record in itself, and not part of a larger document."""
+    lines = head.removeprefix(BOM_UTF8).strip().split(b"\n", 20)[:20]
+    if lines[0].startswith(b"[") and (lines[0].strip() == b"[" or head.rstrip().endswith(b"]")):
+        return False
+    for at, line in enumerate(lines):
+        if line.startswith(b"{") and not (row := _row(at, line)).problem:
+            return "text" in row.fields or not _wraps_records(row.fields, is_known)
+    return lines[0].startswith(b"{") and lines[0].strip() != b"{" and not _WRAPPER.search(lines[0])
+
+
+def _wraps_records(fields: dict[str, Any], is_known: Callable[[str], bool]) -> bool:
+    """Whether a list inside the object has more of the names that we seek than the object has."""
+    inside = [(name, value) for name, value in fields.items() if isinstance(value, dict | list)]
+    own = sum(is_known(name) for name in fields.keys() - dict(inside).keys())
+    while inside:
+        name, value = inside.pop()
+        if isinstance(value, dict):
+            inside += value.items()
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            if "review" in name.lower() or sum(map(is_known, value[0])) > own:
+                return True
+            inside += value[0].items()
+    return False

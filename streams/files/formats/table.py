@@ -1,0 +1,41 @@
+"""What every format comes down to: numbered rows of named values."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ..source import Source
+
+KEPT_OF_A_LONG_ROW = 1000
+
+
+class Row(NamedTuple):
+    position: int
+    fields: dict[str, Any]
+    raw: Any = None
+    """What `Table.original` needs, besides the fields."""
+    problem: str | None = None
+
+
+class Table(ABC):
+    has_columns = True
+    """False for JSON, where each row has fields of its own."""
+    rejects_ending = ".jsonl"
+    rejects_header = b""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.notes: list[str] = []
+
+    @abstractmethod
+    def rows(self) -> Iterator[Row]:
+        """Start again from the top."""
+
+    def progress(self) -> float:
+        return self.source.progress()
+
+    def original(self, row: Row) -> bytes:
+        """The row as it goes into a file of rejects, without a line end."""
+        return row.raw or msgspec.json.encode(row.fields, enc_hook=str)

@@ -1,0 +1,113 @@
+"""The one way in for files of reviews. A row that cannot be used comes out as `Rejected`."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from ...models.errors import UserError
+from ...processors.decoding import BadRecord
+from ...processors.events import Rejected, Review
+from .columns import flattened, sample_of
+from .formats import table_of
+from .formats.json_lines import arrivals
+from .formats.table import Row
+from .identity import Occurrences, digest
+from .layout import Layout
+from .names import meanings
+from .options import ReadOptions
+from .source import Source
+from .survey import given_layout, survey, with_columns
+
+Record = tuple[int, Review | Rejected]
+"""A line's or row's number, and what it held."""
+_LAYOUTS_KEPT = 256
+
+
+class ReviewFile:
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self.name = source.name
+        self.options = options
+        given = given_layout(options)
+        wished = {name for names in given.columns.values() for name in names}
+        self.table = table_of(
+            source, options.encoding, lambda name: name.strip() in wished or bool(meanings(name))
+        )
+        try:
+            self.layout, notes = survey(self.table, given, options)
+        except UserError as error:
+            named = str(error).startswith(self.name)
+            raise UserError(str(error) if named else f"{self.name}: {error}") from None
+        self.notes = self.table.notes + notes
+        """How the file was understood, for the user to check."""
+
+    def records(self) -> Iterator[Record]:
+        with closing(Occurrences()) as seen:
+            for row in self.table.rows():
+                try:
+                    yield row.position, self.layout.review(_sound(row).fields, seen)
+                except BadRecord as error:
+                    yield _rejected(self.name, row, error, self.table.original(row))
+
+    def progress(self) -> float:
+        """How far the latest `records()` has come, from 0 to 1."""
+        return self.table.progress()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for the same content read with the same options, whatever the file is called."""
+        given, catalogue = self.options, self.layout.catalogue
+        return digest(
+            self.table.source.digest(),
+            catalogue.digest if catalogue else None,
+            ascii([given.column or None, given.category, given.encoding]),
+            given.day_first,
+            given.rating_scale,
+        ).hex()
+
+
+@contextmanager
+def open_reviews(path: Path, options: ReadOptions) -> Iterator[ReviewFile]:
+    with ExitStack() as cleanup:
+        yield ReviewFile(Source(path, cleanup), options)
+
+
+def read_stream(stream: IO[bytes], options: ReadOptions) -> Iterator[list[Record]]:
+    """JSON Lines, in batches of whatever has arrived, so that a live pipe is answered at once.
+
+    There is no looking ahead: the first record with a given set of fields settles their meaning.
+    """
+    given = given_layout(options)
+    layouts: dict[tuple[str, ...], Layout] = {}
+
+    def read(row: Row) -> Record:
+        try:
+            fields = _sound(row).fields
+            names = tuple(fields if "text" in fields else flattened(fields))
+            if names not in layouts:
+                if len(layouts) == _LAYOUTS_KEPT:
+                    layouts.clear()
+                wished = {name: None for names in given.columns.values() for name in names}
+                sample = sample_of([wished | fields])
+                layouts[names] = with_columns(given, sample, needs_text=False)
+            return row.position, layouts[names].review(fields, seen)
+        except UserError as error:
+            return _rejected("stdin", row, error, row.raw)
+
+    with closing(Occurrences()) as seen:
+        for rows in arrivals(stream):
+            yield list(map(read, rows))
+
+
+def _sound(row: Row) -> Row:
+    if row.problem:
+        raise BadRecord(row.problem)
+    return row
+
+
+def _rejected(source: str, row: Row, error: UserError, original: bytes) -> Record:
+    position = row.position
+    return position, Rejected(
+        source=source, position=position, reason=str(error), original=original
+    )

@@ -1,0 +1,86 @@
+"""A file's bytes, which can be read again and again even if they came through a pipe."""
+
+import codecs
+import gzip
+import hashlib
+import io
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, cast
+
+from ...models.errors import UserError
+
+_GZIP = b"\x1f\x8b"
+
+
+class Source:
+    """Any copy that it needs is temporary, and goes when `cleanup` closes."""
+
+    def __init__(self, path: Path, cleanup: ExitStack) -> None:
+        self.name = path.name
+        self._cleanup = cleanup
+        self._reading: IO[bytes] | None = None
+        if not path.is_file():
+            with path.open("rb") as pipe, self._temporary().open("wb") as copy:
+                shutil.copyfileobj(pipe, copy)
+            path = Path(copy.name)
+        self._as_given = self._path = path
+
+    @property
+    def ending(self) -> str:
+        return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with self._path.open("rb") as file:
+            self._reading = file
+            if not file.peek(2).startswith(_GZIP):
+                yield file
+                return
+            try:
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=file))
+            except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+                raise self.damaged(error) from None
+
+    def head(self, size: int) -> bytes:
+        with self.open() as file:
+            return file.read(size)
+
+    def progress(self) -> float:
+        if not self._reading or self._reading.closed:
+            return 1.0
+        return self._reading.tell() / max(1, self._path.stat().st_size)
+
+    def digest(self) -> bytes:
+        with self._as_given.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+
+    def recode(self, encoding: str) -> None:
+        """From here on, give UTF-8."""
+        try:
+            if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "ascii"):
+                return
+            path = self._temporary()
+            with (
+                self.open() as file,
+                io.TextIOWrapper(file, encoding, "surrogateescape", newline="") as text,
+                path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as copy,
+            ):
+                shutil.copyfileobj(text, copy)
+        except (LookupError, UnicodeError) as error:
+            raise UserError(
+                f"{self.name} cannot be read as {encoding} ({error}). Give --encoding, "
+                "or save it as UTF-8."
+            ) from None
+        self._path = path
+
+    def damaged(self, error: Exception) -> UserError:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        return UserError(f"{self.name} is damaged or cut short ({cause}). Export it again.")
+
+    def _temporary(self) -> Path:
+        return Path(self._cleanup.enter_context(TemporaryDirectory())) / "copy"
