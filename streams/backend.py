@@ -1,51 +1,52 @@
 """The two ways to run, behind one interface. Commands and routes use no other."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Protocol
 
-from ..models.errors import UserError
-from ..processors.applying import Applied, apply
-from ..processors.events import TaggedReview
+from ..processors.applying import Applied
+from ..processors.events import Review, TaggedReview
 from ..processors.store.interface import Store
-from ..processors.store.sqlite import SqliteStore
+from .embedded import Embedded
 from .settings import Settings
 
 
 class Backend(Protocol):
+    """Safe to share among threads. When the disk, Kafka or Redis fails, it raises `StoreError`."""
+
     @property
     def store(self) -> Store: ...
 
     def record(self, tagged: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
         """Make tagged reviews durable, and count them."""
 
+    def submit(self, reviews: Sequence[Review]) -> None:
+        """Make reviews that are arriving now durable. They are tagged and counted soon after."""
+
+    def backlog(self) -> int:
+        """About how many reviews have been accepted and are yet to be counted."""
+
+    def following(
+        self, listener: Callable[[list[TaggedReview]], None]
+    ) -> AbstractContextManager[None]:
+        """Meanwhile the listener hears of new reviews, edits and deletions, on any thread."""
+
+    def check(self) -> None:
+        """Raise unless the state can be used."""
+
     def close(self) -> None: ...
-
-
-class Embedded:
-    """State in one folder, and no broker."""
-
-    def __init__(self, folder: Path, *, create: bool) -> None:
-        path = folder / "state.sqlite"
-        if create:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        elif not path.exists():
-            raise UserError(
-                f"There is no state in {folder}. Run `aspectstream run FILE` first, "
-                "or name the folder with --state."
-            )
-        self.store = SqliteStore(path)
-
-    def record(self, tagged: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
-        return apply(self.store, tagged, live=live)
-
-    def close(self) -> None:
-        self.store.close()
 
 
 @contextmanager
 def connect(settings: Settings, *, create: bool = False) -> Iterator[Backend]:
     """Only a command that adds reviews or a lexicon may `create`: a mistyped folder is an error."""
-    with closing(Embedded(settings.state, create=create)) as backend:
+    backend: Backend
+    if settings.kafka or settings.redis:
+        from .cluster.backend import Cluster
+
+        backend = Cluster(settings)
+    else:
+        backend = Embedded(settings, create=create)
+    with closing(backend):
+        backend.check()
         yield backend

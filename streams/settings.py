@@ -1,10 +1,25 @@
 """Where state lives and which models tag. Each field is a flag and an ASPECTSTREAM_ variable."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+
+from ..models.errors import UserError
+
+Models = Annotated[
+    list[Path] | None,
+    Option(metavar="DIR", help="A tagger of your own, in place of ours for its language."),
+]
+
+
+class Sasl(StrEnum):
+    PLAIN = "PLAIN"
+    SCRAM_SHA_256 = "SCRAM-SHA-256"
+    SCRAM_SHA_512 = "SCRAM-SHA-512"
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,7 +27,46 @@ class Settings:
     state: Annotated[Path, Option(metavar="DIR", help="The embedded state folder.")] = Path(
         ".aspectstream"
     )
-    model: Annotated[
-        list[Path] | None,
-        Option(metavar="DIR", help="A tagger of your own, in place of ours for its language."),
+    model: Models = None
+    webhook: Annotated[
+        str | None, Option(metavar="URL", help="Each alert on live reviews is posted here.")
+    ] = field(default=None, repr=False)
+    kafka: Annotated[
+        str | None, Option(metavar="HOSTS", help="A cluster's brokers: host:port,host:port.")
     ] = None
+    redis: Annotated[
+        str | None,
+        Option(
+            metavar="URL", help="A cluster's state: redis://:password@host:port/0 or rediss://."
+        ),
+    ] = field(default=None, repr=False)
+    prefix: Annotated[
+        str, Option(help="Goes before each topic and Redis key, so that shops can share servers.")
+    ] = ""
+    partitions: Annotated[
+        int, Option(min=1, help="For new topics: the most workers that can share the load.")
+    ] = 12
+    kafka_tls: Annotated[bool, Option("--kafka-tls", help="Reach Kafka over TLS.")] = False
+    kafka_ca: Annotated[
+        Path | None, Option(metavar="PEM", help="Trust this authority. Implies --kafka-tls.")
+    ] = None
+    kafka_cert: Annotated[
+        Path | None, Option(metavar="PEM", help="Our certificate and key. Implies --kafka-tls.")
+    ] = None
+    kafka_sasl: Annotated[Sasl, Option(help="How --kafka-user logs in.")] = Sasl.PLAIN
+    kafka_user: Annotated[str | None, Option(help="Log in to Kafka by SASL.")] = None
+    kafka_password: Annotated[
+        str | None, Option(help="Prefer the variable: other users can see a command line.")
+    ] = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9._-]{0,200}", self.prefix):
+            raise UserError(
+                f"--prefix {self.prefix!r} cannot begin a topic's name. "
+                "Use letters, digits, dots, dashes and underscores."
+            )
+        if bool(self.kafka_user) != bool(self.kafka_password):
+            raise UserError("Give both --kafka-user and --kafka-password, or neither.")
+        host = r"\s*([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?\s*"
+        if self.kafka and not re.fullmatch(f"{host}(,{host})*", self.kafka):
+            raise UserError("--kafka takes host:port, or several with commas between them.")

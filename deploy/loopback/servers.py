@@ -1,0 +1,137 @@
+"""Start and stop Apache Kafka and Redis. Both keep their data in a folder, across restarts."""
+
+import hashlib
+import shutil
+import socket
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+HOST = "127.0.0.1"
+_POM = Path(__file__).with_name("pom.xml")
+_START_SECONDS = 240
+_SMALL_JVM = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
+
+
+class UnavailableError(Exception):
+    """A program that a server needs is missing, or Kafka could not be fetched."""
+
+
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+class Server:
+    """A child process, which is ready once its log says so."""
+
+    def __init__(self, command: Sequence[str], log: Path, ready: str) -> None:
+        self._command, self._log, self._ready = command, log, ready
+
+    def start(self) -> None:
+        with self._log.open("wb") as log:
+            # In a session of its own, Ctrl-C does not stop it before those that need it.
+            self.process = subprocess.Popen(
+                self._command, stdout=log, stderr=subprocess.STDOUT, start_new_session=True
+            )
+        deadline = time.monotonic() + _START_SECONDS
+        try:
+            while self._ready not in (said := self._log.read_text(errors="replace")):
+                if self.process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"{self._log} tells why it did not start:\n{said[-2000:]}")
+                time.sleep(0.05)
+        except BaseException:
+            self.kill()
+            raise
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.process.wait()
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+class Redis(Server):
+    def __init__(self, folder: Path, port: int = 0, options: Sequence[str] = ()) -> None:
+        self.port = port or free_port()
+        self.url = f"redis://{HOST}:{self.port}/0"
+        folder.mkdir(parents=True, exist_ok=True)
+        command = [_program("redis-server"), "--bind", HOST, "--port", str(self.port)]
+        command += ["--dir", str(folder), "--save", "", "--appendonly", "yes"]
+        command += ["--maxmemory-policy", "noeviction", *options]
+        super().__init__(command, folder / "redis.log", "Ready to accept connections")
+
+
+class Kafka(Server):
+    """One node that is both broker and controller. `properties` add to its own, or replace them."""
+
+    def __init__(
+        self, folder: Path, port: int = 0, properties: Mapping[str, object] | None = None
+    ) -> None:
+        self.address = f"{HOST}:{port or free_port()}"
+        controller = f"{HOST}:{free_port()}"
+        config = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "controller.quorum.voters": f"1@{controller}",
+            "controller.listener.names": "CONTROLLER",
+            "log.dirs": folder / "data",
+            "offsets.topic.replication.factor": 1,
+            "offsets.topic.num.partitions": 1,
+            "group.initial.rebalance.delay.ms": 0,
+            "broker.heartbeat.interval.ms": 500,
+            "log.cleaner.dedupe.buffer.size": 32 << 20,
+            **(properties or {}),
+        }
+        own = f"PLAINTEXT://{self.address},CONTROLLER://{controller}"
+        config["listeners"] = f"{own},{config.get('listeners', '')}".rstrip(",")
+        folder.mkdir(parents=True, exist_ok=True)
+        file = folder / "server.properties"
+        file.write_text("".join(f"{name}={value}\n" for name, value in config.items()))
+        java = [_program("java"), *_SMALL_JVM, "-cp", f"{_kafka_jars()}/*"]
+        if not (folder / "data" / "meta.properties").exists():
+            formatting = ["format", "--config", str(file), "--cluster-id", "aspectstream-loopbackA"]
+            _call([*java, "kafka.tools.StorageTool", *formatting], RuntimeError)
+        command = [*java, "kafka.Kafka", str(file)]
+        super().__init__(command, folder / "kafka.log", "Kafka Server started")
+
+
+def _kafka_jars() -> Path:
+    """Maven fetches them once, into the user's cache."""
+    name = f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}"
+    jars = user_cache_path("aspectstream", ensure_exists=True) / name
+    with FileLock(jars.with_suffix(".lock")):
+        if not jars.exists():
+            partial = jars.with_suffix(".partial")
+            goal = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
+            _call([_program("mvn"), "-q", "-B", "-f", str(_POM), *goal], UnavailableError)
+            partial.rename(jars)
+    return jars
+
+
+def _call(command: Sequence[str], failure: type[Exception]) -> None:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise failure(f"{command[0]} failed:\n{(done.stdout + done.stderr)[-2000:]}")
+
+
+def _program(name: str) -> str:
+    if found := shutil.which(name):
+        return found
+    raise UnavailableError(
+        f"{name} is not installed. On Debian: apt install default-jre-headless maven redis-server"
+    )

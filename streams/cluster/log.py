@@ -1,0 +1,69 @@
+"""`reviews.tagged`: the compacted log that holds the newest version of every review.
+
+Compaction keeps a key's last record, and an old version can be written last: by a redelivery, or
+by a slow re-tag. So each version has a key of its own, and is tombstoned once a newer one is in
+the log. Keys follow the order that the store uses, so the newest version is never tombstoned.
+"""
+
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+from aiokafka import ConsumerRecord
+
+from ...processors import reviews
+from ...processors.applying import rank
+from ...processors.decoding import BadRecord
+from ...processors.events import Review, TaggedReview
+from .broker import Record, header
+from .topics import MAX_RECORD_BYTES
+
+_ORIGIN = "aspectstream-origin"
+
+
+class Origin(StrEnum):
+    """How a review arrived. A re-tag or a correction is no arrival, and has none."""
+
+    LIVE = "live"
+    HISTORY = "history"
+
+    @property
+    def headers(self) -> list[tuple[str, bytes]]:
+        return [(_ORIGIN, self.encode())]
+
+    @classmethod
+    def of(cls, record: ConsumerRecord) -> "Origin | None":
+        value = header(record, _ORIGIN)
+        return next((origin for origin in cls if origin.encode() == value), None)
+
+
+class Place(NamedTuple):
+    """Where one version of a review is in the log."""
+
+    key: str
+    route: str
+
+    @classmethod
+    def of(cls, review: TaggedReview) -> Self:
+        version = ".".join([str(int(part)) for part in rank(review)])
+        return cls(f"{review.review_id}@{version}", route_of(review))
+
+
+def route_of(review: Review) -> str:
+    """One product's reviews share a partition, so that they are applied in order."""
+    return review.product_id or review.review_id
+
+
+def log_record(review: TaggedReview, origin: Origin | None = None) -> Record:
+    key, route = Place.of(review)
+    value = reviews.encode(review)
+    if len(value) > MAX_RECORD_BYTES:
+        raise BadRecord(
+            f"review {review.review_id} takes {len(value):,} bytes once tagged, "
+            f"and the limit is {MAX_RECORD_BYTES:,}"
+        )
+    return Record(key, value, route, origin.headers if origin else ())
+
+
+def stored_record(stored: bytes) -> Record:
+    key, route = Place.of(reviews.decode(stored))
+    return Record(key, stored, route)

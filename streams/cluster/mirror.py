@@ -1,0 +1,113 @@
+"""The store's documents as records on compacted topics, and back again."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from urllib.parse import quote, unquote
+
+import msgspec
+from aiokafka import ConsumerRecord
+
+from ...processors.events import Rejected
+from ...processors.store.interface import SEPARATOR, Collection, StoreError
+from .broker import Broker, Record, header
+from .store import ClusterStore
+from .topics import Topic
+
+Address = tuple[Collection, str]
+PART_BYTES = 4 << 20
+_PARTS = "aspectstream-parts"
+_PART_MARK = "#"
+"""Quoting keeps it out of every other key."""
+_OWN_TOPICS = {Collection.LEXICONS: Topic.LEXICONS, Collection.ALERTS: Topic.ALERTS}
+_COLLECTIONS = {topic: collection for collection, topic in _OWN_TOPICS.items()}
+MIRRORS = (*_COLLECTIONS, Topic.STATE)
+
+
+def send_documents(
+    broker: Broker, store: ClusterStore, documents: Mapping[Address, bytes | None]
+) -> None:
+    by_topic: dict[Topic, dict[str, bytes | None]] = defaultdict(dict)
+    for (collection, key), value in documents.items():
+        path = "/".join(quote(part, safe="") for part in key.split(SEPARATOR))
+        if topic := _OWN_TOPICS.get(collection):
+            by_topic[topic][path] = value
+        else:
+            by_topic[Topic.STATE][f"{collection}/{path}"] = value
+    for topic, values in by_topic.items():
+        _send(broker, store, topic, values)
+
+
+def _send(
+    broker: Broker, store: ClusterStore, topic: Topic, values: dict[str, bytes | None]
+) -> None:
+    """A large value goes in parts named by its digest, then a record that lists them. The earlier
+    value's parts are removed last, so wherever this stops the topic holds one whole value.
+    """
+    earlier = store.parts([f"{topic}/{key}" for key in values])
+    records, unused = [], []
+    before: dict[str, list[str]] = {}
+    after: dict[str, list[str]] = {}
+    for key, value in values.items():
+        parts = _split(key, value or b"")
+        records += [Record(name, part, key) for name, part in parts.items()]
+        listed = [(_PARTS, " ".join(parts).encode())] if parts else []
+        records.append(Record(key, b"" if parts else value, headers=listed))
+        old = [name for name in earlier.get(f"{topic}/{key}", []) if name not in parts]
+        unused += [Record(name, None, key) for name in old]
+        if parts or old:
+            before[f"{topic}/{key}"], after[f"{topic}/{key}"] = [*old, *parts], list(parts)
+    store.keep_parts(before)
+    broker.send(topic, records)
+    broker.send(topic, unused)
+    store.keep_parts(after)
+
+
+def _split(key: str, value: bytes) -> dict[str, bytes]:
+    if len(value) <= PART_BYTES:
+        return {}
+    stem = f"{key}{_PART_MARK}{hashlib.sha256(value).hexdigest()[:16]}"
+    starts = range(0, len(value), PART_BYTES)
+    return {f"{stem}.{n}": value[at : at + PART_BYTES] for n, at in enumerate(starts)}
+
+
+def read_documents(
+    broker: Broker, store: ClusterStore, topic: Topic
+) -> Iterator[tuple[Address, bytes]]:
+    """Each document's last value. The store learns which parts the topic holds."""
+    last: dict[str, ConsumerRecord] = {}
+    for records in broker.read(topic):
+        for record in filter(lambda record: record.key, records):
+            if record.value is None:
+                last.pop(record.key.decode(), None)
+            else:
+                last[record.key.decode()] = record
+    parts: dict[str, list[str]] = defaultdict(list)
+    for key, record in last.items():
+        whole, mark, _ = key.partition(_PART_MARK)
+        if mark:
+            parts[f"{topic}/{whole}"].append(key)
+        elif listed := header(record, _PARTS):
+            names = listed.decode().split()
+            if not last.keys() >= set(names):
+                raise StoreError(f"A part of {key} is missing from {broker.name(topic)}.")
+            yield _address(topic, key), b"".join(last[name].value for name in names)
+        else:
+            yield _address(topic, key), record.value
+    store.keep_parts(parts)
+
+
+def _address(topic: Topic, key: str) -> Address:
+    path = [unquote(part) for part in key.split("/")]
+    collection = _COLLECTIONS.get(topic) or Collection(path.pop(0))
+    return collection, SEPARATOR.join(path)
+
+
+def dead_letter(key: str, stored: bytes | None) -> Record:
+    """The value is the original, untouched, so that any tool can mend it and send it again."""
+    if stored is None:
+        return Record(key, None)
+    rejected = msgspec.json.decode(stored, type=Rejected)
+    about = {"reason": rejected.reason, "source": rejected.source, "position": rejected.position}
+    headers = [(name, str(value).encode()) for name, value in about.items()]
+    return Record(key, rejected.original, headers=headers)

@@ -1,0 +1,84 @@
+"""State in one folder, and no broker."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..models.errors import UserError
+from ..processors.applying import Applied, apply
+from ..processors.events import Review, TaggedReview
+from ..processors.store.sqlite import SqliteStore
+from .arrival import arrive
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from ..processors.tagging import Tagging
+
+
+class Embedded:
+    def __init__(self, settings: Settings, *, create: bool) -> None:
+        folder = settings.state
+        path = folder / "state.sqlite"
+        if create:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        elif not path.exists():
+            raise UserError(
+                f"There is no state in {folder}. Run `aspectstream run FILE` first, "
+                "or name the folder with --state."
+            )
+        self.store = SqliteStore(path)
+        self._settings = settings
+        self._listeners: list[Callable[[list[TaggedReview]], None]] = []
+        self._arriving = threading.Lock()
+        self._received = self._position = 0
+
+    def record(self, tagged: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
+        applied = apply(self.store, tagged, live=live)
+        if self._listeners and (news := [each.review for each in applied if _is_news(each)]):
+            for listener in tuple(self._listeners):
+                listener(news)
+        return applied
+
+    def submit(self, reviews: Sequence[Review]) -> None:
+        with self._arriving:
+            # A clock that is set back must not put an edit before its review.
+            self._received = max(self._received, time.time_ns() // 1_000_000)
+            for review in reviews:
+                self._position += 1
+                arrive(review, self._received, self._position)
+            tagging = self._tagging
+        self.record(tagging.process(reviews), live=True)
+
+    def backlog(self) -> int:
+        return 0
+
+    @contextmanager
+    def following(self, listener: Callable[[list[TaggedReview]], None]) -> Iterator[None]:
+        self._listeners.append(listener)
+        try:
+            yield
+        finally:
+            self._listeners.remove(listener)
+
+    def check(self) -> None:
+        self.store.counts(["shelves"])
+
+    def close(self) -> None:
+        self.store.close()
+
+    @cached_property
+    def _tagging(self) -> "Tagging":
+        from ..models.tagger.taggers import Taggers
+        from ..processors.published import LiveVersions
+        from ..processors.tagging import Tagging
+
+        return Tagging(Taggers(self._settings.model or ()), LiveVersions(self.store))
+
+
+def _is_news(applied: Applied) -> bool:
+    """A re-tag or a correction keeps its review's revision."""
+    found = applied.found
+    return applied.accepted and (found is None or found.revision != applied.review.revision)
