@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from ..arrays import Floats
 from ..errors import UserError
 from .options import DEFAULT_ENCODER
 
-Floats = NDArray[np.float32]
 _FILES = ("tokenizer.json", "onnx/model.onnx")
 _MAX_TOKENS = 256
 _BATCH_TOKENS = 512

@@ -32,7 +32,7 @@ class AddTerm(_Edit, frozen=True, tag="add-term"):
 
 
 class RemoveTerm(_Edit, frozen=True, tag="remove-term"):
-    """Keep a term out of an aspect; by default, out of the one that holds it."""
+    """Keep a term out of every aspect. If `aspect` is given, it must hold the term now."""
 
     term: str
     aspect: str | None = None

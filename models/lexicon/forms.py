@@ -28,8 +28,16 @@ _SINGULARS = {
     **{word + "s": word for word in _PLAIN_PLURALS.split()},
     **{stem + "ves": stem + "f" for stem in ("cal", "hal", "lea", "loa", "scar", "shel")},
     **{word + "es": word for word in ("bonus", "bus", "canvas", "lens", "plus", "stylus", "virus")},
-    "children": "child", "feet": "foot", "knives": "knife", "men": "man", "mice": "mouse",
-    "teeth": "tooth", "women": "woman", "tvs": "tv", "cds": "cd", "pcs": "pc",
+    "children": "child",
+    "feet": "foot",
+    "knives": "knife",
+    "men": "man",
+    "mice": "mouse",
+    "teeth": "tooth",
+    "women": "woman",
+    "tvs": "tv",
+    "cds": "cd",
+    "pcs": "pc",
 }
 
 

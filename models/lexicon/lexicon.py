@@ -5,9 +5,10 @@ from collections import Counter
 from typing import Literal, Self
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ..errors import UserError
+from ..tagger.reading import Polarity
 from .edits import Edit
 
 FORMAT = 1
@@ -35,8 +36,22 @@ class Aspect(Struct, kw_only=True):
     sub_aspects: list[SubAspect] = []
     opinions: list[str] = []
     """Opinion words that imply this aspect with no term: "overpriced", "run small"."""
+    cues: list[str] = []
+    """Words that show what a sentence which names only the product is about: "walk", "near"."""
+    orientations: dict[str, Polarity] = {}
+    """The adjectives found beside it, as WordNet judges them. Only `frequent-features` has any."""
     mentions: int = 0
     """How often the reviews that it was learnt from mention it."""
+    whole_product: bool = False
+    """Its terms name the product itself, so their opinion words may choose another aspect."""
+
+    def __post_init__(self) -> None:
+        self.whole_product |= self.name.casefold() == OVERALL
+
+    @property
+    def number(self) -> int:
+        """The 7 of "a7"; 0 for an id of another shape, which a person may have chosen."""
+        return int(self.id[1:]) if re.fullmatch("a[0-9]{1,9}", self.id) else 0
 
 
 class Change(Struct):
@@ -45,6 +60,14 @@ class Change(Struct):
     kind: Literal["new", "retired", "split", "merge"]
     before: list[str] = []
     after: list[str] = []
+
+
+class Baseline(Struct, frozen=True):
+    """How common terms were when they were given their aspects. Retraining looks for change."""
+
+    mentions: int = 0
+    terms: dict[str, int] = {}
+    """Counts out of `mentions`. Rare terms are left out."""
 
 
 class Lexicon(Struct, kw_only=True):
@@ -69,14 +92,17 @@ class Lexicon(Struct, kw_only=True):
     excluded: list[str] = []
     """Terms that match no aspect, even by their head word."""
     notes: list[str] = []
+    baseline: Baseline = field(default_factory=Baseline)
 
     def __post_init__(self) -> None:
-        numbers = (re.fullmatch(r"a([0-9]{1,9})", aspect.id) for aspect in self.aspects)
-        self.next_id = max([self.next_id, *(int(number[1]) + 1 for number in numbers if number)])
+        self.next_id = max([self.next_id, *(aspect.number + 1 for aspect in self.aspects)])
         for aspect in self.aspects:
-            if not aspect.id:
-                aspect.id = f"a{self.next_id}"
-                self.next_id += 1
+            aspect.id = aspect.id or self.new_id()
+
+    def new_id(self) -> str:
+        """Use up an id, while the next version is being made."""
+        self.next_id += 1
+        return f"a{self.next_id - 1}"
 
     @property
     def label(self) -> str:
@@ -110,11 +136,11 @@ class Lexicon(Struct, kw_only=True):
             raise UserError("The lexicon has a blank category or aspect name. Fill it in.")
         ids = Counter(aspect.id for aspect in self.aspects)
         names = Counter(aspect.name.casefold() for aspect in self.aspects)
-        for field, counts in (("id", ids), ("name", names)):
+        for key, counts in (("id", ids), ("name", names)):
             for value, count in counts.items():
                 if count > 1:
                     raise UserError(
-                        f"The lexicon has {count} aspects with the {field} {value!r}. "
+                        f"The lexicon has {count} aspects with the {key} {value!r}. "
                         "Give each its own."
                     )
 

@@ -1,20 +1,26 @@
 """Place the tagger's findings in a lexicon. This runs for every mention, so answers are cached."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from msgspec import Struct
 
 from ..tagger.reading import Finding
-from .forms import normal_form
-from .lexicon import OVERALL, Lexicon
+from .forms import normal_form, normal_words
+from .lexicon import Lexicon
 
 __all__ = ["Matcher", "Placement", "normal_form"]
 
 _CACHE_SIZE = 1 << 15
 _LONGEST_PHRASE = 4
 _MOST_WORDS = 24
+_MOST_CHARACTERS = 300
 _PREPOSITIONS = frozenset(["of", "for", "with", "in", "on", "at", "from", "to", "by"])
+_INTENSIFIER = re.compile(
+    r"\b(?:pretty|big|huge) (?!(?:and|but|enough|for|in|on|to)\b)(?=\w)", re.I
+)
+"""As in "pretty good" and "big fan", which say nothing of looks or size."""
 
 
 class Placement(Struct, frozen=True, gc=False):
@@ -37,6 +43,7 @@ class Matcher:
     def __init__(self, lexicon: Lexicon) -> None:
         self._terms: dict[str, Placement] = {}
         self._opinions: dict[str, Placement] = {}
+        self._cues: dict[str, Placement] = {}
         self._excluded = frozenset(map(normal_form, lexicon.excluded))
         for aspect in lexicon.aspects:
             whole = Placement(aspect.id, aspect.name, None)
@@ -44,9 +51,10 @@ class Matcher:
                 _enter(self._terms, sub.terms, Placement(aspect.id, aspect.name, sub.name))
             _enter(self._terms, aspect.terms, whole)
             _enter(self._opinions, aspect.opinions, whole)
+            _enter(self._cues, aspect.cues, whole)
         for aspect in lexicon.aspects:
             _enter(self._terms, [aspect.name], Placement(aspect.id, aspect.name, None))
-        self._overall_id = next((a.id for a in lexicon.aspects if a.name == OVERALL), None)
+        self._whole_product = {aspect.id for aspect in lexicon.aspects if aspect.whole_product}
         self.place_term = lru_cache(_CACHE_SIZE)(self._place_term)
         self.place_opinion = lru_cache(_CACHE_SIZE)(self._place_opinion)
 
@@ -55,18 +63,24 @@ class Matcher:
         if finding.implicit:
             return self.place_opinion(finding.term)
         placement = self.place_term(finding.term)
-        if placement and placement.aspect_id == self._overall_id and finding.opinion:
+        if placement is None or placement.aspect_id not in self._whole_product:
+            return placement
+        if finding.opinion:
             return self.place_opinion(finding.opinion) or placement
-        return placement
+        return self._place_by_cues(text[slice(*finding.sentence)]) or placement
+
+    def _place_by_cues(self, sentence: str) -> Placement | None:
+        words = normal_words(sentence[:_MOST_CHARACTERS]) if self._cues else ()
+        return next((self._cues[word] for word in words if word in self._cues), None)
 
     def _place_term(self, term: str) -> Placement | None:
         form = normal_form(term)
         if form in self._excluded:
             return None
-        return _look_up(self._terms, form) or _look_up(self._opinions, form)
+        return _look_up(self._terms, form) or self.place_opinion(term) or _look_up(self._cues, form)
 
     def _place_opinion(self, opinion: str) -> Placement | None:
-        form = normal_form(opinion)
+        form = normal_form(_INTENSIFIER.sub("", opinion))
         return None if form in self._excluded else _look_up(self._opinions, form)
 
 

@@ -1,0 +1,60 @@
+"""Choose the familiar aspects that these reviews bear out, and add the shop's own."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from ..lexicon.curation import all_edits, pinned_terms
+from ..lexicon.edits import OwnAspects
+from ..lexicon.forms import normal_form
+from ..lexicon.lexicon import Lexicon
+from .familiar import Anchor
+
+_TRUST = 5
+"""An anchor's lesser words may be ambiguous, so they count for at most this many times its lead."""
+
+
+def borne_out(
+    familiar: list[Anchor], terms: Mapping[str, float], implied: Counter[str], floor: float
+) -> list[list[Anchor]]:
+    """Families of anchors: one that is mentioned enough, then those that are part of it."""
+    support = {anchor.key: _support(anchor, terms, implied) for anchor in familiar}
+    families: dict[str, list[Anchor]] = {}
+    for anchor in sorted(familiar, key=lambda anchor: (not anchor.own, -support[anchor.key])):
+        hosts = (families[key] for key in anchor.part_of if key in families)
+        if not anchor.own and (family := next(hosts, None)):
+            family.append(anchor)
+            families[anchor.key] = family
+        elif anchor.own or support[anchor.key] >= floor:
+            families[anchor.key] = [anchor]
+    return [family for key, family in families.items() if family[0].key == key]
+
+
+def _support(anchor: Anchor, terms: Mapping[str, float], implied: Counter[str]) -> float:
+    lead = sum(terms.get(term, 0) for term in anchor.lead_terms)
+    lead += sum(implied[word] for word in anchor.opinions[:3]) * anchor.unspoken
+    named = sum(terms.get(term, 0) for term in anchor.terms)
+    return min(named + sum(implied[word] for word in anchor.opinions), _TRUST * lead)
+
+
+def with_own(familiar: list[Anchor], previous: Lexicon | None) -> list[Anchor]:
+    """Add the shop's own aspects. One that means a familiar aspect takes that in as its part."""
+    if previous is None:
+        return familiar
+    edits = all_edits(previous)
+    listed = {each for edit in edits if isinstance(edit, OwnAspects) for each in edit.aspects}
+    pinned = pinned_terms(edits)
+    unclaimed = list(familiar)
+    anchors = []
+    for aspect in previous.aspects:
+        if aspect.id in listed and not aspect.whole_product:
+            terms = list(filter(None, [normal_form(aspect.name), *pinned[aspect.id]]))
+            anchor = Anchor(aspect.id, [aspect.name], terms, own=True)
+            twins = (other for term in terms for other in unclaimed if other.is_meant_by(term))
+            if twin := next(twins, None):
+                unclaimed.remove(twin)
+                anchors.append(replace(twin, key=aspect.id, part_of=[twin.key]))
+                anchor = replace(anchor, key=twin.key)
+            anchors.append(anchor)
+    return anchors + unclaimed

@@ -1,0 +1,135 @@
+"""From a corpus to a lexicon, by the default method or a published one."""
+
+from collections import Counter
+from collections.abc import Callable
+from pkgutil import resolve_name
+
+from threadpoolctl import threadpool_limits
+
+from ..lexicon.forms import normal_form
+from ..lexicon.lexicon import Aspect, Baseline, Lexicon, SubAspect
+from ..lexicon.matcher import Matcher
+from .corpus import Corpus
+from .default import default_themes
+from .growth import Growth
+from .options import BuildOptions, TooFewReviews
+from .succession import succeed
+from .theme import Theme
+
+__all__ = ["TooFewReviews", "build_lexicon"]
+
+FEWEST_TEXTS = 30
+_FEWEST_TERMS = 8
+_THIN_MENTIONS = 1000
+_PUBLISHED = {
+    "lda": "topics.methods:lda",
+    "adm-lda": "topics.methods:adm_lda",
+    "clean-topics": "topics.methods:cleaned_lda",
+    "aabsa": "hierarchy.aabsa:aabsa",
+    "frequent-features": "features.method:frequent_features",
+}
+"""Imported on use, since some need spaCy."""
+
+
+def build_lexicon(
+    corpus: Corpus, category: str, options: BuildOptions, *, previous: Lexicon | None = None
+) -> Lexicon:
+    """Learn a category's aspects. With `previous`, keep its ids, names and curation."""
+    _require_enough(corpus, category)
+    growth = Growth(previous.baseline if previous else Baseline(), corpus.term_counts)
+    # One thread adds numbers up in one order, so that any machine's core count gives one result.
+    with threadpool_limits(1):
+        if options.method == "default":
+            themes = default_themes(corpus, category, options, previous, growth)
+        else:
+            method: Callable[[Corpus, BuildOptions], list[Theme]]
+            method = resolve_name(f"aspectstream.models.{_PUBLISHED[options.method]}")
+            themes = method(corpus, options)
+    if not themes:
+        raise TooFewReviews(
+            f"The method {options.method} found no aspect in the reviews of {category!r}. "
+            "Add more reviews, or choose another method."
+        )
+    candidates = Lexicon(category=category, aspects=_aspects(themes))
+    chosen = _most_mentioned(candidates, corpus)[: options.max_aspects]
+    for aspect in chosen:
+        aspect.id = ""
+    lexicon = Lexicon(
+        category=category,
+        language=corpus.language,
+        method=options.method,
+        aspects=chosen,
+        baseline=growth.fresh_baseline(),
+    )
+    if growth.total < _THIN_MENTIONS:
+        lexicon.notes.append(
+            f"Learnt from only {growth.total} mentions: expect changes as more reviews arrive."
+        )
+    if previous:
+        lexicon = succeed(previous, lexicon, growth, options.max_aspects)
+    lexicon.aspects = _most_mentioned(lexicon, corpus)
+    return lexicon
+
+
+def _require_enough(corpus: Corpus, category: str) -> None:
+    pairs = zip(corpus.texts, corpus.readings, strict=True)
+    telling = len({text for text, reading in pairs if reading.findings})
+    if telling < FEWEST_TEXTS or len(corpus.term_counts) < _FEWEST_TERMS:
+        raise TooFewReviews(
+            f"Too few reviews of {category!r} to learn its aspects: {telling} different texts "
+            f"name {len(corpus.term_counts)} terms. At least {FEWEST_TEXTS} reviews that name "
+            f"{_FEWEST_TERMS} terms between them are needed."
+        )
+
+
+def _aspects(themes: list[Theme]) -> list[Aspect]:
+    """Give each term to the theme that ranks it highest, and each theme a name of its own."""
+    terms = _share_out([[*t.terms, *(w for s in t.sub_themes for w in s.terms)] for t in themes])
+    opinions = _share_out([theme.opinions for theme in themes])
+    aspects: dict[str, Aspect] = {}
+    for theme, own_terms, own_opinions in zip(themes, terms, opinions, strict=True):
+        names = (name for name in (theme.name, *own_terms) if name)
+        name = next((name for name in names if name.casefold() not in aspects), None)
+        if name and (own_terms or own_opinions):
+            own = set(own_terms)
+            shares = _share_out([sub.terms for sub in theme.sub_themes])
+            subs = (
+                SubAspect(sub.name, [term for term in share if term in own])
+                for sub, share in zip(theme.sub_themes, shares, strict=True)
+            )
+            aspects[name.casefold()] = Aspect(
+                name=name,
+                terms=own_terms,
+                sub_aspects=[sub for sub in subs if sub.terms],
+                opinions=own_opinions,
+                cues=theme.cues,
+                orientations=theme.orientations,
+            )
+    return list(aspects.values())
+
+
+def _share_out(lists: list[list[str]]) -> list[list[str]]:
+    ranked = sorted(
+        (rank, i, word) for i, words in enumerate(lists) for rank, word in enumerate(words)
+    )
+    shares: list[list[str]] = [[] for _ in lists]
+    seen = {""}
+    for _, owner, word in ranked:
+        if (form := normal_form(word)) not in seen:
+            seen.add(form)
+            shares[owner].append(form)
+    return shares
+
+
+def _most_mentioned(lexicon: Lexicon, corpus: Corpus) -> list[Aspect]:
+    """The aspects with their `mentions` counted, most first."""
+    place = Matcher(lexicon).place
+    placements = (
+        place(finding, text)
+        for text, reading in zip(corpus.texts, corpus.readings, strict=True)
+        for finding in reading.findings
+    )
+    counts = Counter(placement.aspect_id for placement in placements if placement)
+    for aspect in lexicon.aspects:
+        aspect.mentions = counts[aspect.id]
+    return sorted(lexicon.aspects, key=lambda aspect: -aspect.mentions)

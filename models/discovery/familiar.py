@@ -1,0 +1,58 @@
+"""Aspects that are known before any review is read: from `familiar.toml`, or the shop's own."""
+
+import tomllib
+from collections.abc import Mapping
+from importlib.resources import files
+
+from msgspec import Struct
+
+from ..lexicon.forms import normal_form
+
+
+class Anchor(Struct, frozen=True):
+    """A likely aspect, around which the reviews' terms may gather."""
+
+    key: str
+    names: list[str]
+    terms: list[str]
+    opinions: list[str] = []
+    part_of: list[str] = []
+    unspoken: bool = False
+    broad: bool = False
+    own: bool = False
+    """The shop asked for it, so it is kept however seldom it is mentioned."""
+
+    @property
+    def lead_terms(self) -> list[str]:
+        """Those that mean this aspect in any category where it matters."""
+        return self.terms[:3]
+
+    def is_meant_by(self, term: str) -> bool:
+        return term in self.lead_terms or term in map(normal_form, self.names)
+
+    def name(self, word_counts: Mapping[str, int]) -> str:
+        """The first of its names that reviewers use at least half as often as any other."""
+        counts = [word_counts.get(normal_form(name), 0) for name in self.names]
+        return next(n for n, c in zip(self.names, counts, strict=True) if 2 * c >= max(counts))
+
+
+def _forms(listed: str) -> list[str]:
+    return [form for form in map(normal_form, listed.split(",")) if form]
+
+
+_FILE = tomllib.loads(files(__package__).joinpath("familiar.toml").read_text("utf-8"))
+WHOLE_PRODUCT = _forms(_FILE["whole_product"])
+PROPERTIES = frozenset(_forms(_FILE["properties"]))
+GENERIC_OPINIONS = frozenset(_forms(_FILE["generic_opinions"]))
+FAMILIAR = [
+    Anchor(
+        key,
+        entry.get("names", key).split(", "),
+        _forms(entry["terms"]),
+        _forms(entry.get("opinions", "")),
+        entry.get("part_of", []),
+        entry.get("unspoken", False),
+        entry.get("broad", False),
+    )
+    for key, entry in _FILE["aspects"].items()
+]

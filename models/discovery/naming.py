@@ -1,0 +1,49 @@
+"""The hierarchy within an aspect, by AABSA's steps: a centre word, and hyponyms by PageRank."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..hierarchy.centres import centre_words
+from ..hierarchy.network import merge_overlaps, nearest_links, pagerank
+from ..lexicon.matcher import parts
+from .grouping import Core
+from .theme import Theme
+
+_LINKS = 4
+_SAME_THEME = 0.62
+_MOST_SUB_THEMES = 20
+_FEWEST_MENTIONS = 2
+
+
+def hypernym(terms: list[str], core: Core) -> str:
+    """The term that best stands for the rest: "button" for "power button" and "home button"."""
+    rows = core.rows_of(terms)
+    words = [dict.fromkeys([core.terms[row], core.terms[row].split()[-1]]) for row in rows]
+    ranked = centre_words(words, core.weighted[rows] * core.say[rows, None])
+    usual = {core.terms[row] for row in rows if core.say[row] >= core.say[rows].max() / 2}
+    return next(word for word in ranked if word in usual)
+
+
+def sub_themes(terms: list[str], core: Core, counts: Mapping[str, int]) -> list[Theme]:
+    """Families of close terms, each under its best-linked one. Rare phrases follow their head."""
+    rows = core.rows_of(terms)
+    if not rows:
+        return []
+    links = nearest_links(core.vectors[rows], _LINKS)
+    links[links < _SAME_THEME] = 0
+    names = [core.terms[row] for row in rows]
+    # A term that keeps part of its own rank cannot be outranked by a rare neighbour.
+    ranks = pagerank(links * core.say[rows] + np.diag(core.say[rows]), core.say[rows] ** 2)
+    order = np.argsort(-ranks, kind="stable")
+    families = merge_overlaps(
+        {names[i]: [names[j] for j in np.flatnonzero(links[i])] for i in order}
+    )
+    heads = {term: head for head, below in families.items() for term in (head, *below)}
+    members: dict[str, list[str]] = {head: [] for head in families}
+    for term in terms:
+        if part := next((part for part in parts(term) if part in heads), None):
+            members[heads[part]].append(term)
+    sizes = {head: sum(counts.get(term, 0) for term in own) for head, own in members.items()}
+    largest = sorted(members, key=lambda head: -sizes[head])[:_MOST_SUB_THEMES]
+    return [Theme(head, members[head]) for head in largest if sizes[head] >= _FEWEST_MENTIONS]

@@ -1,0 +1,54 @@
+"""What the tagger's mentions say of each term."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from math import sqrt
+
+from ..lexicon.forms import plain_text
+from .corpus import Corpus
+
+_NEUTRAL_WEIGHT = 0.25
+"""A passing word ("wore it to dinner") counts for this much beside praise or a complaint."""
+_SHARE = 0.005
+_THIN_DATA = 0.22
+
+
+@dataclass(slots=True)
+class Usage:
+    """How one term is used."""
+
+    weight: float = 0
+    product_like: float = 0
+    """The tagger's mean."""
+    pointed_at: float = 0
+    """The share of its mentions that follow "this" or "these", as a product's name often does."""
+
+
+def usages(corpus: Corpus) -> dict[str, Usage]:
+    """Every term's usage, heaviest first."""
+    counts = corpus.term_counts
+    found = {term: Usage() for term in counts}
+    text_of_sentence = corpus.text_of_sentence.tolist()
+    for mention in corpus.mentions:
+        if mention.term:
+            usage, finding, share = found[mention.term], mention.finding, 1 / counts[mention.term]
+            text = corpus.texts[text_of_sentence[mention.sentence]]
+            before = text[max(0, finding.start - 6) : finding.start].lower()
+            usage.weight += _NEUTRAL_WEIGHT if finding.polarity == "neutral" else 1
+            usage.product_like += share * finding.product_like
+            usage.pointed_at += share * before.endswith(("this ", "these "))
+    return dict(sorted(found.items(), key=lambda item: -item[1].weight))
+
+
+def least_weight(total: float) -> float:
+    """The weight that makes an aspect: a fixed share, or more where chance could explain it."""
+    return max(2, _SHARE * total, _THIN_DATA * sqrt(total))
+
+
+def spellings(corpus: Corpus) -> dict[str, str]:
+    """How each term is most often written, in lower case: "sleeves" for "sleeve"."""
+    written = Counter((m.term, m.finding.term) for m in corpus.mentions if m.term)
+    ways: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for (term, raw), count in written.items():
+        ways[term][" ".join(plain_text(raw).split())] += count
+    return {term: way.most_common(1)[0][0] for term, way in ways.items()}
