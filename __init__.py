@@ -1,1 +1,22 @@
-"""Aspect-based sentiment for streams of customer reviews."""
+"""Learn what customers praise and complain about, from their reviews alone.
+
+>>> import aspectstream
+>>> [review] = aspectstream.tag(["Lovely fabric, but the zip broke."])
+>>> [(mention.term, mention.polarity) for mention in review.mentions]
+[('fabric', 'positive'), ('zip', 'negative')]
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .streams.library import UserError, aspects, build_lexicon, reviews, run, tag
+
+__all__ = ["UserError", "aspects", "build_lexicon", "reviews", "run", "tag"]
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, so that the command starts quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(".streams.library", __name__), name)

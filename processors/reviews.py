@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from .contribution import id_in
+from .entries import id_in
 from .events import TaggedReview
 from .store.interface import Collection, Store, pages
 

@@ -33,4 +33,6 @@ def coverage(store: Store, shelf: Shelf) -> float | None:
 
 def mean_stars(store: Store, shelf: Shelf, *product_id: str) -> float | None:
     stars = counter(store, "stars", *shelf, *product_id)
-    return sum(int(n) * count for n, count in stars.items()) / sum(stars.values()) if stars else None
+    return (
+        sum(int(n) * count for n, count in stars.items()) / sum(stars.values()) if stars else None
+    )

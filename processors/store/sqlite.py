@@ -29,7 +29,9 @@ PRAGMA cache_size = -65536;
 PRAGMA wal_autocheckpoint = 16384;
 """
 _PUT = "INSERT INTO documents VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value"
-_ADD = "INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value"
+_ADD = (
+    "INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value"
+)
 _KEYS_PER_QUERY = 500
 _PATIENCE_SECONDS = 120
 
@@ -59,7 +61,9 @@ class SqliteStore:
         with self._connection() as db, db:
             db.execute("BEGIN IMMEDIATE")
             for collection in {collection for collection, _ in change.expected}:
-                expected = {at[1]: was for at, was in change.expected.items() if at[0] == collection}
+                expected = {
+                    at[1]: was for at, was in change.expected.items() if at[0] == collection
+                }
                 if self.get(collection, list(expected)) != list(expected.values()):
                     return False
             written = change.documents.items()
@@ -88,7 +92,9 @@ class SqliteStore:
             for at in range(0, len(keys), _KEYS_PER_QUERY):
                 some = keys[at : at + _KEYS_PER_QUERY]
                 marks = ",".join("?" * len(some))
-                query = f"SELECT key, value FROM documents WHERE collection = ? AND key IN ({marks})"
+                query = (
+                    f"SELECT key, value FROM documents WHERE collection = ? AND key IN ({marks})"
+                )
                 found.update(db.execute(query, (collection, *some)))
         return list(map(found.get, keys))
 
@@ -109,7 +115,9 @@ class SqliteStore:
     ) -> list[str]:
         beyond, order = ("<", "DESC") if descending else (">", "ASC")
         condition, bound = ("", ()) if after is None else (f"AND entry {beyond} ?", (after,))
-        query = f"SELECT entry FROM entries WHERE name = ? {condition} ORDER BY entry {order} LIMIT ?"
+        query = (
+            f"SELECT entry FROM entries WHERE name = ? {condition} ORDER BY entry {order} LIMIT ?"
+        )
         return [entry for (entry,) in self._rows(query, index, *bound, limit)]
 
     def close(self) -> None:

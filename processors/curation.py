@@ -1,0 +1,50 @@
+"""What a shop can do to its lexicons. Each act publishes a new version."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from ..models.errors import UserError
+from ..models.lexicon.curation import apply_edit
+from ..models.lexicon.edits import Edit
+from ..models.lexicon.lexicon import Lexicon
+from . import lexicons
+from .events import Shelf
+from .store.interface import Store
+
+
+def load(store: Store, lexicon: Lexicon) -> Lexicon:
+    """Publish a lexicon that was written or built elsewhere."""
+    shelf = Shelf(lexicon.category, lexicon.language)
+    return _publish(store, shelf, lambda live: lexicon, "published", "")
+
+
+def edit(store: Store, shelf: Shelf, change: Edit) -> Lexicon:
+    def edited(live: Lexicon | None) -> Lexicon:
+        return apply_edit(live or Lexicon(category=shelf.category, aspects=[]), change)
+
+    words = (str(value) for value in msgspec.to_builtins(change).values() if value)
+    return _publish(store, shelf, edited, "edited", " ".join(words))
+
+
+def roll_back(store: Store, shelf: Shelf, number: int | None = None) -> Lexicon:
+    """Publish an earlier version again, under a new number, so that numbers only ever rise."""
+    if number is None:
+        number = lexicons.live_version(store, shelf) - 1
+        if number < 1:
+            raise UserError(f"{'/'.join(shelf)} has only one version, so none to go back to.")
+    earlier = lexicons.version(store, shelf, number)
+    earlier.changes = []
+    return _publish(store, shelf, lambda _: earlier, "rolled back", f"A copy of version {number}.")
+
+
+def _publish(
+    store: Store,
+    shelf: Shelf,
+    successor: Callable[[Lexicon | None], Lexicon],
+    cause: str,
+    reason: str,
+) -> Lexicon:
+    published = lexicons.publish(store, shelf, successor, cause=cause, reason=reason)
+    assert published
+    return published

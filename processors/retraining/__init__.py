@@ -1,0 +1,1 @@
+"""The retraining agent: when to learn a lexicon, from what, and what follows."""

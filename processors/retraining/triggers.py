@@ -1,0 +1,77 @@
+"""Decide when a shelf is due for retraining."""
+
+from datetime import datetime, timedelta
+
+from river.drift import ADWIN
+
+from .. import lexicons
+from ..events import Shelf
+from ..queries.shelves import counter
+from ..store.interface import Store
+from .retagging import stale_reviews
+
+_FEWEST_NEW_REVIEWS = 30
+_MOST_MENTIONS_FED = 5_000
+_FALL = 0.02
+"""A smaller fall in coverage is not worth a retraining, however sure it is."""
+
+
+class CoverageWatch:
+    """Feeds the mentions counted since the last look to a drift detector."""
+
+    def __init__(self, placed: int, mentions: int) -> None:
+        self._detector = ADWIN()  # type: ignore[no-untyped-call]
+        self._usual = placed / mentions
+        self._placed = self._mentions = 0
+        self.fell = False
+        self.look(placed, mentions)
+
+    def look(self, placed: int, mentions: int) -> None:
+        if (new := mentions - self._mentions) > 0:
+            share = min(max((placed - self._placed) / new, 0), 1)
+            for number in range(min(new, _MOST_MENTIONS_FED)):
+                # Ones and zeros, spread evenly, since only their totals are known.
+                self._detector.update(int((number + 1) * share) - int(number * share))
+                if self._detector.drift_detected:
+                    self.fell |= self._detector.estimation < self._usual - _FALL
+        self._placed, self._mentions = placed, mentions
+
+
+class Triggers:
+    def __init__(self, store: Store, every: timedelta, after_reviews: int) -> None:
+        self._store = store
+        self._every = every
+        self._after_reviews = after_reviews
+        self._watches: dict[Shelf, tuple[lexicons.Attempt, CoverageWatch]] = {}
+
+    def cause(self, shelf: Shelf, reviews: int, now: datetime) -> str | None:
+        """Why the shelf, which holds this many reviews, should be retrained now."""
+        attempts = lexicons.history(self._store, shelf)
+        if not attempts:
+            return "first lexicon" if reviews >= _FEWEST_NEW_REVIEWS else None
+        last = attempts[-1]
+        new = reviews - last.reviews
+        if not any(attempt.version for attempt in attempts):
+            return "first lexicon" if new > last.reviews / 4 else None
+        if self._coverage_fell(shelf, last) and new >= _FEWEST_NEW_REVIEWS:
+            return "coverage fell"
+        if new >= self._after_reviews:
+            return "new reviews"
+        if new and now - last.at >= self._every:
+            return "schedule"
+        # A young lexicon is soon outgrown, unless the shop brought it from elsewhere.
+        if new >= max(last.reviews, _FEWEST_NEW_REVIEWS) and last.cause != "published":
+            return "reviews doubled"
+        return None
+
+    def _coverage_fell(self, shelf: Shelf, last: lexicons.Attempt) -> bool:
+        tags = counter(self._store, "tags", *shelf)
+        placed, mentions = tags.get("placed", 0), tags.get("mentions", 0)
+        # Re-tagging moves the counts too, so watching starts when it has finished.
+        if not mentions or stale_reviews(self._store, shelf):
+            return False
+        if shelf not in self._watches or self._watches[shelf][0] != last:
+            self._watches[shelf] = last, CoverageWatch(placed, mentions)
+        watch = self._watches[shelf][1]
+        watch.look(placed, mentions)
+        return watch.fell

@@ -1,0 +1,71 @@
+"""`run`, `tag` and `demo`: the commands that take reviews in."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..files.options import ReadOptions
+from ..learning_options import LearningOptions
+from ..settings import Models, Settings
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    files: Annotated[list[Path], Argument(help="CSV, JSON Lines, JSON, Parquet or Excel.")],
+    settings: Settings,
+    reading: ReadOptions,
+    learning: LearningOptions,
+) -> None:
+    """Read reviews, learn their aspects, store them tagged, and print a summary.
+
+    Running it again changes nothing, so after an interruption just run it again.
+    """
+    from ...processors.queries.summary import summarise
+    from ..backend import connect
+    from ..importing import Import
+    from ..pipeline import Pipeline
+    from ..summary import print_summary
+
+    options = learning.for_build()
+    with connect(settings, create=True) as backend:
+        report = Import(Pipeline(backend, settings), options).run(files, reading)
+        log.info("%s", report)
+        print_summary(summarise(backend.store))
+    report.raise_failure()
+
+
+def tag(
+    reading: ReadOptions,
+    file: Annotated[Path | None, Argument(help="Default: JSON Lines on stdin.")] = None,
+    lexicon: Annotated[
+        Path | None, Option(metavar="FILE", help="Applied whatever a review's category.")
+    ] = None,
+    model: Models = None,
+) -> None:
+    """Print one tagged review a line, in the order read. Nothing is stored."""
+    import msgspec
+
+    from ...models.tagger.taggers import Taggers
+    from ..batches import batched, in_parallel
+    from ..screening import piped_reviews, usable_reviews
+    from ..stateless import fixed_tagging, read_lexicon
+
+    tagging = fixed_tagging(Taggers(model or ()), read_lexicon(lexicon) if lexicon else None)
+    if file and str(file) != "-":
+        batches = in_parallel(tagging.process, batched(usable_reviews([file], reading)))
+    elif sys.stdin.buffer.seekable() and not sys.stdin.isatty():
+        batches = in_parallel(tagging.process, piped_reviews(sys.stdin.buffer, reading))
+    else:
+        # Reading ahead would hold back the answer to a writer who is waiting for it.
+        batches = map(tagging.process, piped_reviews(sys.stdin.buffer, reading))
+    encoder = msgspec.json.Encoder()
+    for tagged in batches:
+        sys.stdout.buffer.write(encoder.encode_lines(tagged))
+        sys.stdout.buffer.flush()
+
+
+COMMANDS = (run, tag)

@@ -1,0 +1,175 @@
+"""`lexicon …`: build, publish, inspect and curate."""
+
+import logging
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from typer import Argument, Option
+
+from ...models.errors import UserError
+from ...models.lexicon import edits
+from ...models.lexicon.lexicon import Lexicon
+from ...processors.store.interface import Store
+from ..files.options import ReadOptions
+from ..learning_options import LearningOptions
+from ..settings import Models, Settings
+
+log = logging.getLogger(__name__)
+Category = Annotated[str, Argument(help="The category whose lexicon is meant.")]
+Aspect = Annotated[str, Argument(help="An aspect's name or id.")]
+Language = Annotated[str | None, Option(help="Needed only if the category has several.")]
+
+
+def build(
+    files: Annotated[list[Path], Argument(help="Reviews, all taken as one category's.")],
+    learning: LearningOptions,
+    reading: ReadOptions,
+    model: Models = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Default: stdout.")] = None,
+    previous: Annotated[
+        Path | None,
+        Option(help="An earlier version, or your own list of aspects: its ids and edits are kept."),
+    ] = None,
+    language: Annotated[str | None, Option(help="Default: that of most of the reviews.")] = None,
+) -> None:
+    """Learn one category's lexicon from files, and write it as JSON. Nothing is stored."""
+    from ...models.tagger.taggers import Taggers
+    from ..progress import progress
+    from ..screening import usable_reviews
+    from ..stateless import lexicon_from, read_lexicon
+
+    if output and not output.parent.is_dir():
+        raise UserError(f"There is no folder {output.parent} to write {output.name} in.")
+    earlier = read_lexicon(previous) if previous else None
+    with progress("Learning aspects", measured=False):
+        reviews = usable_reviews(files, reading)
+        lexicon = lexicon_from(
+            reviews, Taggers(model or ()), learning.for_build(), earlier, language
+        )
+    if output:
+        output.write_bytes(lexicon.to_json())
+    else:
+        sys.stdout.buffer.write(lexicon.to_json())
+    log.info("%s: %s.", lexicon.label, ", ".join(aspect.name for aspect in lexicon.aspects))
+    for note in lexicon.notes:
+        log.info(note)
+
+
+def publish(file: Annotated[Path, Argument(help="A lexicon.")], settings: Settings) -> None:
+    """Make a lexicon file the live version for the category that it names."""
+    from ...processors import curation
+    from ..stateless import read_lexicon
+
+    lexicon = read_lexicon(file)
+    _change(settings, lambda store: curation.load(store, lexicon), create=True)
+
+
+def list_(
+    settings: Settings, category: Annotated[str | None, Argument(help="Default: all.")] = None
+) -> None:
+    """List every version, and every retraining that published nothing, with the reason."""
+    from ...processors.queries.versions import VersionRow, versions
+    from ..backend import connect
+    from ..files.writing import write_rows
+
+    with connect(settings) as backend:
+        write_rows(versions(backend.store, category), VersionRow, None)
+
+
+def show(
+    category: Category,
+    settings: Settings,
+    version: Annotated[int | None, Argument(help="Default: the live one.")] = None,
+    language: Language = None,
+) -> None:
+    """Print a lexicon as JSON."""
+    from ...processors.queries.versions import lexicon_of
+    from ..backend import connect
+
+    with connect(settings) as backend:
+        sys.stdout.buffer.write(lexicon_of(backend.store, category, language, version).to_json())
+
+
+def diff(
+    category: Category,
+    settings: Settings,
+    old: Annotated[int | None, Argument(help="Default: the one before NEW.")] = None,
+    new: Annotated[int | None, Argument(help="Default: the live one.")] = None,
+    language: Language = None,
+) -> None:
+    """Print what changed between two versions."""
+    from ...processors.queries.versions import difference
+    from ..backend import connect
+
+    with connect(settings) as backend:
+        changes = difference(backend.store, category, language, old, new)
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(changes), indent=1) + b"\n")
+
+
+def rollback(
+    category: Category,
+    settings: Settings,
+    version: Annotated[int | None, Argument(help="Default: the one before the live one.")] = None,
+    language: Language = None,
+) -> None:
+    """Make an earlier version live again, under a new number."""
+    from ...processors.curation import roll_back
+    from ...processors.queries.versions import find_shelf
+
+    _change(
+        settings, lambda store: roll_back(store, find_shelf(store, category, language), version)
+    )
+
+
+def rename(
+    category: Category, aspect: Aspect, name: str, settings: Settings, language: Language = None
+) -> None:
+    """Give an aspect another name. Like every edit, this survives retraining."""
+    _edit(settings, category, language, edits.Rename(aspect, name))
+
+
+def merge(
+    category: Category, aspect: Aspect, into: Aspect, settings: Settings, language: Language = None
+) -> None:
+    """Fold one aspect into another."""
+    _edit(settings, category, language, edits.Merge(aspect, into))
+
+
+def add_term(
+    category: Category, aspect: Aspect, term: str, settings: Settings, language: Language = None
+) -> None:
+    """Put a term in an aspect, and in no other."""
+    _edit(settings, category, language, edits.AddTerm(aspect, term))
+
+
+def remove_term(
+    category: Category, term: str, settings: Settings, language: Language = None
+) -> None:
+    """Keep a term out of every aspect."""
+    _edit(settings, category, language, edits.RemoveTerm(term))
+
+
+def _edit(settings: Settings, category: str, language: str | None, change: edits.Edit) -> None:
+    from ...processors.curation import edit
+    from ...processors.queries.versions import find_shelf
+
+    _change(settings, lambda store: edit(store, find_shelf(store, category, language), change))
+
+
+def _change(
+    settings: Settings, publish: Callable[[Store], Lexicon], *, create: bool = False
+) -> None:
+    from ...processors.events import Shelf
+    from ..backend import connect
+    from ..pipeline import Pipeline
+
+    with connect(settings, create=create) as backend:
+        lexicon = publish(backend.store)
+        log.info("Published %s.", lexicon.label)
+        Pipeline(backend, settings).retag(Shelf(lexicon.category, lexicon.language))
+
+
+COMMANDS = (build, publish, list_, show, diff, rollback, rename, merge, add_term, remove_term)

@@ -1,0 +1,187 @@
+"""The main job: files in, tagged reviews in the store, and a lexicon for each shelf."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from ..models.discovery.options import BuildOptions
+from ..models.errors import UserError
+from ..processors import imports, lexicons
+from ..processors.applying import Applied
+from ..processors.decoding import CategoryLimit
+from ..processors.events import Rejected, Review, Shelf
+from ..processors.people.markers import names_erased_user
+from ..processors.queries.shelves import shelves
+from ..processors.retraining.learning import Learner
+from ..processors.retraining.sample import Sample
+from ..processors.tagging import shelf_of
+from .batches import batched
+from .files.options import ReadOptions
+from .files.reading import ReviewFile, open_reviews
+from .pipeline import Pipeline
+from .progress import progress
+from .screening import Screen
+
+_MOST_SAMPLED = 200_000
+"""Over all shelves together, which bounds memory."""
+
+
+@dataclass(slots=True)
+class ImportReport:
+    """What became of each row."""
+
+    new: int = 0
+    edited: int = 0
+    deleted: int = 0
+    unchanged: int = 0
+    """Stored already, in this version or a newer one."""
+    withheld: int = 0
+    """Deleted or erased earlier, and not restored."""
+    rejected: int = 0
+    failures: list[str] = field(default_factory=list)
+    """Why lexicons could not be learnt. The reviews are stored all the same."""
+
+    def __str__(self) -> str:
+        counts = (
+            (self.new, "new"),
+            (self.edited, "edited"),
+            (self.deleted, "deleted"),
+            (self.unchanged, "already stored"),
+            (self.withheld, "deleted earlier and not restored"),
+            (self.rejected, "rejected"),
+        )
+        said = ", ".join(f"{count:,} {what}" for count, what in counts if count)
+        return f"Reviews: {said or 'none'}."
+
+    def raise_failure(self) -> None:
+        if self.failures:
+            raise UserError(f"{self.failures[0]} The reviews are stored; run again to add aspects.")
+
+    def count_outranked(self, review: Review, by_deletion: bool) -> None:
+        if by_deletion and not review.deleted:
+            self.withheld += 1
+        else:
+            self.unchanged += 1
+
+    def count(self, outcome: Applied) -> None:
+        review, found, accepted = outcome
+        was_there = found is not None and not found.deleted
+        if not accepted:
+            self.count_outranked(review, not was_there)
+        elif review.deleted:
+            self.deleted += 1
+        elif not was_there:
+            self.new += 1
+        elif found and _same_content(review, found):
+            self.unchanged += 1
+        else:
+            self.edited += 1
+
+
+class Import:
+    """One run over some files.
+
+    Reviews whose shelf has a lexicon are stored as they are read. The others are sampled, and are
+    stored on a second reading, when their lexicons have been learnt.
+    """
+
+    def __init__(self, pipeline: Pipeline, options: BuildOptions) -> None:
+        self._pipeline = pipeline
+        self._store = pipeline.store
+        self._learner = Learner(pipeline.taggers, options)
+        self._ready = set(lexicons.live_versions(self._store))
+        self._screen = Screen(
+            pipeline.settings.state / "rejected",
+            CategoryLimit(shelf.category for shelf in shelves(self._store)),
+            partial(names_erased_user, self._store),
+        )
+        self._samples: dict[Shelf, Sample] = defaultdict(Sample)
+        self._waiting: Counter[Shelf] = Counter()
+        self._report = ImportReport()
+
+    def run(self, paths: Sequence[Path], options: ReadOptions) -> ImportReport:
+        with ExitStack() as stack:
+            files = [stack.enter_context(open_reviews(path, options)) for path in paths]
+            put_off: list[set[int]] = [set() for _ in files]
+            for file, later in zip(files, put_off, strict=True):
+                rows = self._screen.reviews(file)
+                self._record(file, self._ready_now(file, rows, later), "Reading")
+            self._report.rejected = self._screen.rejected
+            self._learn_missing_lexicons()
+            for file, later in zip(files, put_off, strict=True):
+                if later:
+                    rest = ((at, row) for at, row in file.records() if at in later)
+                    self._record(file, self._received(file, rest), "Tagging")
+        self._pipeline.catch_up()
+        return self._report
+
+    def _received(
+        self, file: ReviewFile, rows: Iterable[tuple[int, Review | Rejected]]
+    ) -> Iterator[Review]:
+        received = imports.first_imported(self._store, file.fingerprint)
+        for position, row in rows:
+            if isinstance(row, Review):
+                row.receive(received, position)
+                yield row
+
+    def _ready_now(
+        self, file: ReviewFile, rows: Iterable[tuple[int, Review]], later: set[int]
+    ) -> Iterator[Review]:
+        for batch in batched(self._received(file, rows)):
+            for review, held in zip(batch, imports.held(self._store, batch), strict=True):
+                assert review.revision
+                if held and held.revision >= review.revision:
+                    self._report.count_outranked(review, held.deleted)
+                elif self._can_be_tagged(review):
+                    yield review
+                else:
+                    later.add(review.revision.position)
+
+    def _can_be_tagged(self, review: Review) -> bool:
+        """If not, it joins the sample that its shelf's lexicon will be learnt from."""
+        if review.deleted:
+            return False  # It should not overtake the review that it deletes.
+        shelf = shelf_of(review)
+        if shelf in self._ready or not self._pipeline.taggers.get(shelf.language):
+            return True
+        self._samples[shelf].offer(review)
+        self._waiting[shelf] += 1
+        if self._waiting[shelf] % 100 == 0:
+            self._samples[shelf].shrink(_MOST_SAMPLED // len(self._samples))
+        return False
+
+    def _record(self, file: ReviewFile, reviews: Iterable[Review], task: str) -> None:
+        with progress(f"{task} {file.name}") as report:
+
+            def watched() -> Iterator[Review]:
+                for number, review in enumerate(reviews):
+                    if number % 500 == 0:
+                        report(file.progress())
+                    yield review
+
+            for outcomes in self._pipeline.record_history(batched(watched())):
+                for outcome in outcomes:
+                    self._report.count(outcome)
+
+    def _learn_missing_lexicons(self) -> None:
+        stored = shelves(self._store)
+        for shelf in sorted({*stored, *self._waiting} - self._ready):
+            attempts = lexicons.history(self._store, shelf)
+            arriving = self._waiting[shelf]
+            tried = attempts and not arriving and attempts[-1].reviews == stored.get(shelf)
+            if tried or not self._pipeline.taggers.get(shelf.language):
+                continue
+            try:
+                with progress(f"Learning the aspects of {shelf.category}", measured=False):
+                    sample = self._samples.pop(shelf, None)
+                    self._learner.retrain(self._store, shelf, "first lexicon", sample, arriving)
+            except UserError as error:
+                self._report.failures.append(str(error))
+
+
+def _same_content(review: Review, other: Review) -> bool:
+    own_fields = [name for name in Review.__struct_fields__ if name != "revision"]
+    return all(getattr(review, name) == getattr(other, name) for name in own_fields)

@@ -1,0 +1,45 @@
+"""The processors joined to a back end, for work that a command or the agent does itself."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..models.tagger.taggers import Taggers
+from ..processors.alerts.judging import judge_history
+from ..processors.applying import Applied
+from ..processors.events import Review, Shelf
+from ..processors.published import LiveVersions
+from ..processors.queries.shelves import shelves
+from ..processors.retraining.retagging import stale_batches, stale_reviews
+from ..processors.tagging import Tagging
+from .backend import Backend
+from .batches import in_parallel
+from .progress import progress
+from .settings import Settings
+
+
+class Pipeline:
+    def __init__(self, backend: Backend, settings: Settings) -> None:
+        self.backend = backend
+        self.settings = settings
+        self.store = backend.store
+        self.taggers = Taggers(settings.model or ())
+        self.tagging = Tagging(self.taggers, LiveVersions(self.store))
+
+    def record_history(self, batches: Iterable[Sequence[Review]]) -> Iterator[list[Applied]]:
+        """Tag and store reviews that are not arriving live, and so call no webhook."""
+        for tagged in in_parallel(self.tagging.process, batches):
+            yield self.backend.record(tagged, live=False)
+
+    def retag(self, shelf: Shelf) -> None:
+        """Bring a shelf's reviews up to its live lexicon."""
+        if total := stale_reviews(self.store, shelf):
+            done = 0
+            with progress(f"Re-tagging {shelf.category}") as report:
+                for applied in self.record_history(stale_batches(self.store, shelf)):
+                    done += len(applied)
+                    report(done / total)
+
+    def catch_up(self) -> None:
+        """Do what follows from newly stored history or a new version. Cheap if nothing does."""
+        for shelf in shelves(self.store):
+            self.retag(shelf)
+        judge_history(self.store)
