@@ -11,17 +11,19 @@ from ..models.errors import UserError
 from ..processors.applying import Applied, apply
 from ..processors.events import Review, TaggedReview
 from ..processors.store.sqlite import SqliteStore
-from .arrival import arrive
+from .arrival import arrive, news_in
 from .settings import Settings
 
 if TYPE_CHECKING:
     from ..processors.tagging import Tagging
 
+DATABASE = "state.sqlite"
+
 
 class Embedded:
     def __init__(self, settings: Settings, *, create: bool) -> None:
         folder = settings.state
-        path = folder / "state.sqlite"
+        path = folder / DATABASE
         if create:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         elif not path.exists():
@@ -37,12 +39,14 @@ class Embedded:
 
     def record(self, tagged: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
         applied = apply(self.store, tagged, live=live)
-        if self._listeners and (news := [each.review for each in applied if _is_news(each)]):
+        if self._listeners and (news := news_in(applied)):
             for listener in tuple(self._listeners):
                 listener(news)
         return applied
 
     def submit(self, reviews: Sequence[Review]) -> None:
+        from . import metrics
+
         with self._arriving:
             # A clock that is set back must not put an edit before its review.
             self._received = max(self._received, time.time_ns() // 1_000_000)
@@ -50,7 +54,13 @@ class Embedded:
                 self._position += 1
                 arrive(review, self._received, self._position)
             tagging = self._tagging
-        self.record(tagging.process(reviews), live=True)
+        applied = self.record(tagging.process(reviews), live=True)
+        metrics.count(news_in(applied))
+        for stage in ("tag", "apply"):
+            metrics.RECORDS.labels(stage).inc(len(reviews))
+        for review in reviews:
+            assert review.revision
+            metrics.LATENCY.observe(max(0, time.time() - review.revision.received / 1000))
 
     def backlog(self) -> int:
         return 0
@@ -76,9 +86,3 @@ class Embedded:
         from ..processors.tagging import Tagging
 
         return Tagging(Taggers(self._settings.model or ()), LiveVersions(self.store))
-
-
-def _is_news(applied: Applied) -> bool:
-    """A re-tag or a correction keeps its review's revision."""
-    found = applied.found
-    return applied.accepted and (found is None or found.revision != applied.review.revision)

@@ -14,6 +14,8 @@ for at = 1, #ARGV, 4 do
     call('HSET', key, field, value)
   elseif step == 'delete' then
     call('HDEL', key, field)
+  elseif step == 'remove' then
+    call('UNLINK', key)
   elseif step == 'append' then
     call('XADD', key, '*', field, value)
   elseif step == 'equal' then

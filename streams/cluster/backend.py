@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import msgspec
 
@@ -72,7 +72,8 @@ class Cluster:
     def backlog(self) -> int:
         measured, waiting = self._backlog
         if time.monotonic() - measured > _BACKLOG_SECONDS:
-            waiting = sum(map(self.ready_broker().lag, (Topic.REVIEWS, Topic.TAGGED)))
+            lags = map(self.ready_broker().lags, (Topic.REVIEWS, Topic.TAGGED))
+            waiting = sum(sum(each.values()) for each in lags)
             self._backlog = (time.monotonic(), waiting)
         return waiting
 
@@ -122,3 +123,11 @@ class Cluster:
                     tagged.append(reviews.decode(record.value or b""))
             if tagged:
                 listener(tagged)
+
+
+@contextmanager
+def connected(settings: Settings) -> Iterator[Cluster]:
+    """Like `connect`, for commands that only a cluster has."""
+    with closing(Cluster(settings)) as cluster:
+        cluster.check()
+        yield cluster

@@ -1,10 +1,11 @@
 """Kafka for code that blocks: aiokafka's clients, on an event loop in a thread of their own."""
 
 import asyncio
+import logging
 import ssl
 import threading
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,6 +21,7 @@ from .topics import Topic, create_topics
 
 T = TypeVar("T")
 Offsets = dict[TopicPartition, int]
+Headers = Sequence[tuple[str, bytes]]
 _REQUEST_SECONDS = 20
 _ADMIN_RETRIES = 20
 _BATCH_BYTES = 256 << 10
@@ -27,13 +29,27 @@ _READ_RECORDS = 1000
 _COMPRESSION = {Topic.LEXICONS: "gzip", Topic.STATE: "gzip"}
 
 
+class _LastWords(logging.Handler):
+    """aiokafka logs each failed attempt, and only there says why, as for a refused password."""
+
+    said = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.said = record.getMessage()
+
+
+_last_words = _LastWords(logging.WARNING)
+logging.getLogger("aiokafka").addHandler(_last_words)
+logging.getLogger("aiokafka").propagate = False
+
+
 class Record(NamedTuple):
-    key: str
+    key: str | bytes | None
     value: bytes | None
     """None is a tombstone."""
     route: str | None = None
     """Chooses the partition, in place of the key."""
-    headers: Sequence[tuple[str, bytes]] = ()
+    headers: Headers = ()
 
 
 def header(record: ConsumerRecord, name: str) -> bytes | None:
@@ -103,19 +119,18 @@ class Broker:
 
     def ends(self, topic: Topic) -> Offsets:
         """For each partition, the offset that its next record will get."""
-        return self._call(self._limits(topic))[1]
+        return self._call(self._limits(topic, AIOKafkaConsumer.end_offsets))
 
-    def committed(self, topic: Topic) -> Offsets:
-        """How far the workers have got. A partition that they have yet to read is left out."""
+    def lags(self, topic: Topic, ends: Offsets | None = None) -> Offsets:
+        """How far the workers are from these offsets, or else from the topic's end."""
         group = self.group(topic)
-        found = self._with_admin(lambda admin: admin.list_consumer_group_offsets(group))
-        return {partition: at.offset for partition, at in found.items() if at.offset >= 0}
-
-    def lag(self, topic: Topic, partitions: Iterable[TopicPartition] | None = None) -> int:
-        done = self.committed(topic)
-        starts, ends = self._call(self._limits(topic))
-        counted = ends if partitions is None else partitions
-        return sum(max(0, ends[at] - max(done.get(at, 0), starts[at])) for at in counted)
+        done = self._with_admin(lambda admin: admin.list_consumer_group_offsets(group))
+        if ends is None:
+            ends = self.ends(topic)
+        # Retention may have removed records that no worker read.
+        starts = self._call(self._limits(topic, AIOKafkaConsumer.beginning_offsets))
+        reached = starts | {at: max(starts.get(at, 0), it.offset) for at, it in done.items()}
+        return {partition: max(0, end - reached[partition]) for partition, end in ends.items()}
 
     def read(self, topic: Topic) -> Iterator[list[ConsumerRecord]]:
         """Everything that the topic holds now, a batch at a time."""
@@ -146,7 +161,8 @@ class Broker:
         try:
             return asyncio.run_coroutine_threadsafe(work, self._loop).result()
         except (KafkaError, OSError) as error:
-            cause = str(error).rstrip(".") or "it did not answer in time"
+            told = _last_words.said if "Unable to bootstrap" in str(error) else str(error)
+            cause = told.rstrip(". :") or "it did not answer in time"
             raise StoreError(
                 f"Could not use Kafka at {self.settings.kafka}: {cause}. "
                 "Check --kafka, its security settings and the brokers."
@@ -193,10 +209,11 @@ class Broker:
         count = len(await producer.partitions_for(name))
         batches: dict[int, list[Any]] = defaultdict(lambda: [producer.create_batch()])
         for key, value, route, headers in records:
-            own = batches[_hash(route or key) % count if count > 1 else 0]
+            own = batches[_hash(route or str(key)) % count if count > 1 else 0]
+            raw_key = key.encode() if isinstance(key, str) else key
             # A batch always takes its first record, however large.
             while not own[-1].append(
-                timestamp=None, key=key.encode(), value=value, headers=list(headers)
+                timestamp=None, key=raw_key, value=value, headers=list(headers)
             ):
                 own.append(producer.create_batch())
 
@@ -209,12 +226,11 @@ class Broker:
             if outcome:
                 raise outcome
 
-    async def _limits(self, topic: Topic) -> tuple[Offsets, Offsets]:
+    async def _limits(self, topic: Topic, which: Callable[..., Awaitable[Offsets]]) -> Offsets:
         name = self.name(topic)
         numbers = await (await self._producer(topic)).partitions_for(name)
         partitions = [TopicPartition(name, number) for number in sorted(numbers)]
-        consumer = await self._client(AIOKafkaConsumer)
-        return await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
+        return await which(await self._client(AIOKafkaConsumer), partitions)
 
     async def _reader(self, starts: Offsets) -> AIOKafkaConsumer:
         consumer = await _started(AIOKafkaConsumer(**self.options, auto_offset_reset="earliest"))

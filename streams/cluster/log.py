@@ -14,10 +14,11 @@ from ...processors import reviews
 from ...processors.applying import rank
 from ...processors.decoding import BadRecord
 from ...processors.events import Review, TaggedReview
-from .broker import Record, header
+from .broker import Headers, Record, header
 from .topics import MAX_RECORD_BYTES
 
 _ORIGIN = "aspectstream-origin"
+_ARRIVED = "aspectstream-arrived"
 
 
 class Origin(StrEnum):
@@ -27,13 +28,15 @@ class Origin(StrEnum):
     HISTORY = "history"
 
     @property
-    def headers(self) -> list[tuple[str, bytes]]:
+    def headers(self) -> Headers:
         return [(_ORIGIN, self.encode())]
 
     @classmethod
     def of(cls, record: ConsumerRecord) -> "Origin | None":
-        value = header(record, _ORIGIN)
-        return next((origin for origin in cls if origin.encode() == value), None)
+        return _ORIGINS.get(header(record, _ORIGIN) or b"")
+
+
+_ORIGINS = {origin.encode(): origin for origin in Origin}
 
 
 class Place(NamedTuple):
@@ -53,7 +56,18 @@ def route_of(review: Review) -> str:
     return review.product_id or review.review_id
 
 
-def log_record(review: TaggedReview, origin: Origin | None = None) -> Record:
+def arrival_headers(in_inbox: ConsumerRecord) -> Headers:
+    """What a tagged review's record says of the record that it was made from."""
+    return [*(Origin.of(in_inbox) or Origin.LIVE).headers, (_ARRIVED, b"%d" % in_inbox.timestamp)]
+
+
+def arrived_at(in_log: ConsumerRecord) -> float | None:
+    """When it reached the inbox, in seconds since 1970."""
+    milliseconds = header(in_log, _ARRIVED)
+    return int(milliseconds) / 1000 if milliseconds and milliseconds.isdigit() else None
+
+
+def log_record(review: TaggedReview, headers: Headers = ()) -> Record:
     key, route = Place.of(review)
     value = reviews.encode(review)
     if len(value) > MAX_RECORD_BYTES:
@@ -61,7 +75,7 @@ def log_record(review: TaggedReview, origin: Origin | None = None) -> Record:
             f"review {review.review_id} takes {len(value):,} bytes once tagged, "
             f"and the limit is {MAX_RECORD_BYTES:,}"
         )
-    return Record(key, value, route, origin.headers if origin else ())
+    return Record(key, value, route, headers)
 
 
 def stored_record(stored: bytes) -> Record:

@@ -5,10 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote, unquote
 
-import msgspec
 from aiokafka import ConsumerRecord
 
-from ...processors.events import Rejected
 from ...processors.store.interface import SEPARATOR, Collection, StoreError
 from .broker import Broker, Record, header
 from .store import ClusterStore
@@ -101,13 +99,3 @@ def _address(topic: Topic, key: str) -> Address:
     path = [unquote(part) for part in key.split("/")]
     collection = _COLLECTIONS.get(topic) or Collection(path.pop(0))
     return collection, SEPARATOR.join(path)
-
-
-def dead_letter(key: str, stored: bytes | None) -> Record:
-    """The value is the original, untouched, so that any tool can mend it and send it again."""
-    if stored is None:
-        return Record(key, None)
-    rejected = msgspec.json.decode(stored, type=Rejected)
-    about = {"reason": rejected.reason, "source": rejected.source, "position": rejected.position}
-    headers = [(name, str(value).encode()) for name, value in about.items()]
-    return Record(key, rejected.original, headers=headers)

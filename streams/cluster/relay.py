@@ -9,8 +9,9 @@ import msgspec
 from ...processors.queries.profiles import profiles
 from ...processors.store.interface import Collection
 from .broker import Broker, Record
+from .dead_letters import dead_record
 from .log import stored_record
-from .mirror import Address, dead_letter, send_documents
+from .mirror import Address, send_documents
 from .store import ClusterStore
 from .topics import Topic
 from .unsent import Kind, Unsent
@@ -60,7 +61,7 @@ def _send(broker: Broker, store: ClusterStore, unsent: Iterable[Unsent]) -> None
     broker.send(Topic.TAGGED, [stored_record(value) for value in newest if value])
     broker.send(Topic.TAGGED, superseded)
     rejected = values.get(Collection.REJECTED, {})
-    broker.send(Topic.DEAD, [dead_letter(key, value) for key, value in rejected.items()])
+    broker.send(Topic.DEAD, [dead_record(key, value) for key, value in rejected.items()])
     changed = [
         Record(user, msgspec.json.encode(profile) if profile else None)
         for user, profile in profiles(store, users)

@@ -87,6 +87,9 @@ class ClusterStore(RedisStore):
             )
         return bytes(seal) if seal else None
 
+    def is_whole(self) -> bool:
+        return self.seal() == _WHOLE
+
     def check(self) -> None:
         self._read([])
 
@@ -95,18 +98,22 @@ class ClusterStore(RedisStore):
         self._run([("absent", self._about, "seal", b""), ("put", self._about, "seal", _WHOLE)])
 
     @contextmanager
-    def rebuilding(self, token: bytes) -> Iterator[None]:
-        """Empty the store, and keep everyone else out until the block has ended well."""
+    def locked(self, token: bytes) -> Iterator[None]:
+        """Keep everyone else out, until the block has ended well. A later lock breaks this one."""
         self._seal = token
-        self._run([("put", self._about, "seal", token)])
+        try:
+            self._run([("put", self._about, "seal", token)])
+            yield
+            self._sealed([("put", self._about, "seal", _WHOLE)])
+        finally:
+            self._seal = _WHOLE
+
+    def empty(self) -> None:
         with self._reaching():
             keys = self._redis.scan_iter(f"{self._root}*", 1000)
             while page := list(islice(keys, 1000)):
-                if doomed := [key for key in page if key != self._about.encode()]:
-                    self._redis.unlink(*doomed)
-        yield
-        self._sealed([("put", self._about, "seal", _WHOLE)])
-        self._seal = _WHOLE
+                doomed = (key for key in page if key != self._about.encode())
+                self._sealed([("remove", key.decode(), "", b"") for key in doomed])
 
     def restore(self, change: Change) -> None:
         """Write what Kafka already holds."""

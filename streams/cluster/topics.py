@@ -40,7 +40,7 @@ _INBOX = {
 }
 _COMPACTED = {
     "cleanup.policy": "compact",
-    # Without a limit, deleted text would stay for as long as a topic is quiet.
+    # Without a limit, deleted text would stay until half of a partition was out of date.
     "max.compaction.lag.ms": _DAY_MS,
     "delete.retention.ms": _DAY_MS,
     # Twice the inbox's, so that the largest record there still fits as a dead letter.

@@ -7,10 +7,8 @@ from typing import NamedTuple
 from ...processors import reviews
 from ...processors.events import TaggedReview
 from ...processors.store.interface import Change, Collection
+from ..copying import DERIVED
 from .log import Place
-
-DERIVED = frozenset({Collection.WATCHES, Collection.RECOMMENDERS})
-"""Worked out from the reviews again after a rebuild, so Kafka keeps no copy."""
 
 
 class Kind(StrEnum):

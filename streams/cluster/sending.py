@@ -1,0 +1,61 @@
+"""Produce a file's rows to the inbox, as history."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+
+from ...models.errors import UserError
+from ...processors import imports
+from ...processors.decoding import CategoryLimit
+from ...processors.events import Review
+from ...processors.people.markers import names_erased_user
+from ..batches import batched
+from ..files.options import ReadOptions
+from ..files.reading import ReviewFile, open_reviews
+from ..progress import progress
+from ..screening import Screen
+from ..settings import Settings
+from .backend import connected
+from .broker import Broker
+from .inbox import inbox_records
+from .log import Origin
+from .topics import Topic
+
+logger = logging.getLogger(__name__)
+
+
+def send(paths: Sequence[Path], settings: Settings, options: ReadOptions) -> None:
+    """With Redis, a file keeps the time of its first import, so sending it again undoes no edit."""
+    if not settings.kafka:
+        raise UserError("Name the brokers with --kafka HOSTS. Without a cluster, use `run`.")
+    received: Callable[[str], int]
+    is_erased: Callable[[bytes], bool]
+    with ExitStack() as stack:
+        files = [stack.enter_context(open_reviews(path, options)) for path in paths]
+        if settings.redis:
+            cluster = stack.enter_context(connected(settings))
+            broker = cluster.ready_broker()
+            received = partial(imports.first_imported, cluster.store)
+            is_erased = partial(names_erased_user, cluster.store)
+        else:
+            broker = stack.enter_context(closing(Broker(settings)))
+            broker.create_topics()
+            received, is_erased = (lambda _: time.time_ns() // 1_000_000), (lambda _: False)
+        screen = Screen(settings.state / "rejected", CategoryLimit(), is_erased)
+        for file in files:
+            sent = 0
+            with progress(f"Sending {file.name}") as report:
+                for batch in batched(_rows(screen, file, received(file.fingerprint))):
+                    broker.send(Topic.REVIEWS, inbox_records(batch, Origin.HISTORY))
+                    sent += len(batch)
+                    report(file.progress())
+            logger.info("Sent %s reviews from %s.", f"{sent:,}", file.name)
+
+
+def _rows(screen: Screen, file: ReviewFile, received: int) -> Iterator[Review]:
+    for position, review in screen.reviews(file):
+        review.receive(received, position)
+        yield review

@@ -1,0 +1,205 @@
+"""A worker: each stage as a Faust agent, and the chores that go with them."""
+
+import asyncio
+import logging
+import signal
+import time
+from collections.abc import AsyncIterable, Awaitable, Callable
+from contextlib import closing, suppress
+from functools import partial
+from typing import NamedTuple
+
+import faust
+from faust.app import BootStrategy
+
+from ...models.errors import UserError
+from ...models.tagger.taggers import Taggers
+from ...processors.alerts.judging import judge_history
+from .. import metrics
+from ..monitoring import Monitoring, monitored
+from ..settings import Settings
+from ..webhook import check_url, send_alerts
+from .backend import Cluster
+from .broker import Offsets
+from .feed import Feed, LogFeed
+from .patience import GaveUpError, Patience
+from .relay import relay
+from .stages import ApplyStage, FeedbackStage, Records, Stage, TagStage
+from .topics import Topic
+
+logger = logging.getLogger(__name__)
+_DRAIN_SECONDS = 20
+_LAST_READ_SECONDS = 3
+_HISTORY_QUIET_SECONDS = 60
+
+
+class _OnlyAgents(BootStrategy):
+    enable_kafka = enable_web = enable_sensors = False
+
+
+class _Agents(faust.App):
+    """Faust with no broker client, web server or tables of its own. `feed.py` says why."""
+
+    BootStrategy = _OnlyAgents
+
+    async def on_first_start(self) -> None:
+        """It would make folders for the tables."""
+
+
+class _Batch(NamedTuple):
+    records: Records
+    stored: asyncio.Future[None]
+
+
+def run_worker(settings: Settings, monitoring: Monitoring, stall_seconds: float) -> None:
+    if settings.webhook:
+        check_url(settings.webhook)
+    with closing(Cluster(settings)) as cluster:
+        worker = Worker(cluster, Taggers(settings.model or ()))
+        metrics.watch(cluster.store)
+        alive = partial(worker.check_alive, stall_seconds)
+        with monitored(monitoring, ready=worker.check_ready, alive=alive):
+            asyncio.run(worker.run())
+
+
+class Worker:
+    def __init__(self, cluster: Cluster, taggers: Taggers) -> None:
+        self._cluster = cluster
+        self._taggers = taggers
+        self._patience = Patience()
+        self._applying = ApplyStage(cluster.store)
+        self._feeds: list[Feed] = []
+        self._ends: list[Offsets] = []
+        self._quiet = False
+
+    async def run(self) -> None:
+        """Until SIGTERM or SIGINT. Any unforeseen error ends the process with nothing committed."""
+        stop = asyncio.Event()
+
+        def on_signal() -> None:
+            self._patience.stopping.set()
+            stop.set()
+
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, on_signal)
+        with suppress(GaveUpError):
+            await self._patience.until_done(self._cluster.check)
+            await self._patience.until_done(self._cluster.ready_broker)
+            await self._work(stop)
+        logger.info("The worker has stopped.")
+
+    def check_alive(self, stall_seconds: float) -> None:
+        # Corrections wait for their reviews, so the other two stages speak for them.
+        for feed in self._feeds:
+            if feed.stage.topic is not Topic.FEEDBACK:
+                feed.check_progress(stall_seconds)
+
+    def check_ready(self) -> None:
+        self._cluster.store.check()
+        if not self._feeds or any(feed.assigned is None for feed in self._feeds):
+            raise UserError("The worker has yet to join its consumer groups.")
+
+    async def _work(self, stop: asyncio.Event) -> None:
+        cluster, patience = self._cluster, self._patience
+        app = _Agents("aspectstream", web_enabled=False, loop=asyncio.get_running_loop())
+        stages: list[tuple[type[Feed], Stage]] = [
+            (Feed, TagStage(cluster, self._taggers)),
+            (Feed, FeedbackStage(cluster, self._taggers, patience.stopping)),
+            (LogFeed, self._applying),
+        ]
+        self._feeds = [kind(cluster, s, self._agent(app, s), patience) for kind, s in stages]
+        await app.start()
+        app.flow_control.resume()
+        logger.info("Reading %s.", ", ".join(cluster.broker.name(s.topic) for _, s in stages))
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                feeds = [tasks.create_task(_unless_given_up(feed.run)) for feed in self._feeds]
+                chores = [
+                    tasks.create_task(_unless_given_up(partial(self._repeat, chore, seconds)))
+                    for chore, seconds in self._chores()
+                ]
+                await stop.wait()
+                await self._drain(feeds)
+                for task in feeds + chores:
+                    task.cancel()
+        finally:
+            patience.stopping.set()
+            await app.stop()
+
+    def _agent(self, app: faust.App, stage: Stage) -> Callable[[Records], Awaitable[None]]:
+        """Make the stage an agent, and return the way to hand it a batch and await the outcome."""
+        channel = app.channel()
+        done = metrics.RECORDS.labels(stage.name)
+        metrics.DEAD_LETTERS.labels(stage.name)
+
+        async def agent(batches: AsyncIterable[_Batch]) -> None:
+            async for records, stored in batches:
+                try:
+                    await self._patience.until_done(partial(stage.process, records))
+                except Exception as error:
+                    # Left to Faust, it would restart the agent and the batch would be skipped.
+                    if not stored.cancelled():
+                        stored.set_exception(error)
+                else:
+                    done.inc(len(records))
+                    if not stored.cancelled():
+                        stored.set_result(None)
+
+        async def hand_over(records: Records) -> None:
+            batch = _Batch(records, asyncio.get_running_loop().create_future())
+            await channel.put(batch)  # type: ignore[arg-type]
+            await batch.stored
+
+        app.agent(channel, name=stage.name)(agent)
+        return hand_over
+
+    async def _drain(self, running: list[asyncio.Task[None]]) -> None:
+        """Finish the batches in hand, then apply what they put in the log."""
+        *inboxes, log = self._feeds
+        for feed in inboxes:
+            feed.finish()
+        await asyncio.wait(running[:-1], timeout=_DRAIN_SECONDS / 2)
+        log.finish(_LAST_READ_SECONDS)
+        await asyncio.wait(running, timeout=_DRAIN_SECONDS / 2)
+
+    def _chores(self) -> list[tuple[Callable[[], None], float]]:
+        cluster = self._cluster
+        return [
+            (partial(relay, cluster.broker, cluster.store, wait=False), 0.25),
+            (self._call_webhook, 1),
+            (self._measure_lag, 2),
+            (self._judge_history, 1),
+        ]
+
+    async def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
+        while True:
+            await self._patience.until_done(chore)
+            await asyncio.sleep(seconds)
+
+    def _call_webhook(self) -> None:
+        if url := self._cluster.broker.settings.webhook:
+            send_alerts(self._cluster.store, url)
+
+    def _measure_lag(self) -> None:
+        broker = self._cluster.broker
+        ends = [broker.ends(feed.stage.topic) for feed in self._feeds]
+        waiting = 0
+        for feed, own in zip(self._feeds, ends, strict=True):
+            lags = broker.lags(feed.stage.topic, own)
+            feed.note_lag(lags)
+            metrics.LAG.labels(feed.stage.name).set(sum(lags.values()))
+            waiting += sum(lags.values())
+        self._quiet, self._ends = not waiting and ends == self._ends, ends
+
+    def _judge_history(self) -> None:
+        """History is judged in the order of its own times, so only once it has stopped coming."""
+        # This is also where an emptied Redis is noticed if the topics are empty too.
+        self._cluster.check()
+        metrics.OUTBOX.set(self._cluster.store.notes_waiting())
+        if self._quiet or time.monotonic() - self._applying.history_seen > _HISTORY_QUIET_SECONDS:
+            judge_history(self._cluster.store)
+
+
+async def _unless_given_up(work: Callable[[], Awaitable[None]]) -> None:
+    with suppress(GaveUpError):
+        await work()
