@@ -1,7 +1,6 @@
 """Dates as they are written, turned into UTC. A time with no zone is taken to be in UTC."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from reprlib import repr as brief
@@ -10,8 +9,10 @@ from typing import Literal
 from .limits import FIRST_YEAR, LAST_YEAR, BadRecord
 from .values import is_blank
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+FIRST_IN = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
+_CURE = "write it like 2025-03-21"
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _NEVER = re.compile(r"0(?:\.0)?$|0000-00-00|0001-01-01|1970-01-01")
@@ -35,7 +36,7 @@ def moment(value: object, order: DateOrder | None = None) -> datetime | None:
     try:
         found = _read(value, order)
     except (ValueError, ArithmeticError):
-        raise BadRecord(f"{brief(value)} is not a date; write it like 2025-03-21") from None
+        raise BadRecord(f"{brief(value)} is not a date; {_CURE}") from None
     if found is None:
         return None
     if not FIRST_YEAR <= found.year <= LAST_YEAR:
@@ -45,24 +46,20 @@ def moment(value: object, order: DateOrder | None = None) -> datetime | None:
     return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
 
 
-def readings(text: str) -> dict[DateOrder, date]:
-    """The days that a date such as 04/03/2025 could be. Other kinds of date give none."""
+def numbers_in(text: str) -> tuple[str, ...]:
+    """The three parts of a date such as 04/03/2025, whose order is a matter of custom."""
     found = _ALL_DIGITS.search(text[:100])
-    return _days(*found.groups()) if found else {}
+    return found.groups() if found else ()
 
 
 @lru_cache(4096)
-def _days(first: str, second: str, third: str) -> dict[DateOrder, date]:
-    candidates: dict[DateOrder, tuple[str, str, str]] = {
-        "dmy": (third, second, first),
-        "mdy": (third, first, second),
-    }
-    days = {}
-    for order, (year, month, day) in candidates.items():
-        century = 0 if len(year) == 4 else 1900 if int(year) >= FIRST_YEAR % 100 else 2000
-        with suppress(ValueError):
-            days[order] = date(century + int(year), int(month), int(day))
-    return days
+def day_from(numbers: tuple[str, ...], order: DateOrder) -> date | None:
+    year, month, day = (numbers[order.index(part)] for part in "ymd")
+    century = 0 if len(year) == 4 else 1900 if int(year) >= FIRST_YEAR % 100 else 2000
+    try:
+        return date(century + int(year), int(month), int(day))
+    except ValueError:
+        return None
 
 
 def _read(value: object, order: DateOrder | None) -> datetime | None:
@@ -100,16 +97,8 @@ def _written(text: str, order: DateOrder | None) -> datetime:
     from dateutil.parser import parse
 
     plain = _EAST_ASIAN.sub(r"\1-\2-\3 ", _ZONE_NAME.sub("", _LEAD_IN.sub("", text)).strip())
-    if days := readings(plain):
-        if not order and len(set(days.values())) > 1:
-            raise BadRecord(
-                f"{brief(text)} could be day first or month first; write it like 2025-03-21"
-            )
-        day = days.get(order or next(iter(days)))
-        if not day:
-            first = "day" if order == "dmy" else "month"
-            raise BadRecord(f"{brief(text)} is not {first} first, as the other dates are")
-        plain = _ALL_DIGITS.sub(day.isoformat(), plain, count=1)
+    if numbers := numbers_in(plain):
+        plain = _ALL_DIGITS.sub(_only_day(text, numbers, order).isoformat(), plain, count=1)
     # dateutil fills what is missing from a default, so two defaults show whether anything is.
     found, again = (
         parse(plain, default=datetime(year, month, 1), tzinfos=_zone)
@@ -118,6 +107,18 @@ def _written(text: str, order: DateOrder | None) -> datetime:
     if found != again:
         raise ValueError
     return found
+
+
+def _only_day(text: str, numbers: tuple[str, ...], order: DateOrder | None) -> date:
+    orders: list[DateOrder] = [order] if order else ["dmy", "mdy"]
+    days = {day for each in orders if (day := day_from(numbers, each))}
+    if len(days) > 1:
+        raise BadRecord(f"{brief(text)} could be day first or month first; {_CURE}")
+    if not days and order:
+        raise BadRecord(f"{brief(text)} is not a date with the {FIRST_IN[order]} first")
+    if not days:
+        raise ValueError
+    return days.pop()
 
 
 def _zone(name: str | None, offset: int | None) -> int:

@@ -21,7 +21,7 @@ _CONTACT = re.compile(
 )
 _PERSON = re.compile(
     r"\b(?:author|buyer|client|consumer|customer|guest|member|owner|person|profile|purchaser"
-    r"|recipient|reviewer|shopper|submitter|user|account|by)"
+    r"|recipient|reviewer|shopper|submitter|user|account|by\b)"
 )
 _ABOUT_A_PERSON = re.compile(
     r"\b(?:type|segment|tier|status|verified|count|age|gender|country|size|height|weight|rating"

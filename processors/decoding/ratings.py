@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 from functools import lru_cache
 from reprlib import repr as brief
+from unicodedata import normalize
 
 from .limits import BadRecord
 from .values import is_blank
@@ -11,7 +12,7 @@ from .values import is_blank
 STARS = 5
 _WORDS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}
 _WORD = re.compile(rf"\b(?:{'|'.join(_WORDS)})\b")
-_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_NUMBER = r"(\d+(?:[.,]\d+)?(?:e\+?0\d)?)"
 _OUT_OF = r"(?:/|out of|of|von|sur|de|su|van|av|z)"
 _RATING = re.compile(
     rf"(?:(?:rated|rating|note)\W*)?{_NUMBER}\s*(?:(%)|(?:stars? )?{_OUT_OF}\s*{_NUMBER})?\D*"
@@ -31,9 +32,9 @@ def written_rating(value: object) -> tuple[float, float | None] | None:
         if len(value) < 60 and (found := _read(value)):
             return found
     elif isinstance(value, int | float | Decimal) and not isinstance(value, bool):
-        if abs(value) < 1e9:
+        if -1e9 < value < 1e9:
             return float(value), None
-        raise BadRecord("is too large a number")
+        raise BadRecord("is far too large a number")
     raise BadRecord(f"{brief(value)} is not a number of stars")
 
 
@@ -56,7 +57,7 @@ def stars(value: object, scale: int = STARS) -> float | None:
 
 @lru_cache(1000)
 def _read(text: str) -> tuple[float, float | None] | None:
-    text = " ".join(text.replace("\ufe0f", "").lower().split())
+    text = " ".join(normalize("NFKC", text).replace("\ufe0f", "").lower().split())
     if _DRAWN.fullmatch(text):
         return float(len(text.rstrip("☆"))), None
     if not (found := _RATING.fullmatch(_WORD.sub(lambda word: _WORDS[word[0]], text))):

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...models.errors import UserError
 from ...processors.decoding import BadRecord
-from ...processors.decoding.dates import moment, readings
+from ...processors.decoding.dates import moment, numbers_in
 from ...processors.decoding.extra import is_personal, words_in
 from ...processors.decoding.ratings import written_rating
 from ...processors.decoding.review import OUTPUT_FIELDS, READERS
@@ -21,7 +21,7 @@ Sample = dict[str, list[Any]]
 _PROSE = 12
 """The `_wordiness` from which a column is taken for reviews whatever its name."""
 _RIVAL = 0.6
-"""A column this wordy, as a share of the wordiest, is as likely to be the text."""
+"""A column with this share of the words in the fullest one is as likely to be the text."""
 _NOT_THE_REVIEW = re.compile(r"repl(?:y|ies)|response|translat|url|link|product|item|address")
 _DEPTH = 3
 
@@ -93,8 +93,10 @@ def choose_columns(sample: Sample, wished: Columns, *, needs_text: bool) -> Colu
         if field != "text" and field not in chosen and (name := _best(field, free())):
             chosen[field] = [name]
     if "text" not in chosen:
-        if name := _text(free()):
+        if name := _text(free(), chosen):
             chosen["text"] = [name]
+            if "title" not in wished:
+                _swap_if_mixed_up(chosen, sample)
         elif needs_text and not chosen.keys() & {"title", "deleted"}:
             raise UserError(
                 f"no column looks like the reviews' text. The columns are: {_listed(sample)}. "
@@ -144,11 +146,11 @@ def _reading(field: str, value: Any) -> Any:
             raise BadRecord("is not a rating")
         return number
     if field.endswith("_at"):
-        return (isinstance(value, str) and readings(value)) or moment(value)
+        return (isinstance(value, str) and numbers_in(value)) or moment(value)
     return READERS[field](value)
 
 
-def _text(sample: Sample) -> str | None:
+def _text(sample: Sample, chosen: Columns) -> str | None:
     if sample.get("text") and any(isinstance(value, str) for value in sample["text"]):
         return "text"
     wordiness = {name: _wordiness(values) for name, values in sample.items()}
@@ -167,14 +169,32 @@ def _text(sample: Sample) -> str | None:
         candidates = possible or [name for name in ranks if wordiness[name]]
     if not candidates:
         return None
-    best = max(candidates, key=wordiness.__getitem__)
+    # Beside "review_title", "review_content" is the review and "comment_content" the reply.
+    if any(map(_says_review, chosen.get("title", []))):
+        candidates = list(filter(_says_review, candidates)) or candidates
+    bulk = {name: wordiness[name] * len(sample[name]) for name in candidates}
+    best = max(candidates, key=bulk.__getitem__)
     for rival in candidates:
-        if sample[rival] != sample[best] and wordiness[rival] > _RIVAL * wordiness[best]:
+        if sample[rival] != sample[best] and bulk[rival] > _RIVAL * bulk[best]:
             raise UserError(
                 f'"{best}" and "{rival}" could each be the reviews\' text. The columns are: '
                 f"{_listed(sample)}. Choose with --column text=NAME, or give it twice to join them."
             )
     return best
+
+
+def _says_review(name: str) -> bool:
+    return name.lower().startswith("review")
+
+
+def _swap_if_mixed_up(chosen: Columns, sample: Sample) -> None:
+    """Some files have a two-word "Review" and, under "Summary", all that the customer wrote."""
+    if [name.lower() for name in chosen.get("title", [])] == ["summary"] and chosen["text"] != [
+        "text"
+    ]:
+        title, text = (_wordiness(sample[chosen[field][0]]) for field in ("title", "text"))
+        if title >= max(_PROSE, 2 * text):
+            chosen["title"], chosen["text"] = chosen["text"], chosen["title"]
 
 
 def _wordiness(values: list[Any]) -> float:

@@ -7,7 +7,7 @@ from reprlib import repr as brief
 
 from ...models.errors import UserError
 from ...processors.decoding import BadRecord
-from ...processors.decoding.dates import DateOrder, readings
+from ...processors.decoding.dates import DateOrder, day_from, numbers_in
 from ...processors.decoding.ratings import STARS, written_rating
 from .identity import Occurrences, digest
 
@@ -48,42 +48,57 @@ class Ratings:
 
 class Dates:
     def __init__(self) -> None:
+        self._dated = 0
         self._votes: Counter[DateOrder | None] = Counter()
+        """Dates that fit one order only and, under None, those that are another day in each."""
         self._examples: dict[DateOrder | None, str] = {}
         self._only_dots = True
+        self._firsts: set[int] = set()
+        self._lasts: set[int] = set()
 
     def see(self, position: int, value: object) -> None:
-        if not isinstance(value, str) or value[4:5] == "-":
+        self._dated += bool(value)
+        if not isinstance(value, str) or value[4:5] == "-" or not (numbers := numbers_in(value)):
             return
-        days = readings(value)
-        if len(set(days.values())) < len(days) or not days:
-            return
-        order = next(iter(days)) if len(days) == 1 else None
-        self._votes[order] += 1
-        self._only_dots &= value.count(".") >= 2
-        if order not in self._examples:
-            self._examples[order] = f"{brief(value)} on line {position}"
+        self._firsts.add(int(numbers[0]))
+        self._lasts.add(int(numbers[2]))
+        day_first, month_first = day_from(numbers, "dmy"), day_from(numbers, "mdy")
+        if day_first != month_first:
+            order: DateOrder | None = "mdy" if not day_first else None if month_first else "dmy"
+            self._votes[order] += 1
+            self._only_dots &= value.count(".") >= 2
+            if order not in self._examples:
+                self._examples[order] = f"{brief(value)} on line {position}"
 
     @property
-    def are_numeric(self) -> bool:
+    def need_an_order(self) -> bool:
         return bool(self._votes)
 
     def order(self) -> DateOrder | None:
-        """None if no date depends on it. Dates with dots are day first wherever they are used."""
+        """None if no date depends on it, or so few that they can be left to fail one by one."""
+        if not self._votes:
+            return None
+        # In 25.03.04, the end that takes fewer values is the year.
+        if (
+            min(self._firsts) >= 10
+            and len(self._firsts) < len(self._lasts) <= max(self._lasts) <= 31
+        ):
+            return "ymd"
         day_first, month_first = self._votes["dmy"], self._votes["mdy"]
-        cure = "Give --day-first or --month-first."
         if min(day_first, month_first) > _SLIPS * (day_first + month_first):
-            raise UserError(
-                f"the dates disagree: {self._examples['dmy']} is day first, and "
-                f"{self._examples['mdy']} is month first. {cure}"
+            doubt = (
+                f"the dates disagree: {self._examples['dmy']} is day first, "
+                f"and {self._examples['mdy']} is month first"
             )
-        if day_first or month_first:
+        elif day_first or month_first:
             return "dmy" if day_first > month_first else "mdy"
-        if self._votes and not self._only_dots:
-            raise UserError(
-                f"no date shows whether the day or the month is first in {self._examples[None]}. {cure}"
-            )
-        return "dmy" if self._votes else None
+        elif self._only_dots:  # Every country that writes dots puts the day first.
+            return "dmy"
+        else:
+            doubt = f"no date shows whether {self._examples[None]} is day first or month first"
+        if 2 * self._votes.total() < self._dated:
+            return None
+        raise UserError(f"{doubt}. Give --date-order dmy or --date-order mdy.")
 
 
 class Ids:

@@ -1,5 +1,6 @@
 """How one file's rows become reviews, once its columns and conventions are known."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +12,7 @@ from ...processors.events import Review
 from .catalogue import Catalogue
 from .columns import Columns, flattened
 from .identity import Occurrences, content_id, pseudonym
+from .not_reviews import Check
 
 
 @dataclass
@@ -23,12 +25,15 @@ class Layout:
     zero_is_unrated: bool = False
     names_users: bool = False
     """Whether the column of users holds names or e-mail addresses."""
+    checks: Sequence[tuple[str, Check]] = ()
     _renamed: Columns = field(init=False)
 
     def __post_init__(self) -> None:
         self._renamed = {to: names for to, names in self.columns.items() if names != [to]}
 
     def review(self, fields: dict[str, Any], seen: Occurrences) -> Review:
+        for name, check in self.checks:
+            check(fields.get(name))
         review = review_from(self._converted(self.renamed(fields)), "")
         if not review.review_id:
             if review.deleted:

@@ -10,11 +10,11 @@ from functools import lru_cache
 from ...processors.decoding.extra import words_in
 
 _REVIEW = "(?:reviews?|comment|feedback)"
-_PERSON = "(?:reviews?|comment)?(?:user|customer|reviewer|author|buyer|consumer|member|shopper)"
+_PERSON = "(?:reviews?|comment)?(?:user|customer|reviewer|author|buyer|consumer|member|shopper)+"
 _PRODUCT = "(?:product|item|business|listing|hotel|app|book|offering|clothing|article|restaurant)"
 _WHOSE = "(?:reviews?|customer|user|reviewer|your|overall|product|total)"
 _WHEN = "(?:at|on|date|time|datetime|timestamp)"
-_MADE = "(?:created?|creation|posted|post|published|submitted|submission|submit|written)"
+_MADE = "(?:created?|creation|posted|post|published|submitted|submission|submit|written|reviewed)"
 _CHANGED = "(?:updated?|modified|modification|edited)"
 
 _NAMES = {
@@ -35,7 +35,7 @@ _NAMES = {
         "userid",
         f"{_PERSON}(?:id|key|number|steamid)|steamid|用户id",
         f"(?:{_PERSON})?email(?:address)?",
-        f"{_PERSON}(?:user|nick|display|screen)?(?:name)?|(?:nick|display|profile|screen)name"
+        f"{_PERSON}(?:nick|display|screen)?(?:name)?|(?:nick|display|profile|screen)name"
         "|用户名?|작성자",
     ],
     "category": [
@@ -50,21 +50,21 @@ _NAMES = {
         f"{_WHOSE}*score|rate|grade|note|nota|bewertung|puntuaci[oó]n|valoraci[oó]n|voto",
     ],
     "title": [
-        f"{_REVIEW}(?:title|headline|heading|header|summary|subject)",
+        f"{_REVIEW}+(?:title|headline|heading|header|summary|subject)",
         "title",
         "headline|heading|summary|subject|titel|titre|t[ií]tulo|titolo|überschrift|标题|제목",
     ],
     "text": [
         "text",
-        f"(?:{_WHOSE}|full|written|verified)?(?:reviews?|comments?|feedback)"
+        f"(?:{_WHOSE}|full|written|verified)?(?:reviews?|comments?|feedback)+"
         "(?:text|body|content|comments?|message|description|details?)?|body|content|fulltext"
         "|testimonial|kommentar|bewertung(?:stext)?|rezension|avis|commentaire|texte|texto"
         "|coment[aá]rio|reseña|recensione|commento|评论(?:内容)?|评价(?:内容)?|内容|리뷰(?:내용)?|내용|후기",
-        "description|message|opinion|sentence|verbatim|remarks?|notes|details",
+        "description|message|opinion|sentence|verbatim|remarks?|notes|details?",
     ],
     "created_at": [
         f"createdat|unixreviewtime|{_REVIEW}(?:date|time)(?:gmt|utc)",
-        f"{_REVIEW}(?:{_MADE}{_WHEN}?|{_WHEN})|reviewed{_WHEN}|dateofreview"
+        f"{_REVIEW}(?:{_MADE}{_WHEN}?|{_WHEN})|dateofreview"
         f"|(?:reviews?)?(?:{_MADE}{_WHEN}|{_WHEN}s?{_MADE}{_WHEN}?)|reviewsubmitdateandtime",
         f"date|datetime|timestamp|{_MADE}|datum|fecha|data|日期|评论时间|时间|작성일|날짜",
         "at|time|day|dateadded|updated",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -23,13 +23,9 @@ class ReadOptions:
         Path | None,
         Option(metavar="FILE", help="A table of products: their names, categories and parents."),
     ] = None
-    day_first: Annotated[
-        bool | None,
-        Option(
-            "--day-first/--month-first",
-            help="How to read 04/03/2025, if the other dates do not show it.",
-            show_default=False,
-        ),
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None,
+        Option(help="How to read 04/03/25, if the other dates do not show it."),
     ] = None
     rating_scale: Annotated[
         int | None,

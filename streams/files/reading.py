@@ -62,7 +62,7 @@ class ReviewFile:
             self.table.source.digest(),
             catalogue.digest if catalogue else None,
             ascii([given.column or None, given.category, given.encoding]),
-            given.day_first,
+            given.date_order,
             given.rating_scale,
         ).hex()
 

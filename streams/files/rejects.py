@@ -66,7 +66,7 @@ class RejectsFile(ExitStack):
         if layout.scale != STARS:
             flags += "--rating-scale", str(layout.scale)
         if layout.date_order:
-            flags.append("--day-first" if layout.date_order == "dmy" else "--month-first")
+            flags += "--date-order", layout.date_order
         how = f" with {shlex.join(flags)}" if flags else ""
         return f"Mend the rows in {self.path}, and send that file{how}."
 

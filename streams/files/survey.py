@@ -7,6 +7,7 @@ from itertools import islice
 
 from ...models.errors import UserError
 from ...processors.decoding import BadRecord
+from ...processors.decoding.dates import FIRST_IN
 from ...processors.decoding.limits import MAX_CATEGORIES
 from ...processors.decoding.ratings import STARS
 from ...processors.decoding.values import identifier, is_blank
@@ -17,6 +18,7 @@ from .formats.table import Row, Table
 from .identity import Occurrences
 from .layout import Layout
 from .names import field_of, is_a_persons_name, is_last_resort
+from .not_reviews import check_for
 from .options import ReadOptions
 
 _SAMPLE_ROWS = 1000
@@ -34,14 +36,19 @@ def given_layout(options: ReadOptions) -> Layout:
         category,
         Catalogue(options.catalogue) if options.catalogue else None,
         options.rating_scale or STARS,
-        None if options.day_first is None else "dmy" if options.day_first else "mdy",
+        options.date_order,
     )
 
 
 def with_columns(given: Layout, sample: Sample, *, needs_text: bool) -> Layout:
     columns = choose_columns(sample, find_wished(given.columns, sample), needs_text=needs_text)
     users = [] if "user_id" in given.columns else columns.get("user_id", [])
-    return replace(given, columns=columns, names_users=any(map(is_a_persons_name, users)))
+    return replace(
+        given,
+        columns=columns,
+        names_users=any(map(is_a_persons_name, users)),
+        checks=[(name, check) for name in sample if (check := check_for(name))],
+    )
 
 
 def survey(table: Table, given: Layout, options: ReadOptions) -> tuple[Layout, list[str]]:
@@ -56,7 +63,7 @@ def survey(table: Table, given: Layout, options: ReadOptions) -> tuple[Layout, l
         if not table.has_columns and not _renamed(layout.columns):
             # Our own events: unless their first rows are unusual, start at once.
             findings = _Findings(layout, None, first)
-            if findings.ratings.scale() == STARS and not findings.dates.are_numeric:
+            if findings.ratings.scale() == STARS and not findings.dates.need_an_order:
                 return layout, []
         id_column = [] if "review_id" in given.columns else layout.columns.get("review_id", [])
         vague = any(is_last_resort(name, "review_id") for name in id_column)
@@ -77,7 +84,7 @@ def survey(table: Table, given: Layout, options: ReadOptions) -> tuple[Layout, l
         layout.zero_is_unrated = True
         notes.append(f"A rating of 0 is taken as none ({findings.ratings.zeros:,} rows).")
     if layout.date_order:
-        notes.append(f"Dates are {'day' if layout.date_order == 'dmy' else 'month'} first.")
+        notes.append(f"Dates are {FIRST_IN[layout.date_order]} first.")
     return layout, _describe(layout.columns, sample) + notes
 
 

@@ -2,22 +2,23 @@
 
 import json
 import re
-from collections.abc import Callable
 
 from ....models.errors import UserError
 from ..source import Source
+from .json_document import JsonDocument, is_json_document
 from .json_lines import JsonLines, is_json_lines
-from .table import Table
+from .table import Recogniser, Table
 
 _HEAD = 1024 * 1024
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["\'}]|\[\s*[][{])')
-_NOT_TABLES = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format", b"<?xml", b"<!DOC", b"<html")
-_NOT_TABLES += (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
+_NOT_TABLES = (
+    *(b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format", b"<?xml", b"<!DOC", b"<html"),
+    *(b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"),
+)
 
 
-def table_of(source: Source, encoding: str | None, is_known: Callable[[str], bool]) -> Table:
-    """`is_known` recognises the names of columns, which is how a header is found."""
+def table_of(source: Source, encoding: str | None, is_known: Recogniser) -> Table:
     start = source.head(16)
     if start.startswith(b"PAR1"):
         from .parquet import Parquet
@@ -33,13 +34,11 @@ def table_of(source: Source, encoding: str | None, is_known: Callable[[str], boo
     marked = json.detect_encoding(start)
     source.recode(encoding or marked)
     head = source.head(_HEAD)
-    if (source.ending in (".jsonl", ".ndjson") and not _JSON_START.match(head)) or not head.strip():
-        return JsonLines(source)
     if is_json_lines(head, is_known):
         return JsonLines(source)
-    if _JSON_START.match(head):
-        from .json_document import JsonDocument
-
+    if (source.ending in (".jsonl", ".ndjson") and not is_json_document(head)) or not head.strip():
+        return JsonLines(source)
+    if source.ending == ".json" or _JSON_START.match(head):
         return JsonDocument(source, is_known)
 
     from .delimited import Delimited

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -14,7 +14,7 @@ from charset_normalizer import from_bytes
 from ....processors.decoding.limits import MAX_RECORD_BYTES, TOO_LONG
 from ..source import Source
 from .grid import HEADER_WITHIN, Grid, Header, Line, find_header
-from .table import KEPT_OF_A_LONG_ROW, Row
+from .table import KEPT_OF_A_LONG_ROW, Recogniser, Row
 
 _ONE_COLUMN = "\x1f"
 _MAX_LINES_IN_A_ROW = 5000
@@ -43,7 +43,7 @@ _DIALECTS = [
 
 
 class Delimited(Grid):
-    def __init__(self, source: Source, is_known: Callable[[str], bool], *, settled: bool) -> None:
+    def __init__(self, source: Source, is_known: Recogniser, *, settled: bool) -> None:
         """`settled` says that the encoding is known, from a byte-order mark or from the user."""
         super().__init__(source)
         csv.field_size_limit(max(MAX_RECORD_BYTES, csv.field_size_limit()))
@@ -69,7 +69,7 @@ class Delimited(Grid):
             self.source.recode(guess.encoding)
             self.notes.append(f"Not UTF-8, so read as {guess.encoding}. If wrong, give --encoding.")
 
-    def _try(self, dialect: _Dialect, is_known: Callable[[str], bool]) -> tuple[Header, float]:
+    def _try(self, dialect: _Dialect, is_known: Recogniser) -> tuple[Header, float]:
         """The header in this dialect, and the share of rows that match it."""
         lines = list(islice(self._lines(dialect), 200))
         header = find_header(lines[:HEADER_WITHIN], is_known)

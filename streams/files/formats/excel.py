@@ -1,6 +1,6 @@
 """Excel and OpenDocument workbooks: the sheet most like a table of ours, and any just like it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from itertools import islice
 
@@ -9,11 +9,11 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from ....models.errors import UserError
 from ..source import Source
 from .grid import HEADER_WITHIN, Grid, Line, find_header
-from .table import Row
+from .table import Recogniser, Row
 
 
 class Workbook(Grid):
-    def __init__(self, source: Source, is_known: Callable[[str], bool]) -> None:
+    def __init__(self, source: Source, is_known: Recogniser) -> None:
         super().__init__(source)
         try:
             with source.open() as file:

@@ -4,17 +4,18 @@ import csv
 import io
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
 from ..names import field_of
 from ..spreadsheets import defused, restored
-from .table import Row, Table
+from .table import Recogniser, Row, Table
 
 HEADER_WITHIN = 50
 Line = tuple[int, list[str], str | None]
 """A row's number, its cells, and what kept it from being read properly."""
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|average:?|sum:?|mean:?", re.IGNORECASE)
 _A_VALUE = re.compile(r"[-\d.,/: ]+|.{80,}|.*[.!]", re.DOTALL)
 
 
@@ -35,7 +36,7 @@ class Header:
         return list(names)
 
 
-def find_header(lines: Sequence[Line], is_known: Callable[[str], bool]) -> Header:
+def find_header(lines: Sequence[Line], is_known: Recogniser) -> Header:
     """The row with most names that we know, or else the first that is about as full as the rest."""
     filled = {position: sum(bool(cell.strip()) for cell in cells) for position, cells, _ in lines}
     usual = median_low([count for count in filled.values() if count] or [1])
@@ -81,7 +82,9 @@ class Grid(Table):
             if not problem and not any(map(str.strip, cells)):
                 continue
             cells = list(map(restored, cells))
-            if not problem and (len(cells) < least or any(map(str.strip, cells[width:]))):
-                problem = f"the row has {len(cells)} cells, and the header has {width}"
+            if len(cells) < least or any(map(str.strip, cells[width:])):
+                problem = problem or f"the header has {width} cells, and the row has {len(cells)}"
+            elif _TOTAL.fullmatch(cells[0]) and texts[0] and not cells[texts[0]].strip():
+                problem = problem or "the row is a total, not a review"
             fields = {} if problem else dict(zip(names, cells, strict=False))
             yield Row(position, fields, cells, problem)

@@ -1,69 +1,111 @@
-"""A JSON document with a list of records somewhere in it, read a record at a time."""
+"""JSON that is not a record a line: an array, indented objects, or an API's wrapped answer."""
 
-from codecs import BOM_UTF8
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import islice
-from typing import Any
-
-import ijson
+import io
+import json
+import re
+from collections.abc import Iterator
 
 from ....models.errors import UserError
-from ....processors.decoding.limits import MAX_NESTING
+from ....processors.decoding.limits import TOO_DEEP
 from ..source import Source
-from .table import Row, Table
+from .json_wrappers import records_in
+from .table import Recogniser, Row, Table
 
-_EVENTS_TO_SEARCH = 50_000
-Event = tuple[str, str, Any]
+MAX_VALUE_LENGTH = 256 * 1024 * 1024
+"""An array's items are read one at a time, but an object that wraps them is read whole."""
+_CHUNK = 256 * 1024
+_BETWEEN_VALUES = re.compile(r"[\s,\x1a\ufeff]*")
+_decode = json.JSONDecoder(strict=False).raw_decode
 
 
 class JsonDocument(Table):
+    """A row's position is its number among the records, since many may share a line."""
+
     has_columns = False
 
-    def __init__(self, source: Source, is_known: Callable[[str], bool]) -> None:
+    def __init__(self, source: Source, is_known: Recogniser) -> None:
         super().__init__(source)
-        names: dict[str, set[str]] = defaultdict(set)
-        with self._events() as events:
-            for path, event, value in islice(events, _EVENTS_TO_SEARCH):
-                if event == "map_key":
-                    record, item, inner = f".{path}".rpartition(".item")
-                    if not item or inner[:1] not in ("", "."):
-                        record, item, inner = "", "", path
-                    names[f"{record}{item}"[1:]].add(f"{inner}.{value}".lstrip("."))
-
-        def promise(path: str) -> tuple[bool, int, bool]:
-            named_so = path.lower().endswith(("reviews.item", "review.item"))
-            return named_so, sum(map(is_known, names[path])), bool(path)
-
-        self._path = max(names, key=promise, default="item")
-        if self._path not in ("", "item"):
-            self.notes.append(f'Reading the list "{self._path.removesuffix(".item")}".')
+        self._is_known = is_known
 
     def rows(self) -> Iterator[Row]:
-        with self._events() as events:
-            for position, item in enumerate(ijson.items(events, self._path), 1):
-                if isinstance(item, dict):
-                    yield Row(position, item)
-                else:
-                    yield Row(position, {"value": item}, None, "the record is not a JSON object")
+        records = (each for value in self._values() for each in records_in(value, self._is_known))
+        for position, record in enumerate(records, 1):
+            if isinstance(record, dict):
+                yield Row(position, record)
+            else:
+                yield Row(position, {}, json.dumps(record).encode(), "the record is not an object")
 
-    @contextmanager
-    def _events(self) -> Iterator[Iterator[Event]]:
-        with self.source.open() as file:
-            if file.read(3) != BOM_UTF8:
-                file.seek(0)
-            parsed = ijson.parse(file, buf_size=4096, use_float=True, multiple_values=True)
+    def original(self, row: Row) -> bytes:
+        return row.raw or json.dumps(row.fields, ensure_ascii=False).encode(errors="replace")
+
+    def _values(self) -> Iterator[object]:
+        with self.source.open() as file, io.TextIOWrapper(file, "utf-8") as text:
             try:
-                yield self._shallow(parsed)
-            except (ijson.JSONError, UnicodeError) as error:
-                raise self.source.damaged(error) from None
+                yield from _Scanner(text).values()
+            except RecursionError:
+                raise UserError(f"{self.source.name}: {TOO_DEEP}.") from None
+            except UnicodeError:
+                raise UserError(f"{self.source.name} is not UTF-8. Give --encoding.") from None
+            except ValueError as error:
+                raise UserError(f"{self.source.name} is not valid JSON: {error}.") from None
 
-    def _shallow(self, events: Iterator[Event]) -> Iterator[Event]:
-        """The parser spells out each value's path, which costs the square of its depth."""
-        for event in events:
-            if event[0].count(".") > 2 * MAX_NESTING:
-                raise UserError(
-                    f"{self.source.name} is nested more than {MAX_NESTING} levels deep."
-                )
-            yield event
+
+def is_json_document(head: bytes) -> bool:
+    """Whether the file starts with a sound object, or a sound list of them."""
+    text = head.decode("utf-8-sig", "replace").lstrip().removeprefix("[").lstrip()
+    try:
+        return isinstance(_decode(text)[0], dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+class _Scanner:
+    """Decodes the values at the top of a document, or in its outermost array, as they are read."""
+
+    def __init__(self, text: io.TextIOWrapper) -> None:
+        self._text = text
+        self._buffer = ""
+        self._at = 0
+        self._lines_dropped = 0
+
+    def values(self) -> Iterator[object]:
+        in_array = False
+        while character := self._peek():
+            if character == ("]" if in_array else "["):
+                in_array = not in_array
+                self._at += 1
+            else:
+                yield self._value()
+        if in_array:
+            raise ValueError("it is cut short, and its list never ends")
+
+    def _peek(self) -> str:
+        while True:
+            gap = _BETWEEN_VALUES.match(self._buffer, self._at)
+            assert gap
+            self._at = gap.end()
+            if self._at < len(self._buffer) or not self._read_more():
+                return self._buffer[self._at : self._at + 1]
+
+    def _value(self) -> object:
+        while True:
+            try:
+                value, self._at = _decode(self._buffer, self._at)
+                return value
+            except json.JSONDecodeError as error:
+                line = self._lines_dropped + error.lineno
+                unfinished = error.pos > len(self._buffer) - 16 or "Unterminated" in error.msg
+                if not (unfinished and self._read_more()):
+                    raise ValueError(f"{error.msg.removesuffix(' at')} on line {line}") from None
+
+    def _read_more(self) -> bool:
+        """It doubles what is held, so that decoding a long value again and again stays linear."""
+        held = len(self._buffer) - self._at
+        if held >= MAX_VALUE_LENGTH:
+            raise UserError(
+                f"One JSON value has over {MAX_VALUE_LENGTH:,} characters. Save it as JSON Lines."
+            )
+        more = self._text.read(max(_CHUNK, held))
+        self._lines_dropped += self._buffer.count("\n", 0, self._at)
+        self._buffer, self._at = self._buffer[self._at :] + more, 0
+        return bool(more)

@@ -2,18 +2,19 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from io import BufferedIOBase
 from itertools import chain
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from ....processors.decoding import BadRecord, parse_object
 from ....processors.decoding.limits import MAX_RECORD_BYTES, TOO_LONG
-from .table import KEPT_OF_A_LONG_ROW, Row, Table
+from .json_wrappers import is_wrapper
+from .table import KEPT_OF_A_LONG_ROW, Recogniser, Row, Table
 
 _CHUNK = 256 * 1024
 _BATCH = 500
-_WRAPPER = re.compile(rb":\s*\[\s*\{")
+_OPENS_A_LIST = re.compile(rb"^\[\s*\{|[\[{]\s*$")
 
 
 class JsonLines(Table):
@@ -58,27 +59,12 @@ def _row(position: int, line: bytes) -> Row:
         return Row(position, {}, line, str(error))
 
 
-def is_json_lines(head: bytes, is_known: Callable[[str], bool]) -> bool:
-    """Whether some early line is a record in itself, and not part of a larger document."""
+def is_json_lines(head: bytes, is_known: Recogniser) -> bool:
+    """Whether one of the first lines is a record in itself, and not part of a larger document."""
     lines = head.removeprefix(BOM_UTF8).strip().split(b"\n", 20)[:20]
-    if lines[0].startswith(b"[") and (lines[0].strip() == b"[" or head.rstrip().endswith(b"]")):
+    if _OPENS_A_LIST.search(lines[0]):
         return False
-    for at, line in enumerate(lines):
-        if line.startswith(b"{") and not (row := _row(at, line)).problem:
-            return "text" in row.fields or not _wraps_records(row.fields, is_known)
-    return lines[0].startswith(b"{") and lines[0].strip() != b"{" and not _WRAPPER.search(lines[0])
-
-
-def _wraps_records(fields: dict[str, Any], is_known: Callable[[str], bool]) -> bool:
-    """Whether a list inside the object has more of the names that we seek than the object has."""
-    inside = [(name, value) for name, value in fields.items() if isinstance(value, dict | list)]
-    own = sum(is_known(name) for name in fields.keys() - dict(inside).keys())
-    while inside:
-        name, value = inside.pop()
-        if isinstance(value, dict):
-            inside += value.items()
-        elif isinstance(value, list) and value and isinstance(value[0], dict):
-            if "review" in name.lower() or sum(map(is_known, value[0])) > own:
-                return True
-            inside += value[0].items()
+    for line in lines:
+        if line.startswith(b"{") and not (row := _row(0, line)).problem:
+            return not is_wrapper(row.fields, is_known)
     return False

@@ -1,7 +1,7 @@
 """What every format comes down to: numbered rows of named values."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -9,6 +9,8 @@ import msgspec
 from ..source import Source
 
 KEPT_OF_A_LONG_ROW = 1000
+Recogniser = Callable[[str], bool]
+"""Whether a name is one that the reader is looking for. It is how headers and records are found."""
 
 
 class Row(NamedTuple):

@@ -1,0 +1,98 @@
+"""Finding the records inside a JSON value that only wraps them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..names import field_of, is_last_resort
+from .table import Recogniser
+
+_DEPTH = 6
+_INHERITED = ("product_id", "product_name", "category")
+_AS_A_PRODUCT = {"id": "product_id", "name": "product_name", "title": "product_name"}
+
+
+def records_in(value: Any, is_known: Recogniser, depth: int = 0) -> Iterator[Any]:
+    """The value itself, unless it wraps records. Reviews listed under a product inherit from it.
+
+    >>> list(records_in({"sku": "k1", "data": {"reviews": [{"body": "Good"}]}}, field_of))
+    [{'body': 'Good', 'sku': 'k1'}]
+    """
+    inner = _wrapped(value, is_known) if isinstance(value, dict) and depth < _DEPTH else None
+    if inner is None:
+        yield value
+        return
+    about = _about_product(value, listed=depth > 0)
+    for item in inner:
+        for record in records_in(item, is_known, depth + 1):
+            if about and isinstance(record, dict):
+                has = set(map(field_of, record))
+                record |= {name: each for name, each in about.items() if field_of(name) not in has}
+            yield record
+
+
+def is_wrapper(fields: dict[str, Any], is_known: Recogniser) -> bool:
+    return _wrapped(fields, is_known) is not None
+
+
+def _wrapped(fields: dict[str, Any], is_known: Recogniser) -> list[Any] | None:
+    if any(isinstance(value, str) and _is_text(name) for name, value in fields.items()):
+        return None
+    if columns := _columns(fields):
+        return [dict(zip(fields, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def promise(found: tuple[str, list[Any]]) -> tuple[bool, int]:
+        name, items = found
+        first = items[0] if items else {}
+        holds_reviews = any(_is_reviews(inner) for inner, _ in _lists_in(first))
+        return _is_reviews(name) or holds_reviews, _known_in(first, is_known)
+
+    if best := max(_lists_in(fields), key=promise, default=None):
+        named_so, known = promise(best)
+        plain = [name for name, value in fields.items() if not isinstance(value, dict | list)]
+        if named_so or known > sum(map(is_known, plain)):
+            return best[1]
+    return None
+
+
+def _columns(fields: dict[str, Any]) -> list[list[Any]] | None:
+    """A table written a column at a time: as lists, or by row number as pandas does."""
+    columns = [
+        list(each.values()) if isinstance(each, dict) and all(map(str.isdigit, each)) else each
+        for each in fields.values()
+    ]
+    if not all(isinstance(each, list) and len(each) == len(columns[0]) for each in columns):
+        return None
+    texts = [each for name, each in zip(fields, columns, strict=True) if _is_text(name)]
+    return columns if texts and not any(isinstance(cell, dict) for cell in texts[0]) else None
+
+
+def _lists_in(fields: dict[str, Any], depth: int = 0) -> Iterator[tuple[str, list[Any]]]:
+    for name, value in fields.items():
+        if isinstance(value, list) and (isinstance(value[0], dict) if value else _is_reviews(name)):
+            yield name, value
+        elif isinstance(value, dict) and depth < _DEPTH:
+            yield from _lists_in(value, depth + 1)
+
+
+def _known_in(record: dict[str, Any], is_known: Recogniser) -> int:
+    inside = (name for value in record.values() if isinstance(value, dict) for name in value)
+    return sum(map(is_known, {*record, *inside}))
+
+
+def _about_product(fields: dict[str, Any], *, listed: bool) -> dict[str, Any]:
+    """An "id" or a "name" is a product's only if the object is one of several, or has a SKU."""
+    plain = {name: value for name, value in fields.items() if isinstance(value, str | int)}
+    about = {name: value for name, value in plain.items() if field_of(name) in _INHERITED}
+    if listed or about:
+        has = set(map(field_of, about))
+        vague = _AS_A_PRODUCT.items()
+        about |= {field: plain[name] for name, field in vague if name in plain and field not in has}
+    return about
+
+
+def _is_text(name: str) -> bool:
+    return field_of(name) == "text" and not is_last_resort(name, "text")
+
+
+def _is_reviews(name: str) -> bool:
+    return name.lower().endswith("reviews")
