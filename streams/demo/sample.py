@@ -1,0 +1,52 @@
+"""The invented reviews: most are history, and the newest arrive while the dashboard is open."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ...models.discovery.options import BuildOptions
+from ...processors.queries.alerts import all_alerts
+from ...processors.queries.summary import summarise
+from ..backend import connect
+from ..files.options import ReadOptions
+from ..importing import Import
+from ..pipeline import Pipeline
+from ..settings import Settings
+from ..summary import print_summary
+
+_HELD_BACK = 80
+_DEFECTIVE = b'"tavrin-pulse-anc"'
+_SECONDS_APART = 3
+
+
+def lines() -> list[bytes]:
+    """Oldest first."""
+    return Path(__file__).with_name("reviews.jsonl").read_bytes().splitlines(keepends=True)
+
+
+def history_and_newest() -> tuple[list[bytes], list[bytes]]:
+    """The product with the planted defect is all history, so that its alert is there at once."""
+    newest = [line for line in lines() if _DEFECTIVE not in line][-_HELD_BACK:]
+    return [line for line in lines() if line not in newest], newest
+
+
+def import_history(settings: Settings, options: BuildOptions, history: Sequence[bytes]) -> None:
+    """Do as `run` does, and print the alerts too."""
+    with TemporaryDirectory() as folder, connect(settings, create=True) as backend:
+        file = Path(folder, "invented-reviews.jsonl")
+        file.write_bytes(b"".join(history))
+        report = Import(Pipeline(backend, settings), options).run([file], ReadOptions())
+        print_summary(summarise(backend.store))
+        for alert in all_alerts(backend.store):
+            print(f"\nAlert, {alert.at:%d %B %Y}: {alert.message}")
+            for each in alert.evidence[:3]:
+                print(f"  “{each.sentence}”")
+        print(flush=True)
+    report.raise_failure()
+
+
+def trickle(newest: Sequence[bytes], post: Callable[[bytes], object]) -> None:
+    for line in newest:
+        time.sleep(_SECONDS_APART)
+        post(line)

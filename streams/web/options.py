@@ -1,0 +1,64 @@
+"""Where the server listens, and who may use it."""
+
+import ipaddress
+import re
+import socket
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from typer import Option
+
+from ...models.errors import UserError
+
+
+@dataclass(frozen=True, slots=True)
+class Serving:
+    host: Annotated[str, Option(help="Any address but loopback needs --token.")] = "127.0.0.1"
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000
+    token: Annotated[
+        str | None,
+        Option(help="Allows everything. Prefer the variable: other users can see a command line."),
+    ] = field(default=None, repr=False)
+    read_token: Annotated[
+        str | None, Option(help="Allows reading, and shows nothing of who wrote a review.")
+    ] = field(default=None, repr=False)
+
+    def check(self) -> None:
+        """Fail now, rather than after a long import."""
+        self.listen().close()
+
+    def listen(self) -> socket.socket:
+        self._check_tokens()
+        if not self.token and not is_loopback(self.host):
+            raise UserError(
+                f"--host {self.host!r} would open the reviews to other machines. "
+                "Set a secret in ASPECTSTREAM_TOKEN or --token first."
+            )
+        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+        try:
+            return socket.create_server((self.host, self.port), family=family)
+        except (OSError, TypeError) as error:
+            cause = str(error).partition("] ")[2].partition(" (")[0] or error
+            raise UserError(
+                f"Could not listen on {self.host}:{self.port}: {cause}. "
+                "Choose another --port or --host."
+            ) from None
+
+    def _check_tokens(self) -> None:
+        for flag, token in (("--token", self.token), ("--read-token", self.read_token)):
+            if token is not None and not re.fullmatch("[!-~]+", token):
+                raise UserError(f"{flag} must be ASCII letters, digits or signs, with no spaces.")
+        if self.read_token and self.token in (None, self.read_token):
+            raise UserError("--read-token needs a different --token beside it, to guard writing.")
+
+
+def is_loopback(host: str) -> bool:
+    """Judged by its spelling: whoever owns another name decides where it points.
+
+    >>> is_loopback("::1"), is_loopback("LocalHost"), is_loopback("127.0.0.1.example.com")
+    (True, True, False)
+    """
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
