@@ -24,6 +24,7 @@ _NOUNS = 1000
 _NETWORK_NOUNS = 250
 """Rarer nouns would crowd the network: skip-gram puts them all close together."""
 _CLUSTER_COUNTS = (6, 8, 10, 12, 15, 20, 25, 30, 40)
+_LARGEST_CLUSTERS = 10
 _WORDS_A_CLUSTER = 2
 _CLOSE_WORDS = 10
 
@@ -64,7 +65,8 @@ def _hypernyms(words: Sequence[list[str]], vectors: Floats, options: BuildOption
     """The two centre words of each of the largest clusters, most important first."""
     labels = cluster(vectors, _CLUSTER_COUNTS, options.seed)
     importance: dict[str, float] = {}
-    for label, _ in Counter(labels.tolist()).most_common(options.max_aspects // _WORDS_A_CLUSTER):
+    largest = max(_LARGEST_CLUSTERS, options.max_aspects // _WORDS_A_CLUSTER)
+    for label, _ in Counter(labels.tolist()).most_common(largest):
         rows = np.flatnonzero(labels == label)
         ranked = centre_words([words[row] for row in rows.tolist()], vectors[rows]).items()
         fresh = ((word, weight) for word, weight in ranked if word not in importance)

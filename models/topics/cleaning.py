@@ -14,6 +14,7 @@ from .coherence import coherence
 Topic = dict[str, float]
 
 _FEWEST_WORDS = 4
+_FEWEST_NEIGHBOURS = 8
 _RIVAL_SIZE = 0.5
 """A cluster this large beside a topic's largest is a second meaning; a smaller one is noise."""
 _SAME_MEANING = 0.85
@@ -39,10 +40,12 @@ def neighbour_cosine(words: Sequence[str], vectors: WordVectors, share: float = 
     """The cosine that only a `share` of the pairs of `words` reach.
 
     Given a corpus's common words, this is a radius for DBSCAN that suits any kind of vector.
+    Among a few words the share is larger, or none would have neighbours enough for a cluster.
     """
     rows = vectors.embed(words)
     rows = rows[rows.any(axis=1)]
     cosines = (rows @ rows.T)[np.triu_indices(len(rows), 1)]
+    share = max(share, _FEWEST_NEIGHBOURS / max(len(rows), 3 * _FEWEST_NEIGHBOURS))
     return float(np.quantile(cosines, 1 - share)) if cosines.size else 1.0
 
 

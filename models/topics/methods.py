@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
+from math import isqrt
 
 import numpy as np
 
@@ -55,10 +56,15 @@ def raw_and_clean_topics(
 ) -> tuple[list[Topic], Cleaned]:
     documents = Documents.of_reviews(corpus).without_rare(_MIN_COUNT)
     n_topics, priors = choose_settings(
-        documents, vectors, most_topics=options.max_aspects, seed=options.seed
+        documents, vectors, most_topics=_most_topics(documents, options), seed=options.seed
     )
     raw = top_terms(_fit(documents, n_topics, "lda", priors, options.seed), _TOP_TERMS)
     return raw, clean_topics(raw, vectors, near)
+
+
+def _most_topics(documents: Documents, options: BuildOptions) -> int:
+    """As many as were asked for, if there are words enough: 8 for 6,400 words, 25 for 62,500."""
+    return min(options.max_aspects, max(isqrt(len(documents.words)) // 10, 2))
 
 
 def _fit(
@@ -70,7 +76,9 @@ def _fit(
 
 def _topic_themes(corpus: Corpus, options: BuildOptions, variant: Variant) -> list[Theme]:
     documents = Documents.of_reviews(corpus).without_rare(_MIN_COUNT)
-    sampler = _fit(documents, options.max_aspects, variant, PUBLISHED_PRIORS, options.seed)
+    sampler = _fit(
+        documents, _most_topics(documents, options), variant, PUBLISHED_PRIORS, options.seed
+    )
     topics = _own_terms(term_counts(sampler))
     if options.labels is None:
         return [Theme(next(iter(topic)), list(topic)) for topic in topics]
