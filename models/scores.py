@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 PRIOR_REVIEWS = 10
 """How many reviews' worth of weight the category's own mix has in a product's score."""
-_Z_95 = 1.96
+Z_95 = 1.96
 
 
 class Tally(NamedTuple):
@@ -28,13 +28,22 @@ def shrunk_score(own: Tally, category: Tally) -> Score:
     """The mean and spread of a Dirichlet posterior whose prior is the category's mix.
 
     >>> category = Tally(600, 100, 300)
-    >>> shrunk_score(Tally(3, 0, 0), category).score < shrunk_score(Tally(90, 0, 10), category).score
-    True
+    >>> shrunk_score(Tally(3, 0, 0), category), shrunk_score(Tally(90, 0, 10), category).score
+    (Score(score=0.461, low=0.021, high=0.901), 0.754)
     """
     weight = PRIOR_REVIEWS / (sum(category) + 3)
-    total = sum(own) + PRIOR_REVIEWS
-    praise = (own.positive + (category.positive + 1) * weight) / total
-    complaint = (own.negative + (category.negative + 1) * weight) / total
-    score = praise - complaint
-    margin = _Z_95 * sqrt((praise + complaint - score**2) / (total + 1))
-    return Score(round(score, 3), round(max(score - margin, -1), 3), round(min(score + margin, 1), 3))
+    praise = own.positive + (category.positive + 1) * weight
+    complaints = own.negative + (category.negative + 1) * weight
+    return _posterior(praise, complaints, sum(own) + PRIOR_REVIEWS)
+
+
+def category_score(category: Tally) -> Score:
+    """A category has nothing to be pulled toward, so its prior is one review of each kind."""
+    return _posterior(category.positive + 1, category.negative + 1, sum(category) + 3)
+
+
+def _posterior(praise: float, complaints: float, total: float) -> Score:
+    score = (praise - complaints) / total
+    margin = Z_95 * sqrt(((praise + complaints) / total - score**2) / (total + 1))
+    low, high = max(score - margin, -1.0), min(score + margin, 1.0)
+    return Score(round(score, 3), round(low, 3), round(high, 3))

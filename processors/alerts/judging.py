@@ -1,15 +1,126 @@
-from collections.abc import Sequence
+"""Put each review to the sequential tests, once: when it first has both a date and a lexicon.
 
-from ..events import TaggedReview
-from ..store.interface import Store
-from ..store.transaction import Transaction
+So an edit, a re-tag or a redelivery is never a fresh complaint. A live review is judged in the
+transaction that stores it. History waits in an index, which puts it in the order of its own times.
+The tests keep all that they need in their own state, so batch sizes make no difference.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from uuid import uuid4
+
+from .. import reviews
+from ..entries import entry_of, id_in
+from ..events import TaggedReview, version_in
+from ..store.interface import Collection, Store
+from ..store.transaction import Transaction, transact
+from . import outbox, records
+from .raising import raise_alert
+from .subjects import (
+    SENSITIVITY,
+    State,
+    Subject,
+    decode_state,
+    detail_of,
+    encode_state,
+    events,
+    trials_counter,
+)
+
+_WAITING = "unjudged"
+_HISTORY_BATCHES = (5000, 1000, 200, 50)
+"""A batch that live reviews overtake is tried again smaller, so that it gets its turn."""
+_EVENTS_REMEMBERED = 20
 
 
 def judge(
-    transaction: Transaction, changes: Sequence[tuple[TaggedReview, TaggedReview | None]]
+    transaction: Transaction,
+    changes: Sequence[tuple[TaggedReview, TaggedReview | None]],
+    *,
+    live: bool,
 ) -> None:
     """Each accepted review, with the version that it replaced."""
+    arrived = []
+    for review, found in changes:
+        if not (review.created_at and review.lexicon):
+            continue
+        if live and found is None:
+            arrived.append(review)
+        elif found is None or not (found.lexicon or found.deleted):
+            transaction.change.entries[_WAITING, entry_of(review)] = True
+    for alert, review in _test(transaction, arrived):
+        assert review.revision
+        outbox.add(transaction, alert.id, review.revision.received / 1000)
+    if deleted := [review.review_id for review, found in changes if review.deleted and found]:
+        records.forget(transaction, deleted)
 
 
-def judge_history(store: Store) -> None:
-    """Called once at the end of `run`."""
+def judge_history(store: Store) -> int:
+    """Judge whatever waits, and say how many alerts that raised. No webhook hears of them."""
+    raised = 0
+    while (
+        count := transact(store, partial(_judge_oldest, sizes=iter(_HISTORY_BATCHES)))
+    ) is not None:
+        raised += count
+    return raised
+
+
+def _judge_oldest(transaction: Transaction, sizes: Iterator[int]) -> int | None:
+    # Each batch rewrites this, so of two processes that read the same entries only one commits.
+    transaction.get(Collection.WATCHES, _WAITING)
+    entries = transaction.store.entries(_WAITING, limit=next(sizes, 1))
+    if not entries:
+        return None
+    transaction.put(Collection.WATCHES, _WAITING, uuid4().hex.encode())
+    transaction.change.entries.update({(_WAITING, entry): False for entry in entries})
+    waiting = reviews.load(transaction.store, list(dict.fromkeys(map(id_in, entries))))
+    return len(_test(transaction, [each for each in waiting if each.created_at and each.lexicon]))
+
+
+def _test(
+    transaction: Transaction, batch: Sequence[TaggedReview]
+) -> list[tuple[records.Alert, TaggedReview]]:
+    """The alerts raised, each with the review that raised it."""
+    happened = [list(events(review)) for review in batch]
+    states = _states(transaction, {subject for found in happened for subject, _ in found})
+    counters = list({subject.trials for subject in states})
+    trials = dict(zip(counters, transaction.store.counts(counters), strict=True))
+    raised = []
+    for review, found in zip(batch, happened, strict=True):
+        version = str(version_in(review.lexicon))
+        for product in (None, review.product_id or ""):
+            counter = trials_counter(review.shelf, product)
+            transaction.change.counts[counter, version] += 1
+            if (judged := trials.get(counter)) is not None:
+                judged[version] = judged.get(version, 0) + 1
+        for subject, mentions in found:
+            state, judged = states[subject], trials[subject.trials]
+            details = () if subject.product is None else map(detail_of, mentions)
+            threshold = SENSITIVITY[subject.kind].threshold
+            alarm = state.watch.add(sum(judged.values()), details, threshold)
+            state.recent.append((state.watch.latest, review.review_id))
+            del state.recent[:-_EVENTS_REMEMBERED]
+            if alarm:
+                alert = raise_alert(
+                    transaction, subject, state, alarm, review, lexicon_changed=len(judged) > 1
+                )
+                raised += [(alert, review)] if alert else []
+    for subject, state in states.items():
+        transaction.put(Collection.WATCHES, subject.key, encode_state(state))
+    return raised
+
+
+def _states(transaction: Transaction, subjects: set[Subject]) -> dict[Subject, State]:
+    """Terms are shared by all workers, so theirs are read without a claim on them.
+
+    A clash then loses a sighting, where otherwise it would make a worker redo its whole batch.
+    """
+    keys = {subject: subject.key for subject in subjects}
+    terms = [key for subject, key in keys.items() if subject.product is None]
+    aspects = [key for subject, key in keys.items() if subject.product is not None]
+    stored = dict(zip(terms, transaction.store.get(Collection.WATCHES, terms), strict=True))
+    stored.update(transaction.read(Collection.WATCHES, aspects))
+    return {
+        subject: decode_state(value) if (value := stored.get(key)) else State()
+        for subject, key in keys.items()
+    }

@@ -1,15 +1,34 @@
-"""Aspect totals and scores, by product."""
+"""Aspect totals and scores: of a product, of a category, and of products side by side."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from heapq import nsmallest
 
 from msgspec import Struct
 
-from ...models.scores import Tally, shrunk_score
-from .. import lexicons
+from ...models.scores import Tally, category_score, shrunk_score
+from ..entries import WITHIN, id_in
 from ..events import Shelf
+from ..reviews import load
 from ..store.interface import SEPARATOR, Store, key
-from .shelves import counter, products, shelves
+from .scope import Scope, find_aspect, outlines
+from .shelves import counter, coverage, mean_stars, products, shelves
+
+RANKED_PRODUCTS = 200
+"""A ranking is of this many of the most reviewed products."""
+_NAMED_FROM = 3
+_FIELDS = {polarity: at for at, polarity in enumerate(Tally._fields)}
+
+
+class Scored(Struct):
+    """Numbers of reviews, and a score from -1 to 1 with its 95% interval."""
+
+    positive: int
+    neutral: int
+    negative: int
+    score: float
+    low: float
+    high: float
 
 
 class AspectRow(Struct):
@@ -26,25 +45,163 @@ class AspectRow(Struct):
     high: float
 
 
+class SubAspectScore(Scored):
+    name: str
+
+
+class CategoryAspect(Scored):
+    aspect_id: str
+    aspect: str
+    sub_aspects: list[SubAspectScore]
+
+
+class CategoryView(Struct):
+    category: str
+    language: str
+    reviews: int
+    stars: float | None
+    coverage: float | None
+    aspects: list[CategoryAspect]
+    """The most discussed first."""
+
+
+class ProductAspect(Scored):
+    aspect_id: str
+    aspect: str
+    category_score: float
+
+
+class ProductView(Struct):
+    product_id: str
+    product_name: str | None
+    category: str
+    language: str
+    reviews: int
+    stars: float | None
+    aspects: list[ProductAspect]
+    """The most discussed first."""
+
+
+class ProductGrid(Struct):
+    total: int
+    """How many products there are to page through."""
+    aspects: dict[str, str]
+    """Names by id, the most discussed first."""
+    products: list[ProductView]
+
+
 def tallies(counted: dict[str, int]) -> dict[str, Tally]:
     """Gather fields that end in a polarity by what comes before it, the most discussed first."""
-    gathered: dict[str, dict[str, int]] = defaultdict(dict)
+    gathered: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
     for field, reviews in counted.items():
         subject, _, polarity = field.rpartition(SEPARATOR)
-        gathered[subject][polarity] = reviews
-    order = sorted(gathered, key=lambda subject: (-sum(gathered[subject].values()), subject))
-    return {subject: Tally(**gathered[subject]) for subject in order}
+        gathered[subject][_FIELDS[polarity]] = reviews
+    order = sorted(gathered, key=lambda subject: (-sum(gathered[subject]), subject))
+    return {subject: Tally(*gathered[subject]) for subject in order}
 
 
 def aspect_names(store: Store, shelf: Shelf) -> dict[str, str]:
-    """By id. An aspect that has left the lexicon is not reported while its reviews are re-tagged."""
-    lexicon = lexicons.live(store, shelf)
-    return {aspect.id: aspect.name for aspect in lexicon.aspects} if lexicon else {}
+    """By id. An aspect that has left the lexicon is not reported while reviews are re-tagged."""
+    return {aspect.id: aspect.name for aspect in outlines(store, shelf)}
+
+
+def aspect_tallies(store: Store, scope: Scope) -> dict[str, Tally]:
+    return tallies(counter(store, "aspects", *scope.parts))
+
+
+def category_view(store: Store, shelf: Shelf) -> CategoryView:
+    names = aspect_names(store, shelf)
+    totals = aspect_tallies(store, Scope(shelf))
+    within: dict[str, list[SubAspectScore]] = defaultdict(list)
+    for sub_aspect, own in tallies(counter(store, "sub-aspects", *shelf)).items():
+        aspect, _, name = sub_aspect.partition(WITHIN)
+        within[aspect].append(
+            SubAspectScore(*own, *shrunk_score(own, totals.get(aspect, own)), name)
+        )
+    aspects = [
+        CategoryAspect(*own, *category_score(own), aspect, names[aspect], within[aspect])
+        for aspect, own in totals.items()
+        if aspect in names
+    ]
+    reviews = shelves(store).get(shelf, 0)
+    placed = coverage(store, shelf) if names else None
+    return CategoryView(*shelf, reviews, mean_stars(store, shelf), placed, aspects)
+
+
+def product_view(store: Store, scope: Scope) -> ProductView:
+    """A product's aspects beside its category's."""
+    product = scope.product_id or ""
+    reviews = {product: shelves(store, product).get(scope.shelf, 0)}
+    return _views(store, scope.shelf, reviews)[0]
+
+
+def product_grid(
+    store: Store, shelf: Shelf, *, limit: int = 30, offset: int = 0, best_at: str | None = None
+) -> ProductGrid:
+    """Products by their number of reviews or, with `best_at`, by how surely they are good at it.
+
+    That is the low end of the score's interval, which a few reviews cannot lift to the top.
+    """
+    names = aspect_names(store, shelf)
+    totals = aspect_tallies(store, Scope(shelf))
+    reviews = counter(store, "products", *shelf)
+    reviews.pop("", None)
+    wanted = offset + limit if best_at is None else RANKED_PRODUCTS
+    order = [product for _, product in nsmallest(wanted, ((-n, p) for p, n in reviews.items()))]
+    total = len(reviews)
+    if best_at is not None:
+        order = _best_first(store, shelf, order, find_aspect(names, best_at), totals)
+        total = len(order)
+    page = {product: reviews[product] for product in order[offset : offset + limit]}
+    discussed = {aspect: names[aspect] for aspect in totals if aspect in names}
+    return ProductGrid(total, discussed, _views(store, shelf, page))
+
+
+def _best_first(
+    store: Store, shelf: Shelf, product_ids: list[str], aspect: str, totals: dict[str, Tally]
+) -> list[str]:
+    lows = {}
+    counted = store.counts([key("aspects", *shelf, product) for product in product_ids])
+    for product, fields in zip(product_ids, counted, strict=True):
+        own = Tally(*(fields.get(key(aspect, polarity), 0) for polarity in Tally._fields))
+        if sum(own):
+            lows[product] = shrunk_score(own, totals.get(aspect, own)).low
+    return sorted(lows, key=lambda product: -lows[product])
+
+
+def _views(store: Store, shelf: Shelf, reviews: dict[str, int]) -> list[ProductView]:
+    usual = {
+        at: category_score(own).score for at, own in aspect_tallies(store, Scope(shelf)).items()
+    }
+    aspects: dict[str, list[ProductAspect]] = {product: [] for product in reviews}
+    for row in product_aspects(store, shelf, list(reviews)):
+        scored = (row.positive, row.neutral, row.negative, row.score, row.low, row.high)
+        aspects[row.product_id or ""].append(
+            ProductAspect(*scored, row.aspect_id, row.aspect, usual.get(row.aspect_id, row.score))
+        )
+    return [
+        ProductView(
+            product,
+            product_name(store, product),
+            *shelf,
+            count,
+            mean_stars(store, shelf, product),
+            aspects[product],
+        )
+        for product, count in reviews.items()
+    ]
+
+
+def product_name(store: Store, product_id: str) -> str | None:
+    """The name that its newest reviews give it."""
+    newest = store.entries(key("product", product_id), limit=_NAMED_FROM, descending=True)
+    names = (review.product_name for review in load(store, list(map(id_in, newest))))
+    return next(filter(None, names), None)
 
 
 def product_aspects(store: Store, shelf: Shelf, product_ids: Sequence[str]) -> Iterator[AspectRow]:
     names = aspect_names(store, shelf)
-    category = tallies(counter(store, "aspects", *shelf))
+    category = aspect_tallies(store, Scope(shelf))
     counted = store.counts([key("aspects", *shelf, product) for product in product_ids])
     for product, fields in zip(product_ids, counted, strict=True):
         for aspect, own in tallies(fields).items():

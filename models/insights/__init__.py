@@ -1,0 +1,1 @@
+"""Change detection, regression and selection: what turns tags into answers."""

@@ -1,0 +1,102 @@
+"""Follow one subject through rises and recoveries, so that one incident is reported once."""
+
+from collections.abc import Iterable
+from math import log
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from .rises import LEAST_RATIO, Path, Rise
+
+WHOLE = ""
+"""The detail that every event has."""
+_CALM = 6.0
+"""The log likelihood ratio for the usual rate at which an incident is over."""
+
+
+class Alarm(NamedTuple):
+    detail: str
+    rise: Rise
+
+
+class Incident(Struct, array_like=True):
+    """A CUSUM in reverse: it gathers evidence that the rate is back to usual."""
+
+    detail: str
+    usual_rate: float
+    widest_step: float
+    """It lasts while the rate seems this far above the usual, or half as far as it has been."""
+    start: int
+    events: int
+    latest: int
+    calm: float = 0
+
+    def is_over(self, trial: int) -> bool:
+        """Whether it has ended, given no event since the latest up to this trial."""
+        return self._calm_after(trial) >= _CALM
+
+    def add(self, trial: int) -> None:
+        step = log(self.usual_rate / self._raised_rate)
+        self.calm = max(self._calm_after(trial - 1) + step, 0)
+        self.events += 1
+        self.latest = trial
+
+    def _calm_after(self, trial: int) -> float:
+        step = log((1 - self.usual_rate) / (1 - self._raised_rate))
+        return self.calm + (trial - self.latest) * step
+
+    @property
+    def _raised_rate(self) -> float:
+        excess = self.events / (self.latest - self.start) - self.usual_rate
+        least = min(self.usual_rate * (LEAST_RATIO - 1), 1 - self.usual_rate) / 2
+        return self.usual_rate + min(max(excess / 2, least), self.widest_step)
+
+
+class Watch(Struct, array_like=True):
+    """Tests a subject as a whole and each of its details.
+
+    A failing zip is plain among complaints about zips long before it is among all about quality.
+
+    >>> watch = Watch()
+    >>> next(t for t in range(201, 300, 3) if watch.add(t, ["zip"], threshold=10))
+    213
+    """
+
+    paths: dict[str, Path] = {}
+    latest: int = 0
+    """The trial of the latest event."""
+    incident: Incident | None = None
+
+    def add(self, trial: int, details: Iterable[str], threshold: float) -> Alarm | None:
+        """Count an event. It raises an alarm if the surprise passes `threshold`."""
+        self.latest = trial = max(trial, self.latest + 1)
+        if self.incident and self.incident.is_over(trial - 1):
+            self._recover(self.incident, trial - 1)
+        alarm = None
+        for detail in dict.fromkeys((WHOLE, *details)):
+            if (path := self.paths.get(detail)) is None:
+                path = self.paths[detail] = Path()
+            path.add(trial)
+            if self.incident:
+                if detail == self.incident.detail:
+                    self.incident.add(trial)
+            elif (rise := path.steepest(trial)) and (surprise := rise.surprise) >= threshold:
+                alarm, threshold = Alarm(detail, rise), surprise
+        return alarm
+
+    def begin(self, alarm: Alarm, widest_step: float) -> None:
+        """Accept an alarm. There will be no other until the rate has been usual again."""
+        rise = alarm.rise
+        usual_rate = (rise.events_before + 0.5) / (rise.trials_before + 1)
+        self.incident = Incident(
+            alarm.detail, usual_rate, widest_step, rise.trials_before, rise.events, self.latest
+        )
+
+    def _recover(self, incident: Incident, trial: int) -> None:
+        """Start afresh, without letting the incident raise what counts as usual."""
+        excess = max(incident.events - round(incident.usual_rate * (trial - incident.start)), 0)
+        for detail, path in self.paths.items():
+            path.corners = []
+            if detail in (WHOLE, incident.detail):
+                path.events = max(path.events - excess, 0)
+        self.incident = None

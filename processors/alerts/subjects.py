@@ -1,0 +1,106 @@
+"""What is watched: complaints about each aspect of each product, and each shelf's unknown terms."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import msgspec
+from msgspec import Struct
+
+from ...models.insights.watch import WHOLE, Watch
+from ..contribution import term_form
+from ..events import Mention, Shelf, TaggedReview
+from ..store.interface import key
+from .records import Alert, Kind
+
+
+class Sensitivity(NamedTuple):
+    threshold: float
+    """The surprise that raises an alert. One more makes false ones about a third as common."""
+    widest_step: float
+    """An incident lasts while the rate seems to be this far above the usual."""
+
+
+SENSITIVITY: dict[Kind, Sensitivity] = {
+    "complaint": Sensitivity(threshold=11.0, widest_step=0.1),
+    "new_term": Sensitivity(threshold=14.0, widest_step=0.01),
+}
+
+
+class Subject(NamedTuple):
+    """An aspect's id on one product, or a term on a whole shelf."""
+
+    shelf: Shelf
+    product: str | None
+    name: str
+
+    @classmethod
+    def of(cls, alert: Alert) -> Self:
+        shelf = Shelf(alert.category, alert.language)
+        if alert.aspect_id:
+            return cls(shelf, alert.product_id or "", alert.aspect_id)
+        return cls(shelf, None, alert.term or "")
+
+    @property
+    def kind(self) -> Kind:
+        return "new_term" if self.product is None else "complaint"
+
+    @property
+    def key(self) -> str:
+        return key(self.kind, *self.shelf, self.product or "", self.name)
+
+    @property
+    def trials(self) -> str:
+        return trials_counter(self.shelf, self.product)
+
+    def mentions(self, review: TaggedReview, detail: str = WHOLE) -> list[Mention]:
+        """Those that make the review an event for this subject."""
+        return [
+            mention
+            for subject, mentions in events(review)
+            if subject.name == self.name and subject.kind == self.kind
+            for mention in mentions
+            if detail in (WHOLE, detail_of(mention))
+        ]
+
+
+class State(Struct, array_like=True):
+    """A subject's document in the store."""
+
+    watch: Watch = msgspec.field(default_factory=Watch)
+    recent: list[tuple[int, str]] = []
+    """The latest events, as trial and review id."""
+    alert_id: str | None = None
+    """That of the latest incident."""
+
+    def is_open(self, alert_id: str, trials: int) -> bool:
+        incident = self.watch.incident
+        return self.alert_id == alert_id and incident is not None and not incident.is_over(trials)
+
+
+encode_state = msgspec.json.Encoder().encode
+decode_state = msgspec.json.Decoder(State).decode
+
+
+def trials_counter(shelf: Shelf, product: str | None) -> str:
+    """It counts the reviews judged, by the version of the lexicon that had tagged them."""
+    return key("judged", *shelf) if product is None else key("judged", *shelf, product)
+
+
+def detail_of(mention: Mention) -> str:
+    return term_form(mention.term)
+
+
+def events(review: TaggedReview) -> Iterator[tuple[Subject, list[Mention]]]:
+    """The subjects that a review speaks against, and the unknown terms that it uses."""
+    complaints: dict[str, list[Mention]] = {}
+    unknown: dict[str, list[Mention]] = {}
+    for mention in review.mentions:
+        if not mention.aspect_id:
+            unknown.setdefault(term_form(mention.term), []).append(mention)
+        elif mention.polarity == "negative":
+            complaints.setdefault(mention.aspect_id, []).append(mention)
+    for aspect, mentions in complaints.items():
+        yield Subject(review.shelf, review.product_id or "", aspect), mentions
+    for term, mentions in unknown.items():
+        if term:
+            yield Subject(review.shelf, None, term), mentions

@@ -1,0 +1,87 @@
+"""What a question is about: a shelf or one product on it, and an aspect of it."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from .. import lexicons
+from ..events import Shelf
+from ..store.interface import Collection, Store, key
+from .shelves import NotFoundError, shelves
+
+
+class Scope(NamedTuple):
+    shelf: Shelf
+    product_id: str | None = None
+    """None is the whole shelf."""
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """How counters and indexes name it."""
+        return self.shelf if self.product_id is None else (*self.shelf, self.product_id)
+
+
+class Outline(Struct):
+    """An aspect without its terms, which are most of a lexicon's bulk."""
+
+    id: str
+    name: str
+    whole_product: bool = False
+
+
+class _Outlines(Struct):
+    aspects: list[Outline]
+
+
+_decode = Decoder(_Outlines).decode
+
+
+def category_scope(store: Store, category: str, language: str | None = None) -> Scope:
+    """With no language, the one that has most of the category's reviews."""
+    found = [shelf for shelf in shelves(store) if shelf.category == category]
+    return Scope(_in_language(found, language, f"the category {category!r}"))
+
+
+def product_scope(store: Store, product_id: str, language: str | None = None) -> Scope:
+    """With no language, the one that has most of the product's reviews."""
+    found = list(shelves(store, product_id))
+    return Scope(_in_language(found, language, f"the product {product_id!r}"), product_id)
+
+
+def category_shelves(store: Store, category: str | None) -> list[Shelf]:
+    """One category's shelves, or all, in order of name."""
+    if category is not None:
+        category_scope(store, category)
+    return [shelf for shelf in sorted(shelves(store)) if category in (None, shelf.category)]
+
+
+def _in_language(found: list[Shelf], language: str | None, what: str) -> Shelf:
+    if not found:
+        raise NotFoundError(f"There are no reviews of {what}. Check its spelling.")
+    for shelf in found:
+        if language in (None, shelf.language):
+            return shelf
+    choices = ", ".join(shelf.language for shelf in found)
+    raise NotFoundError(f"There are no reviews of {what} in {language!r}. Choose from {choices}.")
+
+
+def outlines(store: Store, shelf: Shelf) -> list[Outline]:
+    """The live lexicon's aspects."""
+    number = lexicons.live_version(store, shelf)
+    [stored] = store.get(Collection.LEXICONS, [key(*shelf, str(number))])
+    return _decode(stored).aspects if stored else []
+
+
+def fixable_aspects(store: Store, shelf: Shelf) -> dict[str, str]:
+    """Names by id. Liking the product as a whole is the outcome over again, and not a cause."""
+    return {each.id: each.name for each in outlines(store, shelf) if not each.whole_product}
+
+
+def find_aspect(names: dict[str, str], wanted: str) -> str:
+    """The id of the aspect that has this id or, in any letter case, this name."""
+    by_name = {name.casefold(): aspect for aspect, name in names.items()}
+    if aspect := wanted if wanted in names else by_name.get(wanted.casefold()):
+        return aspect
+    cure = f"Choose from {', '.join(names.values())}." if names else "None has been learnt yet."
+    raise NotFoundError(f"There is no aspect {wanted!r}. {cure}")

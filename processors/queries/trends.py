@@ -1,0 +1,108 @@
+"""Sentiment week by week. A review counts in the week of its own time, however late it came."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import islice
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from ...models.scores import Tally, shrunk_score
+from ..store.interface import Store, key
+from .aspects import Scored, aspect_names, aspect_tallies, tallies
+from .scope import Scope, find_aspect
+from .shelves import products, shelves
+
+SUPPORT_DAYS = 180
+_ASPECTS_SHOWN = 5
+
+
+class Week(Scored):
+    """The score is pulled toward the category's score over all time."""
+
+    week: date
+    """Its Monday, in UTC."""
+    mean: float
+    """AABSA's weekly score: the mean verdict of this week's reviews, with no pull."""
+    support_rate: float
+    """The share of verdicts that were praise, over this week and those begun in the 180 days."""
+
+
+class Trend(Struct):
+    aspect_id: str
+    aspect: str
+    weeks: list[Week]
+    """Oldest first. A week in which nobody spoke of the aspect is left out."""
+
+
+class WeeklyRow(Struct):
+    category: str
+    language: str
+    product_id: str | None
+    aspect_id: str
+    aspect: str
+    week: date
+    positive: int
+    neutral: int
+    negative: int
+    score: float
+    low: float
+    high: float
+    mean: float
+    support_rate: float
+
+
+def trends(
+    store: Store, scope: Scope, aspects: Sequence[str] = (), *, weeks: int = 104
+) -> list[Trend]:
+    """The latest `weeks` points of these aspects (ids or names), or of the five most discussed."""
+    names = aspect_names(store, scope.shelf)
+    chosen = list(dict.fromkeys(find_aspect(names, aspect) for aspect in aspects)) or list(
+        islice(filter(names.__contains__, aspect_tallies(store, scope)), _ASPECTS_SHOWN)
+    )
+    category = aspect_tallies(store, Scope(scope.shelf))
+    return [
+        Trend(aspect, names[aspect], _scored(history, category.get(aspect, Tally()), weeks))
+        for aspect, history in histories(store, scope, chosen).items()
+    ]
+
+
+def all_weekly(store: Store, *, by_product: bool = True) -> Iterator[WeeklyRow]:
+    for shelf in sorted(shelves(store)):
+        names = aspect_names(store, shelf)
+        category = aspect_tallies(store, Scope(shelf))
+        for product in list(products(store, shelf)) if by_product else [None]:
+            scope = Scope(shelf, product)
+            discussed = [aspect for aspect in aspect_tallies(store, scope) if aspect in names]
+            for aspect, history in histories(store, scope, discussed).items():
+                subject = (*shelf, product or None, aspect, names[aspect])
+                for week in _scored(history, category.get(aspect, Tally()), len(history)):
+                    *scored, monday, mean, support = astuple(week)
+                    yield WeeklyRow(*subject, monday, *scored, mean, support)  # type: ignore[call-arg]
+
+
+def histories(store: Store, scope: Scope, aspects: Sequence[str]) -> dict[str, dict[date, Tally]]:
+    """Each aspect's tally in each week, oldest first."""
+    counted = store.counts([key("weeks", *scope.parts, aspect) for aspect in aspects])
+    return {
+        aspect: {date.fromisoformat(week): own for week, own in sorted(tallies(fields).items())}
+        for aspect, fields in zip(aspects, counted, strict=True)
+    }
+
+
+def _scored(history: dict[date, Tally], category: Tally, latest: int) -> list[Week]:
+    weeks = []
+    window: deque[tuple[date, Tally]] = deque()
+    praise = total = 0
+    for remaining, (monday, own) in enumerate(history.items(), -len(history)):
+        window.append((monday, own))
+        praise, total = praise + own.positive, total + sum(own)
+        while (monday - window[0][0]).days >= SUPPORT_DAYS:
+            _, old = window.popleft()
+            praise, total = praise - old.positive, total - sum(old)
+        if -remaining <= latest:
+            mean = round((own.positive - own.negative) / sum(own), 3)
+            score = shrunk_score(own, category)
+            weeks.append(Week(*own, *score, monday, mean, round(praise / total, 3)))
+    return weeks

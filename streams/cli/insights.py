@@ -1,0 +1,140 @@
+"""`drivers`, `highlights`, and the exports of weeks, alerts and opinions."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from ...models.discovery.options import DEFAULT_ENCODER
+from ...models.errors import UserError
+from ..settings import Settings
+from .exporting import Output
+
+log = logging.getLogger(__name__)
+Category = Annotated[str | None, Option(help="Default: every category.")]
+
+
+def drivers(
+    settings: Settings,
+    sales: Annotated[
+        Path | None, Option(metavar="FILE", help="With the columns product_id, week and sales.")
+    ] = None,
+    pooled: Annotated[
+        bool, Option("--pooled", help="Compare sales across products, not only over time.")
+    ] = False,
+    category: Category = None,
+    sample: Annotated[
+        int, Option(min=100, help="How many of a category's latest reviews to fit stars on.")
+    ] = 100_000,
+    output: Output = None,
+) -> None:
+    """Rank what to fix first, by what each aspect is worth in stars or in sales.
+
+    This is association, not cause. A terminal gets a table; a pipe gets JSON Lines.
+    """
+    from ...processors.queries.drivers import ASSOCIATION, Driver, star_drivers
+    from ...processors.queries.sales import sales_drivers
+    from ...processors.queries.scope import Scope, category_shelves
+    from ..backend import connect
+    from ..drivers_table import print_drivers
+    from ..files.writing import write_rows
+    from ..sales import read_sales
+
+    sold = read_sales(sales) if sales else None
+    with connect(settings) as backend:
+        store = backend.store
+        fits = [
+            sales_drivers(store, shelf, sold, pooled=pooled)
+            if sold
+            else star_drivers(store, Scope(shelf), sample=sample)
+            for shelf in category_shelves(store, category)
+        ]
+    for fit in fits:
+        if not fit.drivers:
+            log.info("%s/%s: %s", fit.category, fit.language, fit.note)
+    if output or not sys.stdout.isatty():
+        write_rows((driver for fit in fits for driver in fit.drivers), Driver, output)
+    else:
+        print_drivers(fits)
+    log.info(ASSOCIATION)
+
+
+def highlights(
+    settings: Settings,
+    products: Annotated[list[str] | None, Argument(metavar="[PRODUCT]...")] = None,
+    all_: Annotated[bool, Option("--all", help="Every product.")] = False,
+    top: Annotated[int, Option(min=1, max=50, help="Reviews for each product.")] = 5,
+    words: Annotated[int | None, Option(min=1, help="The most words between them.")] = None,
+    user: Annotated[str | None, Option(help="Weight opinions by this user's priorities.")] = None,
+    language: Annotated[str | None, Option(help="Default: each product's commonest.")] = None,
+    method: Annotated[
+        Literal["default", "clusters", "clusters-doc2vec"],
+        Option(help="`clusters` is the published method, on sentence vectors or Doc2Vec's."),
+    ] = "default",
+    encoder: Annotated[str, Option(help="For `clusters`.")] = DEFAULT_ENCODER,
+    output: Output = None,
+) -> None:
+    """Choose the few reviews that cover a product's opinions, and list its pros and cons."""
+    from ...models.insights.highlights import Embed
+    from ...processors.queries.briefs import Brief, briefs
+    from ..backend import connect
+    from ..files.writing import write_rows
+
+    if bool(products) == all_:
+        raise UserError("Name some products, or pass --all.")
+    if user and method != "default":
+        raise UserError("Clusters have no aspects to weight. Leave out --user or --method.")
+    with connect(settings) as backend:
+        embed: Embed | None = None
+        if method == "clusters":
+            from ...models.discovery.encoder import load_encoder
+
+            embed = load_encoder(encoder).embed
+        elif method == "clusters-doc2vec":
+            from ...models.insights.clusters import doc2vec
+
+            embed = doc2vec
+        rows = briefs(
+            backend.store, products, language, top=top, words=words, user_id=user, embed=embed
+        )
+        write_rows(rows, Brief, output)
+
+
+def weekly(
+    settings: Settings,
+    by: Annotated[Literal["product", "category"], Option(help="What a row is about.")] = "product",
+    output: Output = None,
+) -> None:
+    """Each aspect in each week: counts of reviews, scores, and the 180-day support rate."""
+    from ...processors.queries.trends import WeeklyRow, all_weekly
+    from ..backend import connect
+    from ..files.writing import write_rows
+
+    with connect(settings) as backend:
+        write_rows(all_weekly(backend.store, by_product=by == "product"), WeeklyRow, output)
+
+
+def alerts(settings: Settings, output: Output = None) -> None:
+    """Every alert with its evidence, oldest first."""
+    from ...processors.queries.alerts import AlertStatus, all_alerts
+    from ..backend import connect
+    from ..files.writing import write_rows
+
+    with connect(settings) as backend:
+        write_rows(all_alerts(backend.store), AlertStatus, output)
+
+
+def opinions(settings: Settings, category: Category = None, output: Output = None) -> None:
+    """The review-by-opinion matrix: a column for praise and for complaint of each aspect."""
+    from ...processors.queries.opinions import opinion_matrix
+    from ..backend import connect
+    from ..files.writing import write_rows
+
+    with connect(settings) as backend:
+        write_rows(*opinion_matrix(backend.store, category), output)
+
+
+COMMANDS = (drivers, highlights)
+EXPORTS = (weekly, alerts, opinions)
