@@ -3,10 +3,9 @@
 import re
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from reprlib import repr as brief
 from typing import Literal
 
-from .limits import FIRST_YEAR, LAST_YEAR, BadRecord
+from .limits import FIRST_YEAR, LAST_YEAR, BadRecord, brief
 from .values import is_blank
 
 DateOrder = Literal["dmy", "mdy", "ymd"]

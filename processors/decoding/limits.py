@@ -1,7 +1,7 @@
 """How much one record may hold. Each limit is far above anything that a customer writes."""
 
+import reprlib
 from collections.abc import Iterable
-from reprlib import repr as brief
 
 from ...models.errors import UserError
 
@@ -21,6 +21,12 @@ TOO_DEEP = f"the record is nested more than {MAX_NESTING} levels deep"
 
 class BadRecord(UserError):  # noqa: N818
     """One record cannot be used. The records around it can."""
+
+
+def brief(value: object) -> str:
+    """A value as it is shown in a message: short, and on one line."""
+    shown = reprlib.repr(value)
+    return shown if len(shown) <= 40 else f"{shown[:40]}..."
 
 
 class CategoryLimit:

@@ -3,10 +3,9 @@
 import re
 from decimal import Decimal
 from functools import lru_cache
-from reprlib import repr as brief
 from unicodedata import normalize
 
-from .limits import BadRecord
+from .limits import BadRecord, brief
 from .values import is_blank
 
 STARS = 5
@@ -48,9 +47,9 @@ def stars(value: object, scale: int = STARS) -> float | None:
         return float(value)
     if not (written := written_rating(value)):
         return None
-    number, top = written[0], written[1] or scale
+    number, top = written[0], scale if written[1] is None else written[1]
     lowest = 0.5 if top == STARS else 0
-    if not lowest <= number <= top:
+    if not top or not lowest <= number <= top:
         raise BadRecord(f"{brief(value)} is not between 1 and {top:g}")
     return max(1.0, round(number * STARS / top, 4))
 

@@ -6,17 +6,15 @@ from typing import Any
 
 import msgspec
 
-from ..events import DEFAULT_CATEGORY, GivenSpan, Review
+from ..events import DEFAULT_CATEGORY, GivenSpan, Review, TaggedReview
 from . import values
 from .dates import moment
 from .extra import carried
 from .limits import MAX_RECORD_BYTES, MAX_SPANS, TOO_DEEP, TOO_LONG, BadRecord
 from .ratings import stars
 
-OUTPUT_FIELDS = frozenset(
-    ["revision", "mentions", "lexicon", "model", "polarity", "refined_rating", "emotions"]
-)
-"""Ours to write. They are ignored on the way in, so that an export can be imported again."""
+OUTPUT_FIELDS = {"revision", *set(TaggedReview.__struct_fields__) - set(Review.__struct_fields__)}
+"""Ignored in a record with `mentions`, so that one of our exports can be imported again."""
 
 
 def _spans(value: object) -> list[GivenSpan] | None:
@@ -89,7 +87,7 @@ def review_from(fields: Mapping[str, Any], fallback_id: str) -> Review:
                 known[name] = reader(value)
             elif name == "extra" and isinstance(value, Mapping):
                 others.update(value)
-            elif name not in OUTPUT_FIELDS:
+            elif name not in OUTPUT_FIELDS or "mentions" not in fields:
                 others[name] = value
         name = "review_id"
         known[name] = known[name] or values.identifier(fallback_id) or fallback_id

@@ -2,9 +2,8 @@
 
 import re
 from decimal import Decimal
-from reprlib import repr as brief
 
-from .limits import MAX_NAME_LENGTH, MAX_TEXT_LENGTH, BadRecord
+from .limits import MAX_NAME_LENGTH, MAX_TEXT_LENGTH, BadRecord, brief
 
 _BLANKS = frozenset(["", "-", "–", "—", "n/a", "#n/a", "na", "<na>", "nan", "nat", "null", "none"])
 _BLANKS |= {"\\n", "undefined"}
@@ -71,7 +70,7 @@ def user(value: object) -> str | None:
 
 def label(value: object) -> str | None:
     """A name to show, on one line. Here "NA" is North America, not a blank."""
-    text = _CONTROL.sub(" ", prose(value) or "").strip()[:MAX_NAME_LENGTH]
+    text = _CONTROL.sub(" ", prose(value) or "").strip()[:MAX_NAME_LENGTH].rstrip()
     return None if is_blank(text) and text != "NA" else text
 
 

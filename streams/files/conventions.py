@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from contextlib import suppress
-from reprlib import repr as brief
 
 from ...models.errors import UserError
 from ...processors.decoding import BadRecord
 from ...processors.decoding.dates import DateOrder, day_from, numbers_in
+from ...processors.decoding.limits import brief
 from ...processors.decoding.ratings import STARS, written_rating
 from .identity import Occurrences, digest
 

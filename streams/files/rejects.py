@@ -1,7 +1,6 @@
 """Keeping bad rows in a file that can be mended and read again, beside a list of their faults."""
 
 import csv
-import io
 import re
 import shlex
 from collections.abc import Iterable, Iterator
@@ -94,10 +93,11 @@ def _rewrite(path: Path, rows: Iterable[bytes], *, without: set[int]) -> None:
 
 def _rows(path: Path) -> Iterator[tuple[bytes, dict[str, Any] | str]]:
     """Each row as it is written, with its fields or, if they cannot be told apart, its text."""
+    if path.suffix == ".csv":
+        with path.open(encoding="utf-8", errors="surrogateescape", newline="") as text:
+            yield from _csv_rows(text)
+        return
     with path.open("rb") as file:
-        if path.suffix == ".csv":
-            yield from _csv_rows(io.TextIOWrapper(file, "utf-8", "surrogateescape", newline=""))
-            return
         for line in file:
             try:
                 yield line, flattened(parse_object(line))

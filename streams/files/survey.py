@@ -8,7 +8,7 @@ from itertools import islice
 from ...models.errors import UserError
 from ...processors.decoding import BadRecord
 from ...processors.decoding.dates import FIRST_IN
-from ...processors.decoding.limits import MAX_CATEGORIES
+from ...processors.decoding.limits import MAX_CATEGORIES, brief
 from ...processors.decoding.ratings import STARS
 from ...processors.decoding.values import identifier, is_blank
 from .catalogue import Catalogue
@@ -138,6 +138,6 @@ def _describe(columns: Columns, sample: Sample) -> list[str]:
         unused = name not in used and sample[name] and field not in columns
         if unused and field in ("rating", "created_at"):
             notes.append(
-                f'"{name}" is not used for {field}: its values are like {sample[name][0]!r:.40}.'
+                f'"{name}" is not used for {field}: its values are like {brief(sample[name][0])}.'
             )
     return notes

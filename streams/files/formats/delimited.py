@@ -19,8 +19,8 @@ from .table import KEPT_OF_A_LONG_ROW, Recogniser, Row
 _ONE_COLUMN = "\x1f"
 _MAX_LINES_IN_A_ROW = 5000
 _UNDECODED = re.compile(r"[\udc80-\udcff]")
-_ENCODINGS = ["utf_8", "cp1252"]
-"""A wider choice guesses wrong, since most reviews have so few letters outside ASCII."""
+_EXCEL_ENCODING = "cp1252"
+"""The only one tried: reviews have too few letters outside ASCII to choose among many."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,17 +64,20 @@ class Delimited(Grid):
         with self.source.open() as file:
             lines = iter(partial(file.readline, MAX_RECORD_BYTES), b"")
             telling = b"".join(islice((line for line in lines if not line.isascii()), 200))
-        guess = from_bytes(telling, cp_isolation=_ENCODINGS).best()
-        if guess and guess.encoding != "utf_8":
-            self.source.recode(guess.encoding)
-            self.notes.append(f"Not UTF-8, so read as {guess.encoding}. If wrong, give --encoding.")
+        # One sound UTF-8 character shows that any others are stray bytes, each a bad row.
+        suspect = telling and telling.decode(errors="ignore").isascii()
+        if suspect and from_bytes(telling, cp_isolation=[_EXCEL_ENCODING]):
+            self.source.recode(_EXCEL_ENCODING)
+            self.notes.append(
+                f"Not UTF-8, so read as {_EXCEL_ENCODING}. If wrong, give --encoding."
+            )
 
     def _try(self, dialect: _Dialect, is_known: Recogniser) -> tuple[Header, float]:
         """The header in this dialect, and the share of rows that match it."""
         lines = list(islice(self._lines(dialect), 200))
         header = find_header(lines[:HEADER_WITHIN], is_known)
         if len(header.cells) < 2:
-            return header, 0.6 * (dialect.delimiter == _ONE_COLUMN)
+            return header, 0.8 * (dialect.delimiter == _ONE_COLUMN)
         fits = [
             not problem and len(cells) == len(header.cells)
             for position, cells, problem in lines
