@@ -1,19 +1,24 @@
 """A user's priorities are TF-IDF over aspects (equation 1 of RCM): mentions times `rarity`."""
 
 from collections.abc import Mapping
-from math import log
 from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats
 
 K = TypeVar("K")
 
 
-def rarity(reviews_with: int, reviews: int) -> float:
+def rarity(reviews_with: ArrayLike, reviews: ArrayLike) -> Floats:
     """Inverse document frequency, kept above zero for an aspect that every review mentions.
 
-    >>> round(rarity(10, 99), 2), round(rarity(99, 99), 2)
-    (2.3, 0.01)
+    >>> rarity([10, 99], 99).round(2)
+    array([2.3 , 0.01], dtype=float32)
     """
-    return log((max(reviews, reviews_with) + 1) / max(reviews_with, 1))
+    ratio = (np.maximum(reviews, reviews_with) + 1) / np.maximum(reviews_with, 1)
+    return np.log(ratio).astype(np.float32)  # type: ignore[no-any-return]
 
 
 def shares(amounts: Mapping[K, float]) -> dict[K, float]:

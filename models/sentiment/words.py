@@ -6,7 +6,7 @@ from ..discovery.stop_words import is_content_word
 from ..lexicon.forms import plain_text, singular
 
 _UNSPACED = "\u3400-\u9fff\uac00-\ud7a3"
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|([^\W\d_{_UNSPACED}]+(?:'[a-z]+)?)|[.,;:!?，。！？]")
+_TOKEN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+(?:'[a-z]+)?)|[.,;:!?，。！？]")
 _NEGATIONS = frozenset(["not", "no", "never", "hardly", "without", "cannot", "dont", "isnt"])
 _INTENSIFIERS = frozenset(
     ["absolutely", "bit", "completely", "extremely", "incredibly", "super", "totally", "utterly"]

@@ -5,8 +5,9 @@ change of lexicon, and nothing is left of it when they are erased.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import islice
 
 from msgspec import Struct
 
@@ -19,6 +20,7 @@ from ..store.interface import Store, key
 from .aspects import tallies
 from .shelves import counter, shelves
 
+_USERS_AT_ONCE = 200
 _MOST_REVIEWS = 1000
 """An id with more is a shared one, such as "guest", and its newest reviews stand for it."""
 
@@ -50,10 +52,10 @@ def profile(store: Store, user_id: str) -> Profile | None:
 
 def profiles(store: Store, ids: Iterable[str]) -> Iterator[tuple[str, Profile | None]]:
     """Each id with its profile, or with None if the user has no reviews."""
-    rarities = cache(partial(_rarities, store))
-    for user_id in ids:
-        written = written_by(store, user_id)
-        yield user_id, _profile(user_id, written, rarities) if written else None
+    profiler, remaining = Profiler(store), iter(ids)
+    while some := list(islice(remaining, _USERS_AT_ONCE)):
+        for user_id, written in written_by(store, some).items():
+            yield user_id, profiler.profile(user_id, written) if written else None
 
 
 def all_profiles(store: Store) -> Iterator[Profile]:
@@ -62,47 +64,70 @@ def all_profiles(store: Store) -> Iterator[Profile]:
 
 def priorities(store: Store, user_id: str, shelf: Shelf) -> dict[str, float]:
     """Weights that sum to one, by aspect id. Empty if the user has mentioned none on this shelf."""
-    found = profile(store, user_id)
-    own = found.priorities if found else []
-    return shares({p.aspect_id: p.weight for p in own if (p.category, p.language) == shelf})
+    weights = Profiler(store).priorities(written_by(store, [user_id])[user_id])
+    return shares({aspect: weight for (at, aspect), weight in weights.items() if at == shelf})
 
 
-def written_by(store: Store, user_id: str) -> list[TaggedReview]:
-    """Oldest first."""
-    entries = store.entries(key("user", user_id), limit=_MOST_REVIEWS, descending=True)
-    return reviews.load(store, [id_in(entry) for entry in reversed(entries)])
+def written_by(store: Store, ids: Iterable[str]) -> dict[str, list[TaggedReview]]:
+    """Each user's reviews, oldest first."""
+    written: dict[str, list[TaggedReview]] = {user_id: [] for user_id in ids}
+    entries = [
+        entry
+        for user_id in written
+        for entry in store.entries(key("user", user_id), limit=_MOST_REVIEWS, descending=True)
+    ]
+    for review in reviews.load(store, list(dict.fromkeys(map(id_in, reversed(entries))))):
+        # An edit since the index was read may have changed the author.
+        if review.user_id in written:
+            written[review.user_id].append(review)
+    return written
 
 
-def _profile(
-    user_id: str, written: Sequence[TaggedReview], rarities: Callable[[Shelf], dict[str, float]]
-) -> Profile:
-    mentions: Counter[tuple[Shelf, str]] = Counter()
-    names = {}
-    for review in written:
-        shelf = review.shelf
-        for mention in review.mentions:
-            if mention.aspect_id and mention.aspect:
-                mentions[shelf, mention.aspect_id] += 1
-                names[shelf, mention.aspect_id] = mention.aspect
-    weights = shares({at: count * rarities(at[0]).get(at[1], 0) for at, count in mentions.items()})
-    regions = Counter(review.region for review in written if review.region)
-    return Profile(
-        user_id=user_id,
-        reviews=len(written),
-        priorities=[
-            Priority(*at[0], at[1], names[at], mentions[at], round(weights[at], 4))
-            for at in sorted(weights, key=lambda at: (-weights[at], at))
-        ],
-        regions={name: round(share, 4) for name, share in sorted(shares(regions).items())},
-        refined_ratings={
-            review.product_id: review.refined_rating
-            for review in sorted(written, key=lambda review: review.product_id or "")
-            if review.product_id and review.refined_rating is not None
-        },
-    )
+class Profiler:
+    """Reads how common each shelf's aspects are only once, so make one for each request."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._rarities = cache(self._read_rarities)
+
+    def priorities(self, written: Sequence[TaggedReview]) -> dict[tuple[Shelf, str], float]:
+        """By shelf and aspect id."""
+        return self._weights(Counter(at for at, _ in _mentioned(written)))
+
+    def profile(self, user_id: str, written: Sequence[TaggedReview]) -> Profile:
+        mentioned = _mentioned(written)
+        names, counts = dict(mentioned), Counter(at for at, _ in mentioned)
+        weights = self._weights(counts)
+        regions = shares(Counter(review.region for review in written if review.region))
+        return Profile(
+            user_id=user_id,
+            reviews=len(written),
+            priorities=[
+                Priority(*at[0], at[1], names[at], counts[at], round(weights[at], 4))
+                for at in sorted(weights, key=lambda at: (-weights[at], at))
+            ],
+            regions={name: round(share, 4) for name, share in sorted(regions.items())},
+            refined_ratings={
+                review.product_id: review.refined_rating
+                for review in sorted(written, key=lambda review: review.product_id or "")
+                if review.product_id and review.refined_rating is not None
+            },
+        )
+
+    def _weights(self, counts: Counter[tuple[Shelf, str]]) -> dict[tuple[Shelf, str], float]:
+        return shares({at: n * self._rarities(at[0]).get(at[1], 0) for at, n in counts.items()})
+
+    def _read_rarities(self, shelf: Shelf) -> dict[str, float]:
+        counted = tallies(counter(self._store, "aspects", *shelf))
+        found = rarity(list(map(sum, counted.values())), shelves(self._store).get(shelf, 0))
+        return dict(zip(counted, found.tolist(), strict=True))
 
 
-def _rarities(store: Store, shelf: Shelf) -> dict[str, float]:
-    size = shelves(store).get(shelf, 0)
-    counted = tallies(counter(store, "aspects", *shelf))
-    return {aspect: rarity(sum(tally), size) for aspect, tally in counted.items()}
+def _mentioned(written: Sequence[TaggedReview]) -> list[tuple[tuple[Shelf, str], str]]:
+    """The shelf and id of each mention's aspect, with its name."""
+    return [
+        ((review.shelf, mention.aspect_id), mention.aspect or "")
+        for review in written
+        for mention in review.mentions
+        if mention.aspect_id
+    ]

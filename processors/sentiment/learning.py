@@ -24,6 +24,8 @@ class _Progress(Struct):
     through: int = 0
     """It has learnt the corrections up to this number."""
     course: Course = field(default_factory=Course)
+    void: bool = False
+    """The live version was learnt from something that has been erased."""
 
 
 class Standing(Struct, frozen=True):
@@ -70,11 +72,20 @@ def standings(store: Store) -> dict[Shelf, Standing]:
     }
 
 
+def start_again(transaction: Transaction, shelf: Shelf) -> None:
+    """Have the next pass replace all that was learnt, using only what is then in the store."""
+    dictionary.forget(transaction, shelf)
+    if transaction.get(Collection.LEARNERS, key("progress", *shelf)):
+        _save(transaction, shelf, _Progress(void=True))
+        corrections.count_change(transaction)
+
+
 def _teach(transaction: Transaction, shelf: Shelf, made: list[Correction], changes: int) -> None:
     progress = _decode(transaction.get(Collection.LEARNERS, key("progress", *shelf)))
     course = progress.course
     # A correction that went with its review must leave no trace, so learning starts again.
-    withdrawn = sum(each.number <= progress.through for each in made) < course.scored
+    remaining = sum(each.number <= progress.through for each in made)
+    withdrawn = progress.void or remaining < course.scored
     if progress.through >= changes or (len(made) == course.scored and not withdrawn):
         return
     if withdrawn:
@@ -90,8 +101,11 @@ def _teach(transaction: Transaction, shelf: Shelf, made: list[Correction], chang
         versions.publish(transaction, shelf, course.weights if passed else {}, seen.emotions())
     if course.drifts > drifts:
         log.info("%s/%s: the share of corrections that the learner foresees has changed.", *shelf)
-    stored = msgspec.json.encode(_Progress(changes, course))
-    transaction.put(Collection.LEARNERS, key("progress", *shelf), stored)
+    _save(transaction, shelf, _Progress(changes, course))
+
+
+def _save(transaction: Transaction, shelf: Shelf, progress: _Progress) -> None:
+    transaction.put(Collection.LEARNERS, key("progress", *shelf), msgspec.json.encode(progress))
 
 
 def _taught_shelves(store: Store) -> list[Shelf]:

@@ -1,0 +1,57 @@
+"""Score the tagging stage on sentences that a shop has labelled itself."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from ...models.errors import UserError
+from ...models.tagger.reading import Polarity
+from ...models.tagger.scorecard import (
+    ExtractionScores,
+    PolarityScores,
+    score_extraction,
+    score_polarity,
+)
+from ..events import GivenSpan, Review
+from ..tagging import Tagging
+
+
+class Label(Struct, frozen=True):
+    start: int
+    end: int
+    polarity: Polarity | Literal["conflict"]
+
+
+class Labelled(Struct, frozen=True):
+    text: str
+    terms: list[Label]
+
+    def __post_init__(self) -> None:
+        for term in self.terms:
+            if not 0 <= term.start < term.end <= len(self.text):
+                raise ValueError(
+                    f"{term.start} to {term.end} is no span of {len(self.text)} characters"
+                )
+
+
+class Scorecard(Struct, frozen=True):
+    texts: int
+    polarity: PolarityScores
+    """Given the labelled spans."""
+    end_to_end: ExtractionScores
+    """Given only the texts."""
+
+
+def score(tagging: Tagging, labelled: Sequence[Labelled], category: str) -> Scorecard:
+    reviews = [Review(review_id="", category=category, text=each.text) for each in labelled]
+    found = [tagged.mentions for tagged in tagging.process(reviews)]
+    for review, each in zip(reviews, labelled, strict=True):
+        review.spans = [GivenSpan(term.start, term.end) for term in each.terms]
+    scored = tagging.process(reviews)
+    for tagged, each in zip(scored, labelled, strict=True):
+        if len(tagged.mentions) != len(each.terms):
+            raise UserError(f"No tagger reads {each.text[:40]!r}. Leave out texts in its language.")
+    gold = [each.terms for each in labelled]
+    polarity = score_polarity(gold, [tagged.mentions for tagged in scored])
+    return Scorecard(len(labelled), polarity, score_extraction(gold, found))

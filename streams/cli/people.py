@@ -1,0 +1,66 @@
+"""`recommend`, `erase` and `export profiles`."""
+
+import logging
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ...models.errors import UserError
+from ..settings import Settings
+from .exporting import Output
+
+log = logging.getLogger(__name__)
+
+
+def recommend(
+    settings: Settings,
+    users: Annotated[list[str] | None, Argument(help="Their ids. They may be new.")] = None,
+    all_: Annotated[bool, Option("--all", help="Everyone who has a review.")] = False,
+    top: Annotated[int, Option(min=1, help="How many products for each.")] = 10,
+    method: Annotated[str, Option(help="blend, rcm or popular.")] = "blend",
+    output: Output = None,
+) -> None:
+    """Print a line for each user: products that they have not reviewed, and why."""
+    from ...processors.people.counting import user_ids
+    from ...processors.people.fitting import refit
+    from ...processors.queries.recommendations import Recommendations, Recommender
+    from ..backend import connect
+    from ..files.writing import write_rows
+
+    if bool(users) == all_:
+        raise UserError("Name some users, or give --all, but not both.")
+    with connect(settings) as backend:
+        refit(backend.store)
+        ids = [user.encode(errors="replace").decode() for user in users or ()]
+        lists = Recommender(backend.store).recommend_to(ids or user_ids(backend.store), top, method)
+        write_rows(lists, Recommendations, output)
+
+
+def erase(
+    users: Annotated[list[str], Argument(help="Their ids.")],
+    settings: Settings,
+) -> None:
+    """Remove all trace of users, for good. Any later review by them is dropped."""
+    from ..backend import connect
+    from ..erasing import erase_everywhere
+
+    with connect(settings) as backend:
+        for user in users:
+            erased = erase_everywhere(backend, settings, user)
+            log.info(
+                "Erased: %d reviews, %d rejected records.", erased.reviews, erased.dead_letters
+            )
+
+
+def profiles(settings: Settings, output: Output = None) -> None:
+    """Each user's priorities, regions and refined ratings."""
+    from ...processors.queries.profiles import Profile, all_profiles
+    from ..backend import connect
+    from ..files.writing import write_rows
+
+    with connect(settings) as backend:
+        write_rows(all_profiles(backend.store), Profile, output)
+
+
+COMMANDS = (recommend, erase)
+EXPORTS = (profiles,)
