@@ -183,7 +183,7 @@ def test_a_pipe_can_be_read_twice_and_is_known_by_its_content(tmp_path):
 
 def test_a_live_pipe_is_answered_before_it_closes():
     out, into = os.pipe()
-    with open(out, "rb") as stream, open(into, "wb", buffering=0) as writer:
+    with os.fdopen(out, "rb") as stream, os.fdopen(into, "wb", buffering=0) as writer:
         batches = read_stream(stream, ReadOptions())
         writer.write(b'{"text": "Good"}\n\n{"reviewText": "Ba')
         assert [(at, review.text) for at, review in next(batches)] == [(1, "Good")]

@@ -17,7 +17,7 @@ class Workbook(Grid):
         super().__init__(source)
         try:
             with source.open() as file:
-                book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+                book = CalamineWorkbook.from_filelike(file)
             self._sheets = {
                 sheet.name: book.get_sheet_by_name(sheet.name)
                 for sheet in book.sheets_metadata
