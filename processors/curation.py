@@ -5,6 +5,7 @@ from collections.abc import Callable
 import msgspec
 
 from ..models.errors import UserError
+from ..models.lexicon.adoption import adopt_ids
 from ..models.lexicon.curation import apply_edit
 from ..models.lexicon.edits import Edit
 from ..models.lexicon.lexicon import Lexicon
@@ -16,7 +17,11 @@ from .store.interface import Store
 def load(store: Store, lexicon: Lexicon) -> Lexicon:
     """Publish a lexicon that was written or built elsewhere."""
     shelf = Shelf(lexicon.category, lexicon.language)
-    return _publish(store, shelf, lambda live: lexicon, "published", "")
+
+    def adopted(live: Lexicon | None) -> Lexicon:
+        return adopt_ids(lexicon, live) if live else lexicon
+
+    return _publish(store, shelf, adopted, "published", "From a file.")
 
 
 def edit(store: Store, shelf: Shelf, change: Edit) -> Lexicon:
