@@ -40,6 +40,7 @@ class Agent:
 
     def run(self, stop: Event) -> None:
         """A retraining takes a minute, so what should be prompt has a thread of its own."""
+        self._attempt("finish an interrupted pass", self._pipeline.judge_history)
         for duties in (self.prompt_duties, self.slow_duties):
             Thread(target=_repeat, args=(duties, stop), daemon=True).start()
         stop.wait()
@@ -51,7 +52,7 @@ class Agent:
 
     def slow_duties(self) -> None:
         self._attempt("retrain", self._retrain_due_shelves)
-        self._attempt("re-tag", self._pipeline.catch_up)
+        self._attempt("re-tag", self._pipeline.retag_all)
         self._attempt("fit the recommender", lambda: refit(self._store))
 
     def _retrain_due_shelves(self) -> None:

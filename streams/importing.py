@@ -115,7 +115,8 @@ class Import:
                 if later:
                     rest = ((at, row) for at, row in file.records() if at in later)
                     self._record(file, self._received(file, rest), "Tagging")
-        self._pipeline.catch_up()
+        self._pipeline.retag_all()
+        self._pipeline.judge_history()
         return self._report
 
     def _received(

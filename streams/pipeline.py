@@ -31,15 +31,19 @@ class Pipeline:
 
     def retag(self, shelf: Shelf) -> None:
         """Bring a shelf's reviews up to its live lexicon."""
-        if total := stale_reviews(self.store, shelf):
+        if (total := stale_reviews(self.store, shelf)) and self.taggers.get(shelf.language):
             done = 0
             with progress(f"Re-tagging {shelf.category}") as report:
                 for applied in self.record_history(stale_batches(self.store, shelf)):
                     done += len(applied)
                     report(done / total)
+            self.judge_history()
 
-    def catch_up(self) -> None:
-        """Do what follows from newly stored history or a new version. Cheap if nothing does."""
+    def retag_all(self) -> None:
         for shelf in shelves(self.store):
             self.retag(shelf)
-        judge_history(self.store)
+
+    def judge_history(self) -> None:
+        """While workers are still taking history in, its order is unknown: they judge it later."""
+        if not self.backend.backlog():
+            judge_history(self.store)

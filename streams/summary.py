@@ -1,6 +1,6 @@
 """Print the summary for a person to read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from io import StringIO
 
 from rich.console import Console
@@ -8,17 +8,28 @@ from rich.table import Table
 from rich.text import Text
 
 from ..models.quoting import tidy
+from ..processors.queries.alerts import AlertStatus
 from ..processors.queries.summary import ShelfSummary, Subject
 
 _BAR_WIDTH = 10
 _WIDEST = 130
-_MOST_SHELVES = 20
+_MOST_SHELVES, _MOST_ALERTS = 20, 5
 
 
 def print_summary(shelves: Sequence[ShelfSummary]) -> None:
     console = Console(highlight=False)
     console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
     _write(console, shelves)
+
+
+def print_alerts(alerts: Iterable[AlertStatus]) -> None:
+    console = Console(highlight=False)
+    if raised := list(alerts):
+        latest = raised[-_MOST_ALERTS:]
+        more = f", the latest of {len(raised):,}" if len(latest) < len(raised) else ""
+        console.print(Text.assemble(("\nAlerts", "bold"), more))
+        for alert in latest:
+            console.print(Text(f"{alert.at:%Y-%m-%d}  {tidy(alert.message)}"), soft_wrap=True)
 
 
 def summary_text(shelves: Sequence[ShelfSummary]) -> str:

@@ -110,7 +110,7 @@ def test_a_retag_carries_on_from_where_it_stopped(pipeline):
     first = next(stale_batches(pipeline.store, BAGS))
     pipeline.backend.record(pipeline.tagging.process(first), live=False)
     assert sum(map(len, stale_batches(pipeline.store, BAGS))) == 1200 - len(first) > 0
-    pipeline.catch_up()
+    pipeline.retag_all()
     assert {review.lexicon for review in all_reviews(pipeline.store)} == {"bags/en@1"}
 
 
@@ -119,7 +119,7 @@ def test_each_trigger_fires_and_a_steady_stream_fires_none(pipeline):
     triggers, now = Triggers(pipeline.store, WEEK, after_reviews=1000), datetime.now(UTC)
     assert triggers.cause(BAGS, 400, now) == "first lexicon"
     curation.load(pipeline.store, bags("zip"))
-    pipeline.catch_up()
+    pipeline.retag_all()
     assert triggers.cause(BAGS, 400, now + 2 * WEEK) is None
 
     send(pipeline, ["Great zip."] * 100, first=400)

@@ -90,6 +90,7 @@ def _quotes(
                     for other in review.mentions
                 )
                 worth = mention.confidence**4 * quotability(sentence) / (1 + others)
+                worth *= 1.5 if normal_form(mention.term) == normal_form(names[subject]) else 1
                 words = (mention.term.lower(), (mention.opinion or "").lower())
                 said.setdefault((subject, mention.polarity), []).append((worth, sentence, *words))
     return {side: tidy(_most_typical(candidates)) for side, candidates in said.items()}

@@ -8,7 +8,17 @@ import typer
 from ...models.errors import UserError
 from ...models.quoting import printable
 from ..logs import log_to_stderr
-from . import cluster, exporting, ingesting, lexicon, retraining, serving
+from . import (
+    cluster,
+    exporting,
+    feedback,
+    ingesting,
+    insights,
+    lexicon,
+    people,
+    retraining,
+    serving,
+)
 from .options import with_option_groups
 
 
@@ -35,11 +45,17 @@ app = _group(
     "Learn what your customers praise and complain about.",
     *ingesting.COMMANDS,
     *serving.COMMANDS,
+    *insights.COMMANDS,
+    *people.COMMANDS,
+    *feedback.COMMANDS,
     *retraining.COMMANDS,
     *cluster.COMMANDS,
 )
 app.add_typer(_group("Build, publish and curate lexicons.", *lexicon.COMMANDS), name="lexicon")
-app.add_typer(_group("Write out what is stored.", *exporting.EXPORTS), name="export")
+app.add_typer(
+    _group("Write out what is stored.", *exporting.EXPORTS, *insights.EXPORTS, *people.EXPORTS),
+    name="export",
+)
 app.add_typer(
     _group("List, replay and drop a cluster's dead letters.", *cluster.DEAD_LETTER_COMMANDS),
     name="dead",

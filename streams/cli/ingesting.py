@@ -8,8 +8,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..files.options import ReadOptions
-from ..learning_options import LearningOptions
+from ..learning_options import LearningOptions, Schedule
 from ..settings import Models, Settings
+from ..web.options import Serving
 
 log = logging.getLogger(__name__)
 
@@ -19,23 +20,35 @@ def run(
     settings: Settings,
     reading: ReadOptions,
     learning: LearningOptions,
+    serving: Serving,
+    schedule: Schedule,
+    serve: Annotated[bool, Option("--serve", help="Then serve the API and dashboard.")] = False,
 ) -> None:
     """Read reviews, learn their aspects, store them tagged, and print a summary.
 
     Running it again changes nothing, so after an interruption just run it again.
     """
+    from ...processors.queries.alerts import all_alerts
     from ...processors.queries.summary import summarise
     from ..backend import connect
     from ..importing import Import
     from ..pipeline import Pipeline
-    from ..summary import print_summary
+    from ..summary import print_alerts, print_summary
 
     options = learning.for_build()
+    if serve:
+        serving.check()
     with connect(settings, create=True) as backend:
         report = Import(Pipeline(backend, settings), options).run(files, reading)
         log.info("%s", report)
         print_summary(summarise(backend.store))
+        print_alerts(all_alerts(backend.store))
     report.raise_failure()
+    if serve:
+        from ..web.server import running
+
+        with running(serving, settings, options, schedule) as server:
+            server.wait()
 
 
 def tag(

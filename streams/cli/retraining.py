@@ -1,12 +1,14 @@
 """`retrain` and `retrainer`."""
 
 import logging
+import os
 from typing import Annotated
 
 from typer import Option
 
 from ...models.errors import UserError
-from ..learning_options import LearningOptions
+from ..learning_options import LearningOptions, Schedule
+from ..monitoring import Monitoring, monitored
 from ..settings import Settings
 
 log = logging.getLogger(__name__)
@@ -37,7 +39,33 @@ def retrain(
                 with progress(f"Retraining {shelf.category}", measured=False):
                     outcome = learner.retrain(backend.store, shelf, "asked for")
                 log.info("%s", outcome)
-        pipeline.catch_up()
+        pipeline.retag_all()
 
 
-COMMANDS = (retrain,)
+def retrainer(
+    settings: Settings, learning: LearningOptions, schedule: Schedule, monitoring: Monitoring
+) -> None:
+    """Run the agent: it retrains, re-tags, learns from corrections and calls the webhook."""
+    import signal
+    from threading import Event
+
+    from .. import metrics
+    from ..agent import Agent
+    from ..backend import connect
+    from ..pipeline import Pipeline
+    from ..webhook import check_url
+
+    options, stop = learning.for_build(), Event()
+    if settings.webhook:
+        check_url(settings.webhook)
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda *_: stop.set())
+    with connect(settings) as backend, monitored(monitoring, ready=backend.check):
+        metrics.watch(backend.store)
+        log.info("The retrainer is running.")
+        Agent(Pipeline(backend, settings), options, schedule).run(stop)
+        # A build cannot be interrupted, and the store is safe from a sudden end.
+        os._exit(0)
+
+
+COMMANDS = (retrain, retrainer)
