@@ -48,12 +48,19 @@ app = _group(
     *insights.COMMANDS,
     *people.COMMANDS,
     *feedback.COMMANDS,
+    *insights.COMMANDS,
     *retraining.COMMANDS,
     *cluster.COMMANDS,
 )
 app.add_typer(_group("Build, publish and curate lexicons.", *lexicon.COMMANDS), name="lexicon")
 app.add_typer(
-    _group("Write out what is stored.", *exporting.EXPORTS, *insights.EXPORTS, *people.EXPORTS),
+    _group(
+        "Write out what is stored.",
+        *exporting.EXPORTS,
+        *insights.EXPORTS,
+        *insights.EXPORTS,
+        *people.EXPORTS,
+    ),
     name="export",
 )
 app.add_typer(
