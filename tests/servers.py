@@ -14,9 +14,9 @@ import pytest
 from aspectstream.streams.settings import Settings
 
 sys.path.append(str(Path(__file__).parents[1] / "deploy"))
-from loopback.servers import Kafka, Redis, UnavailableError, free_port
+from loopback.servers import Kafka, Redis, Server, UnavailableError, free_port
 
-__all__ = ["Kafka", "Redis", "free_port", "fresh_prefix", "running"]
+__all__ = ["Kafka", "Redis", "Server", "free_port", "fresh_prefix", "running"]
 
 
 @contextmanager

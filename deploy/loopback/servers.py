@@ -22,8 +22,8 @@ class UnavailableError(Exception):
     """A program that a server needs is missing, or Kafka could not be fetched."""
 
 
-def free_port() -> int:
-    with socket.create_server((HOST, 0)) as listener:
+def free_port(wanted: int = 0) -> int:
+    with socket.create_server((HOST, wanted)) as listener:
         return int(listener.getsockname()[1])
 
 
@@ -80,7 +80,11 @@ class Kafka(Server):
     """One node that is both broker and controller. `properties` add to its own, or replace them."""
 
     def __init__(
-        self, folder: Path, port: int = 0, properties: Mapping[str, object] | None = None
+        self,
+        folder: Path,
+        port: int = 0,
+        properties: Mapping[str, object] | None = None,
+        format_options: Sequence[str] = (),
     ) -> None:
         self.address = f"{HOST}:{port or free_port()}"
         controller = f"{HOST}:{free_port()}"
@@ -105,7 +109,7 @@ class Kafka(Server):
         java = [_program("java"), *_SMALL_JVM, "-cp", f"{_kafka_jars()}/*"]
         if not (folder / "data" / "meta.properties").exists():
             formatting = ["format", "--config", str(file), "--cluster-id", "aspectstream-loopbackA"]
-            _call([*java, "kafka.tools.StorageTool", *formatting], RuntimeError)
+            _call([*java, "kafka.tools.StorageTool", *formatting, *format_options], RuntimeError)
         command = [*java, "kafka.Kafka", str(file)]
         super().__init__(command, folder / "kafka.log", "Kafka Server started")
 

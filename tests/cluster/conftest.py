@@ -1,12 +1,15 @@
 import gzip
 import json
+import shutil
+import subprocess
 from contextlib import closing
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from rig import Rig, Site, write_lines
-from servers import Kafka, Redis, fresh_prefix, running
+from rig import SECRET, Rig, Site, write_lines
+from servers import Kafka, Redis, free_port, fresh_prefix, running
 
 from aspectstream.streams.settings import Settings
 
@@ -21,10 +24,15 @@ TERMS = {
 }
 
 
+class Certificate(NamedTuple):
+    authority: Path
+    with_key: Path
+
+
 class Stream(NamedTuple):
     rows: list[dict]
-    file: object
-    lexicon: object
+    file: Path
+    lexicon: Path
     exports: dict
     """What the embedded `run` makes of them."""
 
@@ -80,7 +88,45 @@ def rig_on_own_redis(kafka_hosts, own_redis, tmp_path):
         yield rig
 
 
-@pytest.fixture
-def own_kafka(tmp_path):
-    with running(Kafka, tmp_path / "kafka") as kafka:
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """Self-signed, with its key. It is the authority, the servers' and the client's, all in one."""
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    folder = tmp_path_factory.mktemp("tls")
+    request = "req -x509 -newkey rsa:2048 -nodes -days 2 -keyout key.pem -out authority.pem"
+    subject = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    words = f"openssl {request} {subject}".split()
+    subprocess.run(words, cwd=folder, check=True, capture_output=True)
+    both = (folder / "key.pem").read_text() + (folder / "authority.pem").read_text()
+    (folder / "both.pem").write_text(both)
+    return Certificate(folder / "authority.pem", folder / "both.pem")
+
+
+@pytest.fixture(scope="session")
+def own_kafka(tmp_path_factory, certificate):
+    """For a test to restart. Its `guarded` address needs TLS, a certificate and a password."""
+    guarded = f"127.0.0.1:{free_port()}"
+    listener = "listener.name.sasl_ssl"
+    login = "org.apache.kafka.common.security"
+    properties = {
+        "listeners": f"SASL_SSL://{guarded}",
+        "listener.security.protocol.map": (
+            "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL"
+        ),
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": certificate.with_key,
+        "ssl.truststore.type": "PEM",
+        "ssl.truststore.location": certificate.authority,
+        f"{listener}.ssl.client.auth": "required",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        f"{listener}.plain.sasl.jaas.config": (
+            f'{login}.plain.PlainLoginModule required user_shop="{SECRET}";'
+        ),
+        f"{listener}.scram-sha-512.sasl.jaas.config": f"{login}.scram.ScramLoginModule required;",
+    }
+    scram = ["--add-scram", f"SCRAM-SHA-512=[name=shop,password={SECRET}]"]
+    folder = tmp_path_factory.mktemp("own-kafka")
+    with running(Kafka, folder, properties=properties, format_options=scram) as kafka:
+        kafka.guarded = guarded
         yield kafka

@@ -22,6 +22,7 @@ from aspectstream.streams.cluster.topics import Topic
 PROGRAM = Path(sys.executable).with_name("aspectstream")
 EXPORTS = ("reviews", "aspects", "weekly", "profiles")
 PATIENCE = 240
+SECRET = "opensesame42"
 
 
 def until(condition, what):

@@ -1,0 +1,10 @@
+# Kafka and Redis are yours to provide. The Secret `aspectstream` holds ASPECTSTREAM_REDIS,
+# ASPECTSTREAM_TOKEN and any other setting that is secret: see docs/operations.md.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: aspectstream
+data:
+  ASPECTSTREAM_KAFKA: kafka:9092
+  ASPECTSTREAM_METRICS_HOST: 0.0.0.0
+  ASPECTSTREAM_METRICS_PORT: "9464"
