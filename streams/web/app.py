@@ -1,0 +1,51 @@
+"""The web application: the routes, and the dashboard's files."""
+
+import mimetypes
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from .description import describe
+from .errors import answer_errors
+from .guard import Guard
+from .routes import lexicons, live, reviews, scores, users
+from .routing import UndecodedPaths
+from .service import Service
+
+_STATIC = Path(__file__).with_name("static")
+_GROUPS = (
+    reviews.routes,
+    scores.products,
+    scores.categories,
+    lexicons.routes,
+    users.routes,
+    live.routes,
+    live.operations,
+)
+
+
+def create_app(service: Service) -> Guard:
+    app = FastAPI(
+        title="aspectstream",
+        summary="What a shop's customers praise and complain about, live.",
+        version=version("aspectstream"),
+        docs_url=None,  # Both of FastAPI's viewers load scripts from elsewhere.
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    app.state.service = service
+    routes = [route for group in _GROUPS for route in group.listed]
+    for route in routes:
+        route.add_to(app)
+    app.openapi = cache(partial(describe, app, routes))  # type: ignore[method-assign]
+    answer_errors(app)
+
+    # Windows may call scripts plain text, which browsers will not run.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.add_route("/", lambda _: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+    return Guard(UndecodedPaths(app), has_token=bool(service.serving.token))

@@ -1,0 +1,1 @@
+"""The routes. Each is a call to the query layer or to the writer."""

@@ -1,0 +1,82 @@
+"""Read and curate a category's lexicon. After a change the agent re-tags its reviews."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, Query, Request
+from msgspec import Meta, Struct
+
+from ....models.errors import UserError
+from ....models.lexicon.diff import Diff
+from ....models.lexicon.edits import Edit
+from ....models.lexicon.lexicon import Lexicon
+from ....processors import curation
+from ....processors.queries import versions as queries
+from ..bodies import decoded, read_body
+from ..routing import Id, Routes
+from ..service import TheStore
+
+routes = Routes("lexicons", "/v1/categories/{category}/lexicon")
+Language = Annotated[str | None, Query(description="Needed only if the category has several.")]
+Version = Annotated[int | None, Query(ge=1, le=10**9)]
+_EDIT: Any = Edit
+
+
+async def _body(request: Request) -> bytes:
+    return await read_body(request)
+
+
+Body = Annotated[bytes, Depends(_body)]
+
+
+class Rollback(Struct, forbid_unknown_fields=True):
+    version: Annotated[int, Meta(ge=1)] | None = None
+    """Default: the one before the live one."""
+
+
+@routes.read("")
+def show(
+    category: Id, store: TheStore, language: Language = None, version: Version = None
+) -> Lexicon:
+    """The live version, or an earlier one."""
+    return queries.lexicon_of(store, category, language, version)
+
+
+@routes.full("", "PUT", body=Lexicon)
+def publish(category: Id, body: Body, store: TheStore) -> Lexicon:
+    """Make a lexicon that was written or built elsewhere the live version."""
+    lexicon = Lexicon.from_json(body)
+    if lexicon.category != category:
+        raise UserError(f"The lexicon is for {lexicon.category!r}, and the path for {category!r}.")
+    return curation.load(store, lexicon)
+
+
+@routes.read("/versions")
+def versions(category: Id, store: TheStore) -> list[queries.VersionRow]:
+    """Every version, and every recent retraining that published nothing. Oldest first."""
+    return list(queries.versions(store, category))
+
+
+@routes.read("/diff")
+def diff(
+    category: Id,
+    store: TheStore,
+    language: Language = None,
+    old: Version = None,
+    new: Version = None,
+) -> Diff:
+    """What changed between two versions. Default: what the live one changed."""
+    return queries.difference(store, category, language, old, new)
+
+
+@routes.full("/edits", "POST", body=Edit)
+def edit(category: Id, body: Body, store: TheStore, language: Language = None) -> Lexicon:
+    """Publish a new version with one edit, which later retraining will keep."""
+    shelf = queries.find_shelf(store, category, language)
+    return curation.edit(store, shelf, decoded(body, _EDIT))
+
+
+@routes.full("/rollback", "POST", body=Rollback)
+def rollback(category: Id, body: Body, store: TheStore, language: Language = None) -> Lexicon:
+    """Publish an earlier version again, under a new number."""
+    shelf = queries.find_shelf(store, category, language)
+    return curation.roll_back(store, shelf, decoded(body, Rollback).version)

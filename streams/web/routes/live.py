@@ -1,0 +1,128 @@
+"""Alerts, the stream of tagged reviews, and the server's own state."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import Query, Response
+from fastapi.responses import PlainTextResponse, StreamingResponse
+from msgspec import Struct
+from msgspec.json import encode
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from ....models.errors import UserError
+from ....processors.alerts.records import Kind
+from ....processors.queries.alerts import AlertPage, alert_page
+from ....processors.queries.reviews import public
+from ....processors.store.interface import StoreError
+from ..access import Caller, Role, shown_to
+from ..feed import MOST_KEPT
+from ..routing import Cursor, Limit, Name, Routes
+from ..service import Service, TheService, TheStore
+from ..writer import Activity, Writer
+
+routes = Routes("live", "/v1")
+operations = Routes("operations", "")
+_TICK_SECONDS = 0.25
+_KEEP_ALIVE_SECONDS = 15
+
+
+class Access(Struct):
+    role: Role
+    demo: bool
+    """The reviews are invented."""
+
+
+@routes.read("/alerts")
+def alerts(
+    store: TheStore,
+    category: Name = None,
+    product_id: Name = None,
+    kind: Kind | None = None,
+    only_open: Annotated[bool, Query(alias="open", description="Only those still open.")] = False,
+    cursor: Cursor = None,
+    limit: Limit = 50,
+) -> AlertPage:
+    """Rising complaints and new terms, newest first."""
+    return alert_page(
+        store,
+        category=category,
+        product_id=product_id,
+        kind=kind,
+        only_open=only_open,
+        cursor=cursor,
+        limit=limit,
+    )
+
+
+@routes.read("/events", reply="text/event-stream")
+async def events(
+    service: TheService,
+    role: Caller,
+    most: Annotated[
+        int, Query(ge=1, le=MOST_KEPT, description="Reviews in each quarter of a second.")
+    ] = MOST_KEPT,
+) -> Response:
+    """From now on: a `review` event for each one tagged or deleted, and `skipped` with a count."""
+    service.followers.require()
+    start = await service.writer.call(Writer.news, None, 0)
+    return StreamingResponse(
+        _events(service, role, start.total, most),
+        headers={"X-Accel-Buffering": "no"},
+        media_type="text/event-stream",
+    )
+
+
+async def _events(service: Service, role: Role, total: int, most: int) -> AsyncIterator[bytes]:
+    """An error ends the stream, and the client connects again."""
+    with suppress(UserError), service.followers.taken():
+        written = -float("inf")
+        while not service.stopping.is_set():
+            total, skipped, reviews = await service.writer.call(Writer.news, total, most)
+            said = [_event(b"skipped", {"reviews": skipped})] if skipped else []
+            said += [_event(b"review", public(review)) for review in shown_to(role, reviews)]
+            if said or time.monotonic() - written > _KEEP_ALIVE_SECONDS:
+                yield b"".join(said) or b": listening\n\n"
+                written = time.monotonic()
+            await asyncio.sleep(_TICK_SECONDS)
+
+
+def _event(name: bytes, data: object) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (name, encode(data))
+
+
+@routes.read("/activity")
+async def activity(service: TheService) -> Activity:
+    """Recent throughput."""
+    return await service.writer.call(Writer.activity)
+
+
+@routes.read("/access")
+async def access(service: TheService, role: Caller) -> Access:
+    """What the caller's token allows."""
+    return Access(role, service.demo)
+
+
+@operations.read("/metrics", reply="text/plain")
+async def metrics(service: TheService) -> Response:
+    """For Prometheus."""
+    return Response(await service.writer.call(Writer.metrics), media_type=CONTENT_TYPE_LATEST)
+
+
+@operations.open("/healthz", reply="text/plain")
+async def healthz() -> Response:
+    """The server is running."""
+    return PlainTextResponse("ok\n")
+
+
+@operations.open("/readyz", reply="text/plain")
+async def readyz(service: TheService) -> Response:
+    """It can use its store."""
+    try:
+        await service.writer.call(Writer.check)
+    except UserError:
+        # The cause names paths and hosts, and this route needs no token.
+        raise StoreError("The store cannot be used. Any route under /v1 says why.") from None
+    return PlainTextResponse("ok\n")

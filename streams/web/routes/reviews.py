@@ -1,0 +1,134 @@
+"""Post, read, delete, tag, correct and upload reviews."""
+
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal
+
+from fastapi import Query, Request, Response
+from msgspec import Struct
+from msgspec.json import encode
+from msgspec.structs import asdict
+from starlette.concurrency import run_in_threadpool
+
+from ....processors.decoding import BadRecord
+from ....processors.decoding.limits import MAX_RECORD_BYTES
+from ....processors.events import TaggedReview
+from ....processors.queries.overview import latest_reviews
+from ....processors.queries.reviews import one_review
+from ....processors.sentiment.feedback import Feedback
+from ....processors.tagging import Tagging
+from ...files.options import ReadOptions
+from ..access import Caller, shown_to
+from ..bodies import (
+    MAX_BATCH_BYTES,
+    MAX_UPLOAD_BYTES,
+    Refused,
+    chunks,
+    declared_size,
+    is_one_object,
+    read_body,
+    records_in,
+)
+from ..description import NewReview
+from ..errors import json_reply
+from ..intake import Receipt, decode_all
+from ..routing import Id, Limit, Name, Routes
+from ..service import TheService, TheStore
+from ..uploads import Imported
+from ..writer import Corrected, Writer
+
+routes = Routes("reviews", "/v1")
+_LEAST_CHARGE = 64 * 1024
+"""Of an allowance, so that the number of waiting requests is bounded too."""
+
+
+class TaggedBatch(Struct):
+    reviews: list[TaggedReview]
+    rejected: list[Refused]
+
+
+def _charge(request: Request, limit: int) -> int:
+    return max(declared_size(request, limit), _LEAST_CHARGE)
+
+
+def _outcome(outcome: Receipt | Corrected) -> Response:
+    if outcome.accepted:
+        return json_reply(outcome)
+    detail = f"Nothing was accepted: {outcome.rejected[0].reason.rstrip('.')}."
+    return json_reply({"detail": detail, **asdict(outcome)}, 422)
+
+
+@routes.full("/reviews", "POST", body=NewReview, batch=True, reply=Receipt)
+async def post(request: Request, service: TheService) -> Response:
+    """Store reviews. Each bad record is named, and the others are durable before the reply."""
+    with service.posted_bytes.taken(_charge(request, MAX_BATCH_BYTES)):
+        body = await read_body(request, MAX_BATCH_BYTES)
+        return _outcome(await service.writer.call(Writer.accept, body))
+
+
+@routes.read("/reviews")
+def latest(store: TheStore, role: Caller, limit: Limit = 20) -> list[TaggedReview]:
+    """The newest reviews of the largest categories."""
+    return shown_to(role, latest_reviews(store, limit))
+
+
+@routes.read("/reviews/{review_id}")
+def one(review_id: Id, store: TheStore, role: Caller) -> TaggedReview:
+    """A review with its mentions."""
+    return shown_to(role, [one_review(store, review_id)])[0]
+
+
+@routes.full("/reviews/{review_id}", "DELETE", reply=Receipt)
+async def delete(review_id: Id, service: TheService) -> Response:
+    """Remove a review from every total. One that has yet to arrive is kept out."""
+    deletion = encode({"review_id": review_id, "deleted": True})
+    with service.posted_bytes.taken(_LEAST_CHARGE):
+        return _outcome(await service.writer.call(Writer.accept, deletion))
+
+
+@routes.read("/tag", "POST", body=NewReview, batch=True)
+async def tag(request: Request, service: TheService) -> TaggedReview | TaggedBatch:
+    """Tag with the category's live lexicon, and store nothing. One object gets one object back."""
+    with service.tagged_bytes.taken(_charge(request, MAX_RECORD_BYTES)):
+        body = await read_body(request)
+        as_lines = "ndjson" in request.headers.get("content-type", "")
+        return await run_in_threadpool(_tagged, service.tagging, body, as_lines)
+
+
+def _tagged(tagging: Tagging, body: bytes, as_lines: bool) -> TaggedReview | TaggedBatch:
+    reviews, rejected = decode_all(records_in(body))
+    if not reviews:
+        raise BadRecord(f"Nothing could be tagged: {rejected[0].reason}.")
+    tagged = tagging.process(list(reviews.values()))
+    return TaggedBatch(tagged, rejected) if as_lines or not is_one_object(body) else tagged[0]
+
+
+@routes.full("/feedback", "POST", body=Feedback, batch=True, reply=Corrected)
+async def feedback(request: Request, service: TheService) -> Response:
+    """Correct the polarity of spans. The reviews are fixed at once, and learnt from soon after."""
+    with service.posted_bytes.taken(_charge(request, MAX_RECORD_BYTES)):
+        return _outcome(await service.writer.call(Writer.correct, await read_body(request)))
+
+
+@routes.full("/imports", "POST", body=bytes)
+async def upload(
+    request: Request,
+    service: TheService,
+    name: Annotated[str, Query(description="The file's name.")] = "upload",
+    category: Name = None,
+    column: Annotated[list[str] | None, Query(description="As in text=Comment.")] = None,
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    rating_scale: Annotated[int | None, Query(ge=2, le=1000)] = None,
+    encoding: Name = None,
+) -> Imported:
+    """Import the file in the body as `run` does. The reply comes when it is all stored."""
+    reading = ReadOptions(
+        column, category, date_order=date_order, rating_scale=rating_scale, encoding=encoding
+    )
+    with service.uploads.taken(), TemporaryDirectory() as folder:
+        path = Path(folder, re.sub(r"[^\w.-]+", "-", name)[-60:].lstrip(".") or "upload")
+        with path.open("wb") as file:
+            async for chunk in chunks(request, MAX_UPLOAD_BYTES):
+                await run_in_threadpool(file.write, chunk)
+        return await service.writer.call(Writer.upload, path, reading)

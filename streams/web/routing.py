@@ -1,0 +1,123 @@
+"""Declare routes that return msgspec types, which FastAPI can neither encode nor describe."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, Any, TypeVar
+from urllib.parse import unquote
+
+from fastapi import Depends, FastAPI, Path, Query, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.convertors import Convertor, register_url_convertor
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from ...processors.decoding.limits import MAX_NAME_LENGTH
+from .access import any_token, full_token
+from .errors import json_reply
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+_PLAIN = {"max_length": MAX_NAME_LENGTH, "pattern": r"^[^\x00-\x1f]+$"}
+Id = Annotated[str, Path(description="Percent-encoded, slashes too.", **_PLAIN)]  # type: ignore[arg-type]
+Name = Annotated[str | None, Query(**_PLAIN)]  # type: ignore[arg-type]
+Language = Annotated[str | None, Query(description="Default: that of most of the reviews.")]
+Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
+Limit = Annotated[int, Query(ge=1, le=100)]
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    method: str
+    path: str
+    endpoint: Callable[..., Any]
+    tag: str
+    guard: Callable[..., Any] | None
+    body: Any = None
+    """The type of the request's JSON, or `bytes`."""
+    batch: bool = False
+    """The body may also be an array or JSON Lines."""
+    reply: Any = None
+    """What an endpoint that makes its own `Response` puts in it: a type, or a media type."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.tag}_{self.endpoint.__name__.rstrip('_')}"
+
+    @property
+    def replies(self) -> Any:
+        return self.reply or inspect.signature(self.endpoint).return_annotation
+
+    def add_to(self, app: FastAPI) -> None:
+        app.add_api_route(
+            self.path.replace("}", ":id}"),
+            _encoding(self.endpoint),
+            methods=[self.method],
+            response_model=None,
+            dependencies=[Depends(self.guard)] if self.guard else [],
+            tags=[self.tag],
+            operation_id=self.name,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Routes:
+    """One tag's routes. Each decorator's name says which token it takes."""
+
+    tag: str
+    prefix: str
+    listed: list[Route] = field(default_factory=list)
+
+    def open(self, path: str, **about: Any) -> Callable[[Endpoint], Endpoint]:
+        return self._route("GET", path, None, about)
+
+    def read(self, path: str, method: str = "GET", **about: Any) -> Callable[[Endpoint], Endpoint]:
+        return self._route(method, path, any_token, about)
+
+    def full(self, path: str, method: str = "GET", **about: Any) -> Callable[[Endpoint], Endpoint]:
+        return self._route(method, path, full_token, about)
+
+    def _route(
+        self, method: str, path: str, guard: Callable[..., Any] | None, about: dict[str, Any]
+    ) -> Callable[[Endpoint], Endpoint]:
+        def register(endpoint: Endpoint) -> Endpoint:
+            self.listed.append(
+                Route(method, self.prefix + path, endpoint, self.tag, guard, **about)
+            )
+            return endpoint
+
+        return register
+
+
+def _encoding(endpoint: Callable[..., Any]) -> Callable[..., Any]:
+    is_async = inspect.iscoroutinefunction(endpoint)
+    call = endpoint if is_async else functools.partial(run_in_threadpool, endpoint)
+
+    async def encoded(**values: Any) -> Response:
+        result = await call(**values)
+        return result if isinstance(result, Response) else json_reply(result)
+
+    encoded.__name__, encoded.__doc__ = endpoint.__name__.rstrip("_"), endpoint.__doc__
+    encoded.__signature__ = inspect.signature(endpoint)  # type: ignore[attr-defined]
+    return encoded
+
+
+class UndecodedPaths:
+    """Route by the path as it was sent, so that a %2F within an id does not split it."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app({**scope, "path": scope["raw_path"].decode("latin-1")}, receive, send)
+
+
+class _Id(Convertor[str]):
+    """No id has spaces at its ends. So `%20..` names the id `..`, which clients would resolve."""
+
+    regex = "[^/]+"
+
+    def convert(self, value: str) -> str:
+        return unquote(value).strip()
+
+
+register_url_convertor("id", _Id())

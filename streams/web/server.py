@@ -1,0 +1,93 @@
+"""Start the server with its helpers, and stop them in order."""
+
+import logging
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from types import FrameType
+
+import uvicorn
+
+from ...models.discovery.options import BuildOptions
+from ...processors.queries.recommendations import Recommender
+from ..agent_process import agent_process
+from ..backend import connect
+from ..learning_options import Schedule
+from ..pipeline import Pipeline
+from ..settings import Settings
+from ..webhook import check_url
+from .app import create_app
+from .options import Serving
+from .service import Service
+from .writer import Writer
+from .writer_process import WriterProcess
+
+log = logging.getLogger(__name__)
+_PARTING_SECONDS = 10
+_SHORTEST_GOOD_TOKEN = 16
+
+
+class Server(uvicorn.Server):
+    def __init__(self, service: Service, listener: socket.socket) -> None:
+        super().__init__(
+            uvicorn.Config(
+                create_app(service),
+                log_config=None,
+                access_log=False,  # A path may hold a user's id.
+                server_header=False,
+                lifespan="off",
+                ws="none",
+                timeout_graceful_shutdown=_PARTING_SECONDS,
+            )
+        )
+        self._service, self._listener = service, listener
+        host, port = listener.getsockname()[:2]
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        self.url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+    def post(self, body: bytes) -> None:
+        self._service.writer.wait_for(Writer.accept, body)
+
+    def wait(self) -> None:
+        """Serve until Ctrl-C or SIGTERM."""
+        log.info("The dashboard and the API are at %s (Ctrl-C stops them).", self.url)
+        # Uvicorn raises the signal again once it has stopped, and we have yet to tidy up.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            self.run([self._listener])
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self._service.stopping.set()
+        super().handle_exit(sig, frame)
+
+
+@contextmanager
+def running(
+    serving: Serving,
+    settings: Settings,
+    options: BuildOptions,
+    schedule: Schedule,
+    *,
+    demo: bool = False,
+) -> Iterator[Server]:
+    """Embedded, the retraining agent runs too. A cluster has `retrainer` for that."""
+    if settings.webhook:
+        check_url(settings.webhook)
+    with ExitStack() as stack:
+        listener = stack.enter_context(serving.listen())
+        if any(
+            0 < len(t or "") < _SHORTEST_GOOD_TOKEN for t in (serving.token, serving.read_token)
+        ):
+            log.warning("A token this short can be guessed. Try `openssl rand -hex 24`.")
+        backend = stack.enter_context(connect(settings, create=True))
+        pipeline = Pipeline(backend, settings)
+        pipeline.taggers.get("en")
+        writer = stack.enter_context(closing(WriterProcess(settings, options)))
+        if not settings.kafka:
+            stack.enter_context(agent_process(settings, options, schedule))
+        store = backend.store
+        sys.setswitchinterval(0.001)  # A long read should not hold up a short one.
+        service = Service(serving, store, writer, pipeline.tagging, Recommender(store), demo)
+        yield Server(service, listener)

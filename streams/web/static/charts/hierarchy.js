@@ -1,0 +1,69 @@
+// A strip treemap: a tile's area follows its aspect's reviews, and holds its sub-aspects.
+
+import { h } from "../core/dom.js";
+import { capital, count, signed, sum, total } from "../core/format.js";
+import { evidenceButton } from "../parts/evidence.js";
+import { shade } from "./shade.js";
+
+const HEIGHT = 400;
+const SMALLEST_TILE = { width: 92, height: 54 };
+const ROOM_FOR_SUB_ASPECTS = 104;
+
+/** `width` is roughly what it will be given. Aspects too small for a tile are listed below. */
+export function hierarchy(scope, aspects, width) {
+  const height = width < 600 ? HEIGHT * 1.5 : HEIGHT;
+  const areaOfOne = (width * height) / sum(aspects.map(total));
+  const area = (aspect) => total(aspect) * areaOfOne;
+  const fits = (aspect) => area(aspect) >= SMALLEST_TILE.width * SMALLEST_TILE.height;
+  const strip = (row) => {
+    const tall = sum(row.map(area)) / width;
+    const tiles = row.map((each) => tile(scope, each, tall, area(each) / tall));
+    return h(".strip", { "--height": `${Math.round(tall)}px` }, tiles);
+  };
+  const small = (aspect) =>
+    leaf(scope, aspect, capital(aspect.aspect), aspect, ` · ${total(aspect)}`);
+  return h(
+    ".hierarchy",
+    strips(aspects.filter(fits), area, width).map(strip),
+    h(".leaves", aspects.filter((each) => !fits(each)).map(small)),
+  );
+}
+
+/** A strip takes another tile for as long as that brings its tiles nearer to a wide card's shape. */
+function strips(aspects, area, width) {
+  const misfit = (row) => {
+    const tall = sum(row.map(area)) / width;
+    return Math.max(...row.map((each) => Math.abs(Math.log(area(each) / tall / tall / 1.6))));
+  };
+  const rows = [];
+  for (const aspect of aspects) {
+    const last = rows.at(-1);
+    if (last && misfit([...last, aspect]) <= misfit(last)) last.push(aspect);
+    else rows.push([aspect]);
+  }
+  if (rows.length > 1 && sum(rows.at(-1).map(area)) / width < SMALLEST_TILE.height) {
+    const thin = rows.pop();
+    rows.at(-1).push(...thin);
+  }
+  return rows;
+}
+
+function tile(scope, aspect, tall, wide) {
+  const facts = h("small", h("strong", signed(aspect.score)), count(total(aspect), "review"));
+  const room = tall < ROOM_FOR_SUB_ASPECTS ? 0 : Math.floor((tall - 70) / 28) * Math.floor(wide / 130);
+  const within = aspect.sub_aspects
+    .slice(0, room)
+    .map((each) => leaf(scope, { ...aspect, sub_aspect: each.name }, each.name, each));
+  return h(
+    ".tile.shaded",
+    { ...shade(aspect.score), "--size": total(aspect) },
+    evidenceButton("whole", scope, aspect, { title: aspect.aspect }, h("b", capital(aspect.aspect)), facts),
+    within.length > 0 && h(".leaves", within),
+  );
+}
+
+function leaf(scope, about, name, scored, more = "") {
+  const attributes = { ...shade(scored.score), title: count(total(scored), "review") };
+  const facts = h("small", signed(scored.score) + more);
+  return evidenceButton("leaf.shaded", scope, about, attributes, h("span", name), facts);
+}

@@ -1,0 +1,47 @@
+// Calls to the server. The token stays in this tab, and travels only in a header.
+
+export const access = { role: "read", demo: false };
+export const canWrite = () => access.role === "full";
+
+export function setToken(token) {
+  sessionStorage.setItem("token", token);
+}
+
+/** A template tag for paths. A space keeps the browser from resolving the ids "." and "..". */
+export function path(parts, ...ids) {
+  const encoded = ids.map((id) => encodeURIComponent(/^\.\.?$/.test(id) ? ` ${id}` : id));
+  return String.raw(parts, ...encoded);
+}
+
+export function withQuery(address, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value || value === 0);
+  return given.length ? `${address}?${new URLSearchParams(given)}` : address;
+}
+
+export async function request(method, address, query, options = {}) {
+  const token = sessionStorage.getItem("token");
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const reply = await fetch(withQuery(`v1/${address}`, query), { method, headers, ...options }).catch(
+    () => Promise.reject(new Error("The server cannot be reached. Is it still running?")),
+  );
+  if (reply.ok) return reply;
+  const { detail } = await reply.json().catch(() => ({ detail: `Error ${reply.status}.` }));
+  throw Object.assign(new Error(detail), { status: reply.status });
+}
+
+export async function get(address, query) {
+  return (await request("GET", address, query)).json();
+}
+
+export async function send(method, address, content, query) {
+  const body = content instanceof Blob ? content : JSON.stringify(content);
+  return (await request(method, address, query, { body })).json();
+}
+
+/** A scope is { category, language }, with a product_id if it is about one product. */
+export function getFor(scope, what, query = {}) {
+  const subject = scope.product_id
+    ? path`products/${scope.product_id}`
+    : path`categories/${scope.category}`;
+  return get(`${subject}/${what}`, { language: scope.language, ...query });
+}

@@ -1,0 +1,35 @@
+// Numbers, dates and names as they are shown.
+
+export const POLARITIES = {
+  positive: { sign: "+", name: "Praise" },
+  neutral: { sign: "=", name: "Neutral" },
+  negative: { sign: "−", name: "Complaint" },
+};
+
+export const number = (value) => value.toLocaleString("en");
+export const percent = (share) => `${Math.round(share * 100)}%`;
+export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const total = ({ positive, neutral, negative }) => positive + neutral + negative;
+export const sum = (values) => values.reduce((all, each) => all + each, 0);
+export const capital = (text) => text.replace(/^./u, (first) => first.toUpperCase());
+export const productName = (product) => product.product_name || product.product_id;
+
+export function signed(value) {
+  const digits = Math.abs(value).toFixed(2);
+  return Number(digits) === 0 ? digits : (value > 0 ? "+" : "−") + digits;
+}
+
+const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+export const day = (moment) => DAY.format(new Date(moment));
+
+export function languageName(code) {
+  try {
+    return new Intl.DisplayNames("en", { type: "language" }).of(code);
+  } catch {
+    return code; // A sender may give any label.
+  }
+}
+
+export function shelfName({ category, language }) {
+  return capital(category) + (language === "en" ? "" : ` (${languageName(language)})`);
+}

@@ -1,0 +1,83 @@
+// A customer: what they care about, what to recommend and why, and their erasure.
+
+import { get, path, send } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { capital, count, percent, shelfName } from "../core/format.js";
+import { links } from "../core/links.js";
+import { ask, form } from "../parts/dialogs.js";
+import { button, card, empty, field, heading, meter, toast } from "../parts/widgets.js";
+
+const PRIORITIES_SHOWN = 8;
+
+export async function userPage({ id }) {
+  if (!id) return finder();
+  const [profile, { products }] = await Promise.all([
+    get(path`users/${id}/profile`),
+    get(path`users/${id}/recommendations`, { top: 6 }),
+  ]);
+  const regions = Object.keys(profile.regions).join(", ");
+  return [
+    heading(id, {
+      above: h("a", { href: "#/users" }, "Customers"),
+      below: [count(profile.reviews, "review"), regions].filter(Boolean).join(" · "),
+      actions: button("Erase this customer", () => confirmErasure(id)),
+    }),
+    h(".columns.from-top", h(".stack", prioritiesCard(profile), ratingsCard(profile)), recommendationsCard(products)),
+  ];
+}
+
+async function finder() {
+  const recent = await get("reviews", { limit: 100 });
+  const ids = [...new Set(recent.map((review) => review.user_id).filter(Boolean))].slice(0, 24);
+  const search = form(
+    field("Customer id", h("input", { name: "id", required: true })),
+    h("button.button.primary", "Open"),
+    ({ id }) => location.assign(links.user(id.trim())),
+  );
+  const reviewers = ids.length
+    ? h(".actions", ids.map((id) => h("a.button", { href: links.user(id) }, id)))
+    : empty("user", "No customer ids", "Profiles need reviews that have a user_id.");
+  return [
+    heading("Customers", { below: "What each one cares about, and what to recommend to them." }),
+    h(".columns.from-top", card("Find a customer", {}, search), card("Recent reviewers", {}, reviewers)),
+  ];
+}
+
+function prioritiesCard({ priorities }) {
+  const row = (each) =>
+    h(
+      ".ranked",
+      h("span", h("b", capital(each.aspect)), h("small", `${shelfName(each)} · ${count(each.mentions, "mention")}`)),
+      meter(each.weight / priorities[0].weight),
+      h("strong", percent(each.weight)),
+    );
+  const note = "What they mention more than other customers do.";
+  const none = empty("user", "No priorities yet", "Their reviews mention no aspect.");
+  return card("Priorities", { note }, priorities.length ? priorities.slice(0, PRIORITIES_SHOWN).map(row) : none);
+}
+
+function productLink(product_id) {
+  return h("a", { href: links.product({ product_id }) }, product_id);
+}
+
+function ratingsCard({ refined_ratings }) {
+  const row = ([product, rating]) =>
+    h(".ranked", productLink(product), meter(rating / 5), h("strong", `${rating.toFixed(1)} ★`));
+  const rows = Object.entries(refined_ratings).map(row);
+  return rows.length > 0 && card("Reviewed", { note: "Their stars, refined by their words." }, rows);
+}
+
+function recommendationsCard(products) {
+  const row = ({ product_id, because }) => h("li", h("", h("h3", productLink(product_id)), h("p.note", because)));
+  const none = empty("overview", "Nothing to recommend", "There is no product that they have not reviewed.");
+  return card("Recommendations", {}, products.length ? h("ol.list.numbered", products.map(row)) : none);
+}
+
+function confirmErasure(id) {
+  const note = "Their reviews are removed, and none of theirs is stored again. It cannot be undone.";
+  ask({ title: `Erase ${id}`, note, verb: "Erase", danger: true }, async () => {
+    const erased = await send("DELETE", path`users/${id}`);
+    toast(`Erased, with ${count(erased.reviews, "review")}.`);
+    location.replace("#/users");
+  });
+}

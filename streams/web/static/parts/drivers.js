@@ -1,0 +1,44 @@
+// What to fix first: aspects ranked by the stars that their complaints cost.
+
+import { h } from "../core/dom.js";
+import { capital, percent, shelfName } from "../core/format.js";
+import { evidenceButton } from "./evidence.js";
+import { card, empty, meter } from "./widgets.js";
+
+const SHOWN = 5;
+
+export function driversCard(content) {
+  const note = "Stars that the mean rating might gain with no such complaints.";
+  return card("What to fix first", { note }, content);
+}
+
+/** `reports` are the replies of the drivers route, for one scope or several categories. */
+export function driverList(reports) {
+  const drivers = reports
+    .flatMap((report) => report.drivers)
+    .filter((driver) => driver.worth >= 0.005)
+    .sort((a, b) => b.worth - a.worth)
+    .slice(0, SHOWN);
+  if (!drivers.length) {
+    const unfitted = reports.find((report) => !report.drivers.length);
+    return empty("chart", "Nothing to rank yet", unfitted?.note ?? "No complaints lower the rating.");
+  }
+  const row = (driver) => {
+    const where = reports.length > 1 ? `${shelfName(driver)} · ` : "";
+    const range = `95% interval: ${driver.worth_low.toFixed(2)} to ${driver.worth_high.toFixed(2)}`;
+    return evidenceButton(
+      "ranked",
+      driver,
+      { ...driver, polarity: "negative" },
+      { title: range },
+      h(
+        "span",
+        h("b", capital(driver.aspect)),
+        h("small", `${where}${percent(driver.complaint_share)} complain`),
+      ),
+      meter(driver.worth / drivers[0].worth),
+      h("strong", `+${driver.worth.toFixed(2)} ★`),
+    );
+  };
+  return [drivers.map(row), h("p.footnote", reports.find((each) => each.drivers.length).note)];
+}

@@ -1,0 +1,87 @@
+// The sentences behind a number, where one click corrects a wrong polarity.
+
+import { canWrite, getFor, send } from "../core/api.js";
+import { fill, h } from "../core/dom.js";
+import { capital, day, POLARITIES, productName, shelfName } from "../core/format.js";
+import { reload } from "../core/links.js";
+import { openDialog } from "./dialogs.js";
+import { byline, sentenceOf, words } from "./review.js";
+import { chip, choice, empty, paged, toast } from "./widgets.js";
+
+const FILTERS = [
+  ["", "All"],
+  ["positive", "Praise"],
+  ["neutral", "Neutral"],
+  ["negative", "Complaints"],
+];
+
+/** `about` may hold aspect_id, aspect, sub_aspect, polarity and week. */
+export async function showEvidence(scope, about = {}) {
+  const { aspect_id, sub_aspect, week } = about;
+  const relevant = (mention) =>
+    (!aspect_id || mention.aspect_id === aspect_id) &&
+    (!sub_aspect || mention.sub_aspect === sub_aspect);
+  const found = h(".evidence");
+  let corrected = false;
+  let wanted;
+  const show = async (polarity) => {
+    wanted = polarity;
+    const load = async (cursor) => {
+      const query = { aspect: aspect_id, sub_aspect, polarity, week, cursor };
+      const { reviews, next } = await getFor(scope, "reviews", query);
+      const entries = reviews.map((each) => entry(each, scope, relevant, () => (corrected = true)));
+      return [entries, next];
+    };
+    const list = await paged(load, empty("quote", "No such reviews", "Try another filter."));
+    if (wanted === polarity) fill(found, list);
+  };
+  await show(about.polarity ?? "");
+  const title = [about.aspect ?? "Reviews", sub_aspect].filter(Boolean).map(capital).join(" › ");
+  const subject = scope.product_id ? productName(scope) : shelfName(scope);
+  const note = week ? `${subject}, week of ${day(week)}` : subject;
+  const hint = canWrite() && h("p.note", "Tagged wrongly? Press the right sign.");
+  const filters = h(".filters", choice("Polarity", FILTERS, wanted, show), hint);
+  const drawer = openDialog("drawer", title, note, filters, found);
+  drawer.addEventListener("close", () => corrected && reload());
+}
+
+function entry(review, scope, relevant, onCorrected) {
+  const mentions = review.mentions.filter(relevant);
+  const whole = h("details", h("summary", "Whole review"), words(review));
+  const sentence = (mention) => {
+    const text = h("p", { lang: review.language, dir: "auto" }, sentenceOf(review, mention));
+    const correct = async (polarity) => {
+      if (polarity === mention.polarity) return;
+      const { field, start, end } = mention;
+      await send("POST", "feedback", { review_id: review.review_id, field, start, end, polarity });
+      mention.polarity = polarity;
+      fill(text, sentenceOf(review, mention));
+      whole.lastChild.replaceWith(words(review));
+      onCorrected();
+      toast("Corrected. This category's model will learn from it.");
+    };
+    return h(".sentence", text, canWrite() ? signs(mention, correct) : chip(mention.polarity));
+  };
+  return h(
+    "article.review",
+    { "data-id": review.review_id },
+    byline(review, { product: !scope.product_id }),
+    mentions.length ? [mentions.map(sentence), whole] : words(review),
+  );
+}
+
+function signs(mention, correct) {
+  const options = Object.entries(POLARITIES).map(([polarity, { sign, name }]) => [
+    polarity,
+    h("span", { role: "img", "aria-label": name, title: name }, sign),
+  ]);
+  const group = choice(`Polarity of “${mention.term}”`, options, mention.polarity, correct);
+  group.classList.add("signs");
+  return group;
+}
+
+/** A button, styled by `classes`, that opens the sentences behind what it shows. */
+export function evidenceButton(classes, scope, about, attributes, ...content) {
+  const onclick = () => showEvidence(scope, about).catch((error) => toast(error.message));
+  return h(`button.${classes}`, { type: "button", onclick, ...attributes }, content);
+}

@@ -1,0 +1,71 @@
+// The navigation, the state of the live connection, and the choice of theme.
+
+import { access, canWrite, get } from "../core/api.js";
+import { fill, h, icon } from "../core/dom.js";
+import { number, shelfName } from "../core/format.js";
+import { currentPlace, links, reload } from "../core/links.js";
+import { every, live } from "../core/live.js";
+import { button, keptFresh } from "./widgets.js";
+
+const MOST_CATEGORIES = 12;
+const navigation = document.getElementById("navigation");
+const corner = document.getElementById("corner");
+
+export async function startNavigation() {
+  const entry = (href, picture, name) => h("a", { href }, icon(picture), name);
+  const categories = keptFresh(h(".shelves"), categoryLinks);
+  const refresh = async () => {
+    categories.update((await get("categories")).slice(0, MOST_CATEGORIES));
+    markCurrent();
+  };
+  fill(
+    navigation,
+    entry("#/", "overview", "Overview"),
+    entry("#/alerts", "alert", "Alerts"),
+    entry("#/lexicons", "lexicon", "Lexicons"),
+    canWrite() && entry("#/users", "user", "Customers"),
+    entry("#/add", "add", canWrite() ? "Try and import" : "Try it"),
+    categories.element,
+  );
+  const state = h("span.connection", { role: "status" }, "Connecting");
+  for (const [event, name] of [["connected", "Live"], ["disconnected", "Reconnecting"]]) {
+    live.addEventListener(event, () => (fill(state, name).dataset.state = event));
+  }
+  corner.prepend(state);
+  if (access.demo) corner.before(h("p.demo-note", h("b", "Demo. "), "All reviews are invented."));
+  addEventListener("reload", refresh);
+  every(5000, new AbortController().signal, refresh);
+  await refresh();
+}
+
+function categoryLinks(rows) {
+  const link = (row) =>
+    h("a", { href: links.category(row) }, h("span", shelfName(row)), h("small", number(row.reviews)));
+  return rows.length > 0 && [h("h2", "Categories"), rows.map(link)];
+}
+
+export function markCurrent() {
+  const { page } = currentPlace();
+  const here = page === "categories" ? location.hash : `#/${page}`;
+  for (const link of navigation.querySelectorAll("a")) {
+    link.ariaCurrent = link.getAttribute("href") === here ? "page" : null;
+  }
+}
+
+export function startTheme() {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const apply = () => {
+    root.dataset.theme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
+    toggle.ariaPressed = String(root.dataset.theme === "dark");
+  };
+  const switchTheme = () => {
+    localStorage.setItem("theme", root.dataset.theme === "dark" ? "light" : "dark");
+    apply();
+    reload(); // Charts are painted, so they do not follow the styles.
+  };
+  const toggle = button(icon("theme"), switchTheme, ".quiet", { "aria-label": "Dark theme" });
+  system.addEventListener("change", () => (apply(), reload()));
+  corner.append(toggle);
+  apply();
+}

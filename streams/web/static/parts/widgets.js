@@ -1,0 +1,124 @@
+// The small pieces that every page is made of.
+
+import { fill, h, icon } from "../core/dom.js";
+import { languageName, POLARITIES } from "../core/format.js";
+import { reload } from "../core/links.js";
+import { live } from "../core/live.js";
+
+const TOAST_MS = 6000;
+
+export function heading(title, { above, below, actions } = {}) {
+  return h(
+    "header.heading",
+    h("", above && h("p.above", above), h("h1", title), below && h("p.below", below)),
+    actions && h(".actions", actions),
+  );
+}
+
+export function card(title, { note, actions } = {}, ...content) {
+  return h(
+    "section.card",
+    { "aria-label": title },
+    h("header", h("", h("h2", title), note && h("p.note", note)), actions && h(".actions", actions)),
+    content,
+  );
+}
+
+export function stat(name, value, detail) {
+  return h(".card.stat", h("span.name", name), h("strong", value), h("span.note", detail));
+}
+
+export function empty(picture, title, advice, ...actions) {
+  return h(".empty", icon(picture), h("h3", title), h("p", advice), actions);
+}
+
+/** A click that fails says why, and one that is in progress cannot be repeated. */
+export function button(label, action, classes = "", attributes = {}) {
+  const onclick = async ({ currentTarget }) => {
+    if (currentTarget.ariaBusy) return;
+    currentTarget.ariaBusy = "true";
+    try {
+      await action();
+    } catch (error) {
+      toast(error.message);
+    } finally {
+      currentTarget.ariaBusy = null;
+    }
+  };
+  return h(`button.button${classes}`, { type: "button", onclick, ...attributes }, label);
+}
+
+/** Buttons of which one is pressed. `options` are [value, label] pairs. */
+export function choice(name, options, chosen, choose) {
+  const press = (value) => {
+    options.forEach(([each], at) => (group.children[at].ariaPressed = String(each === value)));
+  };
+  const option = ([value, label]) =>
+    button(label, async () => (await choose(value), press(value)), "", { "data-value": value });
+  const group = h(".choice", { role: "group", "aria-label": name }, options.map(option));
+  press(chosen);
+  return group;
+}
+
+export function languageChoice(languages, chosen, linkTo) {
+  const options = languages.slice(0, 6).map((code) => [code, languageName(code)]);
+  const go = (language) => location.assign(linkTo(language));
+  return languages.length > 1 && choice("Language", options, chosen, go);
+}
+
+export function field(label, control) {
+  return h("label.field", h("span", label), control);
+}
+
+export function chip(polarity, text) {
+  const { sign, name } = POLARITIES[polarity];
+  return h(`span.chip.${polarity}`, h("b", { role: "img", "aria-label": name }, sign), text);
+}
+
+export function meter(share) {
+  return h("span.meter", { "--share": Math.max(0, Math.min(1, share)) });
+}
+
+export function toast(message) {
+  const toasts = document.getElementById("toasts");
+  const note = toasts.appendChild(h("p", message));
+  toasts.hidePopover(); // Shown afresh, it is above any dialog.
+  toasts.showPopover();
+  setTimeout(() => note.remove(), TOAST_MS);
+}
+
+/** Redraws when given other data, but never from under the keyboard's focus. */
+export function keptFresh(element, draw) {
+  let drawn;
+  const update = (data) => {
+    const state = JSON.stringify(data);
+    if (state === drawn || element.querySelector(":focus-visible")) return;
+    drawn = state;
+    fill(element, draw(data));
+  };
+  return { element, update };
+}
+
+/** Appears when a review arrives that `matters`. A page that is being read should not move. */
+export function updateOffer(matters, signal) {
+  const offer = button("New reviews: update", reload, ".primary", { hidden: true });
+  const consider = ({ detail }) => (offer.hidden &&= !matters(detail));
+  live.addEventListener("review", consider, { signal });
+  return offer;
+}
+
+/** `load(cursor)` gives [elements, the next cursor]. */
+export async function paged(load, nothing) {
+  const list = h(".list");
+  let cursor = null;
+  const loadMore = async () => {
+    let found;
+    do [found, cursor] = await load(cursor);
+    while (cursor && !found.length);
+    list.append(...found);
+    more.hidden = !cursor;
+  };
+  const more = button("Show more", loadMore, ".more");
+  await loadMore();
+  return list.children.length ? [list, more] : nothing;
+}

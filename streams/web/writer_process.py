@@ -1,0 +1,82 @@
+"""Keep the writer in a process of its own.
+
+SQLite gives up the interpreter's lock at every row, and a busy thread keeps it for milliseconds.
+So a read that shared a process with ingestion would take seconds.
+"""
+
+import asyncio
+import logging
+import multiprocessing
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from multiprocessing.managers import BaseManager
+from threading import Lock
+from typing import Any, TypeVar, TypeVarTuple
+
+from ...models.discovery.options import BuildOptions
+from ...processors.store.interface import StoreError
+from ..backend import connect
+from ..children import become_child
+from ..settings import Settings
+from .feed import Feed
+from .writer import Writer
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+_WRITING_THREADS, _ASKING_THREADS = 32, 4
+_QUICK = (Writer.news, Writer.activity, Writer.metrics, Writer.check)
+_until_exit = ExitStack()
+
+
+def _open_writer(settings: Settings, options: BuildOptions) -> Writer:
+    backend, feed = _until_exit.enter_context(connect(settings)), Feed()
+    _until_exit.enter_context(backend.following(feed.add))
+    return Writer(backend, settings, options, feed)
+
+
+class _Manager(BaseManager):
+    open_writer: Callable[[Settings, BuildOptions], Any]
+
+
+_Manager.register("open_writer", _open_writer)
+
+
+class WriterProcess:
+    """If the process dies, the calls in progress fail and another takes its place."""
+
+    def __init__(self, settings: Settings, options: BuildOptions) -> None:
+        self._settings, self._options = settings, options
+        self._writing = ThreadPoolExecutor(_WRITING_THREADS)
+        self._asking = ThreadPoolExecutor(_ASKING_THREADS)
+        self._replacing = Lock()
+        self._closed = False
+        self._start()
+
+    async def call(self, method: Callable[[Writer, *Arguments], T], *arguments: *Arguments) -> T:
+        """Questions have threads of their own, so that they never queue behind writes."""
+        threads = self._asking if method in _QUICK else self._writing
+        return await asyncio.wrap_future(threads.submit(self.wait_for, method, *arguments))
+
+    def wait_for(self, method: Callable[[Writer, *Arguments], T], *arguments: *Arguments) -> T:
+        writer = self._writer
+        try:
+            result: T = getattr(writer, method.__name__)(*arguments)
+        except (EOFError, ConnectionError, FileNotFoundError):
+            with self._replacing:
+                if self._writer is writer and not self._closed:
+                    log.warning("The writer's process has ended; restarting it.")
+                    self._manager.shutdown()
+                    self._start()
+            raise StoreError("The server's writer has just restarted. Send this again.") from None
+        return result
+
+    def close(self) -> None:
+        self._closed = True
+        self._manager.shutdown()
+
+    def _start(self) -> None:
+        self._manager = _Manager(ctx=multiprocessing.get_context("spawn"))
+        self._manager.start(become_child)
+        self._writer = self._manager.open_writer(self._settings, self._options)
