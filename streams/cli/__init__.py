@@ -48,7 +48,6 @@ app = _group(
     *insights.COMMANDS,
     *people.COMMANDS,
     *feedback.COMMANDS,
-    *insights.COMMANDS,
     *retraining.COMMANDS,
     *cluster.COMMANDS,
 )
@@ -57,7 +56,6 @@ app.add_typer(
     _group(
         "Write out what is stored.",
         *exporting.EXPORTS,
-        *insights.EXPORTS,
         *insights.EXPORTS,
         *people.EXPORTS,
     ),
