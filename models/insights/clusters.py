@@ -93,5 +93,6 @@ def _labels(vectors: Floats) -> list[int]:
 
 def _side(candidate: Candidate) -> Polarity:
     if candidate.rating is None:
-        return "negative" if len(candidate.complaints) > len(candidate.praise) else "positive"
+        sides = list(candidate.verdicts.values())
+        return "negative" if sides.count("negative") > sides.count("positive") else "positive"
     return "positive" if candidate.rating >= 3 else "negative"

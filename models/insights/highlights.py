@@ -1,7 +1,7 @@
 """Which reviews say the most of what a product's reviewers say.
 
 Frequent words stand in for opinions better than tags alone do: most opinions ("my son loves it")
-name no aspect. Tags add each word's polarity, and see to it that a minority's complaint is heard.
+name no aspect. Tags see to it that the main complaints are heard, however few make them.
 """
 
 import re
@@ -25,8 +25,9 @@ _UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7a3]")
 _CHANCE = 0.4
 """That a review which uses a word holds the opinion that others use it for."""
 _CHANCE_OF_A_VERDICT = 0.9
-_SHARES = {"words": 1.0, "praise": 0.25, "complaints": 0.2, "verdicts": 0.15}
-_SHARE_OF_PRIORITIES = 1.5
+_WORTH_OF_COMPLAINTS = 0.05
+_WORTH_OF_PRIORITIES = 1.5
+"""Both against 1 for all words together."""
 
 
 class Candidate(NamedTuple):
@@ -35,9 +36,6 @@ class Candidate(NamedTuple):
     text: str
     rating: float | None
     helpful_votes: int
-    praise: str
-    """Its sentences that praise something."""
-    complaints: str
     verdicts: Mapping[str, Polarity]
     """By aspect or term."""
 
@@ -46,29 +44,36 @@ def word_coverage(
     candidates: Sequence[Candidate], lengths: Ints, priorities: Mapping[str, float]
 ) -> Coverage:
     """`priorities` are a reader's weights for the subjects of the verdicts."""
+    words, verdicts = _by_words(candidates, lengths), _by_verdicts(candidates, priorities)
+    rows = np.concatenate([words.rows, verdicts.rows])
+    order = rows.argsort(kind="stable")
+    return Coverage(
+        rows[order],
+        np.concatenate([words.columns, verdicts.columns + len(words.weights)])[order],
+        np.concatenate([words.chances, verdicts.chances])[order],
+        np.concatenate([words.weights, verdicts.weights]),
+    )
+
+
+def _by_words(candidates: Sequence[Candidate], lengths: Ints) -> Coverage:
+    rows, columns, _ = cells([_words(each.text) for each in candidates])
     votes = np.array([each.helpful_votes for each in candidates]).clip(0, 1000)
     chances = _CHANCE * (60 * (1 + votes) / (lengths + 20)) ** 0.05
     # A short review has room only for what matters most to its writer.
     voices = np.sqrt(60 / (lengths + 10))
-    blocks = []
-    for kind, texts in (
-        ("words", [each.text for each in candidates]),
-        ("praise", [each.praise for each in candidates]),
-        ("complaints", [each.complaints for each in candidates]),
-    ):
-        rows, columns, _ = cells([_words(text) for text in texts])
-        # A word counts by its echo: the voices that use it, less an average one.
-        users = np.bincount(columns)
-        echo = np.bincount(columns, voices[rows]) * (1 - 0.99 / users)
-        blocks.append(Coverage(rows, columns, chances[rows], _scaled(echo**0.85, _SHARES[kind])))
+    # A word is worth little until someone else uses it too.
+    echo = np.bincount(columns, voices[rows]) * (1 - 0.99 / np.bincount(columns))
+    return Coverage(rows, columns, chances[rows], _scaled(echo**0.85, 1))
 
+
+def _by_verdicts(candidates: Sequence[Candidate], priorities: Mapping[str, float]) -> Coverage:
     rows, columns, verdicts = cells([each.verdicts.items() for each in candidates])
-    sides = {"negative": 2.0, "positive": 1.0, "neutral": 0.1}
-    weights = np.sqrt(np.bincount(columns) - 0.9) * [sides[side] for _, side in verdicts]
-    wanted = weights * [priorities.get(subject, 0) for subject, _ in verdicts]
-    weights = _scaled(weights, _SHARES["verdicts"]) + _scaled(wanted, _SHARE_OF_PRIORITIES)
-    blocks.append(Coverage(rows, columns, np.full(len(rows), _CHANCE_OF_A_VERDICT), weights))
-    return _side_by_side(blocks)
+    holders = np.bincount(columns)
+    is_complaint = np.array([side == "negative" for _, side in verdicts])
+    wanted = [priorities.get(subject, 0) * (side != "neutral") for subject, side in verdicts]
+    weights = _scaled(is_complaint * (holders - 1.0) ** 2, _WORTH_OF_COMPLAINTS)
+    weights += _scaled(wanted * np.sqrt(holders), _WORTH_OF_PRIORITIES)
+    return Coverage(rows, columns, np.full(len(rows), _CHANCE_OF_A_VERDICT), weights)
 
 
 def cells(rows: Sequence[Iterable[Key]]) -> tuple[Ints, Ints, list[Key]]:
@@ -96,15 +101,3 @@ def _forms(chunk: str) -> tuple[str, ...]:
 def _scaled(weights: Doubles, total: float) -> Doubles:
     scaled: Doubles = weights * total / (weights.sum() or 1)
     return scaled
-
-
-def _side_by_side(blocks: Sequence[Coverage]) -> Coverage:
-    starts = np.cumsum([0, *(len(block.weights) for block in blocks)])
-    rows = np.concatenate([block.rows for block in blocks])
-    columns = np.concatenate(
-        [block.columns + at for block, at in zip(blocks, starts, strict=False)]
-    )
-    chances = np.concatenate([block.chances for block in blocks])
-    order = rows.argsort(kind="stable")
-    weights = np.concatenate([block.weights for block in blocks])
-    return Coverage(rows[order], columns[order], chances[order], weights)

@@ -59,7 +59,7 @@ class Subject(NamedTuple):
             for subject, mentions in events(review)
             if subject.name == self.name and subject.kind == self.kind
             for mention in mentions
-            if detail in (WHOLE, detail_of(mention))
+            if detail == WHOLE or detail in details_of(mention)
         ]
 
 
@@ -86,8 +86,9 @@ def trials_counter(shelf: Shelf, product: str | None) -> str:
     return key("judged", *shelf) if product is None else key("judged", *shelf, product)
 
 
-def detail_of(mention: Mention) -> str:
-    return term_form(mention.term)
+def details_of(mention: Mention) -> tuple[str, str]:
+    """A defect may show in either word: "the zip is poor", or "the fabric ripped"."""
+    return term_form(mention.term), term_form(mention.opinion or "")
 
 
 def events(review: TaggedReview) -> Iterator[tuple[Subject, list[Mention]]]:

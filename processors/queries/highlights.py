@@ -24,7 +24,6 @@ _MOST_CHARACTERS = 160_000
 """Of all candidates together."""
 _LONGEST_READ = 10_000
 _COMPLAINTS_AN_ASPECT = 3
-_SIDES: tuple[Polarity, ...] = ("positive", "negative")
 
 
 class Opinion(Struct):
@@ -60,7 +59,7 @@ def highlights(
     opinions = [
         Opinion(subject if subject in names else None, names.get(subject, subject), polarity, ids)
         for (subject, polarity), _ in held.most_common()
-        if polarity in _SIDES
+        if polarity != "neutral"
         and (
             ids := [
                 reviews[r].review_id
@@ -131,17 +130,5 @@ def _sample(store: Store, scope: Scope) -> list[str]:
 
 
 def _candidate(text: str, review: TaggedReview) -> Candidate:
-    praise, complaints = (
-        " ".join(
-            dict.fromkeys(review.sentence_of(m) for m in review.mentions if m.polarity == side)
-        )
-        for side in _SIDES
-    )
-    return Candidate(
-        text[:_LONGEST_READ],
-        review.rating,
-        review.helpful_votes or 0,
-        praise[:_LONGEST_READ],
-        complaints[:_LONGEST_READ],
-        verdicts([(m.aspect_id or term_form(m.term), m) for m in review.mentions]),
-    )
+    held = verdicts([(each.aspect_id or term_form(each.term), each) for each in review.mentions])
+    return Candidate(text[:_LONGEST_READ], review.rating, review.helpful_votes or 0, held)
