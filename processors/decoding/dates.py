@@ -18,6 +18,11 @@ _NEVER = re.compile(r"0(?:\.0)?$|0000-00-00|0001-01-01|1970-01-01")
 """What databases write for a missing date."""
 _NUMBER = re.compile(r"\d{1,19}(?:[.,]\d+)?(?:[eE]\+?\d\d?)?")
 _ALL_DIGITS = re.compile(r"(?<![\d:./-])(\d\d?)[-/. ] ?(\d\d?)[-/., ] ?(\d{4}|\d\d)(?![\d:])")
+_USUAL = re.compile(
+    r"(\d{4})[-/](\d\d?)[-/](\d\d?)[., ]*(?: (\d\d?):(\d\d)(?::(\d\d))?(?: ?([AP])M)?(?: UTC)?)?",
+    re.IGNORECASE,
+)
+"""What most files hold. dateutil would take longer over it than the tagger over the review."""
 _EAST_ASIAN = re.compile(r"^(\d{4}) ?[年년.] ?(\d\d?) ?[月월.] ?(\d\d?) ?[日일.]?")
 _LEAD_IN = re.compile(r"^(?:reviewed|posted|written|date)\b(?:.* on\b|:)?", re.IGNORECASE)
 _ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\([\w ]+\)$")
@@ -93,17 +98,25 @@ def _counted(text: str) -> datetime:
 
 @lru_cache(4096)
 def _written(text: str, order: DateOrder | None) -> datetime:
-    from dateutil.parser import parse
-
     plain = _EAST_ASIAN.sub(r"\1-\2-\3 ", _ZONE_NAME.sub("", _LEAD_IN.sub("", text)).strip())
     if numbers := numbers_in(plain):
         plain = _ALL_DIGITS.sub(_only_day(text, numbers, order).isoformat(), plain, count=1)
-    # dateutil fills what is missing from a default, so two defaults show whether anything is.
-    found, again = (
-        parse(plain, default=datetime(year, month, 1), tzinfos=_zone)
-        for year, month in ((2000, 1), (2004, 3))
-    )
-    if found != again:
+    if usual := _USUAL.fullmatch(plain):
+        year, month, day, hour, minute, second = (int(part or 0) for part in usual.groups()[:6])
+        if usual[7] and hour <= 12:
+            hour = hour % 12 + 12 * (usual[7].upper() == "P")
+        return datetime(year, month, day, hour, minute, second)
+    return _parsed(plain)
+
+
+def _parsed(text: str) -> datetime:
+    """dateutil fills what is missing from a default, so a second default shows if anything is."""
+    from dateutil.parser import parse
+
+    found = parse(text, default=datetime(1904, 1, 1), tzinfos=_zone)
+    if found.year == 1904:
+        raise ValueError
+    if found.month == 1 and parse(text, default=datetime(1904, 3, 1), tzinfos=_zone) != found:
         raise ValueError
     return found
 

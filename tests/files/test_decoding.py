@@ -72,6 +72,11 @@ def test_dates(written):
     assert (found, found.tzinfo) == (datetime(2025, 3, 21, 9, 30, tzinfo=UTC), UTC)
 
 
+@pytest.mark.parametrize(("clock", "hour"), [("12:05 AM", 0), ("12:05 pm", 12), ("1:05:00 PM", 13)])
+def test_a_twelve_hour_clock(clock, hour):
+    assert decode(created_at=f"3/21/2025, {clock}").created_at.hour == hour
+
+
 @pytest.mark.parametrize("written", ["", "NULL", 0, "0000-00-00 00:00:00", "0001-01-01T00:00:00Z"])
 def test_what_databases_write_for_no_date(written):
     assert decode(created_at=written).created_at is None

@@ -19,7 +19,7 @@ class Workbook(Grid):
             with source.open() as file:
                 book = CalamineWorkbook.from_filelike(file)
             self._sheets = {
-                sheet.name: book.get_sheet_by_name(sheet.name)
+                sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False)
                 for sheet in book.sheets_metadata
                 if sheet.typ == SheetTypeEnum.WorkSheet
                 and sheet.visible == SheetVisibleEnum.Visible
