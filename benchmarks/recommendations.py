@@ -70,7 +70,7 @@ def comparisons(state: Path, ablate: bool) -> dict[str, Lists]:
     pearson, popularity = RatingPearson(stars), reviewed.sum(axis=0)
     scorers = {
         "most reviewed": lambda some: np.tile(popularity, (len(some), 1)),
-        "Pearson on stars": lambda some: pearson(stars[some]) @ stars + 1e-6 * popularity,
+        "Pearson on stars": lambda some: pearson(stars[some]).clip(0) @ stars + 1e-6 * popularity,
     }
     if ablate:
         plain = Blend.fit(history, without=["priorities"])

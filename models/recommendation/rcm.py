@@ -31,7 +31,7 @@ class Rcm:
         return cls(rarity, *_profiles(history, rarity))
 
     def scores(self, asking: History) -> Floats:
-        """Users by products: everyone's refined ratings, weighted by equation 5."""
+        """Users by products: like-minded users' refined ratings, weighted by equation 5."""
         priorities, regions, ratings = _profiles(asking, self.rarity)
         # The more a user keeps to one region, the less the features of a place decide.
         weight = np.ones((asking.users, 1))
@@ -41,7 +41,7 @@ class Rcm:
             regions
         )
         similarity = (by_place + self._by_ratings(ratings)) / 2
-        scores: Floats = similarity.astype(np.float32) @ self.ratings
+        scores: Floats = similarity.clip(0).astype(np.float32) @ self.ratings
         return scores
 
     @cached_property

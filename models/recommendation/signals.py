@@ -27,7 +27,7 @@ from .priorities import rarity
 Signals = dict[str, np.ndarray]
 
 _PERIODS = 32
-_PRIOR_REVIEWS = 5
+_PRIOR_REVIEWS, _PRIOR_MENTIONS = 5, 3
 _FEWEST_REVIEWS_OF_A_WORD = 3
 _WORDS_KEPT, _LINKS_KEPT, _DIMENSIONS = 200, 200, 96
 _CLOSE_KIN, _FAR_KIN = 15, 60
@@ -225,12 +225,14 @@ class Taste:
         )
 
     def __call__(self, asker: Asker) -> Signals:
-        # The shares of a user who has said little sum to less than one.
-        mentions = scaled(asker.authors @ asker.history.mentions, columns=self.rarity)
+        mentions = asker.authors @ asker.history.mentions
+        # The priorities of a user who has said little count for less.
+        trust = row_shares(mentions, _PRIOR_MENTIONS).sum(axis=1)
+        priorities = scaled(row_shares(scaled(mentions, columns=self.rarity)), rows=trust)
         regions = row_shares(asker.authors @ asker.history.region)
         return {
             "praise": self.overall_praise,
-            "priorities": (row_shares(mentions, _PRIOR_REVIEWS) @ self.praise).toarray(),
+            "priorities": (priorities @ self.praise).toarray(),
             "region": (regions @ self.regions).toarray(),
         }
 

@@ -1,6 +1,7 @@
 """The learner's progress through a shelf's lessons, and whether its weights may go live."""
 
 from collections.abc import Sequence
+from math import sqrt
 
 from msgspec import Struct
 
@@ -27,8 +28,9 @@ class Course(Struct):
     def study(self, lessons: Sequence[Lesson], seen: Cooccurrence, live: Adjuster) -> bool:
         """Learn the lessons past those already `scored`, and say whether the weights pass.
 
-        They must do at least as well as the `live` ones twice over: on recent lessons as each was
-        first met, which catches noise, and on all the lessons now, which catches forgetting.
+        Where they and the `live` ones disagreed on lessons not yet learnt, they must lead by a
+        standard error, which catches noise. And they must now get as many of all the lessons right,
+        which catches forgetting.
         """
         from .learner import Learner, changes_in  # river takes seconds to import.
 
@@ -44,7 +46,8 @@ class Course(Struct):
         self.trial = (self.trial + gains)[-max(_TRIAL, len(gains)) :]
 
         after = marks(Adjuster(self.weights, learner.emotions), lessons)
-        passed = sum(self.trial) >= 0 and sum(after) >= sum(before)
+        disagreements = sum(map(abs, self.trial))
+        passed = sum(self.trial) >= sqrt(disagreements) and sum(after) >= sum(before)
         if passed:
             self.trial = []
         return passed

@@ -21,7 +21,7 @@ from .weights import (
 )
 
 _TAGGER = "tagger:"
-_OPINION_RATE, _TERM_RATE, _ORIENTATION_RATE = 0.5, 0.03, 0.005
+_OPINION_RATE, _TERM_RATE, _ORIENTATION_RATE = 0.5, 0.05, 0.005
 _COMMON = 100
 """A word in more reviews than this learns more slowly. People correct only the mistakes, so ten
 corrections of "great" say little against the thousand uses of it that they let stand."""

@@ -13,6 +13,7 @@ from ...models.tagger.taggers import Taggers
 from .. import reviews
 from ..applying import Record
 from ..decoding import BadRecord, parse_object
+from ..decoding.values import identifier
 from ..events import Field, TaggedReview
 from ..store.interface import Collection, Store
 from ..store.transaction import Transaction, transact
@@ -39,11 +40,13 @@ class Refusal(NamedTuple):
 
 def decode_feedback(record: bytes) -> Feedback:
     fields = parse_object(record)
-    if type(fields.get("review_id")) is int:
-        fields["review_id"] = str(fields["review_id"])
+    try:
+        fields["review_id"] = identifier(fields.get("review_id"))
+    except BadRecord as error:
+        raise BadRecord(f"review_id {error}.") from None
     try:
         return msgspec.convert(fields, Feedback, strict=False)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeError) as error:
         raise BadRecord(
             f"{error}. A correction has a review_id, a field (title or text), a start, an end "
             "and a polarity (positive, neutral or negative)."

@@ -1,0 +1,157 @@
+"""What corrections teach, what wrong ones do, and how far confidence can be trusted.
+
+The slang sentences are model-written. The gold corrections come from dev sets, which the tagger
+never trained on, and which the learner's rates were not chosen on.
+"""
+
+import json
+import random
+import tempfile
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+from common import Row, arguments, aspectstream, read_rows, write_rows
+from msgspec.structs import replace
+
+from aspectstream.models.sentiment.course import Course
+from aspectstream.models.sentiment.emotions import Cooccurrence
+from aspectstream.models.sentiment.lesson import Lesson, marks
+from aspectstream.models.sentiment.weights import Adjuster
+from aspectstream.models.tagger.reading import POLARITIES
+from aspectstream.models.tagger.tagger import Tagger
+
+DOMAINS = ("beauty", "electronics", "fashion", "home")
+STEPS = (50, 100, 250, 500)
+SHUFFLES = 10
+
+
+def empty_state(folder: Path, name: str) -> tuple[str, Path]:
+    """With a lexicon already, so that `run` spends no time on learning one."""
+    lexicon = {"category": "general", "aspects": [{"name": "sound"}]}
+    state = "--state", folder / name
+    aspectstream("lexicon", "publish", write_rows(folder / "lexicon.json", [lexicon]), *state)
+    return state
+
+
+def slang(data: Path, folder: Path) -> None:
+    cases = list(read_rows(Path(__file__).with_name("slang-cases.jsonl")))
+    others = list(read_rows(data / "streams" / "musical-instruments.jsonl.gz"))[:2000]
+    texts = [row["text"] for row in cases + others]
+    state = empty_state(folder, "slang")
+
+    def send(round_: str) -> list[list[Row]]:
+        rows = [{"review_id": f"{round_}{at}", "text": text} for at, text in enumerate(texts)]
+        aspectstream("run", write_rows(folder / f"{round_}.jsonl", rows), *state)
+        stored = {r["review_id"]: r for r in aspectstream("export", "reviews", *state).rows()}
+        return [stored[row["review_id"]]["mentions"] for row in rows]
+
+    before = send("a")
+    corrections = (
+        {"review_id": f"a{at}", "start": case["start"], "end": case["end"], "polarity": "positive"}
+        for at, case in enumerate(cases)
+        if case["part"] == "taught"
+    )
+    aspectstream("feedback", write_rows(folder / "corrections.jsonl", corrections), *state)
+    after = send("b")
+
+    unseen = [at for at, case in enumerate(cases) if case["part"] == "unseen"]
+    for name, found in (("before", before), ("after", after)):
+        praised = sum({each["polarity"] for each in found[at]} == {"positive"} for at in unseen)
+        print(f'"Filthy" read as praise {name} 20 corrections: {praised} of {len(unseen)}')
+    changed = [
+        old["polarity"] != new["polarity"]
+        for olds, news in zip(before[len(cases) :], after[len(cases) :], strict=True)
+        for old, new in zip(olds, news, strict=True)
+    ]
+    print(f"Other mentions changed: {sum(changed)} of {len(changed):,} ({np.mean(changed):.2%})")
+
+
+def through_the_command(rows: list[Row], folder: Path, name: str) -> None:
+    rows = random.Random(0).sample(rows, len(rows))
+    corrections = [
+        {"review_id": str(at), **term}
+        for at, row in enumerate(rows)
+        for term in row["terms"]
+        if term["polarity"] in POLARITIES
+    ][: STEPS[-1]]
+    used = int(corrections[-1]["review_id"]) + 1
+    reviews = ({"review_id": str(at), "text": row["text"]} for at, row in enumerate(rows[:used]))
+    state, rest = empty_state(folder, name), write_rows(folder / "rest.jsonl", rows[used:])
+    aspectstream("run", write_rows(folder / "reviews.jsonl", reviews), *state)
+    before = scorecard(rest)
+    aspectstream("feedback", write_rows(folder / "corrections.jsonl", corrections), *state)
+    after = scorecard(rest, "--category", "general", *state)
+    print(
+        f"{name}, accuracy on the other {after['count']} terms, before and after 500 corrections: "
+        f"{before['accuracy']:.1%}, {after['accuracy']:.1%}"
+    )
+
+
+def scorecard(*words: str | Path) -> Row:
+    return json.loads(aspectstream("evaluate", "--json", *words).output)["polarity"]
+
+
+def curves(rows: list[Row], name: str) -> None:
+    """The mean and worst change in accuracy on the remaining terms, over shuffles."""
+    texts = [row["text"] for row in rows]
+    spans = [[(term["start"], term["end"]) for term in row["terms"]] for row in rows]
+    by_text = [
+        [
+            Lesson.of(finding, row["text"], term["polarity"])
+            for finding, term in zip(reading.findings, row["terms"], strict=True)
+            if term["polarity"] in POLARITIES
+        ]
+        for row, reading in zip(rows, Tagger.load().read(texts, spans), strict=True)
+    ]
+    (seen := Cooccurrence()).add(texts)
+    print(f"{name}: points of accuracy after {', '.join(map(str, STEPS))} corrections")
+    for kind in ("gold", "20% wrong", "mistakes only"):
+        gains = np.array([curve(by_text, seen, kind, seed) for seed in range(SHUFFLES)])
+        means = " ".join(f"{gain:+.2f}" for gain in gains.mean(axis=0))
+        print(f"  {kind:14}{means}   worst at {STEPS[-1]}: {gains[:, -1].min():+.2f}")
+
+
+def curve(by_text: list[list[Lesson]], seen: Cooccurrence, kind: str, seed: int) -> list[float]:
+    """For "mistakes only", so many terms are checked, and only the wrong ones are corrected."""
+    draw, tagger = random.Random(seed), Adjuster({}, {})
+    shuffled = draw.sample(by_text, len(by_text))
+    used = int(np.searchsorted(np.cumsum(list(map(len, shuffled))), STEPS[-1])) + 1
+    given = [lesson for lessons in shuffled[:used] for lesson in lessons]
+    rest = [lesson for lessons in shuffled[used:] for lesson in lessons]
+    if kind == "20% wrong":
+        given = [spoilt(lesson, draw) if draw.random() < 0.2 else lesson for lesson in given]
+    sent = [kind != "mistakes only" or not right for right in marks(tagger, given)]
+    course, live, gains = Course(), tagger, []
+    for step in STEPS:
+        if course.study(list(compress(given[:step], sent)), seen, live):
+            live = Adjuster(course.weights, seen.emotions())
+        gains.append(100 * (np.mean(marks(live, rest)) - np.mean(marks(tagger, rest))))
+    return gains
+
+
+def spoilt(lesson: Lesson, draw: random.Random) -> Lesson:
+    return replace(lesson, polarity=draw.choice([p for p in POLARITIES if p != lesson.polarity]))
+
+
+def main() -> None:
+    data = arguments(__doc__).parse_args().data
+
+    def dmaste(part: str) -> list[Row]:
+        paths = (data / "gold" / f"dmaste-{domain}.{part}.jsonl.gz" for domain in DOMAINS)
+        return [row for path in paths for row in read_rows(path)]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        slang(data, folder)
+        mams = list(read_rows(data / "gold" / "mams.dev.jsonl.gz"))
+        for name, rows in (("dmaste", dmaste("dev")), ("mams", mams)):
+            through_the_command(rows, folder, name)
+            curves(rows, name)
+        for domain in DOMAINS:
+            card = scorecard(data / "gold" / f"dmaste-{domain}.test.jsonl.gz")
+            print(f"dmaste-{domain} test, calibration error: {card['calibration_error']:.3f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,190 @@
+import random
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from shop import Shop
+
+from aspectstream.models.errors import UserError
+from aspectstream.models.recommendation.blend import Blend
+from aspectstream.models.recommendation.history import WORD_COLUMNS, History
+from aspectstream.models.recommendation.packing import pack, unpack
+from aspectstream.models.recommendation.rcm import Rcm
+from aspectstream.processors.people.fitting import refit
+from aspectstream.processors.queries.profiles import profile
+from aspectstream.processors.queries.recommendations import METHODS, Recommender
+from aspectstream.processors.queries.shelves import shelves
+
+
+def random_history(users, products, reviews, seed=0, regions=3):
+    draw = np.random.default_rng(seed)
+
+    def ones(columns, each=1):
+        places = np.repeat(np.arange(reviews), each), draw.integers(columns, size=reviews * each)
+        return csr_array((np.ones(reviews * each, np.float32), places), (reviews, columns))
+
+    stars, mentions, words = (
+        draw.integers(1, 6, reviews).astype(np.float32),
+        ones(6, 3),
+        ones(300, 8),
+    )
+    words.resize(reviews, WORD_COLUMNS)
+    return History(
+        users=users,
+        user=draw.integers(-1, users, reviews),
+        day=np.arange(reviews, dtype=np.float32),
+        stars=stars,
+        refined=stars + draw.integers(1, 10, reviews).astype(np.float32) / 10,
+        product=ones(products),
+        region=ones(regions),
+        words=words,
+        mentions=mentions,
+        verdicts=mentions.sign(),
+    )
+
+
+def test_rcm_is_equation_5():
+    history = random_history(users=12, products=15, reviews=80)
+    model = Rcm.fit(history)
+    priorities, regions, ratings = (
+        m.toarray() for m in (model.priorities, model.regions, model.ratings)
+    )
+
+    def pearson(a, b):
+        return np.corrcoef(a, b)[0, 1] if min(a.std(), b.std()) > 1e-4 else 0
+
+    def on_ratings(a, b):
+        both = (a > 0) & (b > 0)
+        a, b = (a - a[a > 0].mean())[both], (b - b[b > 0].mean())[both]
+        return a @ b / np.sqrt((a @ a) * (b @ b) + 1e-9)
+
+    w = 1 - regions[0].max()
+    final = [
+        (
+            w * pearson(priorities[0], f)
+            + (1 - w) * pearson(regions[0], r)
+            + on_ratings(ratings[0], m)
+        )
+        / 2
+        for f, r, m in zip(priorities, regions, ratings, strict=True)
+    ]
+    [scores] = model.scores(history.of_users(np.array([0])))
+    assert scores == pytest.approx(np.clip(final, 0, None) @ ratings, abs=0.01)
+
+
+@settings(max_examples=25)
+@given(st.integers(1, 8), st.integers(1, 8), st.integers(1, 40), st.sampled_from([Blend, Rcm]))
+@pytest.mark.filterwarnings("error")
+def test_any_small_shop_is_scored_alike_alone_in_a_batch_and_after_saving(
+    users, products, reviews, kind
+):
+    history = random_history(users, products, reviews)
+    model = kind.fit(history)
+    together = model.scores(history.of_users(np.arange(users)))
+    assert np.isfinite(together).all()
+    alone = unpack(kind, pack(model)).scores(history.of_users(np.array([users - 1])))
+    assert alone[0] == pytest.approx(together[-1], abs=0.01)
+
+
+@pytest.mark.parametrize("kind", [Blend, Rcm])
+def test_a_model_grows_in_step_with_the_shop(kind):
+    small, large = (len(pack(kind.fit(random_history(n, n, 8 * n)))) for n in (300, 1200))
+    assert large < 5 * small
+
+
+@pytest.fixture
+def music_shop(small_shop):
+    """Drummers and guitarists keep to their own products, and everybody hates the kazoo."""
+    small_shop.publish(sound="sound", price="price")
+    draw, rows = random.Random(0), []
+    for user in range(60):
+        kind, aspect = ("drum", "sound") if user % 2 else ("guitar", "price")
+        for number in draw.sample(range(8), 4):
+            rows.append(
+                (user, f"{kind}{number}", 5, f"I play {kind} daily. The {aspect} is great.")
+            )
+    rows += [(f"k{user}", "kazoo", 1, "The sound is awful.") for user in range(30)]
+    draw.shuffle(rows)
+    small_shop.add(
+        *(
+            {
+                "review_id": str(at),
+                "user_id": f"u{user}",
+                "product_id": product,
+                "rating": stars,
+                "text": text,
+                "created_at": datetime(2026, 1, 1, tzinfo=UTC) + timedelta(at),
+            }
+            for at, (user, product, stars, text) in enumerate(rows)
+        )
+    )
+    return small_shop
+
+
+def ids(recommendations):
+    return [each.product_id for each in recommendations.products]
+
+
+@pytest.mark.parametrize("method", ["blend", "rcm"])
+def test_a_drummer_is_offered_the_other_drums_and_told_why(music_shop, method):
+    found = Recommender(music_shop.store).recommend("u1", top=4, method=method)
+    own = profile(music_shop.store, "u1").refined_ratings
+    assert {*ids(found), *own} == {f"drum{number}" for number in range(8)}
+    reviews = sum(shelves(music_shop.store, found.products[0].product_id).values())
+    assert found.products[0].because == f"you care about sound; 100% of {reviews} reviews praise it"
+
+
+def test_a_newcomer_gets_what_is_liked_and_their_first_review_counts_at_once(music_shop):
+    recommender = Recommender(music_shop.store)
+    for method in METHODS:
+        assert ids(recommender.recommend("new", 99, method))[-1] == "kazoo"
+    first = {"review_id": "n", "user_id": "new", "product_id": "guitar0", "text": "Great price."}
+    music_shop.add(first)
+    assert sorted(ids(recommender.recommend("new", 7))) == [f"guitar{n}" for n in range(1, 8)]
+
+
+def test_priorities_choose_between_products_that_are_otherwise_alike(small_shop):
+    small_shop.publish(sound="sound", price="price")
+    texts = {
+        "tuneful": "The sound is great. The price is awful.",
+        "thrifty": "The sound is awful. The price is great.",
+    }
+    small_shop.add(
+        *(
+            {"review_id": f"{p}{n}", "product_id": p, "text": texts[p]}
+            for n in range(9)
+            for p in texts
+        ),
+        {"review_id": "a", "user_id": "listener", "text": "Poor sound."},
+        {"review_id": "b", "user_id": "saver", "text": "Poor price."},
+    )
+    lists = Recommender(small_shop.store).recommend_to(["listener", "saver"], top=1)
+    assert list(map(ids, lists)) == [["tuneful"], ["thrifty"]]
+
+
+def test_refitting_waits_for_change_and_a_running_recommender_takes_it_up(music_shop):
+    recommender = Recommender(music_shop.store)
+    assert len(ids(recommender.recommend("new", 99))) == 17
+    assert not refit(music_shop.store)
+    music_shop.add(*({"review_id": f"h{n}", "product_id": "harp", "rating": 5} for n in range(9)))
+    assert refit(music_shop.store)
+    assert "harp" in ids(recommender.recommend("new", 99))
+
+
+@pytest.mark.filterwarnings("error")
+def test_shops_with_next_to_nothing(any_store, taggers):
+    shop, recommender = Shop(any_store, taggers), Recommender(any_store)
+    assert ids(recommender.recommend("ann")) == []
+    shop.add({"review_id": "1", "user_id": "ann", "text": "Fine."})
+    refit(any_store)
+    assert ids(recommender.recommend("ann")) == []
+    shop.add({"review_id": "2", "product_id": "p", "rating": 4})
+    refit(any_store)
+    for method in METHODS:
+        [only] = recommender.recommend("ann", method=method).products
+        assert (only.product_id, only.because) == ("p", "4.0 stars from 1 review")
+    with pytest.raises(UserError, match="blend, rcm, popular"):
+        recommender.recommend("ann", method="magic")
