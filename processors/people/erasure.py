@@ -6,7 +6,6 @@ import msgspec
 from msgspec import Struct
 
 from .. import reviews
-from ..alerts.records import forget_reviews
 from ..applying import Record
 from ..events import Rejected, Revision, Shelf, TaggedReview, deletion_marker
 from ..sentiment import learning
@@ -31,7 +30,6 @@ def erase(store: Store, record: Record, user_id: str) -> Erased:
         shelves = {review.shelf for review in batch}
         # Before, in case we are interrupted; and after, in case a learner read them meanwhile.
         _unlearn(store, shelves)
-        forget_reviews(store, [review.review_id for review in batch])
         record(list(map(_deletion, batch)), live=False)
         _unlearn(store, shelves)
         erased.reviews += len(batch)
@@ -40,7 +38,7 @@ def erase(store: Store, record: Record, user_id: str) -> Erased:
 
 
 def _deletion(review: TaggedReview) -> TaggedReview:
-    """Storing it also drops the review's corrections, and takes it out of every total."""
+    """Storing it takes the review out of every total and alert, and drops its corrections."""
     assert review.revision
     now = time.time_ns() // 1_000_000
     marker = deletion_marker(review)

@@ -1,5 +1,5 @@
 import pytest
-from shop import Shop
+from music_shop import Shop
 
 from aspectstream.models.tagger.taggers import Taggers
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 from itertools import permutations
 
 import pytest
-from shop import Shop
+from music_shop import Shop
 
 from aspectstream.processors.applying import rank
 from aspectstream.processors.queries.aspects import all_aspects

@@ -5,7 +5,7 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from shop import SHELF, TAUGHT, Shop
+from music_shop import SHELF, TAUGHT, Shop
 
 from aspectstream.models.sentiment.course import Course
 from aspectstream.models.sentiment.emotions import CAPACITY, Cooccurrence

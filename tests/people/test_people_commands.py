@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from shop import TAUGHT, UNSEEN
+from music_shop import TAUGHT, UNSEEN
 
 
 def write(path, rows):

@@ -2,7 +2,7 @@ from math import log
 
 import msgspec
 import pytest
-from shop import SHELF
+from music_shop import SHELF
 
 from aspectstream.processors.events import Rejected
 from aspectstream.processors.people.erasure import Erased, erase

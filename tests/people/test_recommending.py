@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from music_shop import Shop
 from scipy.sparse import csr_array
-from shop import Shop
 
 from aspectstream.models.errors import UserError
 from aspectstream.models.recommendation.blend import Blend
@@ -96,7 +96,7 @@ def test_a_model_grows_in_step_with_the_shop(kind):
 
 
 @pytest.fixture
-def music_shop(small_shop):
+def players(small_shop):
     """Drummers and guitarists keep to their own products, and everybody hates the kazoo."""
     small_shop.publish(sound="sound", price="price")
     draw, rows = random.Random(0), []
@@ -129,20 +129,20 @@ def ids(recommendations):
 
 
 @pytest.mark.parametrize("method", ["blend", "rcm"])
-def test_a_drummer_is_offered_the_other_drums_and_told_why(music_shop, method):
-    found = Recommender(music_shop.store).recommend("u1", top=4, method=method)
-    own = profile(music_shop.store, "u1").refined_ratings
+def test_a_drummer_is_offered_the_other_drums_and_told_why(players, method):
+    found = Recommender(players.store).recommend("u1", top=4, method=method)
+    own = profile(players.store, "u1").refined_ratings
     assert {*ids(found), *own} == {f"drum{number}" for number in range(8)}
-    reviews = sum(shelves(music_shop.store, found.products[0].product_id).values())
+    reviews = sum(shelves(players.store, found.products[0].product_id).values())
     assert found.products[0].because == f"you care about sound; 100% of {reviews} reviews praise it"
 
 
-def test_a_newcomer_gets_what_is_liked_and_their_first_review_counts_at_once(music_shop):
-    recommender = Recommender(music_shop.store)
+def test_a_newcomer_gets_what_is_liked_and_their_first_review_counts_at_once(players):
+    recommender = Recommender(players.store)
     for method in METHODS:
         assert ids(recommender.recommend("new", 99, method))[-1] == "kazoo"
     first = {"review_id": "n", "user_id": "new", "product_id": "guitar0", "text": "Great price."}
-    music_shop.add(first)
+    players.add(first)
     assert sorted(ids(recommender.recommend("new", 7))) == [f"guitar{n}" for n in range(1, 8)]
 
 
@@ -165,12 +165,12 @@ def test_priorities_choose_between_products_that_are_otherwise_alike(small_shop)
     assert list(map(ids, lists)) == [["tuneful"], ["thrifty"]]
 
 
-def test_refitting_waits_for_change_and_a_running_recommender_takes_it_up(music_shop):
-    recommender = Recommender(music_shop.store)
+def test_refitting_waits_for_change_and_a_running_recommender_takes_it_up(players):
+    recommender = Recommender(players.store)
     assert len(ids(recommender.recommend("new", 99))) == 17
-    assert not refit(music_shop.store)
-    music_shop.add(*({"review_id": f"h{n}", "product_id": "harp", "rating": 5} for n in range(9)))
-    assert refit(music_shop.store)
+    assert not refit(players.store)
+    players.add(*({"review_id": f"h{n}", "product_id": "harp", "rating": 5} for n in range(9)))
+    assert refit(players.store)
     assert "harp" in ids(recommender.recommend("new", 99))
 
 
