@@ -7,6 +7,7 @@ The tests keep all that they need in their own state, so batch sizes make no dif
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from uuid import uuid4
 
 from .. import reviews
@@ -21,7 +22,7 @@ from .subjects import (
     State,
     Subject,
     decode_state,
-    detail_of,
+    details_of,
     encode_state,
     events,
     trials_counter,
@@ -95,7 +96,7 @@ def _test(
                 judged[version] = judged.get(version, 0) + 1
         for subject, mentions in found:
             state, judged = states[subject], trials[subject.trials]
-            details = () if subject.product is None else map(detail_of, mentions)
+            details = () if subject.product is None else chain(*map(details_of, mentions))
             threshold = SENSITIVITY[subject.kind].threshold
             alarm = state.watch.add(sum(judged.values()), details, threshold)
             state.recent.append((state.watch.latest, review.review_id))
