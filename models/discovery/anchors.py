@@ -11,8 +11,9 @@ from ..lexicon.forms import normal_form
 from ..lexicon.lexicon import Lexicon
 from .familiar import Anchor
 
-_TRUST = 5
-"""An anchor's lesser words may be ambiguous, so they count for at most this many times its lead."""
+_DWARFS = 3
+_TRUST = 4
+"""Related terms and opinions may be ambiguous, so they can only multiply the terms' support."""
 
 
 def borne_out(
@@ -22,19 +23,22 @@ def borne_out(
     support = {anchor.key: _support(anchor, terms, implied) for anchor in familiar}
     families: dict[str, list[Anchor]] = {}
     for anchor in sorted(familiar, key=lambda anchor: (not anchor.own, -support[anchor.key])):
-        hosts = (families[key] for key in anchor.part_of if key in families)
+        enough = support[anchor.key] >= floor
+        wholes = (families[key] for key in anchor.part_of if key in families)
+        dwarfing = _DWARFS * support[anchor.key] * enough
+        hosts = (each for each in wholes if each[0].own or support[each[0].key] >= dwarfing)
         if not anchor.own and (family := next(hosts, None)):
             family.append(anchor)
             families[anchor.key] = family
-        elif anchor.own or support[anchor.key] >= floor:
+        elif anchor.own or enough:
             families[anchor.key] = [anchor]
     return [family for key, family in families.items() if family[0].key == key]
 
 
 def _support(anchor: Anchor, terms: Mapping[str, float], implied: Counter[str]) -> float:
-    lead = sum(terms.get(term, 0) for term in anchor.lead_terms)
+    lead = sum(terms.get(term, 0) for term in anchor.terms)
     lead += sum(implied[word] for word in anchor.opinions[:3]) * anchor.unspoken
-    named = sum(terms.get(term, 0) for term in anchor.terms)
+    named = sum(terms.get(term, 0) for term in anchor.all_terms)
     return min(named + sum(implied[word] for word in anchor.opinions), _TRUST * lead)
 
 

@@ -11,6 +11,7 @@ from ..lexicon.lexicon import Aspect, Baseline, Lexicon, SubAspect
 from ..lexicon.matcher import Matcher
 from .corpus import Corpus
 from .default import default_themes
+from .enough import require_enough
 from .growth import Growth
 from .options import BuildOptions, TooFewReviews
 from .succession import succeed
@@ -18,8 +19,6 @@ from .theme import Theme
 
 __all__ = ["TooFewReviews", "build_lexicon"]
 
-FEWEST_TEXTS = 30
-_FEWEST_TERMS = 8
 _THIN_MENTIONS = 1000
 _PUBLISHED = {
     "lda": "topics.methods:lda",
@@ -35,7 +34,7 @@ def build_lexicon(
     corpus: Corpus, category: str, options: BuildOptions, *, previous: Lexicon | None = None
 ) -> Lexicon:
     """Learn a category's aspects. With `previous`, keep its ids, names and curation."""
-    _require_enough(corpus, category)
+    require_enough(corpus, category)
     growth = Growth(previous.baseline if previous else Baseline(), corpus.term_counts)
     # One thread adds numbers up in one order, so that any machine's core count gives one result.
     with threadpool_limits(1):
@@ -69,17 +68,6 @@ def build_lexicon(
         lexicon = succeed(previous, lexicon, growth, options.max_aspects)
     lexicon.aspects = _most_mentioned(lexicon, corpus)
     return lexicon
-
-
-def _require_enough(corpus: Corpus, category: str) -> None:
-    pairs = zip(corpus.texts, corpus.readings, strict=True)
-    telling = len({text for text, reading in pairs if reading.findings})
-    if telling < FEWEST_TEXTS or len(corpus.term_counts) < _FEWEST_TERMS:
-        raise TooFewReviews(
-            f"Too few reviews of {category!r} to learn its aspects: {telling} different texts "
-            f"name {len(corpus.term_counts)} terms. At least {FEWEST_TEXTS} reviews that name "
-            f"{_FEWEST_TERMS} terms between them are needed."
-        )
 
 
 def _aspects(themes: list[Theme]) -> list[Aspect]:

@@ -13,7 +13,7 @@ from .familiar import GENERIC_OPINIONS
 from .space import TermSpace
 
 _TOPICS = 40
-_SWEEPS = 80
+_SWEEPS = 60
 _TOP_TERMS = 40
 _PURITY = 0.6
 _CLOSE = 0.35

@@ -10,11 +10,12 @@ from ..lexicon.forms import normal_form
 
 
 class Anchor(Struct, frozen=True):
-    """A likely aspect, around which the reviews' terms may gather."""
+    """A likely aspect, around which the reviews' terms may gather. The file explains the fields."""
 
     key: str
     names: list[str]
     terms: list[str]
+    related: list[str] = []
     opinions: list[str] = []
     part_of: list[str] = []
     unspoken: bool = False
@@ -23,12 +24,11 @@ class Anchor(Struct, frozen=True):
     """The shop asked for it, so it is kept however seldom it is mentioned."""
 
     @property
-    def lead_terms(self) -> list[str]:
-        """Those that mean this aspect in any category where it matters."""
-        return self.terms[:3]
+    def all_terms(self) -> list[str]:
+        return self.terms + self.related
 
     def is_meant_by(self, term: str) -> bool:
-        return term in self.lead_terms or term in map(normal_form, self.names)
+        return term in self.terms or term in map(normal_form, self.names)
 
     def name(self, word_counts: Mapping[str, int]) -> str:
         """The first of its names that reviewers use at least half as often as any other."""
@@ -47,12 +47,13 @@ GENERIC_OPINIONS = frozenset(_forms(_FILE["generic_opinions"]))
 FAMILIAR = [
     Anchor(
         key,
-        entry.get("names", key).split(", "),
-        _forms(entry["terms"]),
-        _forms(entry.get("opinions", "")),
-        entry.get("part_of", []),
-        entry.get("unspoken", False),
-        entry.get("broad", False),
+        names=entry.get("names", key).split(", "),
+        terms=_forms(entry["terms"]),
+        related=_forms(entry.get("related", "")),
+        opinions=_forms(entry.get("opinions", "")),
+        part_of=entry.get("part_of", []),
+        unspoken=entry.get("unspoken", False),
+        broad=entry.get("broad", False),
     )
     for key, entry in _FILE["aspects"].items()
 ]

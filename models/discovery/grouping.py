@@ -22,7 +22,7 @@ _SURGE_TEXTS = 0.015
 _SURGE_MENTIONS = 8
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Group:
     """An aspect in the making."""
 
@@ -38,7 +38,7 @@ class Core:
         self, weights: Mapping[str, float], anchors: list[Anchor], space: TermSpace
     ) -> None:
         seeds = [
-            term for anchor in anchors for term in anchor.terms if anchor.own or term in weights
+            term for anchor in anchors for term in anchor.all_terms if anchor.own or term in weights
         ]
         self.terms = list(dict.fromkeys([*list(weights)[:_CORE_TERMS], *seeds]))
         self.rows = {term: row for row, term in enumerate(self.terms)}
@@ -46,6 +46,7 @@ class Core:
         self.say = np.sqrt([weights.get(term, 1) for term in self.terms], dtype=np.float32)
         self.vectors = space.embed(self.terms)
         self.weighted: Floats = self.vectors * self.say[:, None]
+        self.broadly: Floats = space.embed_broadly(self.terms) * self.say[:, None]
 
     def rows_of(self, terms: Iterable[str]) -> list[int]:
         return [self.rows[term] for term in terms if term in self.rows]
@@ -68,24 +69,27 @@ def gather(core: Core, families: list[list[Anchor]]) -> list[Group]:
 
 
 def _seeds(core: Core, families: list[list[Anchor]]) -> Ints:
-    """Each term's family, or FREE. A lesser term is free if it is used in another sense here."""
+    """Each term's family, or FREE. A related term is free if it is used in another sense here."""
     seeds = np.full(len(core.terms), FREE)
     members = [(anchor, number) for number, family in enumerate(families) for anchor in family]
     for anchor, number in sorted(members, key=lambda member: member[0].own):
-        certain = anchor.terms if anchor.own else anchor.lead_terms
-        kin = dict.fromkeys(families[number][0].terms + anchor.terms)
-        for term in filter(core.rows.__contains__, anchor.terms):
+        kin = dict.fromkeys(families[number][0].all_terms + anchor.all_terms)
+        for term in filter(core.rows.__contains__, anchor.all_terms):
             others = core.centre(other for other in kin if other != term)
-            if term in certain or core.vectors[core.rows[term]] @ others >= _FITS_ANCHOR:
+            if term in anchor.terms or core.vectors[core.rows[term]] @ others >= _FITS_ANCHOR:
                 seeds[core.rows[term]] = number
     return seeds
 
 
 def _absorb_kinds(core: Core, anchored: list[Group], others: list[Group]) -> None:
     """Move the groups that are kinds of a broad anchor into it, closest first: tacos are food."""
+
+    def centre(group: Group) -> Floats:
+        return unit(core.broadly[core.rows_of(group.terms)].sum(axis=0))
+
     is_broad = np.array([any(anchor.broad for anchor in group.anchors) for group in anchored])
-    centres = [core.centre(group.terms) for group in others]
-    hosts = np.array([core.centre(group.terms) for group in anchored])
+    centres = [centre(group) for group in others]
+    hosts = np.array([centre(group) for group in anchored])
     while others and anchored:
         cosines = np.array(centres) @ hosts.T
         nearest = cosines.argmax(axis=1)
@@ -95,7 +99,7 @@ def _absorb_kinds(core: Core, anchored: list[Group], others: list[Group]) -> Non
         kind = int(closeness.argmax())
         host = nearest[kind]
         anchored[host].terms += others.pop(kind).terms
-        hosts[host] = core.centre(anchored[host].terms)
+        hosts[host] = centre(anchored[host])
         del centres[kind]
 
 

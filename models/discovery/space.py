@@ -11,23 +11,30 @@ from .encoder import unit
 from .familiar import FAMILIAR
 from .vectors import WordVectors
 
+_COMMON_WORDS = 1000
 _LOCAL_SHARE = 0.45
 _ENOUGH_WORDS = 50_000
 """Vectors trained on this many words get half of their full share."""
 
 
 class TermSpace:
-    """Joins the encoder's vectors with the corpus's own, centred so that unrelated terms score 0.
-
-    The encoder's are centred on aspects of every kind. Centring them on this corpus's words would
-    take away what a restaurant's dishes have in common.
-    """
+    """The encoder's vectors beside the corpus's own, centred so that unrelated terms score 0."""
 
     def __init__(self, corpus: Corpus, general: WordVectors, local: WordVectors) -> None:
-        self._general = Centred(general, [term for anchor in FAMILIAR for term in anchor.terms])
-        self._local = Centred(local, corpus.vocabulary[:1000])
+        common = corpus.vocabulary[:_COMMON_WORDS]
+        self._local = Centred(local, common)
+        self._general = Centred(general, common)
+        self._broad = Centred(general, [term for anchor in FAMILIAR for term in anchor.all_terms])
         self._share = _LOCAL_SHARE * len(corpus.words) / (len(corpus.words) + _ENOUGH_WORDS)
 
     def embed(self, phrases: Sequence[str]) -> Floats:
-        general = self._general.embed(phrases) * (1 - self._share) ** 0.5
-        return unit(np.hstack([general, self._local.embed(phrases) * self._share**0.5]))
+        """What sets each phrase apart from this category's other words: a cuff from a collar."""
+        return self._join(self._general, phrases)
+
+    def embed_broadly(self, phrases: Sequence[str]) -> Floats:
+        """What sets it apart from the aspects of all categories, so that dishes look alike."""
+        return self._join(self._broad, phrases)
+
+    def _join(self, general: WordVectors, phrases: Sequence[str]) -> Floats:
+        shares = (general, 1 - self._share), (self._local, self._share)
+        return unit(np.hstack([source.embed(phrases) * share**0.5 for source, share in shares]))

@@ -10,7 +10,7 @@ from .corpus import Corpus
 _NEUTRAL_WEIGHT = 0.25
 """A passing word ("wore it to dinner") counts for this much beside praise or a complaint."""
 _SHARE = 0.005
-_THIN_DATA = 0.22
+_THIN_DATA = 0.28
 
 
 @dataclass(slots=True)
