@@ -58,7 +58,7 @@ class Dates:
 
     def see(self, position: int, value: object) -> None:
         self._dated += bool(value)
-        if not isinstance(value, str) or value[4:5] == "-" or not (numbers := numbers_in(value)):
+        if not isinstance(value, str) or value[:4].isdigit() or not (numbers := numbers_in(value)):
             return
         self._firsts.add(int(numbers[0]))
         self._lasts.add(int(numbers[2]))

@@ -1,5 +1,6 @@
 """Ids for reviews and for people, where a file has none."""
 
+import re
 import sqlite3
 from hashlib import blake2b, sha256
 
@@ -9,6 +10,7 @@ from ...models.errors import UserError
 from ...processors.decoding.values import mend
 from ...processors.events import Review
 
+_HANDLE = re.compile(r"(?![A-Z][a-z]+$)[\w.-]+", re.ASCII)
 _DISTINCTIVE = 100
 """No two people write the same text of this length."""
 
@@ -55,11 +57,11 @@ def content_id(review: Review, category: str | None, seen: Occurrences) -> str:
 
 
 def pseudonym(name: str) -> str:
-    """A user's id made from a full name or an e-mail address. A one-word handle stays as it is.
+    """A user's id made from a person's name or e-mail address. A mere handle stays as it is.
 
     >>> pseudonym("Ann@example.com") == pseudonym("ann@example.com"), pseudonym("kettlefan")
     (True, 'kettlefan')
     """
-    if "@" not in name and " " not in name:
+    if _HANDLE.fullmatch(name):
         return name
     return "u-" + sha256(mend(name).lower().encode()).hexdigest()[:16]

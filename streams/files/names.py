@@ -85,7 +85,7 @@ _NAMES = {
         "|votes(?:helpful|useful)|numberoflikes|reviewhelpfulness",
         "votes?|votesum",
     ],
-    "language": ["language", "(?:reviews?|reviewer|content)?(?:lang|language|languagecode)"],
+    "language": ["language", "(?:reviews?|content)?(?:lang|language|languagecode)"],
     "spans": ["spans"],
     "deleted": ["deleted", "isdeleted"],
 }

@@ -152,6 +152,11 @@ def test_an_id_that_different_reviews_share_is_not_theirs(table, columns, distin
     assert len(set(table(columns).all("review_id"))) == distinct
 
 
+def test_ids_that_may_only_number_the_rows_get_a_warning(table):
+    assert "--column review_id=" in table({"id": range(1, 30)}).notes
+    assert "--column review_id=" not in table({"id": range(101, 130)}).notes
+
+
 def test_made_ids_survive_a_later_export_and_keep_twins_apart(table):
     first = table({"comment": ["Good", "Good"], "helpful": [0, 0]}).all("review_id")
     later = table({"comment": ["Bad", "Good", "Good"], "helpful": [1, 2, 3]}).all("review_id")
@@ -175,6 +180,7 @@ def test_names_and_addresses_are_not_kept(table):
     found = table({"user_id": "0000", "Author": ["Ann Lee", "Anonymous", "ann lee", "kettlefan"]})
     assert found.all("user_id") == [pseudonym("Ann Lee"), None, pseudonym("Ann Lee"), "kettlefan"]
     assert "Lee" not in repr(found.reviews)
+    assert all(pseudonym(name).startswith("u-") for name in ("Ann", "김민준", "ann@example.com"))
 
 
 @pytest.mark.parametrize(
@@ -199,6 +205,7 @@ def test_the_whole_column_gives_the_scale(table, columns, stars):
         (["04/03/2025"] * 1500 + ["21/03/2025"], "2025-03-04"),
         (["04/03/2025", "03/21/2025"], "2025-04-03"),
         (["04.03.2025"], "2025-03-04"),
+        (["4-3-2025", "21-3-2025"], "2025-03-04"),
         (["25.03.04.", "25.03.21.", "24.12.09."], "2025-03-04"),
         (["04/03/25", "21/03/25"], "2025-03-04"),
     ],

@@ -124,6 +124,9 @@ def test_a_review_with_replies_is_not_a_wrapper(tmp_path):
     reply = {"id": 1, "text": "Sorry to hear that", "author": "shop", "date": "2025-01-01"}
     content = as_lines(each | {"comments": [reply]} for each in RECORDS)
     assert read(tmp_path / "a.json", content).all("text") == TEXTS
+    assert read(tmp_path / "a.json", as_lines([{"rating": 2, "notes": [reply]}])).all("rating") == [
+        2
+    ]
 
 
 def test_a_workbook_gives_every_sheet_of_reviews(tmp_path):

@@ -49,7 +49,8 @@ def _wrapped(fields: dict[str, Any], is_known: Recogniser) -> list[Any] | None:
     if best := max(_lists_in(fields), key=promise, default=None):
         named_so, known = promise(best)
         plain = [name for name, value in fields.items() if not isinstance(value, dict | list)]
-        if named_so or known > sum(map(is_known, plain)):
+        is_review = bool(fields.keys() & {"review_id", "rating"})
+        if named_so or (not is_review and known > sum(map(is_known, plain))):
             return best[1]
     return None
 
