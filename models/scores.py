@@ -1,11 +1,11 @@
-"""An aspect's score from its counts: praise less complaints, as a share of all verdicts."""
+"""An aspect's score: the mean of its reviews' scores, pulled toward the category's."""
 
 from math import sqrt
 from typing import NamedTuple
 
 PRIOR_REVIEWS = 10
 """How many reviews' worth of weight the category's own mix has in a product's score."""
-Z_95 = 1.96
+_Z_95 = 1.96
 
 
 class Tally(NamedTuple):
@@ -16,6 +16,14 @@ class Tally(NamedTuple):
     negative: int = 0
 
 
+class Verdicts(NamedTuple):
+    """What some reviews say of one subject."""
+
+    tally: Tally = Tally()
+    sentiment: float = 0
+    """The sum, over the reviews, of the mean score of each one's mentions."""
+
+
 class Score(NamedTuple):
     """From -1 to 1, with a 95% interval."""
 
@@ -24,26 +32,33 @@ class Score(NamedTuple):
     high: float
 
 
-def shrunk_score(own: Tally, category: Tally) -> Score:
-    """The mean and spread of a Dirichlet posterior whose prior is the category's mix.
+def shrunk_score(own: Verdicts, category: Verdicts) -> Score:
+    """The mean score, as if a few of the category's typical reviews were among the product's.
 
-    >>> category = Tally(600, 100, 300)
-    >>> shrunk_score(Tally(3, 0, 0), category), shrunk_score(Tally(90, 0, 10), category).score
-    (Score(score=0.461, low=0.021, high=0.901), 0.754)
+    >>> category = Verdicts(Tally(600, 100, 300), 270)
+    >>> shrunk_score(Verdicts(Tally(3, 0, 0), 2.9), category)
+    Score(score=0.43, low=-0.011, high=0.872)
+    >>> shrunk_score(Verdicts(Tally(90, 0, 10), 75), category).score
+    0.706
     """
-    weight = PRIOR_REVIEWS / (sum(category) + 3)
-    praise = own.positive + (category.positive + 1) * weight
-    complaints = own.negative + (category.negative + 1) * weight
-    return _posterior(praise, complaints, sum(own) + PRIOR_REVIEWS)
+    weight = PRIOR_REVIEWS / (sum(category.tally) + 3)
+    return _posterior(
+        own.tally.positive + (category.tally.positive + 1) * weight,
+        own.tally.negative + (category.tally.negative + 1) * weight,
+        own.sentiment + category.sentiment * weight,
+        sum(own.tally) + PRIOR_REVIEWS,
+    )
 
 
-def category_score(category: Tally) -> Score:
+def category_score(category: Verdicts) -> Score:
     """A category has nothing to be pulled toward, so its prior is one review of each kind."""
-    return _posterior(category.positive + 1, category.negative + 1, sum(category) + 3)
+    tally, sentiment = category
+    return _posterior(tally.positive + 1, tally.negative + 1, sentiment, sum(tally) + 3)
 
 
-def _posterior(praise: float, complaints: float, total: float) -> Score:
-    score = (praise - complaints) / total
-    margin = Z_95 * sqrt(((praise + complaints) / total - score**2) / (total + 1))
+def _posterior(praise: float, complaints: float, sentiment: float, total: float) -> Score:
+    """The spread is that of a Dirichlet over the three verdicts."""
+    variance = (praise + complaints) / total - ((praise - complaints) / total) ** 2
+    score, margin = sentiment / total, _Z_95 * sqrt(variance / (total + 1))
     low, high = max(score - margin, -1.0), min(score + margin, 1.0)
     return Score(round(score, 3), round(low, 3), round(high, 3))

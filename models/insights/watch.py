@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from math import log
+from statistics import median_low
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from .rises import LEAST_RATIO, Path, Rise
 
 WHOLE = ""
 """The detail that every event has."""
+_MOST_DETAILS = 400
 _CALM = 6.0
 """The log likelihood ratio for the usual rate at which an incident is over."""
 
@@ -66,16 +68,20 @@ class Watch(Struct, array_like=True):
     latest: int = 0
     """The trial of the latest event."""
     incident: Incident | None = None
+    forgotten: int = 0
+    """The most events that a detail had when it was dropped to save room."""
 
     def add(self, trial: int, details: Iterable[str], threshold: float) -> Alarm | None:
         """Count an event. It raises an alarm if the surprise passes `threshold`."""
         self.latest = trial = max(trial, self.latest + 1)
         if self.incident and self.incident.is_over(trial - 1):
             self._recover(self.incident, trial - 1)
+        if len(self.paths) > _MOST_DETAILS:
+            self._forget_rare_details()
         alarm = None
         for detail in dict.fromkeys((WHOLE, *details)):
             if (path := self.paths.get(detail)) is None:
-                path = self.paths[detail] = Path()
+                path = self.paths[detail] = Path(self.forgotten)
             path.add(trial)
             if self.incident:
                 if detail == self.incident.detail:
@@ -91,6 +97,15 @@ class Watch(Struct, array_like=True):
         self.incident = Incident(
             alarm.detail, usual_rate, widest_step, rise.trials_before, rise.events, self.latest
         )
+
+    def _forget_rare_details(self) -> None:
+        """Any detail that seems new from now on is assumed to have been among them."""
+        self.forgotten = median_low(path.events for path in self.paths.values())
+        self.paths = {
+            detail: path
+            for detail, path in self.paths.items()
+            if path.events > self.forgotten or detail == WHOLE
+        }
 
     def _recover(self, incident: Incident, trial: int) -> None:
         """Start afresh, without letting the incident raise what counts as usual."""

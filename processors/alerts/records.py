@@ -33,7 +33,7 @@ class Alert(Struct, kw_only=True):
     aspect_id: str | None
     aspect: str | None
     term: str | None
-    """The new term, or the one term within the aspect that complaints are about."""
+    """The new term, or the word in which complaints about the aspect are rising, if one is."""
     at: datetime
     """The time of the review that raised it."""
     count: int

@@ -6,7 +6,8 @@ from heapq import nsmallest
 
 from msgspec import Struct
 
-from ...models.scores import Tally, category_score, shrunk_score
+from ...models.scores import Tally, Verdicts, category_score, shrunk_score
+from ..contribution import unpack
 from ..entries import WITHIN, id_in
 from ..events import Shelf
 from ..reviews import load
@@ -90,14 +91,20 @@ class ProductGrid(Struct):
     products: list[ProductView]
 
 
-def tallies(counted: dict[str, int]) -> dict[str, Tally]:
-    """Gather fields that end in a polarity by what comes before it, the most discussed first."""
-    gathered: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
-    for field, reviews in counted.items():
+def gathered(counted: dict[str, int]) -> dict[str, Verdicts]:
+    """Gather fields of verdicts by what comes before their polarity, the most discussed first."""
+    counts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+    sums: dict[str, int] = defaultdict(int)
+    for field, value in counted.items():
         subject, _, polarity = field.rpartition(SEPARATOR)
-        gathered[subject][_FIELDS[polarity]] = reviews
-    order = sorted(gathered, key=lambda subject: (-sum(gathered[subject]), subject))
-    return {subject: Tally(*gathered[subject]) for subject in order}
+        counts[subject][_FIELDS[polarity]] = unpack(value)[0]
+        sums[subject] += value
+    order = sorted(counts, key=lambda subject: (-sum(counts[subject]), subject))
+    return {at: Verdicts(Tally(*counts[at]), unpack(sums[at])[1]) for at in order}
+
+
+def tallies(counted: dict[str, int]) -> dict[str, Tally]:
+    return {subject: verdicts.tally for subject, verdicts in gathered(counted).items()}
 
 
 def aspect_names(store: Store, shelf: Shelf) -> dict[str, str]:
@@ -109,17 +116,21 @@ def aspect_tallies(store: Store, scope: Scope) -> dict[str, Tally]:
     return tallies(counter(store, "aspects", *scope.parts))
 
 
+def by_aspect(store: Store, scope: Scope) -> dict[str, Verdicts]:
+    return gathered(counter(store, "aspects", *scope.parts))
+
+
 def category_view(store: Store, shelf: Shelf) -> CategoryView:
     names = aspect_names(store, shelf)
-    totals = aspect_tallies(store, Scope(shelf))
+    totals = by_aspect(store, Scope(shelf))
     within: dict[str, list[SubAspectScore]] = defaultdict(list)
-    for sub_aspect, own in tallies(counter(store, "sub-aspects", *shelf)).items():
+    for sub_aspect, own in gathered(counter(store, "sub-aspects", *shelf)).items():
         aspect, _, name = sub_aspect.partition(WITHIN)
         within[aspect].append(
-            SubAspectScore(*own, *shrunk_score(own, totals.get(aspect, own)), name)
+            SubAspectScore(*own.tally, *shrunk_score(own, totals.get(aspect, own)), name)
         )
     aspects = [
-        CategoryAspect(*own, *category_score(own), aspect, names[aspect], within[aspect])
+        CategoryAspect(*own.tally, *category_score(own), aspect, names[aspect], within[aspect])
         for aspect, own in totals.items()
         if aspect in names
     ]
@@ -143,7 +154,7 @@ def product_grid(
     That is the low end of the score's interval, which a few reviews cannot lift to the top.
     """
     names = aspect_names(store, shelf)
-    totals = aspect_tallies(store, Scope(shelf))
+    totals = by_aspect(store, Scope(shelf))
     reviews = counter(store, "products", *shelf)
     reviews.pop("", None)
     wanted = offset + limit if best_at is None else RANKED_PRODUCTS
@@ -158,21 +169,19 @@ def product_grid(
 
 
 def _best_first(
-    store: Store, shelf: Shelf, product_ids: list[str], aspect: str, totals: dict[str, Tally]
+    store: Store, shelf: Shelf, product_ids: list[str], aspect: str, totals: dict[str, Verdicts]
 ) -> list[str]:
     lows = {}
+    wanted = [key(aspect, polarity) for polarity in Tally._fields]
     counted = store.counts([key("aspects", *shelf, product) for product in product_ids])
     for product, fields in zip(product_ids, counted, strict=True):
-        own = Tally(*(fields.get(key(aspect, polarity), 0) for polarity in Tally._fields))
-        if sum(own):
+        if own := gathered({at: fields[at] for at in wanted if at in fields}).get(aspect):
             lows[product] = shrunk_score(own, totals.get(aspect, own)).low
     return sorted(lows, key=lambda product: -lows[product])
 
 
 def _views(store: Store, shelf: Shelf, reviews: dict[str, int]) -> list[ProductView]:
-    usual = {
-        at: category_score(own).score for at, own in aspect_tallies(store, Scope(shelf)).items()
-    }
+    usual = {at: category_score(own).score for at, own in by_aspect(store, Scope(shelf)).items()}
     aspects: dict[str, list[ProductAspect]] = {product: [] for product in reviews}
     for row in product_aspects(store, shelf, list(reviews)):
         scored = (row.positive, row.neutral, row.negative, row.score, row.low, row.high)
@@ -201,13 +210,13 @@ def product_name(store: Store, product_id: str) -> str | None:
 
 def product_aspects(store: Store, shelf: Shelf, product_ids: Sequence[str]) -> Iterator[AspectRow]:
     names = aspect_names(store, shelf)
-    category = aspect_tallies(store, Scope(shelf))
+    category = by_aspect(store, Scope(shelf))
     counted = store.counts([key("aspects", *shelf, product) for product in product_ids])
     for product, fields in zip(product_ids, counted, strict=True):
-        for aspect, own in tallies(fields).items():
+        for aspect, own in gathered(fields).items():
             if aspect in names:
                 score = shrunk_score(own, category.get(aspect, own))
-                yield AspectRow(*shelf, product or None, aspect, names[aspect], *own, *score)
+                yield AspectRow(*shelf, product or None, aspect, names[aspect], *own.tally, *score)
 
 
 def all_aspects(store: Store) -> Iterator[AspectRow]:

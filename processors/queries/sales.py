@@ -73,7 +73,7 @@ def _windows(store: Store, scope: Scope, aspects: Sequence[str], days: Ints) -> 
     counts = np.zeros((len(days), len(aspects), 3))
     for column, history in enumerate(histories(store, scope, aspects).values()):
         mondays = [monday.toordinal() for monday in history]
-        running = np.cumsum([(0, 0, 0), *history.values()], axis=0)
+        running = np.cumsum([(0, 0, 0), *(week.tally for week in history.values())], axis=0)
         start, end = np.searchsorted(mondays, [days - SUPPORT_DAYS, days], side="right")
         counts[:, column] = running[end] - running[start]
     return counts

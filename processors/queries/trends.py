@@ -8,9 +8,9 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from ...models.scores import Tally, shrunk_score
+from ...models.scores import Tally, Verdicts, shrunk_score
 from ..store.interface import Store, key
-from .aspects import Scored, aspect_names, aspect_tallies, tallies
+from .aspects import Scored, aspect_names, by_aspect, gathered
 from .scope import Scope, find_aspect
 from .shelves import products, shelves
 
@@ -24,7 +24,7 @@ class Week(Scored):
     week: date
     """Its Monday, in UTC."""
     mean: float
-    """AABSA's weekly score: the mean verdict of this week's reviews, with no pull."""
+    """AABSA's weekly score: the mean score of this week's reviews, with no pull."""
     support_rate: float
     """The share of verdicts that were praise, over this week and those begun in the 180 days."""
 
@@ -59,11 +59,11 @@ def trends(
     """The latest `weeks` points of these aspects (ids or names), or of the five most discussed."""
     names = aspect_names(store, scope.shelf)
     chosen = list(dict.fromkeys(find_aspect(names, aspect) for aspect in aspects)) or list(
-        islice(filter(names.__contains__, aspect_tallies(store, scope)), _ASPECTS_SHOWN)
+        islice(filter(names.__contains__, by_aspect(store, scope)), _ASPECTS_SHOWN)
     )
-    category = aspect_tallies(store, Scope(scope.shelf))
+    category = by_aspect(store, Scope(scope.shelf))
     return [
-        Trend(aspect, names[aspect], _scored(history, category.get(aspect, Tally()), weeks))
+        Trend(aspect, names[aspect], _scored(history, category.get(aspect, Verdicts()), weeks))
         for aspect, history in histories(store, scope, chosen).items()
     ]
 
@@ -71,38 +71,41 @@ def trends(
 def all_weekly(store: Store, *, by_product: bool = True) -> Iterator[WeeklyRow]:
     for shelf in sorted(shelves(store)):
         names = aspect_names(store, shelf)
-        category = aspect_tallies(store, Scope(shelf))
+        category = by_aspect(store, Scope(shelf))
         for product in list(products(store, shelf)) if by_product else [None]:
             scope = Scope(shelf, product)
-            discussed = [aspect for aspect in aspect_tallies(store, scope) if aspect in names]
+            discussed = [aspect for aspect in by_aspect(store, scope) if aspect in names]
             for aspect, history in histories(store, scope, discussed).items():
                 subject = (*shelf, product or None, aspect, names[aspect])
-                for week in _scored(history, category.get(aspect, Tally()), len(history)):
+                for week in _scored(history, category.get(aspect, Verdicts()), len(history)):
                     *scored, monday, mean, support = astuple(week)
                     yield WeeklyRow(*subject, monday, *scored, mean, support)  # type: ignore[call-arg]
 
 
-def histories(store: Store, scope: Scope, aspects: Sequence[str]) -> dict[str, dict[date, Tally]]:
-    """Each aspect's tally in each week, oldest first."""
+def histories(
+    store: Store, scope: Scope, aspects: Sequence[str]
+) -> dict[str, dict[date, Verdicts]]:
+    """Each aspect's verdicts in each week, oldest first."""
     counted = store.counts([key("weeks", *scope.parts, aspect) for aspect in aspects])
     return {
-        aspect: {date.fromisoformat(week): own for week, own in sorted(tallies(fields).items())}
+        aspect: {date.fromisoformat(week): own for week, own in sorted(gathered(fields).items())}
         for aspect, fields in zip(aspects, counted, strict=True)
     }
 
 
-def _scored(history: dict[date, Tally], category: Tally, latest: int) -> list[Week]:
+def _scored(history: dict[date, Verdicts], category: Verdicts, latest: int) -> list[Week]:
     weeks = []
     window: deque[tuple[date, Tally]] = deque()
     praise = total = 0
-    for remaining, (monday, own) in enumerate(history.items(), -len(history)):
+    for remaining, (monday, verdicts) in enumerate(history.items(), -len(history)):
+        own = verdicts.tally
         window.append((monday, own))
         praise, total = praise + own.positive, total + sum(own)
         while (monday - window[0][0]).days >= SUPPORT_DAYS:
             _, old = window.popleft()
             praise, total = praise - old.positive, total - sum(old)
         if -remaining <= latest:
-            mean = round((own.positive - own.negative) / sum(own), 3)
-            score = shrunk_score(own, category)
+            mean = round(verdicts.sentiment / sum(own), 3)
+            score = shrunk_score(verdicts, category)
             weeks.append(Week(*own, *score, monday, mean, round(praise / total, 3)))
     return weeks

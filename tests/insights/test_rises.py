@@ -13,8 +13,8 @@ from aspectstream.processors.alerts.subjects import SENSITIVITY
 THRESHOLD, STEP = SENSITIVITY["complaint"]
 
 
-def alarms(happened, watch=None):
-    watch, trials = watch or Watch(), []
+def alarms(happened):
+    watch, trials = Watch(), []
     for trial in (np.flatnonzero(happened) + 1).tolist():
         if alarm := watch.add(trial, (), THRESHOLD):
             watch.begin(alarm, STEP)
@@ -73,6 +73,7 @@ def test_a_defect_that_returns_is_a_second_incident():
 
 
 def test_state_stays_small():
-    watch = Watch()
-    alarms(draws(0, (100_000, 0.1)), watch)
-    assert len(watch.paths[""].corners) < 30
+    watch, rng = Watch(), np.random.default_rng(0)
+    for trial in (np.flatnonzero(draws(0, (100_000, 0.1))) + 1).tolist():
+        assert watch.add(trial, [f"word{rng.zipf(1.2)}"], THRESHOLD + 2) is None
+    assert len(watch.paths[""].corners) < 30 and len(watch.paths) <= 401
