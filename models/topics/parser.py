@@ -1,7 +1,8 @@
-"""spaCy's English pipeline: fetched once from conda-forge, or read from a folder."""
+"""spaCy's pipelines: fetched once from conda-forge, or read from a folder."""
 
-import asyncio
 import random
+import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -13,14 +14,15 @@ from filelock import FileLock
 
 from ..discovery.corpus import Corpus
 from ..errors import UserError
+from ..lexicon.east_asian import without_particle
 from ..lexicon.forms import normal_words, plain_text
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-_NAME, _VERSION = "en_core_web_sm", "3.8.0"
+_PIPELINES = {"en": "en_core_web_sm", "zh": "zh_core_web_sm", "ko": "ko_core_news_md"}
+_VERSION = "3.8.0"
 _LONGEST_SENTENCE = 600  # characters; the parser's memory grows with its input
-_TIMEOUT = 120
 
 
 class Word(NamedTuple):
@@ -38,39 +40,35 @@ class Word(NamedTuple):
         return self.part in ("NOUN", "PROPN")
 
 
-def fetch_pipeline(cache: Path | None = None) -> Path:
-    """The pipeline's folder under `cache`, by default the user's. Fetches it if absent."""
-    cache = cache or platformdirs.user_cache_path("aspectstream")
-    folder = cache / f"{_NAME}-{_VERSION}"
+def fetch_pipeline(language: str = "en", cache: Path | None = None) -> Path:
+    """A language's pipeline under `cache`, by default the user's. Fetches it if it is absent."""
+    if language not in _PIPELINES:
+        raise UserError(
+            f"This method parses sentences, and has no parser for the language {language!r}. "
+            "Choose another method, or pass --spacy-pipeline the folder of a pipeline for it."
+        )
+    name, cache = _PIPELINES[language], cache or platformdirs.user_cache_path("aspectstream")
+    folder = cache / f"{name}-{_VERSION}"
     if folder.exists():
         return folder
     try:
         cache.mkdir(parents=True, exist_ok=True)
         # The folder appears by one rename, so an interrupted download leaves nothing to be loaded.
-        with FileLock(cache / f"{_NAME}.lock"), TemporaryDirectory(dir=cache) as scratch:
+        with FileLock(cache / f"{name}.lock"), TemporaryDirectory(dir=cache) as scratch:
             if not folder.exists():
-                package = asyncio.run(_download(Path(scratch)))
-                (package / "site-packages" / _NAME / folder.name).rename(folder)
-    except Exception as error:  # rattler's errors have no common base.
+                _download(f"spacy-model-{name} =={_VERSION}", Path(scratch))
+                Path(scratch, "site-packages", name, folder.name).rename(folder)
+    except (OSError, subprocess.CalledProcessError) as error:
         raise UserError(
-            f"Could not fetch spaCy's pipeline {_NAME} from conda-forge into {cache} "
-            f"({type(error).__name__}). Go online once, or pass --spacy-pipeline its folder."
+            f"Could not fetch spaCy's pipeline {name} from conda-forge into {cache}. "
+            "Go online once, with that folder writable, or pass --spacy-pipeline a copy of it."
         ) from error
     return folder
 
 
-async def _download(scratch: Path) -> Path:
-    from rattler import Client, Gateway, package_streaming
-
-    client = Client(timeout=_TIMEOUT)
-    gateway = Gateway(cache_dir=scratch / "index", client=client)
-    wanted = f"spacy-model-{_NAME} =={_VERSION}"
-    [records] = await gateway.query(["conda-forge"], ["noarch"], [wanted], recursive=False)
-    record = max(records, key=lambda record: record.build_number)
-    await package_streaming.download_and_extract(
-        client, record.url, scratch / "package", record.sha256
-    )
-    return scratch / "package"
+def _download(spec: str, folder: Path) -> None:
+    command = [sys.executable, "-P", "-m", f"{__package__}.download", spec, str(folder)]
+    subprocess.run(command, check=True, capture_output=True)
 
 
 def sample_sentences(corpus: Corpus, count: int, seed: int) -> list[str]:
@@ -82,15 +80,15 @@ def parse(
     sentences: Iterable[str], pipeline: str | None, *, language: str = "en", heads: bool = True
 ) -> Iterator[list[Word]]:
     """The words of each sentence. Without `heads` it only tags them, in about half the time."""
-    if language != "en" and pipeline is None:
-        raise UserError(
-            f"This method parses sentences, and has no parser for the language {language!r}. "
-            "Choose another method, or pass --spacy-pipeline the folder of a pipeline for it."
-        )
     texts = (" ".join(plain_text(sentence[:_LONGEST_SENTENCE]).split()) for sentence in sentences)
-    nlp = _load(pipeline or str(fetch_pipeline()))
+    nlp = _load(pipeline or str(fetch_pipeline(language)))
     for doc in nlp.pipe(texts, batch_size=128, disable=[] if heads else ["parser"]):
-        yield [Word(" ".join(normal_words(word.text)), word.pos_, word.head.i) for word in doc]
+        yield [Word(_form(word.text, word.tag_), word.pos_, word.head.i) for word in doc]
+
+
+def _form(text: str, tag: str) -> str:
+    has_korean_particle = "+j" in tag
+    return " ".join(normal_words(without_particle(text) if has_korean_particle else text))
 
 
 @lru_cache(maxsize=1)
@@ -99,6 +97,11 @@ def _load(folder: str) -> "Language":
 
     try:
         return spacy.load(Path(folder), exclude=["ner", "lemmatizer", "senter"])
+    except ImportError as error:
+        raise UserError(
+            f"The spaCy pipeline in {folder} needs a package that is not installed. "
+            "For Chinese, run: pip install 'aspectstream[zh]'."
+        ) from error
     except (OSError, ValueError) as error:
         raise UserError(
             f"Could not load a spaCy pipeline from {folder} ({type(error).__name__}). "

@@ -48,21 +48,20 @@ def test_sub_aspects_are_the_terms_nearest_to_the_label(planted_vectors):
 def test_a_broken_download_leaves_nothing_and_the_next_one_is_kept(tmp_path, monkeypatch):
     calls = []
 
-    async def download(scratch):
+    def download(spec, scratch):
         folder = scratch / "site-packages/en_core_web_sm/en_core_web_sm-3.8.0"
         folder.mkdir(parents=True)
         calls.append(scratch)
         if len(calls) == 1:
             raise ConnectionError
         (folder / "config.cfg").touch()
-        return scratch
 
     monkeypatch.setattr(parser, "_download", download)
     with pytest.raises(UserError, match=r"conda-forge.*--spacy-pipeline"):
-        parser.fetch_pipeline(tmp_path)
+        parser.fetch_pipeline("en", tmp_path)
     assert not any(path.is_dir() for path in tmp_path.iterdir())
-    assert (parser.fetch_pipeline(tmp_path) / "config.cfg").exists()
-    parser.fetch_pipeline(tmp_path)
+    assert (parser.fetch_pipeline("en", tmp_path) / "config.cfg").exists()
+    parser.fetch_pipeline("en", tmp_path)
     assert len(calls) == 2
 
 
@@ -72,5 +71,23 @@ def test_a_folder_with_no_pipeline_is_named_in_the_error(tmp_path):
 
 
 def test_another_language_needs_a_pipeline_of_its_own():
-    with pytest.raises(UserError, match="'ko'"):
-        list(parser.parse(["좋아요"], None, language="ko"))
+    with pytest.raises(UserError, match="'fi'"):
+        list(parser.parse(["Hyvä."], None, language="fi"))
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence", "nouns"),
+    [
+        ("zh", "衣服的质量很好，价格也便宜。", ["衣服", "质量", "价格"]),
+        ("ko", "사이즈가 크고 색상은 예뻐요.", ["사이즈", "색상"]),
+    ],
+)
+def test_chinese_and_korean_nouns_come_without_particles(language, sentence, nouns):
+    if language == "zh":
+        pytest.importorskip("spacy_pkuseg")
+    try:
+        pipeline = parser.fetch_pipeline(language)
+    except UserError as error:
+        pytest.skip(str(error))
+    [words] = parser.parse([sentence], str(pipeline), language=language)
+    assert [word.form for word in words if word.is_noun] == nouns
