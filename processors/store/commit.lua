@@ -1,27 +1,29 @@
--- Make one change, or nothing. ARGV holds steps of four: what to do, a key, a field and a value.
+-- Make one change, or nothing. Returns 0, or the number of the step whose check failed.
+--
+-- ARGV[1] is a MessagePack list of steps: what to do, a key, a field and a number. The number is an
+-- amount to add, or the place in ARGV of a value, since Redis's decoder takes no binary values.
 -- Redis cannot roll a script back, so the caller lists every check before the first write.
--- Returns 0, or the number of the step whose check failed.
 local call = redis.call
-for at = 1, #ARGV, 4 do
-  local step, key, field, value = ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3]
-  if step == 'add' then
-    if call('HINCRBY', key, field, value) == 0 then call('HDEL', key, field) end
-  elseif step == 'list' then
+for at, step in ipairs(cmsgpack.unpack(ARGV[1])) do
+  local action, key, field, number = step[1], step[2], step[3], step[4]
+  if action == 'add' then
+    if call('HINCRBY', key, field, number) == 0 then call('HDEL', key, field) end
+  elseif action == 'list' then
     call('ZADD', key, '0', field)
-  elseif step == 'unlist' then
+  elseif action == 'unlist' then
     call('ZREM', key, field)
-  elseif step == 'put' then
-    call('HSET', key, field, value)
-  elseif step == 'delete' then
+  elseif action == 'put' then
+    call('HSET', key, field, ARGV[number])
+  elseif action == 'delete' then
     call('HDEL', key, field)
-  elseif step == 'remove' then
+  elseif action == 'remove' then
     call('UNLINK', key)
-  elseif step == 'append' then
-    call('XADD', key, '*', field, value)
-  elseif step == 'equal' then
-    if call('HGET', key, field) ~= value then return (at + 3) / 4 end
-  elseif step == 'absent' then
-    if call('HEXISTS', key, field) == 1 then return (at + 3) / 4 end
+  elseif action == 'append' then
+    call('XADD', key, '*', field, ARGV[number])
+  elseif action == 'equal' then
+    if call('HGET', key, field) ~= ARGV[number] then return at end
+  elseif action == 'absent' then
+    if call('HEXISTS', key, field) == 1 then return at end
   end
 end
 return 0

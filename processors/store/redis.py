@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -85,11 +85,15 @@ class RedisStore:
     def _steps(self, change: Change) -> list[Step]:
         root = self._root
         steps: list[Step] = [
-            ("absent" if value is None else "equal", self._hash(collection), key, value or b"")
+            ("absent", self._hash(collection), key, 0)
+            if value is None
+            else ("equal", self._hash(collection), key, value)
             for (collection, key), value in change.expected.items()
         ]
         steps += [
-            ("delete" if value is None else "put", self._hash(collection), key, value or b"")
+            ("delete", self._hash(collection), key, 0)
+            if value is None
+            else ("put", self._hash(collection), key, value)
             for (collection, key), value in change.documents.items()
         ]
         steps += [
@@ -98,15 +102,22 @@ class RedisStore:
             if amount
         ]
         steps += [
-            ("list" if kept else "unlist", f"{root}index:{index}", entry, b"")
+            ("list" if kept else "unlist", f"{root}index:{index}", entry, 0)
             for (index, entry), kept in change.entries.items()
         ]
         return steps
 
     def _run(self, steps: Iterable[Step]) -> int:
         """Zero, or the number of the step whose check failed."""
+        # The client spends a microsecond on each argument, so only the values are sent as such.
+        values: list[bytes] = []
+        packed = list(steps)
+        for at, (action, key, field, value) in enumerate(packed):
+            if isinstance(value, bytes):
+                values.append(value)
+                packed[at] = action, key, field, len(values) + 1
         with self._reaching():
-            return int(self._script(args=list(chain.from_iterable(steps))))
+            return int(self._script(args=[msgspec.msgpack.encode(packed), *values]))
 
     def _read(self, commands: Sequence[Command]) -> list[Any]:
         """Each command's reply, in one round trip."""

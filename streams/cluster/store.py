@@ -63,8 +63,9 @@ class ClusterStore(RedisStore):
         checks: list[Step] = []
         steps = self._steps(change)
         for partition, (start, end) in (moves or {}).items():
-            checks.append(("equal" if start else "absent", self._positions, str(partition), start))
-            steps.append(("put", self._positions, str(partition), end))
+            at = self._positions, str(partition)
+            checks.append(("equal", *at, b"%d" % start) if start else ("absent", *at, 0))
+            steps.append(("put", *at, b"%d" % end))
         if unsent := unsent_in(change, logged):
             steps.append(self._note(unsent))
             self.has_written = True
@@ -95,7 +96,7 @@ class ClusterStore(RedisStore):
 
     def begin(self) -> None:
         """Seal the empty store of a new cluster."""
-        self._run([("absent", self._about, "seal", b""), ("put", self._about, "seal", _WHOLE)])
+        self._run([("absent", self._about, "seal", 0), ("put", self._about, "seal", _WHOLE)])
 
     @contextmanager
     def locked(self, token: bytes) -> Iterator[None]:
@@ -113,7 +114,7 @@ class ClusterStore(RedisStore):
             keys = self._redis.scan_iter(f"{self._root}*", 1000)
             while page := list(islice(keys, 1000)):
                 doomed = (key for key in page if key != self._about.encode())
-                self._sealed([("remove", key.decode(), "", b"") for key in doomed])
+                self._sealed([("remove", key.decode(), "", 0) for key in doomed])
 
     def restore(self, change: Change) -> None:
         """Write what Kafka already holds."""

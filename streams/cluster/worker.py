@@ -41,6 +41,7 @@ class _Agents(faust.App):
     """Faust with no broker client, web server or tables of its own. `feed.py` says why."""
 
     BootStrategy = _OnlyAgents
+    logger = logging.getLogger("faust.app")
 
     async def on_first_start(self) -> None:
         """It would make folders for the tables."""
