@@ -55,6 +55,8 @@ def serve(
     settings: Settings, serving: Serving, learning: LearningOptions, schedule: Schedule
 ) -> None:
     """Serve the HTTP API and the dashboard. Embedded, it also retrains in the background."""
+    serving.check()
+
     from ..web.server import running
 
     with running(serving, settings, learning.for_build(), schedule) as server:

@@ -13,7 +13,7 @@ from ..files.options import ReadOptions
 from ..importing import Import
 from ..pipeline import Pipeline
 from ..settings import Settings
-from ..summary import print_summary
+from ..summary import print_alerts, print_summary
 
 _HELD_BACK = 80
 _DEFECTIVE = b'"tavrin-pulse-anc"'
@@ -38,11 +38,7 @@ def import_history(settings: Settings, options: BuildOptions, history: Sequence[
         file.write_bytes(b"".join(history))
         report = Import(Pipeline(backend, settings), options).run([file], ReadOptions())
         print_summary(summarise(backend.store))
-        for alert in all_alerts(backend.store):
-            print(f"\nAlert, {alert.at:%d %B %Y}: {alert.message}")
-            for each in alert.evidence[:3]:
-                print(f"  “{each.sentence}”")
-        print(flush=True)
+        print_alerts(all_alerts(backend.store))
     report.raise_failure()
 
 

@@ -7,14 +7,16 @@ So a read that shared a process with ingestion would take seconds.
 import asyncio
 import logging
 import multiprocessing
+import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from multiprocessing.managers import BaseManager
 from threading import Lock
-from typing import Any, TypeVar, TypeVarTuple
+from typing import TypeVar, TypeVarTuple
 
 from ...models.discovery.options import BuildOptions
+from ...models.errors import UserError
 from ...processors.store.interface import StoreError
 from ..backend import connect
 from ..children import become_child
@@ -27,20 +29,34 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 _WRITING_THREADS, _ASKING_THREADS = 32, 4
 _QUICK = (Writer.news, Writer.activity, Writer.metrics, Writer.check)
-_until_exit = ExitStack()
 
 
-def _open_writer(settings: Settings, options: BuildOptions) -> Writer:
-    backend, feed = _until_exit.enter_context(connect(settings)), Feed()
-    _until_exit.enter_context(backend.following(feed.add))
-    return Writer(backend, settings, options, feed)
+class _Host:
+    """The writer's side. It lasts as long as the process, so it closes nothing."""
+
+    def __init__(self, settings: Settings, options: BuildOptions) -> None:
+        self._open, feed = ExitStack(), Feed()
+        backend = self._open.enter_context(connect(settings))
+        self._open.enter_context(backend.following(feed.add))
+        self._writer = Writer(backend, settings, options, feed)
+
+    def call(self, method: Callable[[Writer, *Arguments], T], *arguments: *Arguments) -> T:
+        try:
+            return method(self._writer, *arguments)
+        except UserError:
+            raise
+        except OSError as error:
+            raise StoreError(f"The server could not use its disk: {error}.") from None
+        except Exception:
+            # An exception crosses to the server without its traceback.
+            raise RuntimeError(traceback.format_exc()) from None
 
 
 class _Manager(BaseManager):
-    open_writer: Callable[[Settings, BuildOptions], Any]
+    host: Callable[[Settings, BuildOptions], _Host]
 
 
-_Manager.register("open_writer", _open_writer)
+_Manager.register("host", _Host)
 
 
 class WriterProcess:
@@ -60,17 +76,16 @@ class WriterProcess:
         return await asyncio.wrap_future(threads.submit(self.wait_for, method, *arguments))
 
     def wait_for(self, method: Callable[[Writer, *Arguments], T], *arguments: *Arguments) -> T:
-        writer = self._writer
+        host = self._host
         try:
-            result: T = getattr(writer, method.__name__)(*arguments)
-        except (EOFError, ConnectionError, FileNotFoundError):
+            return host.call(method, *arguments)
+        except (EOFError, OSError):
             with self._replacing:
-                if self._writer is writer and not self._closed:
+                if self._host is host and not self._closed:
                     log.warning("The writer's process has ended; restarting it.")
                     self._manager.shutdown()
                     self._start()
             raise StoreError("The server's writer has just restarted. Send this again.") from None
-        return result
 
     def close(self) -> None:
         self._closed = True
@@ -79,4 +94,4 @@ class WriterProcess:
     def _start(self) -> None:
         self._manager = _Manager(ctx=multiprocessing.get_context("spawn"))
         self._manager.start(become_child)
-        self._writer = self._manager.open_writer(self._settings, self._options)
+        self._host = self._manager.host(self._settings, self._options)

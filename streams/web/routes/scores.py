@@ -12,6 +12,7 @@ from ....processors.events import TaggedReview
 from ....processors.queries import aspects as aspect_queries
 from ....processors.queries import highlights as highlight_queries
 from ....processors.queries import overview
+from ....processors.queries import pros_and_cons as sides
 from ....processors.queries import trends as trend_queries
 from ....processors.queries.aspects import CategoryView, ProductGrid, ProductView
 from ....processors.queries.drivers import Drivers, star_drivers
@@ -72,6 +73,14 @@ def highlights(
     chosen = highlight_queries.highlights(store, scope, top=top, words=words, priorities=cares)
     reviews = list(map(public, load(store, chosen.review_ids)))
     return HighlightedReviews(**asdict(chosen), reviews=shown_to(role, reviews))
+
+
+@products.read("/{product_id}/pros-and-cons")
+def pros_and_cons(
+    scope: Product, store: TheStore, points: Annotated[int, Query(ge=1, le=20)] = 5
+) -> sides.ProsAndCons:
+    """What it is most praised and most blamed for, with a quote for each."""
+    return sides.pros_and_cons(store, scope, points=points)
 
 
 @categories.read("")

@@ -34,7 +34,9 @@ async function show({ moved = false } = {}) {
   const content = await render(signal).catch(failure);
   if (signal.aborted) return;
   fill(main, content).ariaBusy = "false";
-  document.title = [main.querySelector("h1")?.textContent, "aspectstream"].filter(Boolean).join(" · ");
+  document.title = [main.querySelector("h1")?.textContent, "aspectstream"]
+    .filter(Boolean)
+    .join(" · ");
   markCurrent();
   if (moved) scrollTo(0, 0);
   if (moved || document.activeElement === document.body) main.focus({ preventScroll: true });
@@ -47,7 +49,12 @@ async function render(signal) {
 
 function failure(error) {
   const title = error.status === 404 ? "Nothing here" : "This page could not be shown";
-  return empty("alert", title, error.message, button("Try again", () => location.reload()));
+  return empty(
+    "alert",
+    title,
+    error.message,
+    button("Try again", () => location.reload()),
+  );
 }
 
 async function start() {

@@ -34,11 +34,18 @@ export async function heatMapCard(scope, aspects) {
       return h("th", { scope: "col", "aria-sort": id === best_at && "descending" }, control);
     };
     const turn = (name, to) =>
-      button(name, () => show(to, best_at, name), "", { name, disabled: to < 0 || to >= grid.total });
+      button(name, () => show(to, best_at, name), "", {
+        name,
+        disabled: to < 0 || to >= grid.total,
+      });
     const head = h("tr", h("th", { scope: "col" }, "Product"), columns.map(header));
     const rows = [categoryRow(scope, columns), grid.products.map((each) => row(each, columns))];
     const range = `${offset + 1}–${offset + grid.products.length} of ${number(grid.total)}`;
-    const paging = [h("span.note", range), turn("Previous", offset - ROWS), turn("Next", offset + ROWS)];
+    const paging = [
+      h("span.note", range),
+      turn("Previous", offset - ROWS),
+      turn("Next", offset + ROWS),
+    ];
     fill(
       place,
       h(".scrolling", h("table.heat", h("thead", head), h("tbody", rows))),
@@ -79,12 +86,21 @@ function row(product, columns) {
 function productSearch(scope) {
   const matches = h(".matches", { role: "status" });
   const match = (found) =>
-    h("a", { href: links.product({ ...scope, ...found }) }, productName(found), h("small", found.reviews));
+    h(
+      "a",
+      { href: links.product({ ...scope, ...found }) },
+      productName(found),
+      h("small", found.reviews),
+    );
   const oninput = async () => {
     const text = input.value.trim();
     const found = text ? await getFor(scope, "search", { text }).catch(() => []) : [];
     if (text !== input.value.trim()) return;
-    fill(matches, found.map(match), text && !found.length && h("p.note", "No product's id holds that."));
+    fill(
+      matches,
+      found.map(match),
+      text && !found.length && h("p.note", "No product's id holds that."),
+    );
   };
   const label = "Find a product by id";
   const input = h("input", { type: "search", placeholder: label, "aria-label": label, oninput });

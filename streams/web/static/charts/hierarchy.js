@@ -1,12 +1,13 @@
 // A strip treemap: a tile's area follows its aspect's reviews, and holds its sub-aspects.
 
 import { h } from "../core/dom.js";
-import { capital, count, signed, sum, total } from "../core/format.js";
+import { capital, count, number, signed, sum, total } from "../core/format.js";
 import { evidenceButton } from "../parts/evidence.js";
 import { shade } from "./shade.js";
 
 const HEIGHT = 400;
-const SMALLEST_TILE = { width: 92, height: 54 };
+const SMALLEST_TILE = { width: 104, height: 54 };
+const WIDTH_FOR_WORDS = 160;
 const ROOM_FOR_SUB_ASPECTS = 104;
 
 /** `width` is roughly what it will be given. Aspects too small for a tile are listed below. */
@@ -21,7 +22,7 @@ export function hierarchy(scope, aspects, width) {
     return h(".strip", { "--height": `${Math.round(tall)}px` }, tiles);
   };
   const small = (aspect) =>
-    leaf(scope, aspect, capital(aspect.aspect), aspect, ` · ${total(aspect)}`);
+    leaf(scope, aspect, capital(aspect.aspect), aspect, ` · ${count(total(aspect), "review")}`);
   return h(
     ".hierarchy",
     strips(aspects.filter(fits), area, width).map(strip),
@@ -49,15 +50,25 @@ function strips(aspects, area, width) {
 }
 
 function tile(scope, aspect, tall, wide) {
-  const facts = h("small", h("strong", signed(aspect.score)), count(total(aspect), "review"));
-  const room = tall < ROOM_FOR_SUB_ASPECTS ? 0 : Math.floor((tall - 70) / 28) * Math.floor(wide / 130);
+  const reviews = count(total(aspect), "review");
+  const size = wide < WIDTH_FOR_WORDS ? number(total(aspect)) : reviews;
+  const facts = h("small", h("strong", signed(aspect.score)), size);
+  const room =
+    tall < ROOM_FOR_SUB_ASPECTS ? 0 : Math.floor((tall - 70) / 28) * Math.floor(wide / 130);
   const within = aspect.sub_aspects
     .slice(0, room)
     .map((each) => leaf(scope, { ...aspect, sub_aspect: each.name }, each.name, each));
   return h(
     ".tile.shaded",
     { ...shade(aspect.score), "--size": total(aspect) },
-    evidenceButton("whole", scope, aspect, { title: aspect.aspect }, h("b", capital(aspect.aspect)), facts),
+    evidenceButton(
+      "whole",
+      scope,
+      aspect,
+      { title: `${aspect.aspect}: ${reviews}` },
+      h("b", capital(aspect.aspect)),
+      facts,
+    ),
     within.length > 0 && h(".leaves", within),
   );
 }

@@ -61,7 +61,10 @@ function row(product, aspect, hidden) {
     const label = `${POLARITIES[polarity].name} of ${aspect.aspect}: ${aspect[polarity]}`;
     const attributes = { "aria-label": label, disabled: !aspect[polarity] };
     const about = { ...aspect, polarity };
-    return h("td.figure.wide-only", evidenceButton("cell", product, about, attributes, number(aspect[polarity])));
+    return h(
+      "td.figure.wide-only",
+      evidenceButton("cell", product, about, attributes, number(aspect[polarity])),
+    );
   };
   const score = [arrow && h("small", arrow), h("b", signed(aspect.score))];
   return h(

@@ -24,7 +24,11 @@ export function axis(options = {}) {
 
 export function plot(height, options, data, signal) {
   const element = h(".plot", { "--height": `${height}px`, "aria-hidden": "true" });
-  const chart = new uPlot({ width: 300, height, legend: { show: false }, ...options }, data, element);
+  const chart = new uPlot(
+    { width: 300, height, legend: { show: false }, ...options },
+    data,
+    element,
+  );
   const sizes = new ResizeObserver(([{ contentRect }]) => {
     if (contentRect.width) chart.setSize({ width: contentRect.width, height });
   });

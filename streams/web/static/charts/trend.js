@@ -4,7 +4,7 @@ import { getFor } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { capital, count, day, signed } from "../core/format.js";
 import { showEvidence } from "../parts/evidence.js";
-import { card, empty, toast } from "../parts/widgets.js";
+import { card, empty, picker, sayingWhy } from "../parts/widgets.js";
 import { axis, colour, plot, uPlot } from "./plot.js";
 
 const WEEK = 7 * 24 * 3600;
@@ -19,19 +19,16 @@ export async function trendCard(scope, aspects, alerts, wanted, signal) {
     const undated = empty("chart", "No dates to plot", "Trends need reviews that have a date.");
     fill(figure, trend.weeks.length ? trendFigure(scope, trend, own, signal) : undated);
   };
-  const preferred = [wanted, ...alerts.filter((alert) => alert.open).map((alert) => alert.aspect_id)];
+  const preferred = [
+    wanted,
+    ...alerts.filter((alert) => alert.open).map((alert) => alert.aspect_id),
+  ];
   const ids = aspects.map((aspect) => aspect.aspect_id);
   const first = preferred.find((id) => ids.includes(id)) ?? ids[0];
-  const picker = h(
-    "select",
-    { "aria-label": "Aspect", onchange: () => show(picker.value).catch((e) => toast(e.message)) },
-    aspects.map(({ aspect_id, aspect }) =>
-      h("option", { value: aspect_id, selected: aspect_id === first }, capital(aspect)),
-    ),
-  );
+  const options = aspects.map(({ aspect_id, aspect }) => [aspect_id, capital(aspect)]);
   await show(first);
-  const note = "The score with its 95% interval; below, praise (up) and complaints (down).";
-  return card("Week by week", { note, actions: picker }, figure);
+  const note = "The score and its 95% interval; below, praise against complaints.";
+  return card("Week by week", { note, actions: picker("Aspect", options, first, show) }, figure);
 }
 
 function trendFigure(scope, trend, alerts, signal) {
@@ -47,7 +44,7 @@ function trendFigure(scope, trend, alerts, signal) {
   };
   const shared = (draw) => ({
     tzDate: (time) => uPlot.tzDate(new Date(time * 1000), "Etc/UTC"),
-    padding: [8, 8, 6, 0],
+    padding: [12, 24, 10, 0],
     cursor: { y: false, drag: { x: false }, points: { show: false }, sync: { key: "trend" } },
     hooks: { setCursor: [({ cursor }) => cursor.idx === null || choose(cursor.idx)], draw },
   });
@@ -64,8 +61,7 @@ function trendFigure(scope, trend, alerts, signal) {
     [times, column("positive"), column("negative", -1)],
     signal,
   );
-  const open = () =>
-    showEvidence(scope, { ...trend, week: weeks[chosen].week }).catch((e) => toast(e.message));
+  const open = () => sayingWhy(() => showEvidence(scope, { ...trend, week: weeks[chosen].week }));
   const onkeydown = (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (event.key !== "Enter" && !step) return;
@@ -76,7 +72,13 @@ function trendFigure(scope, trend, alerts, signal) {
   };
   choose(weeks.length - 1);
   const label = `${trend.aspect} by week. Arrow keys choose a week; Enter shows its reviews.`;
-  const attributes = { tabindex: 0, role: "application", "aria-label": label, onclick: open, onkeydown };
+  const attributes = {
+    tabindex: 0,
+    role: "application",
+    "aria-label": label,
+    onclick: open,
+    onkeydown,
+  };
   return [
     h(".trend", attributes, scores.element, counts.element),
     readout,

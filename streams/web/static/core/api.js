@@ -21,9 +21,11 @@ export function withQuery(address, query = {}) {
 export async function request(method, address, query, options = {}) {
   const token = sessionStorage.getItem("token");
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const reply = await fetch(withQuery(`v1/${address}`, query), { method, headers, ...options }).catch(
-    () => Promise.reject(new Error("The server cannot be reached. Is it still running?")),
-  );
+  const reply = await fetch(withQuery(`v1/${address}`, query), {
+    method,
+    headers,
+    ...options,
+  }).catch(() => Promise.reject(new Error("The server cannot be reached. Is it still running?")));
   if (reply.ok) return reply;
   const { detail } = await reply.json().catch(() => ({ detail: `Error ${reply.status}.` }));
   throw Object.assign(new Error(detail), { status: reply.status });

@@ -12,7 +12,17 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 export const total = ({ positive, neutral, negative }) => positive + neutral + negative;
 export const sum = (values) => values.reduce((all, each) => all + each, 0);
 export const capital = (text) => text.replace(/^./u, (first) => first.toUpperCase());
-export const productName = (product) => product.product_name || product.product_id;
+
+export function productName({ product_name, product_id }) {
+  return product_name || (/^\d+$/.test(product_id) ? `Product ${product_id}` : product_id);
+}
+
+/** The rows of the categories route, with each category's languages added together. */
+export function byCategory(rows) {
+  return [...Map.groupBy(rows, (row) => row.category)]
+    .map(([category, own]) => ({ category, reviews: sum(own.map((row) => row.reviews)) }))
+    .filter((each) => each.reviews);
+}
 
 export function signed(value) {
   const digits = Math.abs(value).toFixed(2);

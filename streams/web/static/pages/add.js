@@ -22,7 +22,8 @@ function tryCard(categories) {
   const options = categories.map((name) => h("option", { value: name }, capital(name)));
   const fields = [
     field("Review", h("textarea", { name: "text", rows: 4, placeholder: EXAMPLE })),
-    categories.length > 0 && field("Use the aspects of", h("select", { name: "category" }, options)),
+    categories.length > 0 &&
+      field("Use the aspects of", h("select", { name: "category" }, options)),
   ];
   const tag = async ({ text, category }) =>
     fill(result, tagged(await send("POST", "tag", { text: text.trim() || EXAMPLE, category })));
@@ -39,7 +40,13 @@ function tagged(review) {
       h("td.wide-only", mention.opinion ?? "–"),
       h("td.figure", percent(mention.confidence)),
     );
-  const head = h("tr", h("th", "Mention"), h("th", "Aspect"), h("th.wide-only", "Opinion"), h("th.figure", "Confidence"));
+  const head = h(
+    "tr",
+    h("th", "Mention"),
+    h("th", "Aspect"),
+    h("th.wide-only", "Opinion"),
+    h("th.figure", "Confidence"),
+  );
   const why = review.model
     ? "It gives no opinion of anything in particular."
     : `There is no model for its language (${languageName(review.language)}).`;
@@ -53,7 +60,11 @@ function importCard(categories) {
   const fields = [
     field("File", h("input", { type: "file", name: "file", required: true })),
     field("Category", optional("category", "As in the file", { list: "categories" })),
-    h("datalist", { id: "categories" }, categories.map((value) => h("option", { value }))),
+    h(
+      "datalist",
+      { id: "categories" },
+      categories.map((value) => h("option", { value })),
+    ),
     field("Column with the text", optional("column", "Found by itself")),
   ];
   const upload = async ({ file, category, column }) => {
@@ -69,7 +80,8 @@ function importCard(categories) {
     );
   };
   const note = "CSV, Excel, JSON, JSON Lines or Parquet, up to 512 MB, with any column names.";
-  const caution = access.demo && h("p.footnote", "This is the demo: what you import is not kept for long.");
+  const caution =
+    access.demo && h("p.footnote", "This is the demo: what you import is not kept for long.");
   const box = form(fields, h("button.button.primary", "Import"), upload);
   return card("Import a file", { note }, box, result, caution);
 }

@@ -28,8 +28,10 @@ export async function categoryPage({ id: category, language }, signal) {
   ];
   const actions = [
     updateOffer((review) => review.category === category, signal),
-    languageChoice(own.map((shelf) => shelf.language), view.language, (language) =>
-      links.category({ category, language }),
+    languageChoice(
+      own.map((shelf) => shelf.language),
+      view.language,
+      (language) => links.category({ category, language }),
     ),
     evidenceButton("button", scope, {}, {}, "Read reviews"),
     view.aspects.length > 0 && h("a.button", { href: links.lexicon(scope) }, "Edit aspects"),
@@ -51,7 +53,11 @@ export async function categoryPage({ id: category, language }, signal) {
   const legend = shadeLegend("Complaints", "Praise");
   return [
     top,
-    card("What customers talk about", { note, actions: legend }, hierarchy(scope, view.aspects, width)),
+    card(
+      "What customers talk about",
+      { note, actions: legend },
+      hierarchy(scope, view.aspects, width),
+    ),
     heatMap,
     h(".columns.wide-first", trend, driversCard(driverList([drivers]))),
   ];

@@ -2,10 +2,10 @@
 
 import { canWrite, get, getFor, path, send } from "../core/api.js";
 import { h, icon } from "../core/dom.js";
-import { capital, count, day, shelfName } from "../core/format.js";
+import { capital, count, day, number, shelfName } from "../core/format.js";
 import { links, reload } from "../core/links.js";
 import { ask } from "../parts/dialogs.js";
-import { button, card, empty, field, heading, toast } from "../parts/widgets.js";
+import { button, card, empty, field, heading, picker, toast } from "../parts/widgets.js";
 
 const TERMS_SHOWN = 10;
 const VERSIONS_SHOWN = 30;
@@ -24,21 +24,16 @@ export async function lexiconPage({ id: category, language, version }) {
   ]);
   const own = versions.filter((each) => each.language === lexicon.language).reverse();
   const isLive = own.some((each) => each.live && each.version === lexicon.version);
-  const here = links.lexicon(lexicon);
-  const picker = h(
-    "select",
-    { "aria-label": "Category", onchange: () => location.assign(picker.value) },
-    shelves.map((shelf) => {
-      const value = links.lexicon(shelf);
-      return h("option", { value, selected: value === here }, shelfName(shelf));
-    }),
+  const options = shelves.map((shelf) => [links.lexicon(shelf), shelfName(shelf)]);
+  const others = picker("Category", options, links.lexicon(lexicon), (link) =>
+    location.assign(link),
   );
   const state = `Version ${lexicon.version}, ${isLive ? "live" : "no longer live"}`;
   const below = `${state} · ${count(lexicon.aspects.length, "aspect")}`;
   const note = "Each edit publishes a version, re-tags the reviews, and survives retraining.";
   const rows = lexicon.aspects.map((aspect) => aspectRow(lexicon, aspect, isLive && canWrite()));
   return [
-    heading(shelfName(lexicon), { above: "Lexicon", below, actions: shelves.length > 1 && picker }),
+    heading(shelfName(lexicon), { above: "Lexicon", below, actions: shelves.length > 1 && others }),
     h(
       ".columns.wide-first.from-top",
       card("Aspects", { note }, h(".list", rows)),
@@ -58,12 +53,16 @@ async function publish(lexicon, action, body) {
 function aspectRow(lexicon, aspect, editable) {
   const terms = [...new Set([aspect, ...aspect.sub_aspects].flatMap((each) => each.terms))];
   const edit = (title, note, verb, fields, change) =>
-    ask({ title, note, verb, fields }, (values) => publish(lexicon, "edits", { ...change, ...values }));
+    ask({ title, note, verb, fields }, (values) =>
+      publish(lexicon, "edits", { ...change, ...values }),
+    );
   const action = (verb, note, control, kind) => {
-    const open = () => edit(`${verb}: ${aspect.name}`, note, verb, control(), { edit: kind, aspect: aspect.id });
+    const open = () =>
+      edit(`${verb}: ${aspect.name}`, note, verb, control(), { edit: kind, aspect: aspect.id });
     return button(verb, open, ".quiet", { "aria-label": `${verb}: ${aspect.name}` });
   };
-  const input = (label, name, value) => () => field(label, h("input", { name, value, required: true }));
+  const input = (label, name, value) => () =>
+    field(label, h("input", { name, value, required: true }));
   const others = () => {
     const rest = lexicon.aspects.filter((each) => each !== aspect);
     const options = rest.map(({ id, name }) => h("option", { value: id }, name));
@@ -76,7 +75,7 @@ function aspectRow(lexicon, aspect, editable) {
   };
   const pill = (term) => h("span.term", term, editable && removal(term));
   const showAll = () => more.replaceWith(...terms.slice(TERMS_SHOWN).map(pill));
-  const more = button(`${terms.length - TERMS_SHOWN} more`, showAll, ".quiet.small");
+  const more = button(`${number(terms.length - TERMS_SHOWN)} more`, showAll, ".quiet.small");
   const actions = [
     action("Rename", "Its history stays with it.", input("Name", "name", aspect.name), "rename"),
     action("Merge", "The other aspect keeps its name, and gains these terms.", others, "merge"),
@@ -122,17 +121,34 @@ function versionsCard(lexicon, versions) {
 function changesCard({ version }, { added, removed, changed }) {
   const some = (sign, words = []) => {
     const more = words.length > TERMS_SHOWN ? ` and ${words.length - TERMS_SHOWN} more` : "";
-    return words.length > 0 && h("p.note", `${sign} ${words.slice(0, TERMS_SHOWN).join(", ")}${more}`);
+    return (
+      words.length > 0 && h("p.note", `${sign} ${words.slice(0, TERMS_SHOWN).join(", ")}${more}`)
+    );
   };
   const row = (what) => (aspect) =>
     h(
       "article",
-      h("h3", capital(aspect.name), h("span.badge", aspect.old_name ? `Was “${aspect.old_name}”` : what)),
+      h(
+        "h3",
+        capital(aspect.name),
+        h("span.badge", aspect.old_name ? `Was “${aspect.old_name}”` : what),
+      ),
       some("+", [...(aspect.terms_added ?? []), ...(aspect.opinions_added ?? [])]),
       some("−", [...(aspect.terms_removed ?? []), ...(aspect.opinions_removed ?? [])]),
     );
-  const rows = [added.map(row("New")), removed.map(row("Gone")), changed.map(row("Changed"))].flat();
+  const rows = [
+    added.map(row("New")),
+    removed.map(row("Gone")),
+    changed.map(row("Changed")),
+  ].flat();
   const first = `The first version, with ${count(added.length, "aspect")}.`;
-  const nothing = h("p.note", version === 1 ? first : "The same aspects and terms as the one before.");
-  return card(`What version ${version} changed`, {}, version > 1 && rows.length ? h(".list", rows) : nothing);
+  const nothing = h(
+    "p.note",
+    version === 1 ? first : "The same aspects and terms as the one before.",
+  );
+  return card(
+    `What version ${version} changed`,
+    {},
+    version > 1 && rows.length ? h(".list", rows) : nothing,
+  );
 }

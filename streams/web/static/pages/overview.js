@@ -3,18 +3,18 @@
 import { throughput } from "../charts/throughput.js";
 import { canWrite, get, getFor } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count, number, shelfName, sum } from "../core/format.js";
+import { byCategory, capital, count, number, sum } from "../core/format.js";
 import { links, reload } from "../core/links.js";
 import { every } from "../core/live.js";
 import { alertCard } from "../parts/alerts.js";
 import { driverList, driversCard } from "../parts/drivers.js";
 import { feedCard } from "../parts/feed.js";
+import { MOST_CATEGORIES } from "../parts/sidebar.js";
 import { card, empty, heading, keptFresh, stat } from "../parts/widgets.js";
 
 const ALERTS_SHOWN = 2;
 const ALERTS_COUNTED = 100;
 const CATEGORIES_RANKED = 4;
-const IN_THE_SIDEBAR = 12;
 
 export async function overviewPage(_, signal) {
   const shelves = await get("categories");
@@ -35,7 +35,7 @@ export async function overviewPage(_, signal) {
     speed.update(activity);
   };
   const refreshDrivers = async () => {
-    const largest = (await get("categories")).filter((row) => row.reviews).slice(0, CATEGORIES_RANKED);
+    const largest = byCategory(await get("categories")).slice(0, CATEGORIES_RANKED);
     drivers.update(await Promise.all(largest.map((shelf) => getFor(shelf, "drivers"))));
   };
   const [feed] = await Promise.all([feedCard(signal), refreshCounts(), refreshDrivers()]);
@@ -48,10 +48,14 @@ export async function overviewPage(_, signal) {
     h(".stats", totals.element, speed.element),
     h(
       ".columns",
-      h(".stack", card("Open alerts", { actions: all }, open.element), driversCard(drivers.element)),
+      h(
+        ".stack",
+        card("Open alerts", { actions: all }, open.element),
+        driversCard(drivers.element),
+      ),
       h(".tall", feed),
     ),
-    shelves.length > IN_THE_SIDEBAR && allCategories(shelves),
+    byCategory(shelves).length > MOST_CATEGORIES && allCategories(byCategory(shelves)),
   ];
 }
 
@@ -59,11 +63,23 @@ function totalStats({ rows, open }) {
   const reviews = (some) => sum(some.map((row) => row.reviews));
   const rated = rows.filter((row) => row.stars);
   const stars = sum(rated.map((row) => row.stars * row.reviews)) / reviews(rated);
-  const categories = new Set(rows.map((row) => row.category)).size;
+  const categories = byCategory(rows).length;
   return [
-    stat("Reviews", number(reviews(rows)), `in ${categories} categor${categories > 1 ? "ies" : "y"}`),
-    stat("Mean rating", rated.length ? stars.toFixed(2) : "–", rated.length ? "of 5 stars" : "no ratings"),
-    stat("Open alerts", open + (open < ALERTS_COUNTED ? "" : "+"), open ? "to look into" : "all quiet"),
+    stat(
+      "Reviews",
+      number(reviews(rows)),
+      `in ${categories} categor${categories > 1 ? "ies" : "y"}`,
+    ),
+    stat(
+      "Mean rating",
+      rated.length ? stars.toFixed(2) : "–",
+      rated.length ? "of 5 stars" : "no ratings",
+    ),
+    stat(
+      "Open alerts",
+      open + (open < ALERTS_COUNTED ? "" : "+"),
+      open ? "to look into" : "all quiet",
+    ),
   ];
 }
 
@@ -74,7 +90,11 @@ function openAlerts(alerts) {
 
 function allCategories(shelves) {
   const link = (shelf) =>
-    h("a.button", { href: links.category(shelf), title: count(shelf.reviews, "review") }, shelfName(shelf));
+    h(
+      "a.button",
+      { href: links.category(shelf), title: count(shelf.reviews, "review") },
+      capital(shelf.category),
+    );
   return card("All categories", {}, h(".actions", shelves.map(link)));
 }
 
@@ -83,6 +103,9 @@ function welcome(signal) {
   const review = '{"product_id": "p1", "rating": 4, "text": "The battery is superb."}';
   const command = `curl ${location.origin}/v1/reviews \\\n  -d '${review}'`;
   const advice = "Import your shop's export as it is, or post reviews as they are written.";
-  const actions = canWrite() && [h("a.button.primary", { href: "#/add" }, "Import a file"), h("pre", command)];
+  const actions = canWrite() && [
+    h("a.button.primary", { href: "#/add" }, "Import a file"),
+    h("pre", command),
+  ];
   return [heading("Overview"), h(".card", empty("quote", "No reviews yet", advice, actions))];
 }

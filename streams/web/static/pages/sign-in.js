@@ -14,7 +14,12 @@ export function signInPage() {
     });
     location.reload();
   };
-  const box = form(field("Token", h("input", attributes)), h("button.button.primary", "Sign in"), signIn);
-  const advice = "Enter the server's token, or its read-only one. It is kept until this tab closes.";
+  const box = form(
+    field("Token", h("input", attributes)),
+    h("button.button.primary", "Sign in"),
+    signIn,
+  );
+  const advice =
+    "Enter the server's token, or its read-only one. It is kept until this tab closes.";
   return h(".card.sign-in", empty("lock", "Sign in", advice), box);
 }

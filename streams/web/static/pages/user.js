@@ -22,7 +22,11 @@ export async function userPage({ id }) {
       below: [count(profile.reviews, "review"), regions].filter(Boolean).join(" · "),
       actions: button("Erase this customer", () => confirmErasure(id)),
     }),
-    h(".columns.from-top", h(".stack", prioritiesCard(profile), ratingsCard(profile)), recommendationsCard(products)),
+    h(
+      ".columns.from-top",
+      h(".stack", prioritiesCard(profile), ratingsCard(profile)),
+      recommendationsCard(products),
+    ),
   ];
 }
 
@@ -35,11 +39,18 @@ async function finder() {
     ({ id }) => location.assign(links.user(id.trim())),
   );
   const reviewers = ids.length
-    ? h(".actions", ids.map((id) => h("a.button", { href: links.user(id) }, id)))
+    ? h(
+        ".actions",
+        ids.map((id) => h("a.button", { href: links.user(id) }, id)),
+      )
     : empty("user", "No customer ids", "Profiles need reviews that have a user_id.");
   return [
     heading("Customers", { below: "What each one cares about, and what to recommend to them." }),
-    h(".columns.from-top", card("Find a customer", {}, search), card("Recent reviewers", {}, reviewers)),
+    h(
+      ".columns.from-top",
+      card("Find a customer", {}, search),
+      card("Recent reviewers", {}, reviewers),
+    ),
   ];
 }
 
@@ -47,13 +58,21 @@ function prioritiesCard({ priorities }) {
   const row = (each) =>
     h(
       ".ranked",
-      h("span", h("b", capital(each.aspect)), h("small", `${shelfName(each)} · ${count(each.mentions, "mention")}`)),
+      h(
+        "span",
+        h("b", capital(each.aspect)),
+        h("small", `${shelfName(each)} · ${count(each.mentions, "mention")}`),
+      ),
       meter(each.weight / priorities[0].weight),
       h("strong", percent(each.weight)),
     );
   const note = "What they mention more than other customers do.";
   const none = empty("user", "No priorities yet", "Their reviews mention no aspect.");
-  return card("Priorities", { note }, priorities.length ? priorities.slice(0, PRIORITIES_SHOWN).map(row) : none);
+  return card(
+    "Priorities",
+    { note },
+    priorities.length ? priorities.slice(0, PRIORITIES_SHOWN).map(row) : none,
+  );
 }
 
 function productLink(product_id) {
@@ -64,17 +83,29 @@ function ratingsCard({ refined_ratings }) {
   const row = ([product, rating]) =>
     h(".ranked", productLink(product), meter(rating / 5), h("strong", `${rating.toFixed(1)} ★`));
   const rows = Object.entries(refined_ratings).map(row);
-  return rows.length > 0 && card("Reviewed", { note: "Their stars, refined by their words." }, rows);
+  return (
+    rows.length > 0 && card("Reviewed", { note: "Their stars, refined by their words." }, rows)
+  );
 }
 
 function recommendationsCard(products) {
-  const row = ({ product_id, because }) => h("li", h("", h("h3", productLink(product_id)), h("p.note", because)));
-  const none = empty("overview", "Nothing to recommend", "There is no product that they have not reviewed.");
-  return card("Recommendations", {}, products.length ? h("ol.list.numbered", products.map(row)) : none);
+  const row = ({ product_id, because }) =>
+    h("li", h("", h("h3", productLink(product_id)), h("p.note", because)));
+  const none = empty(
+    "overview",
+    "Nothing to recommend",
+    "There is no product that they have not reviewed.",
+  );
+  return card(
+    "Recommendations",
+    {},
+    products.length ? h("ol.list.numbered", products.map(row)) : none,
+  );
 }
 
 function confirmErasure(id) {
-  const note = "Their reviews are removed, and none of theirs is stored again. It cannot be undone.";
+  const note =
+    "Their reviews are removed, and none of theirs is stored again. It cannot be undone.";
   ask({ title: `Erase ${id}`, note, verb: "Erase", danger: true }, async () => {
     const erased = await send("DELETE", path`users/${id}`);
     toast(`Erased, with ${count(erased.reviews, "review")}.`);

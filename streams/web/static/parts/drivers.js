@@ -21,7 +21,11 @@ export function driverList(reports) {
     .slice(0, SHOWN);
   if (!drivers.length) {
     const unfitted = reports.find((report) => !report.drivers.length);
-    return empty("chart", "Nothing to rank yet", unfitted?.note ?? "No complaints lower the rating.");
+    return empty(
+      "chart",
+      "Nothing to rank yet",
+      unfitted?.note ?? "No complaints lower the rating.",
+    );
   }
   const row = (driver) => {
     const where = reports.length > 1 ? `${shelfName(driver)} · ` : "";

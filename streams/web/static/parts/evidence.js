@@ -6,7 +6,7 @@ import { capital, day, POLARITIES, productName, shelfName } from "../core/format
 import { reload } from "../core/links.js";
 import { openDialog } from "./dialogs.js";
 import { byline, sentenceOf, words } from "./review.js";
-import { chip, choice, empty, paged, toast } from "./widgets.js";
+import { chip, choice, empty, paged, sayingWhy, toast } from "./widgets.js";
 
 const FILTERS = [
   ["", "All"],
@@ -82,6 +82,6 @@ function signs(mention, correct) {
 
 /** A button, styled by `classes`, that opens the sentences behind what it shows. */
 export function evidenceButton(classes, scope, about, attributes, ...content) {
-  const onclick = () => showEvidence(scope, about).catch((error) => toast(error.message));
+  const onclick = () => sayingWhy(() => showEvidence(scope, about));
   return h(`button.${classes}`, { type: "button", onclick, ...attributes }, content);
 }

@@ -13,7 +13,11 @@ export async function feedCard(signal) {
   let paused = false;
   const catchUp = async () => {
     const newest = await get("reviews", { limit: SHOWN });
-    if (!paused) fill(list, newest.map((review) => reviewCard(review)));
+    if (!paused)
+      fill(
+        list,
+        newest.map((review) => reviewCard(review)),
+      );
   };
   const arrive = ({ detail: review }) => {
     const earlier = [...list.children].find((each) => each.dataset.id === review.review_id);
@@ -32,5 +36,9 @@ export async function feedCard(signal) {
   await catchUp();
   live.addEventListener("review", arrive, { signal });
   live.addEventListener("connected", () => catchUp().catch(() => {}), { signal });
-  return card("Live feed", { note: "Each mention is marked + praise, − complaint or = neutral.", actions: pause }, list);
+  return card(
+    "Live feed",
+    { note: "Each mention is marked + praise, − complaint or = neutral.", actions: pause },
+    list,
+  );
 }

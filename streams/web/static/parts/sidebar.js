@@ -2,12 +2,12 @@
 
 import { access, canWrite, get } from "../core/api.js";
 import { fill, h, icon } from "../core/dom.js";
-import { number, shelfName } from "../core/format.js";
+import { byCategory, capital, number } from "../core/format.js";
 import { currentPlace, links, reload } from "../core/links.js";
 import { every, live } from "../core/live.js";
 import { button, keptFresh } from "./widgets.js";
 
-const MOST_CATEGORIES = 12;
+export const MOST_CATEGORIES = 12;
 const navigation = document.getElementById("navigation");
 const corner = document.getElementById("corner");
 
@@ -15,7 +15,7 @@ export async function startNavigation() {
   const entry = (href, picture, name) => h("a", { href }, icon(picture), name);
   const categories = keptFresh(h(".shelves"), categoryLinks);
   const refresh = async () => {
-    categories.update((await get("categories")).slice(0, MOST_CATEGORIES));
+    categories.update(byCategory(await get("categories")).slice(0, MOST_CATEGORIES));
     markCurrent();
   };
   fill(
@@ -28,7 +28,10 @@ export async function startNavigation() {
     categories.element,
   );
   const state = h("span.connection", { role: "status" }, "Connecting");
-  for (const [event, name] of [["connected", "Live"], ["disconnected", "Reconnecting"]]) {
+  for (const [event, name] of [
+    ["connected", "Live"],
+    ["disconnected", "Reconnecting"],
+  ]) {
     live.addEventListener(event, () => (fill(state, name).dataset.state = event));
   }
   corner.prepend(state);
@@ -40,13 +43,18 @@ export async function startNavigation() {
 
 function categoryLinks(rows) {
   const link = (row) =>
-    h("a", { href: links.category(row) }, h("span", shelfName(row)), h("small", number(row.reviews)));
+    h(
+      "a",
+      { href: links.category(row) },
+      h("span", capital(row.category)),
+      h("small", number(row.reviews)),
+    );
   return rows.length > 0 && [h("h2", "Categories"), rows.map(link)];
 }
 
 export function markCurrent() {
-  const { page } = currentPlace();
-  const here = page === "categories" ? location.hash : `#/${page}`;
+  const { page, id } = currentPlace();
+  const here = page === "categories" ? links.category({ category: id }) : `#/${page}`;
   for (const link of navigation.querySelectorAll("a")) {
     link.ariaCurrent = link.getAttribute("href") === here ? "page" : null;
   }

@@ -19,7 +19,11 @@ export function card(title, { note, actions } = {}, ...content) {
   return h(
     "section.card",
     { "aria-label": title },
-    h("header", h("", h("h2", title), note && h("p.note", note)), actions && h(".actions", actions)),
+    h(
+      "header",
+      h("", h("h2", title), note && h("p.note", note)),
+      actions && h(".actions", actions),
+    ),
     content,
   );
 }
@@ -32,18 +36,22 @@ export function empty(picture, title, advice, ...actions) {
   return h(".empty", icon(picture), h("h3", title), h("p", advice), actions);
 }
 
-/** A click that fails says why, and one that is in progress cannot be repeated. */
+/** Do what the user asked for, and if it fails, tell them. */
+export async function sayingWhy(action) {
+  try {
+    await action();
+  } catch (error) {
+    toast(error.message);
+  }
+}
+
+/** A click that is in progress cannot be repeated. */
 export function button(label, action, classes = "", attributes = {}) {
   const onclick = async ({ currentTarget }) => {
     if (currentTarget.ariaBusy) return;
     currentTarget.ariaBusy = "true";
-    try {
-      await action();
-    } catch (error) {
-      toast(error.message);
-    } finally {
-      currentTarget.ariaBusy = null;
-    }
+    await sayingWhy(action);
+    currentTarget.ariaBusy = null;
   };
   return h(`button.button${classes}`, { type: "button", onclick, ...attributes }, label);
 }
@@ -60,10 +68,17 @@ export function choice(name, options, chosen, choose) {
   return group;
 }
 
+/** A drop-down list. `options` are [value, label] pairs. */
+export function picker(name, options, chosen, choose) {
+  const onchange = ({ target }) => sayingWhy(() => choose(target.value));
+  const option = ([value, label]) => h("option", { value, selected: value === chosen }, label);
+  return h("select", { "aria-label": name, onchange }, options.map(option));
+}
+
 export function languageChoice(languages, chosen, linkTo) {
-  const options = languages.slice(0, 6).map((code) => [code, languageName(code)]);
+  const options = languages.map((code) => [code, languageName(code)]);
   const go = (language) => location.assign(linkTo(language));
-  return languages.length > 1 && choice("Language", options, chosen, go);
+  return languages.length > 1 && picker("Language", options, chosen, go);
 }
 
 export function field(label, control) {

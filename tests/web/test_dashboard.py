@@ -1,0 +1,182 @@
+"""The dashboard in headless Chromium. Any script error or outside request fails its test."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from web_server import PATIENCE, PRODUCT, READ_TOKEN, TOKEN, encoded, new_category, ok
+
+QUIET = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser, shop):
+    context, faults = browser.new_context(reduced_motion="reduce"), []
+    context.set_default_timeout(PATIENCE * 1000)
+    page = context.new_page()
+    page.on("pageerror", faults.append)
+    page.on("console", lambda said: "violates" in said.text and faults.append(said.text))
+    page.on("request", lambda to: to.url.startswith("http://127.0.0.1:") or faults.append(to.url))
+
+    def open_page(place="", token=TOKEN, server=shop):
+        if token:
+            page.add_init_script(f"sessionStorage.setItem('token', '{token}')")
+        page.goto(f"{server.url}/#/{place}")
+        return page
+
+    yield open_page
+    context.close()
+    assert not faults
+
+
+def card(page, title):
+    return page.get_by_role("region", name=title)
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def test_the_overview_shows_a_new_review_as_text_with_its_marks_in_place(visit, api):
+    page = visit()
+    expect(card(page, "Open alerts")).to_contain_text(PRODUCT)
+    expect(card(page, "What to fix first")).to_contain_text("Battery")
+    expect(page.locator(".connection")).to_have_text("Live")
+    markup = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
+    text = f"👨‍👩‍👧 😀😀 𝒳 The battery is superb. {markup} The sound is awful."
+    review = {"review_id": "live", "product_id": markup, "category": new_category(api, "live")}
+    ok(api.post("/v1/reviews", json=review | {"text": text}))
+    arrived = page.locator("[data-id=live]")
+    expect(arrived.locator(".words")).to_have_text(text)
+    expect(arrived.locator("mark.positive").first).to_have_text("battery")
+    expect(arrived.locator("mark.negative").last).to_have_text("sound")
+    arrived.get_by_role("link").click()
+    expect(page.locator("h1")).to_have_text(markup)
+    assert page.locator("main :is(script, img)").count() == 0
+    assert page.evaluate("window.ran") is None
+
+
+def test_a_category_leads_to_sentences_and_to_products(visit):
+    page = visit("categories/headphones")
+    page.locator(".tile .leaf", has_text="bass").click()
+    expect(page.get_by_role("dialog").locator(".sentence mark").first).to_contain_text("bass")
+    page.keyboard.press("Escape")
+    expect(page.locator(".heat tbody tr")).to_have_count(6)
+    press(page, "Battery")
+    expect(page.locator("[aria-sort]")).to_contain_text("Battery")
+    page.get_by_role("searchbox").fill("pulse")
+    page.locator(".matches a").click()
+    expect(page.locator("h1")).to_have_text(PRODUCT)
+
+
+def test_a_products_trend_opens_on_its_alert_and_works_by_keyboard(visit):
+    page = visit(f"products/{PRODUCT}")
+    expect(card(page, "Highlights").locator(".review").first).to_be_visible()
+    expect(card(page, "Pros and cons")).to_contain_text("Battery")
+    expect(card(page, "Week by week")).to_contain_text("Alerts: ")
+    last_week = page.locator(".readout b").inner_text()
+    page.locator(".trend").press("ArrowLeft")
+    week = page.locator(".readout b").inner_text()
+    assert week != last_week
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog", name="Battery")).to_contain_text(week.removeprefix("Week"))
+    expect(page.get_by_role("dialog").locator(".sentence").first).to_be_visible()
+
+
+def test_one_click_corrects_a_polarity_and_the_number_follows(visit, api):
+    product = "Inn/Suites #2"
+    review = {"review_id": "click", "product_id": product, "category": new_category(api, "click")}
+    ok(api.post("/v1/reviews", json=review | {"text": "😀 The battery is superb."}))
+    page = visit(f"products/{encoded(product)}")
+    press(page, "Praise of battery: 1")
+    press(page.locator(".signs"), "Complaint")
+    expect(page.locator(".sentence mark.negative")).to_have_text("battery")
+    press(page, "Close")
+    expect(page.get_by_role("button", name="Complaint of battery: 1")).to_be_visible()
+    assert ok(api.get("/v1/reviews/click"))["mentions"][0]["polarity"] == "negative"
+
+
+def test_a_lexicon_is_renamed_merged_and_rolled_back(visit, api):
+    page = visit(f"lexicons/{new_category(api, 'curated')}")
+    dialog, aspects = page.get_by_role("dialog"), card(page, "Aspects").locator("h3")
+    press(page, "Rename: battery")
+    dialog.get_by_label("Name", exact=True).fill("sound")
+    press(dialog, "Rename")
+    expect(dialog.get_by_role("alert")).to_contain_text("sound")
+    dialog.get_by_label("Name", exact=True).fill("power")
+    press(dialog, "Rename")
+    expect(card(page, "What version 2 changed")).to_contain_text("Was “battery”")
+    press(page, "Merge: taste")
+    dialog.get_by_label("Into").select_option(label="price")
+    press(dialog, "Merge")
+    expect(aspects).to_have_text(["Power", "Sound", "Price", "Comfort"])
+    press(page, "Roll back to version 1")
+    press(dialog, "Roll back")
+    expect(aspects).to_have_text(["Battery", "Sound", "Price", "Comfort", "Taste"])
+    assert ok(api.get("/v1/categories/curated/lexicon"))["version"] == 4
+
+
+def test_a_customer_is_found_understood_and_erased(visit, api):
+    review = {"user_id": "zoë/9", "category": new_category(api, "people"), "product_id": "hers"}
+    ok(api.post("/v1/reviews", json=review | {"text": "The price is great.", "rating": 5}))
+    page = visit("users")
+    page.get_by_label("Customer id").fill("zoë/9")
+    press(page, "Open")
+    expect(card(page, "Priorities")).to_contain_text("Price")
+    expect(card(page, "Recommendations").locator("li .note").first).not_to_be_empty()
+    press(page, "Erase this customer")
+    press(page.get_by_role("dialog"), "Erase")
+    expect(page.locator("#toasts")).to_contain_text("Erased, with 1 review.")
+    assert api.get(f"/v1/users/{encoded('zoë/9')}/profile").status_code == 404
+
+
+def test_a_pasted_review_is_tagged_and_a_file_is_imported(visit, api):
+    page = visit("add")
+    page.get_by_label("Review", exact=True).fill("The bass is awful.")
+    press(page, "Tag it")
+    expect(page.locator(".result mark.negative")).to_have_text("bass")
+    rows = b"sku,stars,comment\nfiled,5,The sound is really great.\n"
+    page.locator("[type=file]").set_input_files({"name": "a.csv", "mimeType": "", "buffer": rows})
+    page.locator("[name=category][list]").fill(new_category(api, "filed"))
+    press(page, "Import")
+    expect(card(page, "Import a file")).to_contain_text("1 new")
+
+
+def test_a_viewer_signs_in_and_is_offered_nothing_to_change(visit):
+    page = visit("lexicons/headphones", token=None)
+    for token, outcome in (("wrong", "not one of"), (READ_TOKEN, "Version 1")):
+        page.get_by_label("Token").fill(token)
+        press(page, "Sign in")
+        expect(page.locator("main")).to_contain_text(outcome)
+    assert page.get_by_role("button", name="Rename").count() == 0
+    assert page.get_by_role("link", name="Customers").count() == 0
+
+
+def test_an_empty_shop_says_what_to_do(visit, open_shop):
+    advice = {"": "No reviews yet", "alerts": "No alerts", "lexicons": "No lexicons yet"}
+    for place, words in (advice | {"products/absent": "Nothing here"}).items():
+        expect(visit(place, token=None, server=open_shop).locator("main")).to_contain_text(words)
+
+
+def test_every_page_fits_a_phone_in_the_dark(visit):
+    page = visit("add")
+    page.set_viewport_size({"width": 360, "height": 740})
+    press(page, "Dark theme")
+    titles = {"": "Overview", "alerts": "Alerts", "categories/headphones": "Headphones"}
+    titles |= {f"products/{PRODUCT}": PRODUCT, "lexicons/coffee-makers": "Coffee-makers"}
+    for place, title in (titles | {"users/u002": "u002"}).items():
+        expect(visit(place).locator("h1")).to_have_text(title)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate("getComputedStyle(document.body).colorScheme") == "dark"

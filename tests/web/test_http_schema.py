@@ -1,0 +1,27 @@
+"""Schemathesis sends what the description allows, and much that it does not."""
+
+import subprocess
+
+from web_server import COMMAND, PRODUCT, TOKEN, TOKENS, served
+
+EXAMPLES = 12
+CHECKS = (
+    "not_a_server_error,status_code_conformance,content_type_conformance,"
+    "response_schema_conformance"
+)
+REAL_IDS = f"""
+[parameters]
+"path.product_id" = "{PRODUCT}"
+"path.category" = "headphones"
+"""
+
+
+def test_no_request_makes_a_server_error_or_an_undescribed_reply(shop_state, tmp_path):
+    (tmp_path / "schemathesis.toml").write_text(REAL_IDS)
+    with served("serve", "--state", shop_state(), **TOKENS) as server:
+        words = [COMMAND.with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
+        words += ["--header", f"Authorization: Bearer {TOKEN}", "--exclude-path", "/v1/events"]
+        words += ["--checks", CHECKS, "--phases", "fuzzing", "--max-examples", str(EXAMPLES)]
+        words += ["--seed", "0", "--suppress-health-check", "all", "--request-timeout", "90"]
+        done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,89 @@
+import os
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import httpx
+import pytest
+from web_server import COMMAND, eventually, ok, served
+
+from aspectstream.processors.queries.reviews import all_reviews
+from aspectstream.streams.backend import connect
+from aspectstream.streams.settings import Settings
+
+
+def helpers_of(process):
+    """The ids of the server's writer and agent, in the order in which they started."""
+    listed = Path(f"/proc/{process.pid}/task").glob("*/children")
+    children = [int(pid) for file in listed for pid in file.read_text().split()]
+    return sorted(pid for pid in children if b"spawn_main" in command_line(pid))
+
+
+def command_line(pid):
+    """Empty once the process has ended."""
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/cmdline").read_bytes()
+    return b""
+
+
+def test_every_acknowledged_review_outlives_kill_9(tmp_path):
+    acknowledged = []
+
+    def post_until_it_is_gone(sender):
+        with server.client() as client, suppress(httpx.TransportError):
+            for number in count():
+                ids = [f"{sender}-{number}-{at}" for at in range(1 + 10 * sender)]
+                batch = [{"review_id": each, "text": "The sound is great."} for each in ids]
+                if client.post("/v1/reviews", json=batch).is_success:
+                    acknowledged.extend(ids)
+
+    def wait_for_more():
+        before = len(acknowledged)
+        eventually(lambda: len(acknowledged) > before + 100)
+
+    with ThreadPoolExecutor(3) as pool, served("serve", "--state", tmp_path) as server:
+        senders = [pool.submit(post_until_it_is_gone, sender) for sender in range(3)]
+        wait_for_more()
+        writer = helpers_of(server.process)[0]
+        os.kill(writer, signal.SIGKILL)
+        eventually(lambda: any("restarting it" in line for line in server.said))
+        wait_for_more()
+        helpers = helpers_of(server.process)
+        server.process.kill()
+        eventually(lambda: not any(map(command_line, helpers)))
+    for sender in senders:
+        sender.result()
+    with connect(Settings(state=tmp_path)) as backend:
+        assert {review.review_id for review in all_reviews(backend.store)} >= set(acknowledged)
+
+
+def test_sigterm_ends_open_streams_and_the_server_cleanly(tmp_path):
+    with served("serve", "--state", tmp_path) as server, server.client() as client:
+        with client.stream("GET", "/v1/events") as stream:
+            server.process.terminate()
+            assert stream.read() == b": listening\n\n"
+        assert server.process.wait(60) == 0
+
+
+@pytest.mark.cluster
+def test_on_a_cluster_a_post_reaches_a_worker_and_comes_back_as_an_event(cluster_settings):
+    given = cluster_settings
+    flags = ["--kafka", given.kafka, "--redis", given.redis, "--prefix", given.prefix]
+    flags += ["--partitions", "2"]
+    review = {"review_id": "r1", "product_id": "p1", "text": "The sound is great."}
+    with served("serve", *flags) as server, server.client() as client:
+        assert client.get("/readyz").is_success
+        with client.stream("GET", "/v1/events") as stream:
+            ok(client.post("/v1/reviews", json=review))
+            eventually(lambda: ok(client.get("/v1/activity"))["backlog"] == 1)
+            worker = subprocess.Popen([COMMAND, "worker", *flags])
+            try:
+                eventually(lambda: client.get("/v1/reviews/r1").is_success)
+            finally:
+                worker.terminate()
+                worker.wait(60)
+            assert '"r1"' in next(line for line in stream.iter_lines() if line.startswith("data:"))
+        assert ok(client.get("/v1/products/p1/aspects"))["reviews"] == 1

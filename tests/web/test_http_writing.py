@@ -1,0 +1,202 @@
+import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+from web_server import PRODUCT, TOKEN, encoded, eventually, new_category, ok
+
+from aspectstream.processors.store.interface import StoreError
+from aspectstream.streams.web.bodies import MAX_BATCH_BYTES, MAX_RECORDS, records_in
+from aspectstream.streams.web.errors import BusyError
+from aspectstream.streams.web.feed import MOST_KEPT, Feed
+from aspectstream.streams.web.intake import MOST_BACKLOG, Intake
+
+TEXT = "The battery life is superb but the sound is awful."
+
+
+def polarities(review):
+    return {mention["aspect"]: mention["polarity"] for mention in review["mentions"]}
+
+
+def reasons(reply):
+    return [(each["position"], each["reason"]) for each in reply.json()["rejected"]]
+
+
+def test_a_review_gets_an_id_and_a_date_and_is_counted_before_the_reply(api):
+    review = {"category": new_category(api, "one"), "product_id": "one", "text": TEXT}
+    [review_id] = ok(api.post("/v1/reviews", content=json.dumps(review, indent=2)))["review_ids"]
+    stored = ok(api.get(f"/v1/reviews/{review_id}"))
+    assert stored["created_at"]
+    assert polarities(stored) == {"battery": "positive", "sound": "negative"}
+    assert ok(api.get("/v1/products/one/aspects"))["reviews"] == 1
+
+
+@pytest.mark.parametrize("frame", ["\n".join, lambda lines: f"[{','.join(lines)}]"])
+def test_a_batch_keeps_its_good_records_and_names_the_bad(api, frame):
+    lines = [
+        '{"text": "Half a pair \\ud83d and a NUL \\u0000.", "rating": NaN}',
+        '{"review_id": "eleven", "rating": 11}',
+        "7",
+        '{"deleted": true}',
+        '{"rating": 4}',
+    ]
+    receipt = ok(api.post("/v1/reviews", content=frame(lines)))
+    assert receipt["accepted"] == 2
+    named = [(each["position"], each["review_id"]) for each in receipt["rejected"]]
+    assert named == [(2, "eleven"), (3, None), (4, None)]
+    first, *rejected, last = receipt["review_ids"]
+    assert rejected == [None] * 3
+    assert ok(api.get(f"/v1/reviews/{first}"))["text"].startswith("Half a pair")
+    assert ok(api.get(f"/v1/reviews/{last}"))["rating"] == 4
+
+
+@pytest.mark.parametrize("body", [b"", b"[]", b"{}", b"[{", b"\xff\x00", b"[" * 100_000])
+def test_a_body_with_nothing_usable_is_no_success(api, body):
+    reply = api.post("/v1/reviews", content=body)
+    assert reply.status_code == 422
+    assert reply.json()["detail"]
+
+
+def test_a_deleted_review_comes_back_only_with_a_later_date(api):
+    review = {"review_id": "gone", "rating": 5}
+    ok(api.post("/v1/reviews", json=review))
+    ok(api.delete("/v1/reviews/gone"))
+    again = api.post("/v1/reviews", json=review)
+    assert again.status_code == 422
+    assert "was deleted" in again.json()["detail"]
+    assert api.get("/v1/reviews/gone").status_code == 404
+    ok(api.post("/v1/reviews", json=review | {"updated_at": "2098-01-01T00:00:00Z"}))
+    ok(api.get("/v1/reviews/gone"))
+
+
+def test_versions_within_one_batch_are_judged_in_order(api):
+    batch = [
+        {"review_id": "a", "rating": 1, "updated_at": "2020-02-01T00:00:00Z"},
+        {"review_id": "a", "rating": 2, "updated_at": "2020-01-01T00:00:00Z"},
+        {"review_id": "b", "deleted": True},
+        {"review_id": "b", "rating": 3},
+    ]
+    older, deleted = reasons(api.post("/v1/reviews", json=batch))
+    assert (older[0], deleted[0]) == (2, 4)
+    assert ok(api.get("/v1/reviews/a"))["rating"] == 1
+    assert api.get("/v1/reviews/b").status_code == 404
+
+
+def test_an_erased_user_is_gone_and_stays_gone(api):
+    review = {"user_id": "eve/1", "rating": 2}
+    [review_id] = ok(api.post("/v1/reviews", json=review))["review_ids"]
+    assert ok(api.delete("/v1/users/eve%2F1"))["reviews"] == 1
+    assert api.get(f"/v1/reviews/{review_id}").status_code == 404
+    assert api.get("/v1/users/eve%2F1/profile").status_code == 404
+    assert "erased" in reasons(api.post("/v1/reviews", json=review))[0][1]
+
+
+def test_posts_that_share_a_commit_each_get_their_own_receipt(api):
+    def post(number):
+        batch = [{"review_id": f"many-{number}", "product_id": "many", "rating": 3}, {}]
+        return ok(api.post("/v1/reviews", json=batch))["review_ids"]
+
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(post, range(64))) == [[f"many-{n}", None] for n in range(64)]
+    assert ok(api.get("/v1/products/many/aspects"))["reviews"] == 64
+
+
+@pytest.mark.parametrize("name", ["Inn/Suites, Zürich", "a/aspects", "100%2F", "酒店 #1?", ".."])
+def test_any_id_can_be_named_in_a_path(api, name):
+    fields = dict.fromkeys(["review_id", "product_id", "user_id", "category"], name)
+    ok(api.post("/v1/reviews", json=fields | {"rating": 5}))
+    part = encoded(f" {name}" if name == ".." else name)
+    assert ok(api.get(f"/v1/reviews/{part}"))["review_id"] == name
+    assert ok(api.get(f"/v1/products/{part}/aspects"))["product_id"] == name
+    assert ok(api.get(f"/v1/categories/{part}/aspects"))["category"] == name
+    assert ok(api.get(f"/v1/users/{part}/profile"))["user_id"] == name
+
+
+def test_tagging_stores_nothing(viewer):
+    review = {"review_id": "passing", "category": "headphones", "text": TEXT}
+    tagged = ok(viewer.post("/v1/tag", json=review))
+    assert polarities(tagged) == {"battery": "positive", "sound": "negative"}
+    batch = ok(viewer.post("/v1/tag", json=[{}, review]))
+    assert (batch["reviews"], batch["rejected"][0]["position"]) == ([tagged], 1)
+    assert viewer.get("/v1/reviews/passing").status_code == 404
+
+
+def test_feedback_corrects_a_review_and_names_what_it_cannot_use(api):
+    review = {"review_id": "wrong", "category": new_category(api, "feedback"), "text": TEXT}
+    ok(api.post("/v1/reviews", json=review))
+    given = {"review_id": "wrong", "start": 4, "end": 16, "polarity": "negative"}
+    reply = api.post("/v1/feedback", json=[given | {"review_id": "absent"}, given])
+    assert (ok(reply)["accepted"], reasons(reply)[0][0]) == (1, 1)
+    assert polarities(ok(api.get("/v1/reviews/wrong")))["battery"] == "negative"
+
+
+def test_an_edit_to_a_lexicon_retags_its_reviews_and_can_be_rolled_back(api):
+    review = {"review_id": "edited", "category": new_category(api, "edits"), "text": TEXT}
+    ok(api.post("/v1/reviews", json=review))
+    lexicon = "/v1/categories/edits/lexicon"
+    rename = {"edit": "rename", "aspect": "battery", "name": "power"}
+    assert ok(api.post(f"{lexicon}/edits", json=rename))["version"] == 2
+    assert ok(api.get(f"{lexicon}/diff"))["changed"][0]["old_name"] == "battery"
+    eventually(lambda: "power" in polarities(ok(api.get("/v1/reviews/edited"))))
+    assert ok(api.post(f"{lexicon}/rollback"))["aspects"][0]["name"] == "battery"
+    assert [row["live"] for row in ok(api.get(f"{lexicon}/versions"))] == [False, False, True]
+    assert api.post(f"{lexicon}/edits", json={"edit": "paint"}).status_code == 422
+
+
+def test_an_upload_is_read_as_run_reads_a_file(api):
+    file = f"SKU;Stars;Review Body\nup;4,5;{TEXT}\nup;many;Fine.\n"
+    query = {"name": "../my export.csv", "category": new_category(api, "uploads")}
+    report = ok(api.post("/v1/imports", params=query, content=file))
+    assert (report["new"], report["rejected"]) == (1, 1)
+    assert any("line 3" in note for note in report["notes"])
+    assert ok(api.post("/v1/imports", params=query, content=file))["unchanged"] == 1
+    assert ok(api.get("/v1/products/up/reviews"))["reviews"][0]["rating"] == 4.5
+
+
+def test_bodies_are_limited_whether_or_not_they_declare_a_size(api):
+    over = b" " * (MAX_BATCH_BYTES + 1)
+    for body in (over, iter([over]), b"{}\n" * (MAX_RECORDS + 1)):
+        assert api.post("/v1/reviews", content=body).status_code == 413
+
+
+def test_a_server_with_its_fill_of_posts_answers_429_and_still_reads(shop, api):
+    head = (
+        f"POST /v1/reviews HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
+        f"Content-Length: {MAX_BATCH_BYTES}\r\nExpect: 100-continue\r\n\r\n"
+    )
+    with ExitStack() as slow_senders:
+        for _ in range(4):
+            sender = socket.create_connection((api.base_url.host, api.base_url.port))
+            slow_senders.enter_context(sender).sendall(head.encode())
+            assert b"100 Continue" in sender.recv(100)
+        refused = api.post("/v1/reviews", json={"review_id": "later", "rating": 5})
+        assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
+        assert api.get("/v1/reviews/later").status_code == 404
+        ok(api.get(f"/v1/products/{PRODUCT}/aspects"))
+    eventually(lambda: api.post("/v1/reviews", json={"rating": 5}).is_success)
+
+
+def test_intake_passes_on_a_backlog_and_a_failure_and_then_recovers(sqlite_store):
+    def away(reviews):
+        raise StoreError("Kafka is away.")
+
+    backend = SimpleNamespace(store=sqlite_store, backlog=lambda: MOST_BACKLOG + 1, submit=away)
+    intake, records, submitted = Intake(backend), records_in(b'{"rating": 5}'), []
+    with pytest.raises(BusyError):
+        intake.accept(records)
+    backend.backlog = lambda: 0
+    with pytest.raises(StoreError):
+        intake.accept(records)
+    backend.submit = submitted.extend
+    assert intake.accept(records).accepted == len(submitted) == 1
+
+
+def test_a_follower_that_falls_behind_is_told_how_much_it_missed():
+    feed = Feed()
+    feed.add(list(range(MOST_KEPT + 5)))
+    assert feed.since(0, 2) == (MOST_KEPT + 5, MOST_KEPT + 3, [MOST_KEPT + 3, MOST_KEPT + 4])
+    assert feed.since(0, 10**6).skipped == 5
+    assert feed.since(None, 10).reviews == []
+    assert sum(feed.per_second()) == MOST_KEPT + 5
