@@ -1,7 +1,7 @@
 """False alerts on real reviews shuffled in time, and how soon a planted defect is caught.
 
-A defect is a sentence added to a quarter of a product's later reviews. Each stream goes once through
-the installed command. Its tags are then reshuffled through the same test, at several thresholds.
+A defect is a sentence added to a quarter of a product's later reviews. Each stream goes through
+the installed command once. Its tags are then reshuffled through the test at several thresholds.
 """
 
 import random

@@ -7,7 +7,7 @@ name no aspect. Tags see to it that the main complaints are heard, however few m
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -22,12 +22,21 @@ Embed = Callable[[Sequence[str]], Floats]
 Key = TypeVar("Key", bound=Hashable)
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7a3]")
-_CHANCE = 0.4
-"""That a review which uses a word holds the opinion that others use it for."""
 _CHANCE_OF_A_VERDICT = 0.9
 _WORTH_OF_COMPLAINTS = 0.05
 _WORTH_OF_PRIORITIES = 1.5
-"""Both against 1 for all words together."""
+"""Every worth is against 1 for all content words together."""
+
+
+class Tuning(NamedTuple):
+    chance: float
+    """That a review which uses a word holds the opinion that others use it for."""
+    worth_of_phrasing: float
+    """That of all words, stop words too; and as much again for pairs of words."""
+
+
+ANY_LENGTH = Tuning(chance=0.7, worth_of_phrasing=0.3)
+WITHIN_A_BUDGET = Tuning(chance=0.4, worth_of_phrasing=0)
 
 
 class Candidate(NamedTuple):
@@ -41,10 +50,10 @@ class Candidate(NamedTuple):
 
 
 def word_coverage(
-    candidates: Sequence[Candidate], lengths: Ints, priorities: Mapping[str, float]
+    candidates: Sequence[Candidate], lengths: Ints, priorities: Mapping[str, float], tuning: Tuning
 ) -> Coverage:
     """`priorities` are a reader's weights for the subjects of the verdicts."""
-    words, verdicts = _by_words(candidates, lengths), _by_verdicts(candidates, priorities)
+    words, verdicts = _by_words(candidates, lengths, tuning), _by_verdicts(candidates, priorities)
     rows = np.concatenate([words.rows, verdicts.rows])
     order = rows.argsort(kind="stable")
     return Coverage(
@@ -55,15 +64,26 @@ def word_coverage(
     )
 
 
-def _by_words(candidates: Sequence[Candidate], lengths: Ints) -> Coverage:
-    rows, columns, _ = cells([_words(each.text) for each in candidates])
-    votes = np.array([each.helpful_votes for each in candidates]).clip(0, 1000)
-    chances = _CHANCE * (60 * (1 + votes) / (lengths + 20)) ** 0.05
+def _by_words(candidates: Sequence[Candidate], lengths: Ints, tuning: Tuning) -> Coverage:
+    """A column for each word, and for each pair of neighbouring words."""
+    owners, words, vocabulary = cells([_words(each.text) for each in candidates])
+    size, adjacent = len(vocabulary), owners[1:] == owners[:-1]
+    pairs, pair = np.unique((words[:-1] * size + words[1:])[adjacent], return_inverse=True)
+    width = max(size + len(pairs), 1)
+    used = np.concatenate([owners * width + words, owners[1:][adjacent] * width + size + pair])
+    rows, columns = np.divmod(np.unique(used), width)
+
     # A short review has room only for what matters most to its writer.
     voices = np.sqrt(60 / (lengths + 10))
     # A word is worth little until someone else uses it too.
-    echo = np.bincount(columns, voices[rows]) * (1 - 0.99 / np.bincount(columns))
-    return Coverage(rows, columns, chances[rows], _scaled(echo**0.85, 1))
+    echo = np.bincount(columns, voices[rows]) * (1 - 0.999 / np.bincount(columns))
+    content = echo[:size] * list(map(is_content_word, vocabulary))
+    of_words = _scaled(content, 1) + _scaled(echo[:size], tuning.worth_of_phrasing)
+    weights = np.concatenate([of_words, _scaled(echo[size:], tuning.worth_of_phrasing)])
+    votes = np.array([each.helpful_votes for each in candidates]).clip(0, 100)
+    chances = tuning.chance * (1 + votes) ** 0.04
+    kept = weights[columns] > 0
+    return Coverage(rows[kept], columns[kept], chances[rows[kept]], weights)
 
 
 def _by_verdicts(candidates: Sequence[Candidate], priorities: Mapping[str, float]) -> Coverage:
@@ -86,16 +106,16 @@ def cells(rows: Sequence[Iterable[Key]]) -> tuple[Ints, Ints, list[Key]]:
 
 
 def _words(text: str) -> Iterable[str]:
-    return dict.fromkeys(chain.from_iterable(map(_forms, plain_text(text).split())))
+    return chain.from_iterable(map(_forms, plain_text(text).split()))
 
 
 @lru_cache(1 << 16)
 def _forms(chunk: str) -> tuple[str, ...]:
-    """The content words between two spaces; in Chinese and Korean, the pairs of characters."""
+    """The words between two spaces; in Chinese and Korean, the characters."""
     words = _WORD.findall(chunk)
     if _UNSPACED.search(chunk):
-        return tuple(first + second for word in words for first, second in pairwise(word))
-    return tuple(filter(is_content_word, filter(None, map(singular, words))))
+        return tuple("".join(words))
+    return tuple(filter(None, map(singular, words)))
 
 
 def _scaled(weights: Doubles, total: float) -> Doubles:

@@ -9,7 +9,13 @@ from msgspec import Struct
 
 from ...models.arrays import Ints
 from ...models.insights.coverage import choose
-from ...models.insights.highlights import Candidate, Embed, word_coverage
+from ...models.insights.highlights import (
+    ANY_LENGTH,
+    WITHIN_A_BUDGET,
+    Candidate,
+    Embed,
+    word_coverage,
+)
 from ...models.tagger.reading import Polarity
 from ..contribution import term_form, verdicts
 from ..entries import id_in
@@ -53,7 +59,10 @@ def highlights(
 ) -> Highlights:
     """At most `top` reviews, of at most `words` words in all. `priorities` are by aspect id."""
     reviews, lengths, candidates = _candidates(store, scope)
-    chosen = choose(word_coverage(candidates, lengths, priorities or {}), lengths, top, words)
+    tuning = ANY_LENGTH if words is None else WITHIN_A_BUDGET
+    chosen = choose(
+        word_coverage(candidates, lengths, priorities or {}, tuning), lengths, top, words
+    )
     names = aspect_names(store, scope.shelf)
     held = Counter(chain.from_iterable(each.verdicts.items() for each in candidates))
     opinions = [
