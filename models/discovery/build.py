@@ -35,6 +35,7 @@ def build_lexicon(
 ) -> Lexicon:
     """Learn a category's aspects. With `previous`, keep its ids, names and curation."""
     require_enough(corpus, category)
+    options = options.for_language(corpus.language)
     growth = Growth(previous.baseline if previous else Baseline(), corpus.term_counts)
     # One thread adds numbers up in one order, so that any machine's core count gives one result.
     with threadpool_limits(1):

@@ -10,12 +10,15 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from ..lexicon.east_asian import is_east_asian, split_words, without_particle
 from ..lexicon.forms import normal_form, plain_text, singular
 from ..tagger.reading import Finding, Reading
 from .stop_words import is_content_word
 
 Ints = NDArray[np.int32]
 _TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*|[^\w\s-]")
+_JOINED_WORDS = ("zh", "ko")
+_FEWEST_FOR_DICTIONARY = 3
 
 
 class Mention(Struct, gc=False):
@@ -63,7 +66,14 @@ class Corpus:
     @cached_property
     def tokens(self) -> list[list[str]]:
         """Each sentence's words in normal form, with its stop words and punctuation."""
-        return [list(map(singular, _TOKEN.findall(plain_text(s)))) for s in self.sentences]
+        runs = [list(map(singular, _TOKEN.findall(plain_text(s)))) for s in self.sentences]
+        if self.language not in _JOINED_WORDS:
+            return runs
+        # What the tagger has found serves as the dictionary, so no segmenter is needed.
+        found = Counter(word for m in self.mentions for word in f"{m.term} {m.opinion}".split())
+        known = {word for word, count in found.items() if count >= _FEWEST_FOR_DICTIONARY}
+        split = cache(lambda run: list(split_words(run, known)) if is_east_asian(run) else [run])
+        return [[word for run in sentence for word in split(run)] for sentence in runs]
 
     @cached_property
     def word_counts(self) -> dict[str, int]:
@@ -117,9 +127,20 @@ class Corpus:
                 opinion = form(found.term if found.implicit else found.opinion or "")
                 if term or opinion:
                     mentions.append(Mention(term, opinion, numbers[found.sentence], found))
+        if self.language in _JOINED_WORDS:
+            _drop_particles(mentions)
         return mentions
 
     @cached_property
     def term_counts(self) -> dict[str, int]:
         """The tagger's terms in normal form, commonest first."""
         return dict(Counter(m.term for m in self.mentions if m.term).most_common())
+
+
+def _drop_particles(mentions: list[Mention]) -> None:
+    """A term's ending is taken for a particle if the term is commoner without it."""
+    counts = Counter(mention.term for mention in mentions)
+    for mention in mentions:
+        stem = without_particle(mention.term)
+        if counts[stem] > counts[mention.term]:
+            mention.term = stem

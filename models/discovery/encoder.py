@@ -1,4 +1,4 @@
-"""Sentence encoders: all-MiniLM-L6-v2 as ONNX, or any sentence-transformers model."""
+"""Sentence encoders: two that need no PyTorch, or any sentence-transformers model."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -9,11 +9,15 @@ import onnxruntime
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from tokenizers import Tokenizer
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..errors import UserError
-from .options import DEFAULT_ENCODER
+from .bert import Bert
+from .options import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 
-_FILES = ("tokenizer.json", "onnx/model.onnx")
+_FILES = {
+    DEFAULT_ENCODER: ("tokenizer.json", "onnx/model.onnx"),
+    MULTILINGUAL_ENCODER: ("tokenizer.json", "config.json", "model.safetensors"),
+}
 _MAX_TOKENS = 256
 _BATCH_TOKENS = 512
 _REMEMBERED = 30_000
@@ -42,40 +46,52 @@ class Encoder:
         return np.array(rows, np.float32).reshape(len(rows), self._width)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
-    """The default encoder, a folder laid out like it, or a sentence-transformers model."""
-    if name == DEFAULT_ENCODER:
-        return Encoder(_OnnxModel(*map(_fetch, _FILES)))
-    paths = [Path(name, file) for file in _FILES]
-    if all(path.is_file() for path in paths) and not Path(name, "modules.json").exists():
-        return Encoder(_OnnxModel(*map(str, paths)))
+    """One of our two encoders, a folder laid out like one, or a sentence-transformers model."""
+    if name in _FILES:
+        return Encoder(_MeanPooling(*(_fetch(name, file) for file in _FILES[name])))
+    for files in _FILES.values():
+        paths = [Path(name, file) for file in files]
+        if all(path.is_file() for path in paths) and not Path(name, "modules.json").exists():
+            return Encoder(_MeanPooling(*map(str, paths)))
     return Encoder(_sentence_transformer(name))
 
 
-def _fetch(file: str) -> str:
-    cached = try_to_load_from_cache(DEFAULT_ENCODER, file)
+def _fetch(name: str, file: str) -> str:
+    cached = try_to_load_from_cache(name, file)
     if isinstance(cached, str):
         return cached
     try:
-        return hf_hub_download(DEFAULT_ENCODER, file)
+        return hf_hub_download(name, file)
     except Exception as error:  # The hub raises its HTTP client's errors as well as its own.
         raise UserError(
-            f"Could not download the encoder {DEFAULT_ENCODER} ({type(error).__name__}). "
-            f"Go online once, or pass --encoder a folder that holds its {' and '.join(_FILES)}."
+            f"Could not download the encoder {name} ({type(error).__name__}). Go online once, "
+            f"or pass --encoder a folder that holds its {', '.join(_FILES[name])}."
         ) from error
 
 
-class _OnnxModel:
-    """Mean pooling over a BERT network. A batch holds texts of one length, so none is padded."""
+def _onnx(path: str) -> Callable[[Ints], Floats]:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
-    def __init__(self, tokenizer_path: str, model_path: str) -> None:
+    def run(ids: Ints) -> Floats:
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        return np.asarray(session.run(None, inputs)[0])
+
+    return run
+
+
+class _MeanPooling:
+    """The mean of a network's token vectors. A batch holds texts of one length: none is padded."""
+
+    def __init__(self, tokenizer_path: str, *model_paths: str) -> None:
         self._tokenizer = Tokenizer.from_file(tokenizer_path)
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(model_path, options, ["CPUExecutionProvider"])
+        is_onnx = model_paths[0].endswith(".onnx")
+        self._network = _onnx(*model_paths) if is_onnx else Bert(*model_paths)
 
     def __call__(self, texts: list[str]) -> Floats:
         pieces = [self._tokenizer.encode(text).ids for text in texts]
@@ -87,17 +103,9 @@ class _OnnxModel:
             size = _BATCH_TOKENS // length
             for start in range(0, len(rows), size):
                 batch = rows[start : start + size]
-                vectors.update(zip(batch, self._run([pieces[row] for row in batch]), strict=True))
+                states = self._network(np.array([pieces[row] for row in batch], np.int64))
+                vectors.update(zip(batch, states.mean(axis=1), strict=True))
         return np.stack([vectors[row] for row in range(len(texts))])
-
-    def _run(self, pieces: list[list[int]]) -> Floats:
-        ids = np.array(pieces, np.int64)
-        inputs = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        return np.asarray(self._session.run(None, inputs)[0].mean(axis=1))
 
 
 def _sentence_transformer(name: str) -> Callable[[list[str]], Floats]:
@@ -105,7 +113,7 @@ def _sentence_transformer(name: str) -> Callable[[list[str]], Floats]:
         from sentence_transformers import SentenceTransformer
     except ImportError:
         raise UserError(
-            f"The encoder {name!r} is not a folder with {' and '.join(_FILES)}, so it needs "
+            f"The encoder {name!r} is not a folder with an ONNX encoder, so it needs "
             "sentence-transformers. Run: pip install 'aspectstream[encoders]'."
         ) from None
     try:

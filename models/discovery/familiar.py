@@ -2,11 +2,16 @@
 
 import tomllib
 from collections.abc import Mapping
-from importlib.resources import files
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from ..lexicon.forms import normal_form
+from ..lexicon.matcher import parts
+
+_FILES = {"en": "familiar.toml", "zh": "familiar.zh.toml", "ko": "familiar.ko.toml"}
 
 
 class Anchor(Struct, frozen=True):
@@ -36,24 +41,49 @@ class Anchor(Struct, frozen=True):
         return next(n for n, c in zip(self.names, counts, strict=True) if 2 * c >= max(counts))
 
 
+class Familiar(Struct, frozen=True):
+    """What is known of shops' aspects in one language."""
+
+    anchors: list[Anchor] = []
+    whole_product: list[str] = []
+    properties: list[str] = []
+    generic_opinions: frozenset[str] = frozenset()
+
+    def is_generic(self, opinion: str) -> bool:
+        """Whether a word praises or blames without saying what."""
+        return any(part in self.generic_opinions for part in parts(opinion))
+
+
+@cache
+def familiar_in(language: str) -> Familiar:
+    """Nothing is known of a language that has no file."""
+    if language not in _FILES:
+        return Familiar()
+    words, relations = _read(_FILES[language]), _read(_FILES["en"])["aspects"]
+    anchors = [
+        Anchor(
+            key,
+            names=entry.get("names", key).split(", "),
+            terms=_forms(entry["terms"]),
+            related=_forms(entry.get("related", "")),
+            opinions=_forms(entry.get("opinions", "")),
+            part_of=relations[key].get("part_of", []),
+            unspoken=relations[key].get("unspoken", False),
+            broad=relations[key].get("broad", False),
+        )
+        for key, entry in words["aspects"].items()
+    ]
+    return Familiar(
+        anchors,
+        _forms(words["whole_product"]),
+        _forms(words["properties"]),
+        frozenset(_forms(words["generic_opinions"])),
+    )
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
+
+
 def _forms(listed: str) -> list[str]:
     return [form for form in map(normal_form, listed.split(",")) if form]
-
-
-_FILE = tomllib.loads(files(__package__).joinpath("familiar.toml").read_text("utf-8"))
-WHOLE_PRODUCT = _forms(_FILE["whole_product"])
-PROPERTIES = frozenset(_forms(_FILE["properties"]))
-GENERIC_OPINIONS = frozenset(_forms(_FILE["generic_opinions"]))
-FAMILIAR = [
-    Anchor(
-        key,
-        names=entry.get("names", key).split(", "),
-        terms=_forms(entry["terms"]),
-        related=_forms(entry.get("related", "")),
-        opinions=_forms(entry.get("opinions", "")),
-        part_of=entry.get("part_of", []),
-        unspoken=entry.get("unspoken", False),
-        broad=entry.get("broad", False),
-    )
-    for key, entry in _FILE["aspects"].items()
-]

@@ -30,6 +30,11 @@ class Group:
     anchors: list[Anchor] = field(default_factory=list)
     is_news: bool = False
 
+    @property
+    def is_certain(self) -> bool:
+        """To be an aspect, whatever its size."""
+        return (self.is_news and bool(self.terms)) or any(anchor.own for anchor in self.anchors)
+
 
 class Core:
     """The heaviest terms and the anchors' terms, with their vectors."""
@@ -44,6 +49,7 @@ class Core:
         self.rows = {term: row for row, term in enumerate(self.terms)}
         # By the root of their weight, so that one common term does not speak for its group.
         self.say = np.sqrt([weights.get(term, 1) for term in self.terms], dtype=np.float32)
+        self.space = space
         self.vectors = space.embed(self.terms)
         self.weighted: Floats = self.vectors * self.say[:, None]
         self.broadly: Floats = space.embed_broadly(self.terms) * self.say[:, None]

@@ -33,7 +33,7 @@ def judge(candidate: Lexicon, live: Lexicon, held_out: Corpus, options: BuildOpt
         if live.aspects and not candidate.aspects:
             return Verdict(False, "The candidate has no aspects.")
         return Verdict(True, "The held-out reviews hold too few terms to prefer either version.")
-    vectors = load_encoder(options.encoder).embed(terms)
+    vectors = load_encoder(options.for_language(held_out.language).encoder).embed(terms)
     weights = np.sqrt([held_out.term_counts[term] for term in terms], dtype=np.float32)
     new, old = (
         explained(vectors, weights, _aspect_ids(lexicon, terms)) for lexicon in (candidate, live)

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from ..lexicon.matcher import parts
 from .corpus import Corpus
-from .familiar import GENERIC_OPINIONS
+from .familiar import familiar_in
+from .grouping import Group
 from .stop_words import is_content_word
 
 _FEWEST = 5
@@ -13,10 +14,8 @@ _LOYALTY = 0.55
 _DOUBT = 3
 
 
-def tie_opinions(
-    corpus: Corpus, homes: Mapping[str, int], claims: Mapping[str, list[int]]
-) -> dict[str, int]:
-    """Each telling opinion word's aspect, given the terms' `homes` and the anchors' `claims`.
+def tie_opinions(corpus: Corpus, homes: Mapping[str, int], groups: list[Group]) -> dict[str, int]:
+    """Each telling opinion word's aspect, by number, given the terms' `homes`.
 
     A word tells of an aspect if, when it does describe a term, that term is mostly the aspect's.
     """
@@ -31,12 +30,13 @@ def tie_opinions(
     alone = Counter(
         word for m in corpus.mentions if m.term not in homes for word in m.opinion.split()
     )
+    is_generic = familiar_in(corpus.language).is_generic
     ties = {}
     for word, aspects in described.items():
         [(aspect, count)] = aspects.most_common(1)
         chance = usual[aspect] / usual.total()
         loyal = count / (aspects.total() + _DOUBT) >= chance + _LOYALTY * (1 - chance)
-        telling = is_content_word(word) and word not in GENERIC_OPINIONS
+        telling = is_content_word(word) and not is_generic(word)
         if (
             loyal
             and telling
@@ -45,6 +45,10 @@ def tie_opinions(
             and homes.get(word, aspect) == aspect
         ):
             ties[word] = aspect
+    claims = defaultdict(list)
+    for number, group in enumerate(groups):
+        for word in (word for anchor in group.anchors for word in anchor.opinions):
+            claims[word].append(number)
     for word, claimants in claims.items():
         ties[word] = max(claimants, key=lambda each: (described[word][each], usual[each]))
     return ties

@@ -1,14 +1,16 @@
 """The settings of a lexicon build. Importing this loads nothing heavy."""
 
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..errors import UserError
 
 Method = Literal["default", "lda", "adm-lda", "clean-topics", "aabsa", "frequent-features"]
 METHODS: tuple[Method, ...] = get_args(Method)
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class TooFewReviews(UserError):  # noqa: N818
@@ -42,3 +44,9 @@ class BuildOptions(Struct, frozen=True, kw_only=True):
             raise UserError(f"The seed is {self.seed}. Choose one from 0 to {2**32 - 1}.")
         if self.max_aspects < 2:
             raise UserError(f"max_aspects is {self.max_aspects}. Choose 2 or more.")
+
+    def for_language(self, language: str) -> Self:
+        """The default encoder reads only English, so other languages get the multilingual one."""
+        if language != "en" and self.encoder == DEFAULT_ENCODER:
+            return replace(self, encoder=MULTILINGUAL_ENCODER)
+        return self

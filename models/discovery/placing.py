@@ -1,14 +1,12 @@
 """Give the rarer terms the aspect of the common terms that they resemble."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Collection, Container
 
 import numpy as np
 
 from ..lexicon.matcher import parts
-from .familiar import PROPERTIES
 from .grouping import Core, Group
-from .space import TermSpace
 from .stop_words import is_content_word
 
 _MOST_ENCODED = 2500
@@ -19,18 +17,22 @@ _CENTRE_VOTE = 0.5
 _ENOUGH = 0.3
 
 
-def subject_of(term: str, terms: Container[str]) -> str | None:
-    """What a phrase such as "screen size" is really about.
+def subjects_of(terms: Collection[str], properties: Container[str]) -> dict[str, str]:
+    """What phrases such as "screen size" are really about.
 
-    >>> subject_of("screen size", {"screen"}), subject_of("screen protector", {"screen"})
-    ('screen', None)
+    >>> subjects_of(["screen", "screen size", "screen protector"], ["size"])
+    {'screen size': 'screen'}
     """
-    subject, _, head = term.rpartition(" ")
-    return subject if head in PROPERTIES and subject in terms else None
+    split = {term: term.rpartition(" ") for term in terms}
+    return {t: rest for t, (rest, _, head) in split.items() if head in properties and rest in split}
 
 
 def place_terms(
-    terms: list[str], groups: list[Group], core: Core, space: TermSpace, products: Container[str]
+    terms: list[str],
+    subjects: dict[str, str],
+    products: Container[str],
+    groups: list[Group],
+    core: Core,
 ) -> dict[str, int]:
     """Each term's group, by number. A term that resembles none is left out.
 
@@ -43,12 +45,12 @@ def place_terms(
         word for word, _ in words.most_common() if is_content_word(word) and word not in products
     ]
     # The encoder is the costly step, so it is spared the rare phrases whose head word is known.
-    unplaced = [term for term in terms if term not in homes and not subject_of(term, known)]
+    unplaced = [term for term in terms if term not in homes and term not in subjects]
     unsure = [term for term in unplaced if term in core.rows or term.split()[-1] not in homes]
-    homes |= _vote([*unsure[:_MOST_ENCODED], *inner[:_MOST_WORDS]], homes, groups, core, space)
+    homes |= _vote([*unsure[:_MOST_ENCODED], *inner[:_MOST_WORDS]], homes, groups, core)
     for rank, term in enumerate(terms):
         # The matcher finds a rare phrase by its head word, so the lexicon need not list it.
-        subject = subject_of(term, known)
+        subject = subjects.get(term)
         found = next((part for part in parts(subject or term) if part in homes), None)
         if found and (subject or rank < _MOST_LISTED):
             homes.setdefault(term, homes[found])
@@ -56,11 +58,11 @@ def place_terms(
 
 
 def _vote(
-    terms: list[str], homes: dict[str, int], groups: list[Group], core: Core, space: TermSpace
+    terms: list[str], homes: dict[str, int], groups: list[Group], core: Core
 ) -> dict[str, int]:
     if not homes:
         return {}
-    vectors = space.embed(terms)
+    vectors = core.space.embed(terms)
     cosines = vectors @ core.vectors[core.rows_of(homes)].T
     nearest = np.argsort(-cosines, axis=1, kind="stable")[:, :_NEIGHBOURS]
     votes = _CENTRE_VOTE * vectors @ np.array([core.centre(group.terms) for group in groups]).T

@@ -2,8 +2,6 @@
 
 from collections.abc import Container
 
-from ..lexicon.forms import normal_form
-from .familiar import WHOLE_PRODUCT
 from .space import TermSpace
 from .terms import Usage
 
@@ -12,18 +10,15 @@ _POSSIBLE = 0.07
 _ALIKE = 0.45
 _PROMINENT = 0.15
 _POINTED_AT = 0.15
+_TYPE = 0.15
 _COMPARED = 700
 
 
 def product_names(
-    usages: dict[str, Usage], category: str, aspect_terms: Container[str], space: TermSpace
+    usages: dict[str, Usage], aspect_terms: Container[str], space: TermSpace
 ) -> set[str]:
     """Terms that are used as the product is, and doubtful ones that resemble those."""
-    likeness = {
-        term: max(usage.product_like, usage.pointed_at * usage.weight / (usage.weight + 2))
-        for term, usage in usages.items()
-    }
-    sure = [term for term in usages if likeness[term] >= _SURE]
+    sure = [term for term in usages if usages[term].likeness >= _SURE]
     names = set()
     for term in sure:
         # "Camera" is an aspect of a phone, but not where "this camera" is what people review.
@@ -34,9 +29,16 @@ def product_names(
             names.add(term)
     common = list(usages)[:_COMPARED]
     known = [term for term in common if term in names]
-    doubtful = [t for t in common if _POSSIBLE <= likeness[t] < _SURE and t not in aspect_terms]
+    doubtful = [
+        t for t in common if _POSSIBLE <= usages[t].likeness < _SURE and t not in aspect_terms
+    ]
     if known and doubtful:
         closest = (space.embed(doubtful) @ space.embed(known).T).max(axis=1)
         names.update(term for term, near in zip(doubtful, closest >= _ALIKE, strict=True) if near)
-    own_name = {normal_form(category)} - {""}
-    return names | own_name | {term for term in WHOLE_PRODUCT if term not in aspect_terms}
+    return names
+
+
+def is_product_type(terms: list[str], usages: dict[str, Usage]) -> bool:
+    """Whether a group's terms are, taken together, used as the product is: "top", "tank"."""
+    uses = [usages[term] for term in terms]
+    return sum(use.weight * (use.likeness - _TYPE) for use in uses) > 0

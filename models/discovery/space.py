@@ -8,7 +8,7 @@ from ..arrays import Floats
 from ..topics.coherence import Centred
 from .corpus import Corpus
 from .encoder import unit
-from .familiar import FAMILIAR
+from .familiar import familiar_in
 from .vectors import WordVectors
 
 _COMMON_WORDS = 1000
@@ -24,7 +24,8 @@ class TermSpace:
         common = corpus.vocabulary[:_COMMON_WORDS]
         self._local = Centred(local, common)
         self._general = Centred(general, common)
-        self._broad = Centred(general, [term for anchor in FAMILIAR for term in anchor.all_terms])
+        aspects = [term for each in familiar_in(corpus.language).anchors for term in each.all_terms]
+        self._broad = Centred(general, aspects or common)
         self._share = _LOCAL_SHARE * len(corpus.words) / (len(corpus.words) + _ENOUGH_WORDS)
 
     def embed(self, phrases: Sequence[str]) -> Floats:

@@ -21,7 +21,15 @@ _ENGLISH = """
     which while who whom whose why will with within without won't would wouldn't yes yet you you'd
     you'll you're you've your yours yourself
 """
-STOP_WORDS = frozenset(normal_words(_ENGLISH))
+_CHINESE = """
+    的了是在我你他她它们这那就也都还很太挺有和与但而又不没吧啊呀哦吗呢个一些么得地着过把被给到说要
+"""
+_KOREAN = """
+    너무 정말 진짜 아주 완전 그냥 조금 좀 많이 약간 살짝 딱 더 잘 다 안 못 또 꼭 것 거 수 때
+    제 저 이 그 근데 그리고 그래도 하지만 그래서 같아요 같습니다 있어요 있습니다 있어서 있는
+    합니다 했는데 해서 하고 입니다 생각
+"""
+STOP_WORDS = frozenset([*normal_words(_ENGLISH), *_CHINESE.strip(), *_KOREAN.split()])
 
 
 def is_content_word(word: str) -> bool:

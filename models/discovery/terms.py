@@ -2,15 +2,13 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from math import sqrt
 
+from ..lexicon.east_asian import is_east_asian
 from ..lexicon.forms import plain_text
 from .corpus import Corpus
 
 _NEUTRAL_WEIGHT = 0.25
 """A passing word ("wore it to dinner") counts for this much beside praise or a complaint."""
-_SHARE = 0.005
-_THIN_DATA = 0.28
 
 
 @dataclass(slots=True)
@@ -22,6 +20,11 @@ class Usage:
     """The tagger's mean."""
     pointed_at: float = 0
     """The share of its mentions that follow "this" or "these", as a product's name often does."""
+
+    @property
+    def likeness(self) -> float:
+        """How much it is used as the product itself is, from 0 to 1."""
+        return max(self.product_like, self.pointed_at * self.weight / (self.weight + 2))
 
 
 def usages(corpus: Corpus) -> dict[str, Usage]:
@@ -40,15 +43,10 @@ def usages(corpus: Corpus) -> dict[str, Usage]:
     return dict(sorted(found.items(), key=lambda item: -item[1].weight))
 
 
-def least_weight(total: float) -> float:
-    """The weight that makes an aspect: a fixed share, or more where chance could explain it."""
-    return max(2, _SHARE * total, _THIN_DATA * sqrt(total))
-
-
 def spellings(corpus: Corpus) -> dict[str, str]:
     """How each term is most often written, in lower case: "sleeves" for "sleeve"."""
     written = Counter((m.term, m.finding.term) for m in corpus.mentions if m.term)
     ways: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for (term, raw), count in written.items():
-        ways[term][" ".join(plain_text(raw).split())] += count
+        ways[term][term if is_east_asian(term) else " ".join(plain_text(raw).split())] += count
     return {term: way.most_common(1)[0][0] for term, way in ways.items()}

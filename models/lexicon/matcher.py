@@ -1,12 +1,13 @@
 """Place the tagger's findings in a lexicon. This runs for every mention, so answers are cached."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from msgspec import Struct
 
 from ..tagger.reading import Finding
+from .east_asian import is_east_asian, pieces, split_words
 from .forms import normal_form, normal_words
 from .lexicon import Lexicon
 
@@ -70,7 +71,9 @@ class Matcher:
         return self._place_by_cues(text[slice(*finding.sentence)]) or placement
 
     def _place_by_cues(self, sentence: str) -> Placement | None:
-        words = normal_words(sentence[:_MOST_CHARACTERS]) if self._cues else ()
+        words: Iterable[str] = normal_words(sentence[:_MOST_CHARACTERS]) if self._cues else ()
+        if is_east_asian(sentence):
+            words = (word for run in words for word in split_words(run, self._cues))
         return next((self._cues[word] for word in words if word in self._cues), None)
 
     def _place_term(self, term: str) -> Placement | None:
@@ -105,3 +108,5 @@ def parts(form: str) -> Iterator[str]:
     for end in (head_end, *range(len(words), 0, -1)):
         for start in range(max(0, end - _LONGEST_PHRASE), end):
             yield " ".join(words[start:end])
+    if is_east_asian(form):
+        yield from pieces(form[-_MOST_WORDS:])

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from aspectstream.models.discovery import encoder
-from aspectstream.models.discovery.options import DEFAULT_ENCODER
+from aspectstream.models.discovery.options import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 from aspectstream.models.errors import UserError
 
 PHRASES = ["battery", "battery life", "The waiter forgot our drinks, twice.", "crème brûlée"]
@@ -39,3 +39,11 @@ def test_offline_with_no_cache_says_what_to_do(monkeypatch):
     monkeypatch.setattr(encoder, "try_to_load_from_cache", lambda *_: None)
     with pytest.raises(UserError, match="--encoder"):
         encoder.load_encoder()
+
+
+def test_the_numpy_network_agrees_with_sentence_transformers(minilm):
+    library = pytest.importorskip("sentence_transformers", reason="needs the encoders extra")
+    phrases = ["物流很快", "사이즈가 작아요", *PHRASES]
+    ours = encoder.load_encoder(MULTILINGUAL_ENCODER).embed(phrases)
+    reference = library.SentenceTransformer(MULTILINGUAL_ENCODER, device="cpu")
+    assert np.allclose(ours, reference.encode(phrases, normalize_embeddings=True), atol=1e-4)

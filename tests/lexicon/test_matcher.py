@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.models.lexicon.matcher import Matcher, Placement
 from aspectstream.models.tagger.reading import Finding
 
@@ -68,3 +69,30 @@ def test_matching_and_curation_import_nothing_heavy():
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "scipy", "gensim", "numba", "huggingface_hub"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("term", "aspect"),
+    [
+        ("裤子的尺码", "size"),
+        ("物流速度", "delivery"),
+        ("有点小了", "size"),
+        ("小票", None),
+        ("사이즈가", "size"),
+        ("빠른배송", "delivery"),
+        ("핏이", "size"),
+        ("핏줄", None),
+    ],
+)
+def test_chinese_and_korean_words_are_found_inside_phrases(term, aspect):
+    aspects = [
+        Aspect(name="size", terms=["尺码", "사이즈", "핏"], opinions=["小"]),
+        Aspect(name="delivery", terms=["物流", "배송"]),
+    ]
+    assert place(Lexicon(category="clothes", aspects=aspects), term, term) == aspect
+
+
+def test_cues_place_a_product_name_that_has_no_opinion(clothes):
+    clothes.aspects[0].cues = ["petite"]
+    assert place(clothes, "I took the dress in petite", "dress") == "fit"
+    assert place(clothes, "Great dress, in petite", "dress", "Great") == "overall"

@@ -1,0 +1,62 @@
+"""What each stage of the default method is worth: the grouping scores with that stage left out.
+
+It runs in one process, since the command has no switch for this, and trains each set of vectors once.
+"""
+
+from functools import cache, partial
+from typing import get_args
+from unittest.mock import patch
+
+from common import Row, arguments
+from grouping import Tag, print_header, print_row
+from grouping_gold import PAIRS, source_reviews
+
+from aspectstream.models.discovery import build, default
+from aspectstream.models.discovery.corpus import Corpus
+from aspectstream.models.discovery.options import BuildOptions
+from aspectstream.models.lexicon.lexicon import Lexicon
+from aspectstream.models.lexicon.matcher import Matcher
+from aspectstream.models.tagger.tagger import Tagger
+
+
+def read_corpus(tagger: Tagger, reviews: list[Row]) -> Corpus:
+    texts = [text for review in reviews for key in ("title", "text") if (text := review.get(key))]
+    return Corpus(texts, tagger.read(texts))
+
+
+def in_process(tagger: Tagger, lexicon: Lexicon) -> Tag:
+    place = Matcher(lexicon).place
+
+    def tag(reviews: list[Row]) -> list[list[str | None]]:
+        texts = [review["text"] for review in reviews]
+        spans = [[(s["start"], s["end"]) for s in r.get("spans", ())] or None for r in reviews]
+        return [
+            [(placed := place(found, text)) and placed.aspect_id for found in reading.findings]
+            for text, reading in zip(texts, tagger.read(texts, spans), strict=True)
+        ]
+
+    return tag
+
+
+def main() -> None:
+    data = arguments(__doc__).parse_args().data
+    tagger = Tagger.load()
+    corpora = {s: read_corpus(tagger, source_reviews(data, s)) for s in PAIRS.values()}
+    default.word_vectors = cache(default.word_vectors)
+    default.sentence_topics = cache(default.sentence_topics)
+    print_header("Left out", PAIRS)
+    for stage in ("nothing", *get_args(default.Stage)):
+        with patch.object(
+            build, "default_themes", partial(default.default_themes, without=[stage])
+        ):
+            lexicons = {s: build.build_lexicon(c, s, BuildOptions()) for s, c in corpora.items()}
+        print_row(stage, {s: in_process(tagger, each) for s, each in lexicons.items()}, data, PAIRS)
+        aspects = [aspect for lexicon in lexicons.values() for aspect in lexicon.aspects]
+        print(
+            f"  {sum(len(aspect.cues) for aspect in aspects)} cues,",
+            f"{sum(len(aspect.sub_aspects) for aspect in aspects)} sub-aspects",
+        )
+
+
+if __name__ == "__main__":
+    main()
