@@ -1,7 +1,7 @@
 """Dates as they are written, turned into UTC. A time with no zone is taken to be in UTC."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone
 from functools import lru_cache
 from typing import Literal
 
@@ -133,7 +133,9 @@ def _only_day(text: str, numbers: tuple[str, ...], order: DateOrder | None) -> d
     return days.pop()
 
 
-def _zone(name: str | None, offset: int | None) -> int:
-    if offset is None and name and name not in _ZONE_HOURS:
+def _zone(name: str | None, offset: int | None) -> timezone:
+    if offset is not None:
+        return timezone(timedelta(seconds=offset))
+    if name and name not in _ZONE_HOURS:
         raise ValueError
-    return _ZONE_HOURS.get(name or "UTC", 0) * 3600 if offset is None else offset
+    return timezone(timedelta(hours=_ZONE_HOURS[name or "UTC"]))

@@ -96,6 +96,7 @@ def test_what_databases_write_for_no_date(written):
         *[("spans", each) for each in (7, [{"start": 0}], [{"start": 0, "end": 1}] * 1001)],
         ("category", "a\x00"),
         ("category", {key * 50: {"a" * 50: "b" * 50} for key in "abcd"}),
+        ("created_at", "21 Mar 2025 04:30 +25:00"),
         ("helpful_votes", "many"),
         ("deleted", "perhaps"),
     ],
