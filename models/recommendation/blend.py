@@ -12,16 +12,17 @@ from .matrices import chunks, largest
 from .signals import Asker, Company, Signals, Standing, Taste, Wording
 
 USUAL_WEIGHTS = {
-    "popular": 0.3,
-    "bestseller": 2.0,
+    "popular": 0.5,
+    "bestseller": 1.5,
     "stars": 0.3,
-    "follows": 1.0,
+    "follows": 0.5,
     "trend": 0.5,
-    "own words": 3.0,
-    "alike": 1.0,
+    "own words": 2.0,
+    "like words": 1.5,
+    "own subjects": 1.0,
+    "like subjects": 0.3,
     "company": 1.0,
-    "kin": 1.0,
-    "company's kin": 1.0,
+    "twin": -0.5,
     "close pool": 0.3,
     "wide pool": 0.5,
     "praise": 0.3,
@@ -30,7 +31,7 @@ USUAL_WEIGHTS = {
 }
 """Where fitting starts, and what a shop with few returning customers stays near."""
 _HELD_BACK = 0.3
-_MOST_USERS, _MOST_CONTESTS, _RIVALS = 4000, 3, 200
+_MOST_USERS, _MOST_CONTESTS, _RIVALS = 4000, 2, 150
 _FEWEST_STARS = 3
 """A product that the user went on to rate lower was no good recommendation."""
 _STIFFNESS = 5.0
@@ -39,42 +40,47 @@ _STIFFNESS = 5.0
 @dataclass(frozen=True)
 class Evidence:
     standing: Standing
-    wording: Wording
+    words: Wording
+    subjects: Wording
     company: Company
     taste: Taste
 
     @classmethod
     def fit(cls, history: History) -> Self:
-        wording = Wording.fit(history)
-        company = Company.fit(history, wording.vectors)
-        return cls(Standing.fit(history), wording, company, Taste.fit(history))
+        words, subjects = (Wording.fit(history, by_subject=each) for each in (False, True))
+        company = Company.fit(history, subjects.vectors)
+        return cls(Standing.fit(history), words, subjects, company, Taste.fit(history))
 
     def signals(self, asking: History) -> Signals:
         asker = Asker.of(asking)
-        return self.standing(asker) | self.wording(asker) | self.company(asker) | self.taste(asker)
+        wording = self.words(asker, "words") | self.subjects(asker, "subjects")
+        return self.standing(asker) | wording | self.company(asker) | self.taste(asker)
 
 
 @dataclass(frozen=True)
 class Blend:
     evidence: Evidence
     weights: Floats
-    """In the order of `USUAL_WEIGHTS`."""
+    """Two rows in the order of `USUAL_WEIGHTS`: each weight, and its change with popularity."""
 
     @classmethod
     def fit(cls, history: History, without: Collection[str] = ()) -> Self:
         """`without` names signals to leave out, to see what they add."""
         used = np.array([name not in without for name in USUAL_WEIGHTS])
-        weights = np.array(list(USUAL_WEIGHTS.values()), np.float32) * used
+        weights = np.outer([1, 0], list(USUAL_WEIGHTS.values()) * used).astype(np.float32)
         if len(contests := _contests(history)):
-            weights[used] = _likeliest(contests[..., used], weights[used])
+            values = contests * used
+            values = np.concatenate([values, values * contests[..., :1]], axis=-1)
+            weights = _likeliest(values, weights.ravel()).reshape(2, -1).astype(np.float32)
         return cls(Evidence.fit(history), weights)
 
     def scores(self, asking: History) -> Floats:
         """Users by products."""
         signals = self.evidence.signals(asking)
         total = np.zeros((asking.users, asking.products), np.float32)
-        for name, weight in zip(USUAL_WEIGHTS, self.weights, strict=True):
-            total += weight * signals[name]
+        popular = signals["popular"]
+        for name, (weight, change) in zip(USUAL_WEIGHTS, self.weights.T, strict=True):
+            total += (weight + change * popular) * signals[name]
         return total
 
 
@@ -113,8 +119,9 @@ def _likeliest(contests: Floats, usual: Floats) -> Floats:
     from scipy.special import softmax
 
     barred = np.isnan(contests[..., 0])
-    spread = np.nanstd(contests, axis=(0, 1), dtype=float).astype(np.float32) + 1e-3
-    values = np.nan_to_num(contests / spread).reshape(-1, len(usual))
+    values = np.nan_to_num(contests, copy=False).reshape(-1, len(usual))
+    spread = np.array([column.std() for column in values.T]) + 1e-3
+    values /= spread
     start = usual * spread
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -15,6 +15,9 @@ from .history import History
 from .matrices import TINY, present, row_shares, scaled, with_values
 from .priorities import rarity as inverse_frequency
 
+_USUAL_WEIGHT = 5
+"""In TF-IDF: about one review's worth."""
+
 
 @dataclass(frozen=True)
 class Rcm:
@@ -46,7 +49,9 @@ class Rcm:
 
     @cached_property
     def _by_priorities(self) -> "Pearson":
-        return Pearson(self.priorities)
+        """Someone who has said little is taken to care about what most people do."""
+        totals = self.priorities.sum(axis=0)
+        return Pearson(self.priorities, _USUAL_WEIGHT * totals / (totals.sum() + TINY))
 
     @cached_property
     def _by_regions(self) -> "Pearson":
@@ -60,25 +65,27 @@ class Rcm:
 class Pearson:
     """Correlations with each row of a matrix, over all its columns.
 
+    `offset` is added to every row, on both sides, without making the matrix dense.
+
     >>> rows = csr_array(np.array([[1.0, 0, 2], [3, 4, 2]]))
     >>> Pearson(rows)(rows[[0]]).round(3).tolist()
     [[1.0, -1.0]]
     """
 
-    def __init__(self, rows: csr_array) -> None:
+    def __init__(self, rows: csr_array, offset: np.ndarray | float = 0.0) -> None:
         self._columns = rows.T.tocsr()
         self._width = max(rows.shape[1], 1)
-        self._sums, self._spreads = self._moments(rows)
+        self._offset = offset = np.zeros(rows.shape[1]) + offset
+        sums = rows.sum(axis=1) + offset.sum()
+        squares = rows.multiply(rows).sum(axis=1) + 2 * (rows @ offset) + offset @ offset
+        self._spreads = _spread(squares - sums**2 / self._width).astype(np.float32)
 
     def __call__(self, asking: csr_array) -> np.ndarray:
-        sums, spreads = self._moments(asking)
-        products = asking.toarray() @ self._columns - np.outer(sums / self._width, self._sums)
-        return products / np.outer(spreads, self._spreads)  # type: ignore[no-any-return]
-
-    def _moments(self, rows: csr_array) -> tuple[np.ndarray, np.ndarray]:
-        sums = rows.sum(axis=1)
-        variation = rows.multiply(rows).sum(axis=1) - sums**2 / self._width
-        return sums, np.sqrt(np.where(variation > 1e-6, variation, np.inf))
+        centred = asking.toarray() + self._offset
+        centred -= centred.sum(axis=1, keepdims=True) / self._width
+        unit = centred / _spread((centred**2).sum(axis=1, keepdims=True))
+        shared = (unit @ self._offset)[:, None].astype(np.float32)
+        return (unit.astype(np.float32) @ self._columns + shared) / self._spreads  # type: ignore[no-any-return]
 
 
 class RatingPearson:
@@ -106,7 +113,7 @@ def mean_ratings(history: History, ratings: Floats) -> csr_array:
 def _profiles(history: History, rarity: Floats) -> tuple[csr_array, csr_array, csr_array]:
     authors = history.authors()
     return (
-        row_shares(scaled(authors @ history.mentions, columns=rarity)),
+        scaled(authors @ history.mentions, columns=rarity),
         row_shares(authors @ history.region),
         mean_ratings(history, history.refined),
     )
@@ -116,3 +123,8 @@ def _centred(ratings: csr_array) -> csr_array:
     counts = np.diff(ratings.indptr)
     means = ratings.sum(axis=1) / np.maximum(counts, 1)
     return with_values(ratings, (ratings.data - np.repeat(means, counts)).round(4))
+
+
+def _spread(variation: np.ndarray) -> np.ndarray:
+    """Infinite for a row that does not vary, so that it correlates with nothing."""
+    return np.sqrt(np.where(variation > 1e-4, variation, np.inf))

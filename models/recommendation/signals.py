@@ -29,7 +29,7 @@ Signals = dict[str, np.ndarray]
 _PERIODS = 32
 _PRIOR_REVIEWS, _PRIOR_MENTIONS = 5, 3
 _FEWEST_REVIEWS_OF_A_WORD = 3
-_WORDS_KEPT, _LINKS_KEPT, _DIMENSIONS = 200, 200, 96
+_WORDS_KEPT, _LINKS_KEPT, _DIMENSIONS = 200, 200, 80
 _CLOSE_KIN, _FAR_KIN = 15, 60
 _PAIRED_REVIEWS = 30
 """A review is linked with this many of its author's next ones, which keeps the links linear."""
@@ -94,7 +94,7 @@ class Standing:
     def __call__(self, asker: Asker) -> Signals:
         period = np.searchsorted(self.period_starts, asker.last_day, "right") - 1
         return {
-            "popular": np.log(self.reviews + 1),
+            "popular": (popular := np.log(self.reviews + 1)) - popular.mean(),
             "bestseller": np.sqrt(self.reviews / (self.reviews.max() + TINY)),
             "stars": self.stars,
             "follows": self.follows,
@@ -117,34 +117,43 @@ class Wording:
     vectors: Floats
 
     @classmethod
-    def fit(cls, history: History) -> Self:
+    def fit(cls, history: History, *, by_subject: bool) -> Self:
+        """Rare words weigh most or, `by_subject`, those that also keep to a few products."""
         from sklearn.utils.extmath import randomized_svd
 
         used = np.bincount(history.words.indices, minlength=WORD_COLUMNS)
         vocabulary = np.flatnonzero(used >= _FEWEST_REVIEWS_OF_A_WORD)
         used, count = used[vocabulary], len(history.user)
         counts = history.product.T.tocsr() @ history.words[:, vocabulary]
-        # A word tells of a product if two reviews of one product share it more than by chance.
-        reviews = history.product.sum(axis=0).astype(float)
-        shared = with_values(counts, counts.data * (counts.data - 1)).sum(axis=0)
-        chance = (used / count) * ((used - 1) / count) * (reviews @ (reviews - 1))
-        telling = np.log((shared + 1) / (chance + 1)).clip(0.01)
-        weights = np.sqrt(rarity(used, count) * telling).astype(np.float32)
-        words = unit_rows(largest(scaled(counts, columns=weights), _WORDS_KEPT))
+        weights = rarity(used, count)
+        if by_subject:
+            # How much more than by chance two reviews of one product share the word.
+            reviews = history.product.sum(axis=0).astype(float)
+            shared = with_values(counts, counts.data * (counts.data - 1)).sum(axis=0)
+            chance = (used / count) * ((used - 1) / count) * (reviews @ (reviews - 1))
+            telling = np.log((shared + 1) / (chance + 1)).clip(0.01)
+            weights = np.sqrt(weights * telling).astype(np.float32)
+        words = scaled(counts, columns=weights)
+        chief_words = unit_rows(largest(words, _WORDS_KEPT))
 
         vectors = np.zeros((history.products, 0), np.float32)
         if words.nnz:
-            left, sizes, _ = randomized_svd(words, _DIMENSIONS, n_iter=4, random_state=0)
+            left, sizes, _ = randomized_svd(
+                chief_words if by_subject else unit_rows(words),
+                _DIMENSIONS,
+                n_iter=4,
+                random_state=0,
+            )
             vectors = left * sizes - (left * sizes).mean(axis=0)
             vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-4
-        return cls(vocabulary, weights, words.T.tocsr(), vectors)
+        return cls(vocabulary, weights, chief_words.T.tocsr(), vectors)
 
-    def __call__(self, asker: Asker) -> Signals:
+    def __call__(self, asker: Asker, kind: str) -> Signals:
         written = asker.authors @ _renumbered(asker.history.words, self.vocabulary)
         own_words = unit_rows(scaled(written, columns=self.word_weights))
         return {
-            "own words": (own_words @ self.by_word).toarray(),
-            "alike": (asker.reviewed @ self.vectors) @ self.vectors.T,
+            f"own {kind}": (own_words @ self.by_word).toarray(),
+            f"like {kind}": (asker.reviewed @ self.vectors) @ self.vectors.T,
         }
 
 
@@ -173,11 +182,9 @@ class Company:
         return cls(largest(links, _LINKS_KEPT), nearest(vectors, _FAR_KIN))
 
     def __call__(self, asker: Asker) -> Signals:
-        direct = asker.reviewed @ self._cosines
         signals = {
-            "company": np.sqrt(direct.toarray()),
-            "kin": np.sqrt((asker.reviewed @ self._pools[1][0]).toarray()),
-            "company's kin": np.sqrt((direct @ self._pools[0][0]).toarray()),
+            "company": np.sqrt((asker.reviewed @ self._cosines).toarray()),
+            "twin": np.sqrt((present(asker.reviewed) @ self._twins).toarray()),
         }
         for name, (kin, usual) in zip(("close pool", "wide pool"), self._pools, strict=True):
             linked = ((asker.reviewed @ kin) @ self.links).toarray()
@@ -189,6 +196,11 @@ class Company:
     def _cosines(self) -> csr_array:
         damping = 1 / np.sqrt(self.links.sum(axis=1) + _PRIOR_REVIEWS)
         return scaled(self.links, rows=damping, columns=damping)
+
+    @cached_property
+    def _twins(self) -> csr_array:
+        """Near copies. Who has one tuner seldom wants another."""
+        return self.kin.power(8)
 
     @cached_property
     def _pools(self) -> list[tuple[csr_array, Floats]]:

@@ -53,6 +53,8 @@ def test_rcm_is_equation_5():
         m.toarray() for m in (model.priorities, model.regions, model.ratings)
     )
 
+    priorities += 5 * priorities.sum(axis=0) / priorities.sum()
+
     def pearson(a, b):
         return np.corrcoef(a, b)[0, 1] if min(a.std(), b.std()) > 1e-4 else 0
 
