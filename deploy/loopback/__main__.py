@@ -22,7 +22,7 @@ def main() -> None:
     )
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--kafka-port", type=int, default=9092)
-    parser.add_argument("--redis-port", type=int, default=6379)
+    parser.add_argument("--redis-port", type=int, default=6390)
     parser.add_argument("--port", type=int, default=8000, help="the API's")
     given = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -9,6 +9,7 @@ tests:
       - {series: 'aspectstream_records_total{stage="tag"}', values: 0+5000x400}
       - {series: 'aspectstream_dead_letters_total{stage="tag"}', values: 3x400}
       - {series: aspectstream_retries_total, values: 7x400}
+      - {series: aspectstream_outbox_commits, values: 4x400}
       - {series: aspectstream_store_up, values: 1x400}
       - {series: 'aspectstream_lexicon_coverage{category="a",language="en"}', values: 0.8x400}
       - {series: 'aspectstream_stored_reviews{category="a",language="en"}', values: 5000x400}
@@ -22,6 +23,7 @@ tests:
       - {series: 'aspectstream_records_total{stage="tag"}', values: 5000x400}
       - {series: 'aspectstream_dead_letters_total{stage="tag"}', values: 0+1x400}
       - {series: aspectstream_retries_total, values: 0+100x400}
+      - {series: aspectstream_outbox_commits, values: 0+100x400}
       - {series: aspectstream_store_up, values: 0x400}
       - {series: 'aspectstream_lexicon_coverage{category="a",language="en"}', values: 0.2x400}
       - {series: 'aspectstream_stored_reviews{category="a",language="en"}', values: 5000x400}
@@ -33,6 +35,7 @@ tests:
           - {labels: '{alertname="AspectstreamFallingBehind"}', value: 1}
           - {labels: '{alertname="AspectstreamStoreUnusable"}', value: 1}
           - {labels: '{alertname="AspectstreamWaiting"}', value: 1}
+          - {labels: '{alertname="AspectstreamOutboxStuck"}', value: 1}
           - {labels: '{alertname="AspectstreamDeadLetters"}', value: 1}
           - {labels: '{alertname="AspectstreamLowCoverage"}', value: 1}
 

@@ -39,6 +39,13 @@ groups:
         annotations:
           summary: Workers are waiting for Kafka or Redis.
 
+      - alert: AspectstreamOutboxStuck
+        expr: max(aspectstream_outbox_commits) > 1000
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: Redis holds changes that Kafka has not been told of. Do not flush it.
+
       - alert: AspectstreamDeadLetters
         expr: sum(increase(aspectstream_dead_letters_total[15m])) > 0
         labels: {severity: warning}

@@ -13,8 +13,8 @@ from redis.retry import Retry
 from ...models.errors import UserError
 from .interface import Change, Collection, StoreError
 
-Step = tuple[str, str, str, bytes | int]
-"""One step of `commit.lua`."""
+Step = tuple[str, str, str, bytes | str]
+"""One step of `commit.lua`. An amount is a string, as Lua would round a large number."""
 Command = tuple[str | bytes | int, ...]
 
 _COMMIT = Path(__file__).with_name("commit.lua").read_text()
@@ -36,7 +36,9 @@ class RedisStore:
                 # A commit whose reply was lost may have been made. Only its caller can repeat it.
                 retry=Retry(NoBackoff(), 0),
             )
-        except ValueError:
+            pool = self._redis.connection_pool
+            pool.connection_class(**pool.connection_kwargs)  # It checks the URL's options.
+        except (ValueError, TypeError, RedisError):
             # The library's message may quote a part of the password.
             raise UserError(
                 "--redis must be a URL such as redis://host:6379/0, or rediss://… for TLS, "
@@ -85,24 +87,24 @@ class RedisStore:
     def _steps(self, change: Change) -> list[Step]:
         root = self._root
         steps: list[Step] = [
-            ("absent", self._hash(collection), key, 0)
+            ("absent", self._hash(collection), key, "")
             if value is None
             else ("equal", self._hash(collection), key, value)
             for (collection, key), value in change.expected.items()
         ]
         steps += [
-            ("delete", self._hash(collection), key, 0)
+            ("delete", self._hash(collection), key, "")
             if value is None
             else ("put", self._hash(collection), key, value)
             for (collection, key), value in change.documents.items()
         ]
         steps += [
-            ("add", f"{root}counter:{counter}", field, amount)
+            ("add", f"{root}counter:{counter}", field, str(amount))
             for (counter, field), amount in change.counts.items()
             if amount
         ]
         steps += [
-            ("list" if kept else "unlist", f"{root}index:{index}", entry, 0)
+            ("list" if kept else "unlist", f"{root}index:{index}", entry, "")
             for (index, entry), kept in change.entries.items()
         ]
         return steps
@@ -111,7 +113,7 @@ class RedisStore:
         """Zero, or the number of the step whose check failed."""
         # The client spends a microsecond on each argument, so only the values are sent as such.
         values: list[bytes] = []
-        packed = list(steps)
+        packed: list[tuple[str, str, str, object]] = list(steps)
         for at, (action, key, field, value) in enumerate(packed):
             if isinstance(value, bytes):
                 values.append(value)

@@ -160,7 +160,7 @@ class Broker:
     def _call(self, work: Coroutine[Any, Any, T]) -> T:
         try:
             return asyncio.run_coroutine_threadsafe(work, self._loop).result()
-        except (KafkaError, OSError) as error:
+        except (KafkaError, OSError, OverflowError) as error:
             told = _last_words.said if "Unable to bootstrap" in str(error) else str(error)
             cause = told.rstrip(". :") or "it did not answer in time"
             raise StoreError(

@@ -7,13 +7,16 @@ from urllib.parse import quote, unquote
 
 from aiokafka import ConsumerRecord
 
-from ...processors.store.interface import SEPARATOR, Collection, StoreError
+from ...models.errors import UserError
+from ...processors.store.interface import FORMAT, SEPARATOR, Collection, StoreError
 from .broker import Broker, Record, header
 from .store import ClusterStore
 from .topics import Topic
 
 Address = tuple[Collection, str]
 PART_BYTES = 4 << 20
+_FORMAT = "aspectstream-format"
+_OURS = [(_FORMAT, b"%d" % FORMAT)]
 _PARTS = "aspectstream-parts"
 _PART_MARK = "#"
 """Quoting keeps it out of every other key."""
@@ -48,11 +51,11 @@ def _send(
     after: dict[str, list[str]] = {}
     for key, value in values.items():
         parts = _split(key, value or b"")
-        records += [Record(name, part, key) for name, part in parts.items()]
+        records += [Record(name, part, key, _OURS) for name, part in parts.items()]
         listed = [(_PARTS, " ".join(parts).encode())] if parts else []
-        records.append(Record(key, b"" if parts else value, headers=listed))
+        records.append(Record(key, b"" if parts else value, headers=_OURS + listed))
         old = [name for name in earlier.get(f"{topic}/{key}", []) if name not in parts]
-        unused += [Record(name, None, key) for name in old]
+        unused += [Record(name, None, key, _OURS) for name in old]
         if parts or old:
             before[f"{topic}/{key}"], after[f"{topic}/{key}"] = [*old, *parts], list(parts)
     store.keep_parts(before)
@@ -75,7 +78,7 @@ def read_documents(
     """Each document's last value. The store learns which parts the topic holds."""
     last: dict[str, ConsumerRecord] = {}
     for records in broker.read(topic):
-        for record in filter(lambda record: record.key, records):
+        for record in filter(_is_ours, records):
             if record.value is None:
                 last.pop(record.key.decode(), None)
             else:
@@ -93,6 +96,17 @@ def read_documents(
         else:
             yield _address(topic, key), record.value
     store.keep_parts(parts)
+
+
+def _is_ours(record: ConsumerRecord) -> bool:
+    """What another client writes to these topics was never in the store, and stays out of it."""
+    written_in = header(record, _FORMAT)
+    if written_in and int(written_in) > FORMAT:
+        raise UserError(
+            f"{record.topic} was written by a newer aspectstream (format {int(written_in)}; "
+            f"this release reads up to {FORMAT}). Upgrade, and rebuild again."
+        )
+    return bool(written_in)
 
 
 def _address(topic: Topic, key: str) -> Address:

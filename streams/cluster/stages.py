@@ -18,7 +18,8 @@ from ...models.tagger.taggers import Taggers
 from ...processors import reviews
 from ...processors.applying import apply_within
 from ...processors.decoding import BadRecord, CategoryLimit
-from ...processors.events import Review, TaggedReview
+from ...processors.events import Review, TaggedReview, deletion_marker
+from ...processors.people.markers import erased_among
 from ...processors.published import LiveVersions
 from ...processors.queries.shelves import shelves
 from ...processors.sentiment.feedback import correct, decode_feedback
@@ -98,7 +99,8 @@ class TagStage:
         self._tagging = Tagging(taggers, LiveVersions(cluster.store))
 
     def process(self, records: Records) -> None:
-        categories = CategoryLimit(shelf.category for shelf in shelves(self._cluster.store))
+        store = self._cluster.store
+        categories = CategoryLimit(shelf.category for shelf in shelves(store))
         decoded: dict[int, Review] = {}
         unreadable = []
         for record in records:
@@ -111,7 +113,10 @@ class TagStage:
 
         def tag(usable: Records) -> list[Record]:
             tagged = self._tagging.process([decoded[id(record)] for record in usable])
-            return list(map(log_record, tagged, map(arrival_headers, usable)))
+            # The store would refuse an erased user's review. This keeps it out of the log too.
+            erased = erased_among(Transaction(store), (review.user_id for review in tagged))
+            kept = (deletion_marker(each) if each.user_id in erased else each for each in tagged)
+            return list(map(log_record, kept, map(arrival_headers, usable)))
 
         tagged, untaggable = sparing(tag, [each for each in records if id(each) in decoded])
         self._cluster.broker.send(Topic.TAGGED, tagged)

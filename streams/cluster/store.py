@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 import msgspec
-from redis import RedisError
+from redis.exceptions import NoPermissionError, RedisError
 
 from ...models.errors import UserError
 from ...processors.events import TaggedReview
@@ -64,7 +64,7 @@ class ClusterStore(RedisStore):
         steps = self._steps(change)
         for partition, (start, end) in (moves or {}).items():
             at = self._positions, str(partition)
-            checks.append(("equal", *at, b"%d" % start) if start else ("absent", *at, 0))
+            checks.append(("equal", *at, b"%d" % start) if start else ("absent", *at, ""))
             steps.append(("put", *at, b"%d" % end))
         if unsent := unsent_in(change, logged):
             steps.append(self._note(unsent))
@@ -94,9 +94,19 @@ class ClusterStore(RedisStore):
     def check(self) -> None:
         self._read([])
 
+    def refuse_eviction(self) -> None:
+        # An account may be denied INFO.
+        with self._reaching(), suppress(NoPermissionError):
+            memory = self._redis.info("memory")
+            if memory.get("maxmemory") and "allkeys" in (policy := memory["maxmemory_policy"]):
+                raise UserError(
+                    f"With maxmemory-policy {policy}, a full Redis would drop totals and tell "
+                    "nobody. Set it to noeviction."
+                )
+
     def begin(self) -> None:
         """Seal the empty store of a new cluster."""
-        self._run([("absent", self._about, "seal", 0), ("put", self._about, "seal", _WHOLE)])
+        self._run([("absent", self._about, "seal", ""), ("put", self._about, "seal", _WHOLE)])
 
     @contextmanager
     def locked(self, token: bytes) -> Iterator[None]:
@@ -114,7 +124,7 @@ class ClusterStore(RedisStore):
             keys = self._redis.scan_iter(f"{self._root}*", 1000)
             while page := list(islice(keys, 1000)):
                 doomed = (key for key in page if key != self._about.encode())
-                self._sealed([("remove", key.decode(), "", 0) for key in doomed])
+                self._sealed([("remove", key.decode(), "", "") for key in doomed])
 
     def restore(self, change: Change) -> None:
         """Write what Kafka already holds."""

@@ -5,6 +5,7 @@ import logging
 import signal
 import time
 from collections.abc import AsyncIterable, Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
 from typing import NamedTuple
@@ -31,6 +32,9 @@ logger = logging.getLogger(__name__)
 _DRAIN_SECONDS = 20
 _LAST_READ_SECONDS = 3
 _HISTORY_QUIET_SECONDS = 60
+_AFTER_FAILURE_SECONDS = 30
+_THREADS = 12
+"""More than the stages and chores, so that none waits for another that is waiting for a server."""
 
 
 class _OnlyAgents(BootStrategy):
@@ -75,6 +79,7 @@ class Worker:
 
     async def run(self) -> None:
         """Until SIGTERM or SIGINT. Any unforeseen error ends the process with nothing committed."""
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
         stop = asyncio.Event()
 
         def on_signal() -> None:
@@ -86,6 +91,7 @@ class Worker:
         with suppress(GaveUpError):
             await self._patience.until_done(self._cluster.check)
             await self._patience.until_done(self._cluster.ready_broker)
+            await self._patience.until_done(self._cluster.store.refuse_eviction)
             await self._work(stop)
         logger.info("The worker has stopped.")
 
@@ -114,9 +120,9 @@ class Worker:
         logger.info("Reading %s.", ", ".join(cluster.broker.name(s.topic) for _, s in stages))
         try:
             async with asyncio.TaskGroup() as tasks:
-                feeds = [tasks.create_task(_unless_given_up(feed.run)) for feed in self._feeds]
+                feeds = [tasks.create_task(_until_given_up(feed)) for feed in self._feeds]
                 chores = [
-                    tasks.create_task(_unless_given_up(partial(self._repeat, chore, seconds)))
+                    tasks.create_task(self._repeat(chore, seconds))
                     for chore, seconds in self._chores()
                 ]
                 await stop.wait()
@@ -174,7 +180,13 @@ class Worker:
 
     async def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
         while True:
-            await self._patience.until_done(chore)
+            try:
+                await self._patience.until_done(chore)
+            except GaveUpError:
+                return
+            except Exception:
+                logger.exception("A chore failed. Reviews flow on, and it will be tried again.")
+                await asyncio.sleep(_AFTER_FAILURE_SECONDS)
             await asyncio.sleep(seconds)
 
     def _call_webhook(self) -> None:
@@ -201,6 +213,6 @@ class Worker:
             judge_history(self._cluster.store)
 
 
-async def _unless_given_up(work: Callable[[], Awaitable[None]]) -> None:
+async def _until_given_up(feed: Feed) -> None:
     with suppress(GaveUpError):
-        await work()
+        await feed.run()

@@ -144,6 +144,8 @@ def test_a_rebuild_restores_what_reviews_alone_cannot(rig, demo_reviews, make_le
     for topic in COMPACTED:
         left = b"".join(record.value or b"" for record in rig.records(topic)).decode()
         assert f'"{witness.user_id}"' not in left and quote not in left, topic
+    for topic in mirror.MIRRORS:
+        rig.produce([b"not ours"], ["stray"], topic)
     lose_redis(rig)
     rig.run("rebuild")
 
@@ -154,6 +156,7 @@ def test_a_rebuild_restores_what_reviews_alone_cannot(rig, demo_reviews, make_le
     rig.run("send", write_lines(tmp_path / "again.jsonl", rows))
     rig.settle()
     assert witness.user_id not in {row.get("user_id") for row in rig.export("reviews")}
+    assert not any(quote.encode() in (each.value or b"") for each in rig.records(Topic.TAGGED))
 
 
 def test_a_large_document_travels_in_parts_and_leaves_none_behind(rig):

@@ -3,7 +3,9 @@
 import json
 
 import pytest
+import redis
 
+from aspectstream.models.errors import UserError
 from aspectstream.models.tagger.taggers import Taggers
 from aspectstream.processors import contribution, reviews
 from aspectstream.processors.store.interface import StoreError
@@ -121,3 +123,21 @@ def test_a_crash_between_an_edit_and_its_tombstone_loses_no_tombstone(rig):
     relay(rig.broker, rig.store)
     [left] = rig.latest(Topic.TAGGED).values()
     assert reviews.decode(left).text == "Changed my mind."
+
+
+def test_a_full_redis_takes_nothing_and_one_that_evicts_is_refused(rig_on_own_redis, own_redis):
+    rig = rig_on_own_redis
+    rig.produce(ROWS)
+    tag(rig)
+    with redis.Redis.from_url(own_redis.url) as client:
+        client.config_set("maxmemory", 1)
+        with pytest.raises(StoreError, match="maxmemory"):
+            apply(rig)
+        assert (rig.stored(), rig.store.positions()) == (0, {})
+        rig.store.refuse_eviction()
+
+        client.config_set("maxmemory", "1gb", "maxmemory-policy", "allkeys-lru")
+        with pytest.raises(UserError, match="noeviction"):
+            rig.store.refuse_eviction()
+    apply(rig)
+    assert rig.stored() == len(ROWS)
