@@ -32,9 +32,11 @@ def send_alerts(store: Store, url: str | None) -> int:
 
     With no URL it only clears away those that are too old to send.
     """
+    expired = outbox.expire(store, time.time())
     if url is None:
-        outbox.expire(store, time.time())
         return 0
+    for alert_id in expired:
+        _log.error("Gave up sending alert %s after a day. `export alerts` still has it.", alert_id)
     return outbox.deliver(store, partial(_post, url), time.time)
 
 

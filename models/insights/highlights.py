@@ -22,8 +22,9 @@ Embed = Callable[[Sequence[str]], Floats]
 Key = TypeVar("Key", bound=Hashable)
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7a3]")
-_CHANCE_OF_A_VERDICT = 0.9
+_CHANCE_OF_A_VERDICT = 0.99
 _WORTH_OF_COMPLAINTS = 0.05
+_WORTH_OF_THE_MAIN_COMPLAINT = 0.3
 _WORTH_OF_PRIORITIES = 1.5
 """Every worth is against 1 for all content words together."""
 
@@ -92,7 +93,9 @@ def _by_verdicts(candidates: Sequence[Candidate], priorities: Mapping[str, float
     is_complaint = np.array([side == "negative" for _, side in verdicts])
     wanted = [priorities.get(subject, 0) * (side != "neutral") for subject, side in verdicts]
     weights = _scaled(is_complaint * (holders - 1.0) ** 2, _WORTH_OF_COMPLAINTS)
-    weights += _scaled(wanted * np.sqrt(holders), _WORTH_OF_PRIORITIES)
+    if weights.any():
+        weights[weights.argmax()] += _WORTH_OF_THE_MAIN_COMPLAINT
+    weights += _scaled(np.sqrt(holders) * wanted, _WORTH_OF_PRIORITIES)
     return Coverage(rows, columns, np.full(len(rows), _CHANCE_OF_A_VERDICT), weights)
 
 

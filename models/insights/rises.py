@@ -33,8 +33,6 @@ class Rise(NamedTuple):
     @property
     def surprise(self) -> float:
         """Minus the log of the chance of these counts, given that the last trial was an event."""
-        if self.events < FEWEST_EVENTS or self.events < LEAST_RATIO * self.usual_rate * self.trials:
-            return 0
         trials, events = self.trials - 1, self.events - 1
         return (
             _log_choose(self.trials_before + trials, self.events_before + events)
@@ -47,7 +45,7 @@ def _log_choose(n: int, k: int) -> float:
     return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
 
 
-class Path(Struct, array_like=True):
+class Path(Struct, array_like=True, gc=False):
     """The running count of events, reduced to the points at which a rise could have begun.
 
     >>> path = Path()
@@ -74,15 +72,18 @@ class Path(Struct, array_like=True):
         corners.append((x, y))
         self.events += 1
 
-    def steepest(self, trial: int) -> Rise | None:
-        """The most surprising rise that ends with the event just added."""
-        events = self.events
-        rises = [
-            Rise(x, y, trial - x, events - y)
-            for x, y in self.corners
-            if events - y >= FEWEST_EVENTS
-        ]
-        return max(rises, key=lambda rise: rise.surprise, default=None)
+    def steepest(self, trial: int, threshold: float = 0) -> Rise | None:
+        """The most surprising rise that ends with the latest event, if it passes `threshold`."""
+        found = None
+        for x, y in self.corners:
+            events = self.events - y
+            if events < FEWEST_EVENTS:
+                break
+            if events * x > LEAST_RATIO * y * (trial - x):
+                rise = Rise(x, y, trial - x, events)
+                if (surprise := rise.surprise) >= threshold:
+                    found, threshold = rise, surprise
+        return found
 
     def restart(self, rise: Rise, usual_rate: float) -> None:
         """Keep this rise as the only one in view, over a different usual rate."""

@@ -21,7 +21,7 @@ class Alarm(NamedTuple):
     rise: Rise
 
 
-class Incident(Struct, array_like=True):
+class Incident(Struct, array_like=True, gc=False):
     """A CUSUM in reverse: it gathers evidence that the rate is back to usual."""
 
     detail: str
@@ -54,7 +54,7 @@ class Incident(Struct, array_like=True):
         return self.usual_rate + min(max(excess / 2, least), self.widest_step)
 
 
-class Watch(Struct, array_like=True):
+class Watch(Struct, array_like=True, gc=False):
     """Tests a subject as a whole and each of its details.
 
     A failing zip is plain among complaints about zips long before it is among all about quality.
@@ -86,8 +86,8 @@ class Watch(Struct, array_like=True):
             if self.incident:
                 if detail == self.incident.detail:
                     self.incident.add(trial)
-            elif (rise := path.steepest(trial)) and (surprise := rise.surprise) >= threshold:
-                alarm, threshold = Alarm(detail, rise), surprise
+            elif rise := path.steepest(trial, threshold):
+                alarm, threshold = Alarm(detail, rise), rise.surprise
         return alarm
 
     def begin(self, alarm: Alarm, widest_step: float) -> None:

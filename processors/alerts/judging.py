@@ -5,6 +5,7 @@ transaction that stores it. History waits in an index, which puts it in the orde
 The tests keep all that they need in their own state, so batch sizes make no difference.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -29,7 +30,7 @@ from .subjects import (
 )
 
 _WAITING = "unjudged"
-_HISTORY_BATCHES = (5000, 1000, 200, 50)
+_HISTORY_BATCHES = (2000, 500, 100, 20)
 """A batch that live reviews overtake is tried again smaller, so that it gets its turn."""
 _EVENTS_REMEMBERED = 20
 
@@ -82,20 +83,24 @@ def _test(
     transaction: Transaction, batch: Sequence[TaggedReview]
 ) -> list[tuple[records.Alert, TaggedReview]]:
     """The alerts raised, each with the review that raised it."""
-    happened = [list(events(review)) for review in batch]
+    happened = list(map(events, batch))
     states = _states(transaction, {subject for found in happened for subject, _ in found})
     counters = list({subject.trials for subject in states})
-    trials = dict(zip(counters, transaction.store.counts(counters), strict=True))
-    raised = []
+    before = dict(zip(counters, transaction.store.counts(counters), strict=True))
+    trials: dict[str, dict[str, int]] = defaultdict(dict, before)
+    counts, raised = transaction.change.counts, []
     for review, found in zip(batch, happened, strict=True):
-        version = str(version_in(review.lexicon))
-        for product in (None, review.product_id or ""):
-            counter = trials_counter(review.shelf, product)
-            transaction.change.counts[counter, version] += 1
-            if (judged := trials.get(counter)) is not None:
-                judged[version] = judged.get(version, 0) + 1
+        shelf, version = review.shelf, str(version_in(review.lexicon))
+        of_shelf, of_product = (
+            trials_counter(shelf, None),
+            trials_counter(shelf, review.product_id or ""),
+        )
+        for counter in (of_shelf, of_product):
+            counts[counter, version] += 1
+            trials[counter][version] = trials[counter].get(version, 0) + 1
         for subject, mentions in found:
-            state, judged = states[subject], trials[subject.trials]
+            state = states[subject]
+            judged = trials[of_shelf if subject.product is None else of_product]
             details = () if subject.product is None else chain(*map(details_of, mentions))
             threshold = SENSITIVITY[subject.kind].threshold
             alarm = state.watch.add(sum(judged.values()), details, threshold)

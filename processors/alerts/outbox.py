@@ -18,6 +18,8 @@ _CLAIM = 60
 
 class _Delivery(Struct):
     raised: float
+    deadline: float | None = None
+    """Set when a sender first sees it, so that working through a backlog loses no alert."""
     due: float = 0
     failures: int = 0
 
@@ -25,8 +27,8 @@ class _Delivery(Struct):
 _decode = msgspec.json.Decoder(_Delivery).decode
 
 
-def add(transaction: Transaction, alert_id: str, now: float) -> None:
-    transaction.put(Collection.OUTBOX, _PREFIX + alert_id, msgspec.json.encode(_Delivery(now)))
+def add(transaction: Transaction, alert_id: str, raised: float) -> None:
+    transaction.put(Collection.OUTBOX, _PREFIX + alert_id, msgspec.json.encode(_Delivery(raised)))
 
 
 def deliver(store: Store, send: Callable[[str, bytes], bool], clock: Callable[[], float]) -> int:
@@ -34,7 +36,6 @@ def deliver(store: Store, send: Callable[[str, bytes], bool], clock: Callable[[]
 
     The first refusal ends the pass, so that a dead endpoint costs one timeout and not one each.
     """
-    expire(store, clock())
     sent = 0
     for _, name in sorted((each.raised, name) for name, each in _waiting(store)):
         if (delivery := _claim(store, name, clock())) is None:
@@ -54,10 +55,23 @@ def deliver(store: Store, send: Callable[[str, bytes], bool], clock: Callable[[]
     return sent
 
 
-def expire(store: Store, now: float) -> None:
-    for name, delivery in _waiting(store):
-        if now > delivery.raised + GIVE_UP_AFTER:
-            _put(store, name, None)
+def expire(store: Store, now: float) -> list[str]:
+    """Give up on the alerts that have waited too long, and return their ids."""
+
+    def work(transaction: Transaction) -> list[str]:
+        due = [name for name, each in _waiting(store) if (each.deadline or 0) < now]
+        expired = []
+        for name, stored in transaction.read(Collection.OUTBOX, due).items():
+            delivery = _decode(stored)
+            delivery.deadline = delivery.deadline or now + GIVE_UP_AFTER
+            if delivery.deadline < now:
+                expired.append(name.removeprefix(_PREFIX))
+                transaction.put(Collection.OUTBOX, name, None)
+            else:
+                transaction.put(Collection.OUTBOX, name, msgspec.json.encode(delivery))
+        return expired
+
+    return transact(store, work)
 
 
 def _waiting(store: Store) -> list[tuple[str, _Delivery]]:

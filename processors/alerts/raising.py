@@ -3,7 +3,7 @@
 from collections import Counter
 from hashlib import blake2b
 
-from ...models.insights.rises import Rise
+from ...models.insights.rises import LEAST_RATIO, Rise
 from ...models.insights.watch import Alarm
 from ...models.lexicon.lexicon import Lexicon
 from ...models.lexicon.matcher import Matcher
@@ -89,7 +89,8 @@ def _confirm(
             _place_again(review, matcher)
     events = sum(bool(subject.mentions(review, alarm.detail)) for review in earlier)
     reread = Rise(len(earlier), events, rise.trials, rise.events)
-    if reread.surprise >= SENSITIVITY[subject.kind].threshold:
+    has_risen = rise.events > LEAST_RATIO * reread.usual_rate * rise.trials
+    if has_risen and reread.surprise >= SENSITIVITY[subject.kind].threshold:
         events_before = round(reread.usual_rate * rise.trials_before)
         return Alarm(alarm.detail, rise._replace(events_before=events_before))
     pooled_rate = (events + rise.events) / (len(earlier) + rise.trials)

@@ -1,6 +1,5 @@
 """What is watched: complaints about each aspect of each product, and each shelf's unknown terms."""
 
-from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import msgspec
@@ -63,7 +62,7 @@ class Subject(NamedTuple):
         ]
 
 
-class State(Struct, array_like=True):
+class State(Struct, array_like=True, gc=False):
     """A subject's document in the store."""
 
     watch: Watch = msgspec.field(default_factory=Watch)
@@ -91,17 +90,15 @@ def details_of(mention: Mention) -> tuple[str, str]:
     return term_form(mention.term), term_form(mention.opinion or "")
 
 
-def events(review: TaggedReview) -> Iterator[tuple[Subject, list[Mention]]]:
+def events(review: TaggedReview) -> list[tuple[Subject, list[Mention]]]:
     """The subjects that a review speaks against, and the unknown terms that it uses."""
-    complaints: dict[str, list[Mention]] = {}
-    unknown: dict[str, list[Mention]] = {}
+    found: dict[Subject, list[Mention]] = {}
+    shelf = review.shelf
     for mention in review.mentions:
         if not mention.aspect_id:
-            unknown.setdefault(term_form(mention.term), []).append(mention)
+            if term := term_form(mention.term):
+                found.setdefault(Subject(shelf, None, term), []).append(mention)
         elif mention.polarity == "negative":
-            complaints.setdefault(mention.aspect_id, []).append(mention)
-    for aspect, mentions in complaints.items():
-        yield Subject(review.shelf, review.product_id or "", aspect), mentions
-    for term, mentions in unknown.items():
-        if term:
-            yield Subject(review.shelf, None, term), mentions
+            subject = Subject(shelf, review.product_id or "", mention.aspect_id)
+            found.setdefault(subject, []).append(mention)
+    return list(found.items())

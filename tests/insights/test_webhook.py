@@ -76,8 +76,8 @@ def test_one_sender_has_an_alert_at_a_time_and_another_takes_over_if_it_dies(ten
     assert outbox.deliver(tents, lambda *_: True, clock.time) == 1
 
 
-def test_with_no_webhook_an_alert_waits_for_a_day(tents, clock):
-    for wait, waiting in ((3600, 1), (outbox.GIVE_UP_AFTER, 0)):
+def test_with_no_webhook_an_alert_waits_for_a_day_from_when_it_is_first_seen(tents, clock):
+    for wait, waiting in ((10 * outbox.GIVE_UP_AFTER, 1), (outbox.GIVE_UP_AFTER, 1), (1, 0)):
         clock.now += wait
         webhook.send_alerts(tents, None)
         assert len(list(tents.documents(Collection.OUTBOX))) == waiting
