@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from zlib import crc32
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ..errors import UserError
 
@@ -14,14 +14,22 @@ BUNDLED = Path(__file__).parent / "weights"
 CARD, NETWORK, VOCABULARY = "tagger.json", "network.onnx", "vocabulary.npz"
 
 
-class Card(msgspec.Struct, frozen=True, omit_defaults=True):
+class Card(msgspec.Struct, frozen=True):
     format: int
     language: str
     version: int
     temperature: Annotated[float, msgspec.Meta(gt=0)] = 1.0
     neutral_bias: float = 0.0
-    term_threshold: float = 0.0
-    opinion_threshold: float = 0.0
+    """Added to the neutral logit, before the temperature divides all three."""
+    target_share: float = 0.5
+    """A word's chance of being a term is a blend of two outputs; this is the target's part."""
+    term_threshold: float = 0.4
+    opinion_threshold: float = 0.4
+    comma_cost: int = 3
+    """What a comma between a term and an opinion adds to their distance, in words."""
+    contrast_cost: int = 6
+    disagreement_cost: int = 8
+    farthest_opinion: int = 11
     checksum: str = ""
     """Set on loading a user's own model, so that its tags never pass for another model's."""
 
@@ -48,10 +56,12 @@ class Card(msgspec.Struct, frozen=True, omit_defaults=True):
                 f"{folder} is in format {card.format}, and this release reads {FORMAT}. "
                 "Use the release that made it, or train it again."
             )
-        if folder.parent == BUNDLED:
+        if folder.resolve().parent == BUNDLED.resolve():
             return card
         return replace(card, checksum=f"{crc32(b''.join(map(Path.read_bytes, paths))):08x}")
 
     def save(self, folder: Path) -> None:
-        text = msgspec.json.format(msgspec.json.encode(replace(self, checksum="")))
+        fields = asdict(self)
+        del fields["checksum"]
+        text = msgspec.json.format(msgspec.json.encode(fields))
         (folder / CARD).write_bytes(text + b"\n")

@@ -1,12 +1,15 @@
 """Run the network over sentences. It knows vectors and lengths, and nothing of any language."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import iadd
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
 from ..arrays import Floats, Ints
+from .steps import Steps
 
 # The columns of its output, which are logits, with a row for each word.
 TERM, TARGET, CONTINUES, OPINION = range(4)
@@ -16,11 +19,11 @@ SENTENCE = slice(7, 9)
 """Negative, positive; meaningful as a mean over a sentence."""
 COLUMNS = 9
 
-_WORDS_PER_CALL = 1024  # Keeps the network's working memory in the processor's cache.
+_STEPS_PER_CALL = 1024  # Keeps the network's working memory in the processor's cache.
 
 
-def equal_length_groups(bounds: Ints, most_words: int) -> Iterator[Ints]:
-    """Word indices shaped (length, sentences). With no padding, neighbours cannot leak in.
+def equal_length_groups(bounds: Ints, most_steps: int) -> Iterator[Ints]:
+    """Step indices shaped (length, sentences). With no padding, neighbours cannot leak in.
 
     >>> [group.tolist() for group in equal_length_groups(np.array([0, 2, 3, 5]), 8)]
     [[[2]], [[0, 3], [1, 4]]]
@@ -29,9 +32,9 @@ def equal_length_groups(bounds: Ints, most_words: int) -> Iterator[Ints]:
     order = np.argsort(lengths, kind="stable")
     sizes, firsts = np.unique(lengths[order], return_index=True)
     for length, starts in zip(sizes.tolist(), np.split(bounds[order], firsts[1:]), strict=False):
-        step = max(1, most_words // length)
-        for at in range(0, len(starts), step):
-            yield np.arange(length)[:, None] + starts[at : at + step]
+        size = max(1, most_steps // length)
+        for at in range(0, len(starts), size):
+            yield np.arange(length)[:, None] + starts[at : at + size]
 
 
 class Network:
@@ -41,9 +44,10 @@ class Network:
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
-    def logits(self, vectors: Floats, word: Ints, bounds: Ints) -> Floats:
-        logits = np.empty((len(word), COLUMNS), np.float32)
-        for group in equal_length_groups(bounds, _WORDS_PER_CALL):
-            words = vectors.take(word[group], axis=0)
-            logits[group] = self._session.run(None, {"words": words})[0]
-        return logits
+    def logits(self, steps: Steps, lookups: Sequence[tuple[Floats, Ints]]) -> Floats:
+        """Each lookup is a table and, for each step, the row that it adds to the step's vector."""
+        logits = np.empty((len(steps.lead), 2 * COLUMNS), np.float32)
+        for group in equal_length_groups(steps.bounds, _STEPS_PER_CALL):
+            vectors = reduce(iadd, (table.take(rows[group], axis=0) for table, rows in lookups))
+            logits[group] = self._session.run(None, {"steps": vectors})[0]
+        return logits.reshape(-1, COLUMNS).take(steps.slot, axis=0)

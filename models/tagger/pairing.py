@@ -7,10 +7,11 @@ import numpy as np
 from ..arrays import Bools, Ints
 from ..text.language import Role
 from ..text.segments import Segments
+from .card import Card
 from .phrases import Phrases
 
-# Costs are in words of distance.
-_COMMA, _CONTRAST, _DISAGREEMENT, _FARTHEST = 3, 6, 8, 11
+_SENTENCES_APART = 1000
+"""In words: too far for any pairing."""
 _CHAIN_GAP = 2
 """The most words between two opinions that make one phrase, as in "soft and very warm"."""
 
@@ -23,14 +24,15 @@ class Pairing(NamedTuple):
     """For each opinion, whether no term took it."""
 
 
-def pair(words: Segments, terms: Phrases, opinions: Phrases) -> Pairing:
+def pair(words: Segments, terms: Phrases, opinions: Phrases, card: Card) -> Pairing:
     """Give each term the nearest opinion in its clause that agrees with it."""
     if not len(terms.first) or not len(opinions.first):
         nothing = np.full(len(terms.first), -1)
         return Pairing(nothing, nothing, np.ones(len(opinions.first), np.bool_))
 
-    steps = 1 + _COMMA * (words.role == Role.COMMA) + _CONTRAST * (words.role == Role.CONTRAST)
-    position = steps.cumsum() + words.sentence * (_FARTHEST + 1)
+    widths = np.ones(len(Role) + 1, np.int64)
+    widths[[Role.COMMA, Role.CONTRAST]] += card.comma_cost, card.contrast_cost
+    position = widths[words.role].cumsum() + words.sentence * _SENTENCES_APART
     after = np.searchsorted(opinions.first, terms.first)
     candidates = np.stack([after - 1, after]).clip(0, len(opinions.first) - 1)
     distance = np.maximum(
@@ -38,16 +40,16 @@ def pair(words: Segments, terms: Phrases, opinions: Phrases) -> Pairing:
         position[terms.first] - position[opinions.last[candidates]],
     )
     polarity = opinions.polarity
-    cost = distance + _DISAGREEMENT * (polarity[candidates] != terms.polarity)
+    cost = distance + card.disagreement_cost * (polarity[candidates] != terms.polarity)
     chosen = np.where(cost[0] <= cost[1], *candidates)
-    found = cost.min(axis=0) <= _FARTHEST
+    found = cost.min(axis=0) <= card.farthest_opinion
 
     taken = np.zeros(len(opinions.first), np.bool_)
     taken[chosen[found]] = True
     # Opinions that nobody took join a neighbour, if only a conjunction lies between.
-    close = (opinions.first[1:] - opinions.last[:-1] <= _CHAIN_GAP + 1) & (
-        position[opinions.first[1:]] - position[opinions.last[:-1]] <= _CHAIN_GAP + 1 + _COMMA
-    )
+    later, earlier = opinions.first[1:], opinions.last[:-1]
+    close = later - earlier <= _CHAIN_GAP + 1
+    close &= position[later] - position[earlier] <= _CHAIN_GAP + 1 + card.comma_cost
     close &= polarity[1:] == polarity[:-1]
     follows = opinions.first[chosen] > terms.last
     joins_next = found & follows & np.append(close & ~taken[1:], False)[chosen]

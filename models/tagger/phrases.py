@@ -6,11 +6,15 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..text.language import Role
+from ..text.languages import rules_for
 from ..text.segments import Segments
+from ..text.tokens import runs
+from .analysis import Analysis, sigmoid
+from .card import Card
 from .network import CONTINUES, OPINION, POLARITY, TARGET, TERM
 
-_LIST_LEAN = np.array([-2.5, 0, 2.5], np.float32)
-"""Added to polarity logits under "Pros:": it decides a bare noun but not a clear opinion."""
+_DOUBTFUL = 0.5
+"""A word with this share of the threshold is no term alone, but may complete one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,35 +31,49 @@ class Phrases:
         return self.logits[:, POLARITY].argmax(axis=1)  # type: ignore[no-any-return]
 
 
-def lean_toward_headings(words: Segments, logits: Floats) -> None:
-    listed = np.flatnonzero(words.lean)
-    logits[listed, POLARITY] += words.lean[listed, None] * _LIST_LEAN
-
-
 def phrases_at(first: Ints, last: Ints, logits: Floats) -> Phrases:
     """Each is summed on its own, so that rounding never depends on the rest of the batch."""
     lengths = last - first + 1
-    offsets = lengths.cumsum() - lengths
-    rows = logits[np.arange(lengths.sum()) + np.repeat(first - offsets, lengths)]
-    means = np.add.reduceat(rows, offsets) / lengths[:, None].astype(np.float32)
-    return Phrases(first, last, means)
+    sums = np.add.reduceat(logits.take(runs(first, lengths), axis=0), lengths.cumsum() - lengths)
+    return Phrases(first, last, sums / lengths[:, None].astype(np.float32))
 
 
-def find_terms(words: Segments, logits: Floats, threshold: float) -> Phrases:
-    inside = np.maximum(logits[:, TERM], logits[:, TARGET]) > threshold
-    joiner = np.isin(words.role, (Role.SYMBOL, Role.DASH, Role.PRONOUN))
+def find_terms(analysis: Analysis, card: Card) -> Phrases:
+    words, logits = analysis.words, analysis.logits
+    term, target = sigmoid(logits[:, TERM]), sigmoid(logits[:, TARGET])
+    chance = term + card.target_share * (target - term)
+    inside = chance > card.term_threshold * _DOUBTFUL
+    joiner = _has_role(words, Role.SYMBOL, Role.DASH, Role.PRONOUN)
     inside &= joiner | (words.role <= Role.CONTRAST)
     first, last = _runs(words, inside, logits[:, CONTINUES] > 0)
     # A term neither starts nor ends with "the", "it" or a dash.
     solid = np.flatnonzero(inside & ~joiner)
     first, last = np.searchsorted(solid, first), np.searchsorted(solid, last, "right") - 1
-    remains = first <= last
-    return phrases_at(solid[first[remains]], solid[last[remains]], logits)
+    first, last = solid[first[first <= last]], solid[last[first <= last]]
+    sure = np.append(0, np.cumsum(chance > card.term_threshold))
+    remains = sure[last + 1] > sure[first]
+    if rules_for(card.language).syllabic:
+        remains &= ~_is_piece(analysis, first, last)
+    return phrases_at(first[remains], last[remains], logits)
 
 
-def find_opinions(words: Segments, logits: Floats, threshold: float) -> Phrases:
-    inside = (logits[:, OPINION] > threshold) & ~np.isin(words.role, (Role.COMMA, Role.STOP))
+def _is_piece(analysis: Analysis, first: Ints, last: Ints) -> Bools:
+    """Read by the character, an opinion or the end of a longer word can pass for a term."""
+    logits = phrases_at(first, last, analysis.logits).logits
+    is_end = (first == last) & (logits[:, CONTINUES] > 0) & analysis.words.touches[first]
+    is_piece: Bools = is_end | (logits[:, OPINION] > 0)
+    return is_piece
+
+
+def find_opinions(analysis: Analysis, card: Card) -> Phrases:
+    words, logits = analysis.words, analysis.logits
+    inside = sigmoid(logits[:, OPINION]) > card.opinion_threshold
+    inside &= ~_has_role(words, Role.COMMA, Role.STOP)
     return phrases_at(*_runs(words, inside, inside), logits)
+
+
+def _has_role(words: Segments, *roles: Role) -> Bools:
+    return np.isin(np.arange(len(Role) + 1), roles)[words.role]
 
 
 def _runs(words: Segments, inside: Bools, may_continue: Bools) -> tuple[Ints, Ints]:

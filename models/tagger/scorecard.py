@@ -7,7 +7,8 @@ from typing import Protocol
 import numpy as np
 from msgspec import Struct
 
-from .reading import POLARITIES
+from .gold import Gold
+from .reading import POLARITIES, Span
 
 _BINS = 10
 
@@ -30,6 +31,13 @@ class Predicted(Marked, Protocol):
     def confidence(self) -> float: ...
     @property
     def implicit(self) -> bool: ...
+
+
+class Paired(Protocol):
+    @property
+    def opinion(self) -> str | None: ...
+    @property
+    def sentence(self) -> Span: ...
 
 
 class Mistake(Struct, frozen=True):
@@ -125,12 +133,32 @@ def score_extraction(
                 if matches := [truth for truth in unmatched if is_hit(truth, guess)]:
                     unmatched.remove(matches[0])
                     hits += 1
-    f1 = _share(2 * hits, wanted + offered)
-    return ExtractionScores(wanted, offered, _share(hits, offered), _share(hits, wanted), f1)
+    return _extraction_scores(hits, wanted, offered)
+
+
+def score_pairing(gold: Sequence[Gold], predicted: Sequence[Sequence[Paired]]) -> ExtractionScores:
+    """Given the gold terms: how often a term's opinion overlaps one that people tied to it."""
+    hits = wanted = offered = 0
+    for each, guesses in zip(gold, predicted, strict=True):
+        if each.opinions is None:
+            continue
+        for term, guess in zip(each.terms, guesses, strict=True):
+            truths = [o for o in each.opinions if o.term == each.text[term.start : term.end]]
+            wanted += bool(truths)
+            if guess.opinion:
+                offered += 1
+                start = each.text.find(guess.opinion, guess.sentence[0])
+                hits += any(o.start < start + len(guess.opinion) and start < o.end for o in truths)
+    return _extraction_scores(hits, wanted, offered)
 
 
 def is_hit(truth: Marked, guess: Marked) -> bool:
     return truth.polarity == guess.polarity and truth.start < guess.end and guess.start < truth.end
+
+
+def _extraction_scores(hits: int, wanted: int, offered: int) -> ExtractionScores:
+    f1 = _share(2 * hits, wanted + offered)
+    return ExtractionScores(wanted, offered, _share(hits, offered), _share(hits, wanted), f1)
 
 
 def _takes_a_side(span: Marked) -> bool:

@@ -1,36 +1,38 @@
-"""Texts in, findings out: segment, run the network, gather phrases, pair them."""
+"""Texts in, findings out: segment, run the network, then gather and pair the phrases."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
-from ..arrays import Floats, Ints
-from ..text.english import ENGLISH
-from ..text.segments import Segments, segment
+from ..errors import UserError
+from ..text.languages import rules_for
+from ..text.segments import segment
+from .analysis import Analysis
 from .card import BUNDLED, NETWORK, VOCABULARY, Card
-from .network import POLARITY, SENTENCE, TARGET, TERM, Network
-from .pairing import pair
-from .phrases import Phrases, find_opinions, find_terms, lean_toward_headings, phrases_at
-from .reading import POLARITIES, Finding, Reading, Span
+from .findings import find, score_spans
+from .network import Network
+from .reading import Reading, Span
 from .vocabulary import Vocabulary
 
-LANGUAGES = {ENGLISH.code: ENGLISH}
-_CHARACTERS_PER_PASS = 400_000  # Bounds memory, however many texts are given at once.
+_CHARACTERS_PER_PASS = 700_000  # Bounds memory, however many texts are given at once.
 
 
 class Tagger:
     def __init__(self, card: Card, vocabulary: Vocabulary, network: Network) -> None:
         self.card = card
-        self._language = LANGUAGES[card.language]
+        self._language = rules_for(card.language)
         self._vocabulary = vocabulary
         self._network = network
 
     @classmethod
     def load(cls, folder: Path = BUNDLED / "en") -> Self:
         card = Card.load(folder)
-        return cls(card, Vocabulary.load(folder / VOCABULARY), Network(folder / NETWORK))
+        try:
+            return cls(card, Vocabulary.load(folder / VOCABULARY), Network(folder / NETWORK))
+        except Exception as error:  # NumPy, zipfile and ONNX Runtime share no base class.
+            raise UserError(
+                f"The weights in {folder} are damaged ({type(error).__name__}). Copy them again."
+            ) from error
 
     def read(
         self, texts: Sequence[str], spans: Sequence[Sequence[Span] | None] | None = None
@@ -43,142 +45,24 @@ class Tagger:
         """
         readings: list[Reading] = []
         first = size = 0
+        # A character of Chinese costs about as much as a word of English.
+        most = _CHARACTERS_PER_PASS // (5 if self._language.syllabic else 1)
         for stop, text in enumerate(texts, 1):
-            size += len(text)
-            if size >= _CHARACTERS_PER_PASS or stop == len(texts):
+            size += len(text) + 1
+            if size >= most or stop == len(texts):
                 readings += self._read(texts[first:stop], spans[first:stop] if spans else ())
                 first, size = stop, 0
         return readings
 
-    def _read(self, texts: Sequence[str], spans: Sequence[Sequence[Span] | None]) -> list[Reading]:
+    def analyse(self, texts: Sequence[str]) -> Analysis:
+        """The network's part of the work, which no setting of the card affects."""
         words = segment(texts, self._language)
-        vectors = self._vocabulary.vectors(words.distinct)
-        logits = self._network.logits(vectors, words.word, words.bounds)
-        lean_toward_headings(words, logits)
-        terms = find_terms(words, logits, self.card.term_threshold)
-        opinions = find_opinions(words, logits, self.card.opinion_threshold)
+        return Analysis.of(texts, words, self._network.logits(*self._vocabulary.encode(words)))
 
-        readings = _sentence_readings(len(texts), words, logits)
-        findings = self._findings(texts, words, terms, opinions)
-        for text, finding in findings:
-            readings[text].findings.append(finding)
-        for text, given in enumerate(spans):
-            if given is not None:
-                readings[text].findings = self._score(texts, text, given, words, logits, opinions)
-        return readings
-
-    def _findings(
-        self, texts: Sequence[str], words: Segments, terms: Phrases, opinions: Phrases
-    ) -> list[tuple[int, Finding]]:
-        """The terms and the opinions left over, in reading order, each with its text's number."""
-        pairing = pair(words, terms, opinions)
-        lone = pairing.lone
-        first = np.append(terms.first, opinions.first[lone])
-        order = np.argsort(first, kind="stable")
-        phrases = Phrases(
-            first[order],
-            np.append(terms.last, opinions.last[lone])[order],
-            np.concatenate([terms.logits, opinions.logits[lone]])[order],
-        )
-        findings = self._describe(
-            texts,
-            words,
-            phrases,
-            np.append(pairing.first, opinions.first[lone])[order],
-            np.append(pairing.last, opinions.last[lone])[order],
-            (order >= len(terms.first)).tolist(),
-        )
-        return list(zip(words.text[phrases.first].tolist(), findings, strict=True))
-
-    def _score(
-        self,
-        texts: Sequence[str],
-        text: int,
-        spans: Sequence[Span],
-        words: Segments,
-        logits: Floats,
-        opinions: Phrases,
-    ) -> list[Finding]:
-        low, high = np.searchsorted(words.text, [text, text + 1])
-        if low == high or not spans:
-            return [_wordless(texts[text], span) for span in spans]
-        starts, ends = np.array(spans).T
-        # A span that covers no word, such as one inside markup, is scored by its neighbour.
-        first = np.minimum(low + np.searchsorted(words.end[low:high], starts, "right"), high - 1)
-        last = np.maximum(low + np.searchsorted(words.start[low:high], ends) - 1, first)
-        phrases = phrases_at(first, last, logits)
-        pairing = pair(words, phrases, opinions)
-        findings = self._describe(
-            texts, words, phrases, pairing.first, pairing.last, [False] * len(spans)
-        )
-        for finding, (start, end) in zip(findings, spans, strict=True):
-            finding.start, finding.end, finding.term = start, end, texts[text][start:end]
-        return findings
-
-    def _describe(
-        self,
-        texts: Sequence[str],
-        words: Segments,
-        phrases: Phrases,
-        opinion_first: Ints,
-        opinion_last: Ints,
-        implicit: list[bool],
-    ) -> list[Finding]:
-        logits = phrases.logits.astype(np.float64)
-        odds = np.exp(
-            (logits[:, POLARITY] + (0, self.card.neutral_bias, 0)) / self.card.temperature
-        )
-        chances = odds / odds.sum(axis=1, keepdims=True)
-        term, target = _sigmoid(phrases.logits[:, [TERM, TARGET]]).T
-        sentence = words.sentence[phrases.first]
-
-        sources = [texts[text] for text in words.text[phrases.first].tolist()]
-        starts, ends = words.start[phrases.first].tolist(), words.end[phrases.last].tolist()
-        opinion_ends = np.where(opinion_last < 0, 0, words.end[opinion_last]).tolist()
-        opinion_slices = map(slice, words.start[opinion_first].tolist(), opinion_ends)
-        return list(
-            map(
-                Finding,
-                starts,
-                ends,
-                [text[start:end] for text, start, end in zip(sources, starts, ends, strict=True)],
-                [text[at] or None for text, at in zip(sources, opinion_slices, strict=True)],
-                implicit,
-                [POLARITIES[index] for index in chances.argmax(axis=1).tolist()],
-                _rounded(chances[:, 2] - chances[:, 0]),
-                _rounded(chances.max(axis=1)),
-                _rounded(np.maximum(target - term, 0)),
-                _sentence_spans(words, sentence),
-            )
-        )
-
-
-def _sentence_readings(count: int, words: Segments, logits: Floats) -> list[Reading]:
-    sentences = phrases_at(words.bounds[:-1], words.bounds[1:] - 1, logits[:, SENTENCE])
-    negative, positive = _sigmoid(sentences.logits).T
-    owner = words.text[sentences.first]
-    counts = np.bincount(owner, minlength=count)
-    scores = _rounded(np.bincount(owner, positive - negative, count) / np.maximum(counts, 1))
-    spans = _sentence_spans(words, np.arange(len(owner)))
-    return [
-        Reading([], spans[stop - size : stop], score)
-        for stop, size, score in zip(counts.cumsum().tolist(), counts.tolist(), scores, strict=True)
-    ]
-
-
-def _sentence_spans(words: Segments, sentence: Ints) -> list[Span]:
-    starts, ends = words.start[words.bounds[sentence]], words.end[words.bounds[sentence + 1] - 1]
-    return list(zip(starts.tolist(), ends.tolist(), strict=True))
-
-
-def _wordless(text: str, span: Span) -> Finding:
-    start, end = span
-    return Finding(start, end, text[start:end], None, False, "neutral", 0.0, 0.333, 0.0, span)
-
-
-def _sigmoid(logits: Floats) -> Floats:
-    return (1 + np.tanh(logits / 2)) / 2
-
-
-def _rounded(values: np.ndarray) -> list[float]:
-    return (values.astype(np.float64).round(3) + 0.0).tolist()  # type: ignore[no-any-return]
+    def _read(self, texts: Sequence[str], spans: Sequence[Sequence[Span] | None]) -> list[Reading]:
+        analysis = self.analyse(texts)
+        findings = find(analysis, self.card)
+        if any(given is not None for given in spans):
+            scored = score_spans(analysis, [given or () for given in spans], self.card)
+            findings = [findings[at] if s is None else scored[at] for at, s in enumerate(spans)]
+        return list(map(Reading, findings, analysis.sentences_by_text(), analysis.scores()))

@@ -1,68 +1,101 @@
-"""From a word to its vector: a row of its own if it is known, else rows for its spelling."""
+"""From words to vectors: a row of its own for a known word, else rows for its spelling."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
 
-from ..arrays import Floats
-from ..text.language import Case, Word
+from ..arrays import Bools, Floats, Ints
+from ..text.language import Word
+from ..text.segments import Segments
+from .steps import Steps, fold
 
-SPELLING_ROWS = 40_000
 _SPELT_LETTERS = 12
 _VOWELS_AND_DOUBLES = re.compile(r"(?<=.)[aeiouy']|(.)(?=\1)")
 
 
-def spelling_rows(form: str) -> list[int]:
-    """Hashed features of a spelling, most of which survive a typo.
+class Tables(NamedTuple):
+    """A step's vector is the sum of a word's (or its spelling's) and a row of each other table."""
 
-    >>> len(set(spelling_rows("terrible")) & set(spelling_rows("terible")))
+    words: Floats
+    spellings: Floats
+    cases: Floats
+    riders: Floats
+    """Row 0 is for no rider, and the rest for the first forms, which are the light words."""
+    pairs: Floats
+    """Hashed pairs of adjoining characters. Only syllabic languages have any."""
+
+
+def spelling_rows(form: str, rows: int) -> list[int]:
+    """Hashed features of a spelling, most of which survive a typo. Row 0 is kept for padding.
+
+    >>> len(set(spelling_rows("terrible", 20_000)) & set(spelling_rows("terible", 20_000)))
     11
     """
     marked = f"<{form[:_SPELT_LETTERS]}>"
     features = [marked[at : at + n] for n in (3, 4) for at in range(len(marked) - n + 1)]
     features.append("consonants " + _VOWELS_AND_DOUBLES.sub("", form))
     features.append("letters " + "".join(sorted(set(form))))
-    return [crc32(each.encode(errors="replace")) % SPELLING_ROWS for each in features]
+    return [1 + checksum(feature) % (rows - 1) for feature in features]
 
 
-def own_rows(forms: list[str]) -> dict[str, int]:
-    return {form: row for row, form in enumerate(forms, SPELLING_ROWS + len(Case))}
+def pair_rows(checksums: Ints, touches: Bools, rows: int) -> Ints:
+    """A row for each word with the one that it touches, or with the space before it."""
+    return (np.roll(checksums, 1) * touches * 1_000_003 + checksums) % rows
+
+
+def checksum(form: str) -> int:
+    return crc32(form.encode(errors="replace"))
 
 
 class Vocabulary:
-    """A table whose rows are the spelling features, the letter cases, then the known forms."""
-
-    def __init__(self, forms: list[str], table: Floats) -> None:
-        self.forms = forms
-        self.table = table
-        self._row = own_rows(forms)
+    def __init__(self, forms: list[str], tables: Tables) -> None:
+        self._forms = forms
+        self._tables = tables
+        self._row = {form: row for row, form in enumerate(forms)}
+        self._light = {form: n for n, form in enumerate(forms[: len(tables.riders) - 1], 1)}
         self._vector = lru_cache(maxsize=60_000)(self._compose)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as saved:
-            table = saved["levels"] * saved["scales"]
-            return cls(saved["forms"].tobytes().decode().split("\n"), table)
+            tables = Tables(*(saved[name] * saved[f"{name}_scale"] for name in Tables._fields))
+            return cls(saved["forms"].tobytes().decode().split("\n"), tables)
 
     def save(self, path: Path) -> None:
-        scales = np.abs(self.table).max(axis=1, keepdims=True) / 127 + 1e-12
-        levels = np.round(self.table / scales).astype(np.int8)
-        forms = np.frombuffer("\n".join(self.forms).encode(), np.uint8)
-        np.savez(path, forms=forms, levels=levels, scales=scales)
+        """Each number is kept in one byte, with a scale for its row."""
+        arrays = {"forms": np.frombuffer("\n".join(self._forms).encode(), np.uint8)}
+        for name, table in self._tables._asdict().items():
+            scale = np.abs(table).max(axis=1, keepdims=True) / 127 + 1e-12
+            arrays |= {name: np.round(table / scale).astype(np.int8), f"{name}_scale": scale}
+        np.savez(path, allow_pickle=False, **arrays)
 
-    def vectors(self, words: Sequence[Word]) -> Floats:
+    def encode(self, words: Segments) -> tuple[Steps, list[tuple[Floats, Ints]]]:
+        """The steps, and the tables whose rows add up to their vectors."""
+        light = np.fromiter([self._light.get(word.form, 0) for word in words.distinct], np.int64)
+        steps = fold(light[words.word], words.bounds)
+        lookups = [
+            (self._vectors(words.distinct), words.word[steps.lead]),
+            (self._tables.riders, steps.rider),
+        ]
+        if len(pairs := self._tables.pairs):
+            checksums = np.fromiter([checksum(word.form) for word in words.distinct], np.int64)
+            rows = pair_rows(checksums[words.word], words.touches, len(pairs))
+            lookups.append((pairs, rows[steps.lead]))
+        return steps, lookups
+
+    def _vectors(self, words: Sequence[Word]) -> Floats:
         joined = b"".join(map(self._vector, words))
-        return np.frombuffer(joined, np.float32).reshape(-1, self.table.shape[1])
+        return np.frombuffer(joined, np.float32).reshape(-1, self._tables.words.shape[1])
 
     def _compose(self, word: Word) -> bytes:
         if (row := self._row.get(word.form)) is not None:
-            vector = self.table[row]
+            vector = self._tables.words[row]
         else:
-            rows = spelling_rows(word.form)
-            vector = self.table.take(rows, axis=0).sum(axis=0) / len(rows)
-        return bytes(vector + self.table[SPELLING_ROWS + word.case])
+            rows = spelling_rows(word.form, len(self._tables.spellings))
+            vector = self._tables.spellings.take(rows, axis=0).sum(axis=0) / len(rows)
+        return bytes((vector + self._tables.cases[word.case]).tobytes())

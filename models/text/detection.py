@@ -16,7 +16,7 @@ _PLAINLY_ENGLISH = frozenset(
     thanks thank comfortable disappointed value gift stay clean lovely wonderful broke worst
     """.split()  # noqa: SIM905
 )
-_ENGLISH_SHARE = 0.6
+_ENGLISH_SHARE = 0.66
 _HAN = re.compile(r"[\u3400-\u9fff\uf900-\ufaff]")
 _HANGUL = re.compile(r"[\uac00-\ud7a3\u3131-\u318e\u1100-\u1112]")
 _KANA = re.compile(r"[\u3041-\u3096\u30a1-\u30fa]")
@@ -54,7 +54,7 @@ def detect_language(text: str, stated: str | None = None) -> str:
     >>> detect_language("Ok", "zh_CN"), detect_language("Sehr gut", "n/a")
     ('zh', 'de')
     """
-    if stated and (code := _code(stated[:40])):
+    if stated and (code := language_code(stated[:40])):
         return code
     if not text.isascii() and (code := _east_asian(text[:_SAMPLE])):
         return code
@@ -75,7 +75,8 @@ def script_language(text: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _code(stated: str) -> str | None:
+def language_code(stated: str) -> str | None:
+    """The code for a name such as "en-US", "zh_CN" or "English"; None if it names no language."""
     name = re.split(r"[-_ (,;]", stated.strip().lower())[0]
     if name in _CODES:
         return _CODES[name]
@@ -109,8 +110,8 @@ def _judge(words: list[str]) -> str:
 
     for best_effort in (False, True):
         _, _, ((_, found, _, _), *_) = pycld2.detect(text, isPlainText=True, bestEffort=best_effort)
-        code = _code(found)
-        if code in (*_GUESSABLE, "en") or (code and not (is_latin and best_effort)):
+        code = language_code(found)
+        if code in (*_GUESSABLE, "en") or (code and (len(words) > 5 or not is_latin)):
             return code or "en"
     return "en"
 

@@ -10,7 +10,6 @@ from .language import Case, Language, Role, Word
 
 _APOSTROPHE = r"(?:['’‘`´]|&(?:amp;)?(?:#0?39|#[xX]27|#8217|apos|rsquo);)"
 _ACCENT = r"(?:&\w(?:acute|grave|uml|tilde|circ|cedil);|&#2[2-5]\d;|[\u0300-\u036f\xad])"
-_LETTERS = r"[^\W_]{1,40}"
 _WORD_ENDINGS = (
     rf"{_APOSTROPHE}[tT]\b",
     rf"{_ACCENT}[^\W_]{{0,40}}",
@@ -18,13 +17,11 @@ _WORD_ENDINGS = (
     r"(?<=\b[a-zA-Z])(?:\.[a-zA-Z]\b){1,5}\.",  # e.g.
     r"\.(?:com|net|org)\b",
 )
-_TOKENS = (
-    markup.LINK,
-    rf"{_LETTERS}(?:(?! )(?:{'|'.join(_WORD_ENDINGS)})){{0,4}}",
-    r"[.!?…]{1,40}",
+_OTHER_TOKENS = (
+    r"[.!?…。！？]{1,40}",
     rf"{_APOSTROPHE}(?i:s|ve|ll|re|d|m)\b",
     markup.LINE_BREAK,
-    markup.TAG,
+    markup.CLOSED_UP_TAG,
     markup.ENTITY,
     emoji.EMOTICON,
     r"\S",
@@ -38,13 +35,14 @@ _FORMS_BY_ROLE = {
     "weaknesses bad",
     Role.VERDICT: "overall summary verdict conclusion update edit",
     Role.CONTRAST: "but although though however yet while whereas except ;",
+    Role.PLUS: "+",
     Role.COMMA: ", (",
     Role.COLON: ":",
     Role.DASH: "-",
     Role.CLOSER: "\" ' ) ]",
 }
 _ROLES = {form: role for role, forms in _FORMS_BY_ROLE.items() for form in forms.split()}
-_STRAIGHTEN = str.maketrans("’‘`´“”„–—−", "''''\"\"\"---", "\xad")
+_STRAIGHTEN = str.maketrans("’‘`´“”„「」–—−。、", '\'\'\'\'"""""---.,', "\xad")
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
 _LONG_NUMBER = re.compile(r"\d{3,}")
 
@@ -92,4 +90,11 @@ def _case(token: str) -> Case:
     return Case.UPPER if len(token) > 1 and token.isupper() else Case.CAPITALISED
 
 
-ENGLISH = Language("en", re.compile(f"(?! )({'|'.join(_TOKENS)})"), interpret)
+def token_pattern(word: str) -> re.Pattern[str]:
+    """Links, markup, punctuation and emoticons are the same whatever the language's words."""
+    return re.compile(f"(?! )({'|'.join((markup.LINK, word, *_OTHER_TOKENS))})")
+
+
+ENGLISH = Language(
+    token_pattern(rf"[^\W_]{{1,40}}(?:(?! )(?:{'|'.join(_WORD_ENDINGS)})){{0,4}}"), interpret
+)

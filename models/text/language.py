@@ -12,6 +12,7 @@ class Role(IntEnum):
 
     WORD = auto()
     PRONOUN = auto()
+    """Or another small word that neither starts nor ends a term."""
     ABBREVIATION = auto()
     PROS = auto()
     CONS = auto()
@@ -19,6 +20,7 @@ class Role(IntEnum):
     CONTRAST = auto()
     EMOTICON = auto()
     SYMBOL = auto()
+    PLUS = auto()
     COMMA = auto()
     COLON = auto()
     DASH = auto()
@@ -34,6 +36,7 @@ class Case(IntEnum):
     LOWER = 0
     CAPITALISED = 1
     UPPER = 2
+    NONE = 3
 
 
 class Word(NamedTuple):
@@ -46,7 +49,12 @@ class Word(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Language:
-    code: str
     token: re.Pattern[str]
-    """Its one group captures a token."""
+    """Its one group captures a token, which never holds a space."""
     interpret: Callable[[str], Word]
+    syllabic: bool = False
+    """Whether each character is read as a word."""
+    unmarked_end: re.Pattern[str] | None = None
+    """Matches a space that ends a sentence although no full stop says so."""
+    tidy_term: Callable[[str, int, int], tuple[int, int] | None] | None = None
+    """Takes a text and a term's span in it, and gives a better span, or None for no term."""

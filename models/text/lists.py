@@ -1,52 +1,68 @@
-"""Lists under "Pros:" and "Cons:", whose heading gives each item its polarity."""
+"""Lists under "Pros:" and "Cons:", or marked with + and -, which give each item its polarity."""
 
 import numpy as np
 
 from ..arrays import Bools, Ints
-from .language import Role
+from .language import Case, Role
 
 _LEANS = {Role.PROS: 1, Role.CONS: -1, Role.VERDICT: 0}
 _MARKS = (Role.COLON, Role.DASH)
+_OPPOSITE_WITHIN = 200
 
 
-def read_lists(role: Ints) -> tuple[Ints, Bools]:
+def read_lists(role: Ints, case: Ints, text: Ints) -> tuple[Ints, Bools]:
     """For each token: 1, -1 or 0 by the list that it is in, and whether it is in a heading."""
     lean = np.zeros(len(role), np.int64)
     in_heading = np.zeros(len(role), np.bool_)
+    visible = np.flatnonzero(role != Role.IGNORED)
+    role, case, text = role[visible], case[visible], text[visible]
+    lean[visible] = _signed_lines(role, text)
     words = np.flatnonzero((role >= Role.PROS) & (role <= Role.VERDICT))
-    words = words[np.isin(role[words + 1], (*_MARKS, Role.LINE_BREAK, Role.IGNORED))]
+    words = words[np.isin(role[words + 1], (*_MARKS, Role.LINE_BREAK))]
     if not len(words):
         return lean, in_heading
 
-    visible = np.flatnonzero(role != Role.IGNORED)
-    roles = role[visible].tolist()
+    roles = role.tolist()
     headings: list[int] = []
-    for at in np.searchsorted(visible, words).tolist():
-        if _is_heading(roles, at, headings[-1] if headings else None):
+    for at in words.tolist():
+        in_list = bool(headings) and text[headings[-1]] == text[at]
+        if _is_heading(roles, at, in_list, case[at] != Case.LOWER):
             headings.append(at)
-    for at, limit in zip(headings, [*headings[1:], len(roles)], strict=False):
+    for at, following in zip(headings, [*headings[1:], None], strict=False):
         first = at + 1 + (roles[at + 1] in _MARKS)
+        limit = following if following and text[following] == text[at] else None
         in_heading[visible[at:first]] = True
         lean[visible[first : _list_end(roles, first, limit)]] = _LEANS[roles[at]]
     return lean, in_heading
 
 
-def _is_heading(roles: list[int], at: int, last_heading: int | None) -> bool:
+def _signed_lines(role: Ints, text: Ints) -> Ints | int:
+    """A line that starts with "-" is a complaint only if another starts with "+"."""
+    pluses = np.flatnonzero(role == Role.PLUS)
+    pluses = pluses[role[pluses - 1] >= Role.LINE_BREAK]
+    if not len(pluses):
+        return 0
+    opens_line = np.roll(role >= Role.LINE_BREAK, 1)
+    marks, owners = role[opens_line], text[opens_line]
+    signs = (marks == Role.PLUS) * 1 - ((marks == Role.DASH) & np.isin(owners, text[pluses]))
+    by_token: Ints = signs[opens_line.cumsum() - 1]
+    return by_token
+
+
+def _is_heading(roles: list[int], at: int, in_list: bool, has_capital: bool) -> bool:
     # "The good:" is a heading, and "Not good: it leaks" is not.
     before = roles[at - 2] if roles[at - 1] == Role.PRONOUN else roles[at - 1]
     if roles[at + 1] == Role.COLON:
-        return before >= Role.SYMBOL or (
-            last_heading is not None and Role.TEXT_END not in roles[last_heading:at]
-        )
+        return before >= Role.SYMBOL or in_list
     # "Good - but it leaks" opens no list, so a heading with no colon needs its opposite nearby.
-    if before < Role.STOP or roles[at + 1] not in (Role.DASH, Role.LINE_BREAK):
+    if before < Role.STOP and not (in_list and has_capital):
         return False
     return roles[at] == Role.VERDICT or any(_has_opposite(roles, at, step) for step in (1, -1))
 
 
 def _has_opposite(roles: list[int], at: int, step: int) -> bool:
     opposite = Role.PROS if roles[at] == Role.CONS else Role.CONS
-    for other in range(at, at + 200 * step, step):
+    for other in range(at, at + _OPPOSITE_WITHIN * step, step):
         if roles[other] == Role.TEXT_END:
             break
         if roles[other] == opposite and roles[other + 1] in (*_MARKS, Role.LINE_BREAK):
@@ -54,14 +70,15 @@ def _has_opposite(roles: list[int], at: int, step: int) -> bool:
     return False
 
 
-def _list_end(roles: list[int], first: int, limit: int) -> int:
-    """A list beside its heading ends with the sentence; one below it, with the paragraph."""
-    below = roles[first] == Role.LINE_BREAK
+def _list_end(roles: list[int], first: int, next_heading: int | None) -> int:
+    """A list ends with its paragraph; the last one, if beside its heading, with the sentence."""
+    is_brief = next_heading is None and roles[first] != Role.LINE_BREAK
+    limit = len(roles) if next_heading is None else next_heading
     has_items = False
     for at in range(first, limit):
-        if roles[at] == Role.TEXT_END or (not below and roles[at] >= Role.STOP):
+        if roles[at] == Role.TEXT_END or (is_brief and roles[at] >= Role.STOP):
             return at
-        if has_items and roles[at - 1 : at + 1] == [Role.LINE_BREAK] * 2:
+        if has_items and roles[at - 1] == roles[at] == Role.LINE_BREAK:
             return at
         has_items |= roles[at] != Role.LINE_BREAK
     return limit

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Bools, Ints
 from .language import Case, Language, Role, Word
 from .lists import read_lists
+from .tokens import tokenise
 
 LONGEST_SENTENCE = 200
 """In words. A longer run-on is read in pieces, which bounds the network's memory."""
@@ -32,6 +33,13 @@ class Segments:
     bounds: Ints
     """Sentence `i` is words `bounds[i]` up to `bounds[i + 1]`."""
 
+    @property
+    def touches(self) -> Bools:
+        """Whether each word follows another of its sentence with no space between."""
+        touches: Bools = self.start == np.roll(self.end, 1)
+        touches[self.bounds[:-1]] = False
+        return touches
+
 
 def segment(texts: Sequence[str], language: Language) -> Segments:
     """Find the words and sentences of each text. Markup is passed over, never cut out.
@@ -41,25 +49,15 @@ def segment(texts: Sequence[str], language: Language) -> Segments:
     >>> found.start.tolist(), found.sentence.tolist()
     ([0, 5, 13, 17], [0, 0, 1, 1])
     """
-    pieces: list[str] = []
-    for text in texts:
-        pieces += language.token.split(text)
-        pieces.append("")  # Gaps and tokens now alternate, and an empty token ends each text.
-    tokens = pieces[1::2]
-    numbers = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
-    distinct = list(map(language.interpret, numbers))
-    word = np.fromiter(map(numbers.__getitem__, tokens), np.int64, len(tokens))
+    tokens, word, start, end = tokenise(texts, language)
+    distinct = list(map(language.interpret, tokens))
     role = np.fromiter([each.role for each in distinct], np.int64)[word]
     case = np.fromiter([each.case for each in distinct], np.int64)[word]
 
-    edges = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
-    start, end = edges[0::2], edges[1::2]
     ends_text = role == Role.TEXT_END
     owner = ends_text.cumsum() - ends_text
-    origin = np.append(0, end[ends_text])[owner]
-
     role[_wrapped_lines(role, case, start)] = Role.IGNORED
-    lean, heading = read_lists(role)
+    lean, heading = read_lists(role, case, owner)
     role[heading] = Role.LINE_BREAK
     closes = _closes_sentence(role, case, start, end)
     kept = np.flatnonzero(role < Role.IGNORED)
@@ -69,8 +67,8 @@ def segment(texts: Sequence[str], language: Language) -> Segments:
         word=word[kept],
         role=role[kept],
         text=owner[kept],
-        start=(start - origin)[kept],
-        end=(end - origin)[kept],
+        start=start[kept],
+        end=end[kept],
         lean=lean[kept],
         sentence=opens.cumsum() - 1,
         bounds=np.append(np.flatnonzero(opens), len(kept)),
@@ -79,7 +77,8 @@ def segment(texts: Sequence[str], language: Language) -> Segments:
 
 def _wrapped_lines(role: Ints, case: Ints, start: Ints) -> Ints:
     breaks = np.flatnonzero(role >= Role.LINE_BREAK)
-    is_long = np.diff(start[breaks], prepend=-1) > _WRAPPED_LINE
+    line_start = np.roll(start[breaks] * (role[breaks] == Role.LINE_BREAK), 1)
+    is_long = start[breaks] - line_start > _WRAPPED_LINE
     breaks = breaks[is_long & (role[breaks] == Role.LINE_BREAK)]
     mid_sentence = (role[breaks - 1] <= Role.COMMA) & (role[breaks + 1] <= Role.PRONOUN)
     return breaks[mid_sentence & (case[breaks + 1] == Case.LOWER)]

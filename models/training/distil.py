@@ -1,113 +1,69 @@
 """Train the student on a teacher's soft labels."""
 
-import logging
-import random
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.optim import AdamW, Muon, Optimizer
+from torch.utils.data import DataLoader
 
-from ..tagger.network import (
-    CONTINUES,
-    OPINION,
-    POLARITY,
-    SENTENCE,
-    TARGET,
-    TERM,
-    equal_length_groups,
-)
-from ..tagger.vocabulary import Vocabulary, own_rows, spelling_rows
+from .batches import Batches
 from .examples import Examples
-from .noise import Noise
+from .loss import tagging_loss
+from .recipe import Recipe
+from .schedule import best_device, set_rates
+from .seeds import Seeds
 from .student import Student
 
-log = logging.getLogger(__name__)
-_WARM_UP = 0.03
-_SPELLING_PAIRS = 2048
+_SPELLING_WEIGHT = 0.1
 
 
-@dataclass(frozen=True, slots=True)
-class Recipe:
-    width: int = 64
-    hidden: int = 64
-    dropout: float = 0.1
-    epochs: int = 30
-    batch_words: int = 16_384
-    learning_rate: float = 6e-3
-    seed: int = 0
-
-
-def distil(examples: Examples, seeds: Vocabulary, recipe: Recipe, folder: Path) -> None:
-    """Write the weights to `folder` after each epoch. Run again to resume from the last one."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+def distil(examples: Examples, seeds: Seeds, recipe: Recipe, folder: Path) -> Iterator[float]:
+    """Yield the share done, after each step. At the end, the weights are in `folder`."""
+    device = best_device()
     torch.manual_seed(recipe.seed)
-    student = Student(seeds.table, recipe.width, recipe.hidden, recipe.dropout).to(device)
-    optimiser = torch.optim.AdamW(student.parameters(), betas=(0.9, 0.98), fused=True)
-    checkpoint, done = folder / "checkpoint.pt", 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, map_location=device)
-        student.load_state_dict(saved["student"])
-        optimiser.load_state_dict(saved["optimiser"])
-        done = saved["epochs"]
-
-    noise = Noise(examples, seeds.forms, recipe.seed + done)
-    rows = _rows(noise.spellings, seeds.forms).to(device)
-    spelt, meant = (each.to(device) for each in _spelling_pairs(noise, seeds.forms))
+    student = Student(seeds, recipe).to(device)
+    optimisers = _optimisers(student, recipe)
     chances = torch.from_numpy(examples.chances).to(device)
-    for epoch in range(done, recipe.epochs):
-        *arrays, bounds = noise.draw()
-        place, spelling, case = (torch.from_numpy(array).to(device) for array in arrays)
-        groups = list(equal_length_groups(bounds, recipe.batch_words))
-        groups = [group for group in groups if group.size * 16 > recipe.batch_words] or groups
-        random.Random(epoch).shuffle(groups)
-        batches = [torch.from_numpy(group).to(device) for group in groups]
-        total = torch.zeros((), device=device)
-        for step, batch in enumerate(batches):
-            progress = (epoch + (step + 1) / len(batches)) / recipe.epochs
-            rate = recipe.learning_rate * min(progress / _WARM_UP, 1 - progress)
-            optimiser.param_groups[0]["lr"] = rate
-            loss = _loss(student(rows[spelling[batch]], case[batch]), chances[place[batch]])
-            total += loss.detach()
-            # A word's spelling, typo or not, should lead near the word's own vector.
-            pairs = torch.randint(len(spelt), (_SPELLING_PAIRS,), device=device)
-            vectors = student.table.detach()[meant[pairs]]
-            loss = loss + 0.1 * functional.mse_loss(student.embed(spelt[pairs]), vectors)
-            optimiser.zero_grad()
-            torch.autograd.backward(loss * batch.numel() / recipe.batch_words)
-            torch.nn.utils.clip_grad_norm_(student.parameters(), 1.0)
-            optimiser.step()
-        log.info("Epoch %d of %d: loss %.4f", epoch + 1, recipe.epochs, total / len(batches))
-        state = {"student": student.state_dict(), "optimiser": optimiser.state_dict()}
-        torch.save({**state, "epochs": epoch + 1}, checkpoint)
-        student.export(seeds.forms, folder)
-
-
-def _loss(logits: Tensor, chances: Tensor) -> Tensor:
-    binary = functional.binary_cross_entropy_with_logits(logits, chances, reduction="none")
-    named = torch.maximum(chances[..., TERM], chances[..., TARGET])
-    spans = binary[..., TERM] + binary[..., TARGET] + binary[..., OPINION]
-    spans = spans + named * binary[..., CONTINUES]
-    polarity = -(chances[..., POLARITY] * logits[..., POLARITY].log_softmax(-1)).sum(-1)
-    weight = 0.15 + 4 * named + chances[..., OPINION]
-    sentence = functional.binary_cross_entropy_with_logits(
-        logits[..., SENTENCE].mean(0), chances[..., SENTENCE].mean(0)
+    on_gpu = device.type == "cuda"
+    loader: DataLoader[dict[str, Tensor]] = DataLoader(
+        Batches(examples, seeds, recipe),  # type: ignore[arg-type]
+        batch_size=None,
+        sampler=range(recipe.steps),
+        num_workers=min(4, os.cpu_count() or 1) * on_gpu,
+        pin_memory=on_gpu,
     )
-    return spans.mean() + (weight * polarity).mean() + 0.3 * sentence
+    for step, drawn in enumerate(loader, 1):
+        batch = {name: array.to(device, non_blocking=True) for name, array in drawn.items()}
+        batch["widths"] = drawn["widths"].cpu()
+        loss = tagging_loss(
+            student(batch), chances[batch["places"]], batch["sentences"], batch["lengths"]
+        )
+        student.zero_grad()
+        torch.autograd.backward(loss + _SPELLING_WEIGHT * _spelling_loss(student, batch))
+        torch.nn.utils.clip_grad_norm_(student.parameters(), 1.0)
+        set_rates(optimisers, step / (recipe.steps + 1))
+        for optimiser in optimisers:
+            optimiser.step()
+        yield step / recipe.steps
+    student.export(folder)
 
 
-def _rows(spellings: list[str], known: list[str]) -> Tensor:
-    own = own_rows(known)
-    bags = [[own[form]] if form in own else spelling_rows(form) for form in spellings]
-    rows = np.zeros((len(bags), max(map(len, bags))), np.int64)
-    for number, bag in enumerate(bags):
-        rows[number, : len(bag)] = bag
-    return torch.from_numpy(rows)
+def _optimisers(student: Student, recipe: Recipe) -> list[Optimizer]:
+    matrices = student.matrices()
+    others = [each for each in student.parameters() if each not in set(matrices)]
+    rate, decay = recipe.learning_rate, recipe.weight_decay
+    return [
+        Muon(matrices, rate, decay, adjust_lr_fn="match_rms_adamw"),
+        AdamW(others, rate, (0.9, 0.98), weight_decay=decay, fused=True),
+    ]
 
 
-def _spelling_pairs(noise: Noise, known: list[str]) -> tuple[Tensor, Tensor]:
-    own = own_rows(known)
-    spellings, forms = zip(*noise.sample_typos(), strict=True)
-    return _rows(list(spellings), []), torch.tensor([own[form] for form in forms])
+def _spelling_loss(student: Student, batch: dict[str, Tensor]) -> Tensor:
+    """A word's spelling, typo or not, should lead near the word's own vector."""
+    return functional.mse_loss(
+        student.spell(batch["typos"]), student.words.detach()[batch["meant"]]
+    )

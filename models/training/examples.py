@@ -1,29 +1,21 @@
 """Labelled sentences as flat arrays, split into words exactly as the tagger will split them."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
 
-from ..arrays import Floats, Ints
-from ..tagger.network import COLUMNS, CONTINUES, OPINION, POLARITY, SENTENCE, TARGET, TERM
-from ..text.language import Language
+from ..arrays import Bools, Floats, Ints
+from ..errors import UserError
+from ..tagger.network import TERM
+from ..text.languages import rules_for
 from ..text.segments import segment
+from .labels import GOLD_SOURCE, Labelled, read_labels
+from .phrasebook import expand_phrasebook
 
-_TEACHER_WORD = re.compile(r"\w+|[^\w\s]")
-
-
-@dataclass(frozen=True, slots=True)
-class Labelled:
-    """Texts, and the chances that the network should give each word, located by its start."""
-
-    texts: list[str]
-    starts: list[list[int]]
-    chances: Floats
+_PHRASEBOOK_TERMS = 3000
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,58 +25,55 @@ class Examples:
     forms: list[str]
     form: Ints
     case: Ints
+    touches: Bools
     chances: Floats
     bounds: Ints
+    is_gold: Bools
+    """For each sentence, whether people labelled it for the teacher."""
 
     def common_terms(self, count: int) -> list[str]:
         inside = np.append(self.chances[:, TERM] > 0.8, False)
-        firsts = np.flatnonzero(inside & ~np.roll(inside, 1))
-        stops = np.flatnonzero(~inside & np.roll(inside, 1))
-        terms = Counter(
-            " ".join(self.forms[form] for form in self.form[first:stop])
-            for first, stop in zip(firsts, stops, strict=True)
-            if stop - first <= 2
+        firsts = np.flatnonzero(inside & ~np.roll(inside, 1)).tolist()
+        stops = np.flatnonzero(~inside & np.roll(inside, 1)).tolist()
+        terms = Counter(map(self._spell, firsts, stops))
+        short = (term for term, _ in terms.most_common() if len(term) > 1 and term.count(" ") < 2)
+        return list(short)[:count]
+
+    def _spell(self, first: int, stop: int) -> str:
+        words = (
+            " " * (not self.touches[at]) + self.forms[self.form[at]] for at in range(first, stop)
         )
-        return [term for term, _ in terms.most_common(count)]
+        return "".join(words).strip()
 
 
-def read_teacher_labels(path: Path) -> Iterator[Labelled]:
-    """Read a Parquet file of a teacher's percentages; docs/tagger.md gives its columns."""
-    for batch in pq.ParquetFile(path).iter_batches(20_000):
-        texts = batch["text"].to_pylist()
-        starts = [[word.start() for word in _TEACHER_WORD.finditer(text)] for text in texts]
-        given = {
-            name: batch[name].flatten().to_numpy() / 100
-            for name in batch.schema.names
-            if name not in ("text", "source")
-        }
-        term = given["term_begin"] + given["term_inside"]
-        target = given["target_begin"] + given["target_inside"]
-        negative, positive = given["negative"], given["positive"]
-        whole = given["sentence"].reshape(-1, 4)
-
-        chances = np.empty((len(term), COLUMNS), np.float32)
-        chances[:, TERM], chances[:, TARGET], chances[:, OPINION] = term, target, given["opinion"]
-        inside = given["term_inside"] + given["target_inside"]
-        chances[:, CONTINUES] = inside / (term + target + 1e-6)
-        chances[:, POLARITY] = np.stack([negative, 1 - negative - positive, positive], axis=1)
-        sentence = whole[:, [0, 2]] + whole[:, [3]] / 2  # "Mixed" is half of each.
-        chances[:, SENTENCE] = np.repeat(sentence, list(map(len, starts)), axis=0)
-        yield Labelled(texts, starts, chances.clip(0, 1))
+def read_examples(paths: Sequence[Path], language: str) -> Examples:
+    """The sentences of the label files, and those of the language's phrasebook."""
+    parts = [align(batch, language) for path in paths for batch in read_labels(path, language)]
+    if not parts:
+        raise UserError(f"The labels hold no sentence in {language!r}. Label some reviews first.")
+    return with_phrasebook(join(parts), language)
 
 
-def align(batch: Labelled, language: Language) -> Examples:
+def with_phrasebook(examples: Examples, language: str) -> Examples:
+    phrasebook = expand_phrasebook(language, examples.common_terms(_PHRASEBOOK_TERMS))
+    return join([examples, align(phrasebook, language)]) if phrasebook else examples
+
+
+def align(batch: Labelled, language: str) -> Examples:
     """Give each of our words the label of the labelled word in which it starts."""
-    words = segment(batch.texts, language)
+    words = segment(batch.texts, rules_for(language))
     width = max(map(len, batch.texts)) + 1
     labelled_at = [text * width + at for text, row in enumerate(batch.starts) for at in row]
     source = np.searchsorted(labelled_at, words.text * width + words.start, "right") - 1
+    firsts = np.flatnonzero(np.diff(words.text, prepend=-1))
     return Examples(
         forms=[word.form for word in words.distinct],
         form=words.word,
         case=np.array([word.case for word in words.distinct])[words.word],
+        touches=words.touches,
         chances=batch.chances[source],
-        bounds=np.append(np.flatnonzero(np.diff(words.text, prepend=-1)), len(source)),
+        bounds=np.append(firsts, len(source)),
+        is_gold=np.char.endswith(batch.sources, GOLD_SOURCE)[words.text[firsts]],
     )
 
 
@@ -96,10 +85,8 @@ def join(parts: Sequence[Examples]) -> Examples:
         forms=forms,
         form=np.concatenate([np.array([number[f] for f in p.forms])[p.form] for p in parts]),
         case=np.concatenate([part.case for part in parts]),
+        touches=np.concatenate([part.touches for part in parts]),
         chances=np.concatenate([part.chances for part in parts]),
         bounds=np.append(0, lengths.cumsum()),
+        is_gold=np.concatenate([part.is_gold for part in parts]),
     )
-
-
-def read_examples(path: Path, language: Language) -> Examples:
-    return join([align(batch, language) for batch in read_teacher_labels(path)])

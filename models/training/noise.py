@@ -2,15 +2,17 @@
 
 import random
 import string
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Ints
 from ..text.language import Case
+from ..text.tokens import runs
 from .examples import Examples
 
-_TYPOS_PER_WORD = 16
-_TYPO_RATE, _SHOUTED, _ALL_LOWER_CASE, _RUN_ON, _NO_FULL_STOP = 0.04, 0.03, 0.1, 0.06, 0.1
+_TYPOS_PER_WORD = 12
+_TYPO_RATE, _SHOUTED, _ALL_LOWER_CASE, _RUN_ON, _NO_FULL_STOP = 0.03, 0.03, 0.1, 0.06, 0.1
 _VOWELS = "aeiou"
 
 
@@ -28,50 +30,61 @@ def misspell(form: str, rng: random.Random) -> str:
     return head + rng.choice((*slips, tail[:1] + letter + tail[1:]))
 
 
-class Noise:
-    """Draws a fresh noisy copy of the examples for each epoch."""
+class Typed(NamedTuple):
+    """Sentences as somebody might have typed them. All but `bounds` have one item a word."""
 
-    def __init__(self, examples: Examples, known: list[str], seed: int) -> None:
+    place: Ints
+    """The word's position in the examples."""
+    spelling: Ints
+    case: Ints
+    bounds: Ints
+
+
+class Noise:
+    def __init__(self, examples: Examples, known: list[str], strangers: float) -> None:
         self._examples = examples
-        self._rng = np.random.default_rng(seed)
+        self._strangers = strangers
         self.spellings = list(examples.forms)
         """Every form, then the misspellings: what the drawn word numbers refer to."""
         self._typos = np.tile(np.arange(len(self.spellings))[:, None], _TYPOS_PER_WORD)
-        rng, is_known = random.Random(seed), set(known)
-        self._is_known = np.array([form in is_known for form in examples.forms])
+        rng, is_known = random.Random(0), set(known)
         for number, form in enumerate(examples.forms):
             for slot in range(_TYPOS_PER_WORD if form in is_known else 0):
                 typo = misspell(form, rng)
-                if typo not in is_known or "'" in form:
+                if typo != form and (typo not in is_known or "'" in form):
                     self._typos[number, slot] = len(self.spellings)
                     self.spellings.append(typo)
-        self._is_full_stop = np.array([form in ".!" for form in examples.forms])
+        self._is_full_stop = np.array([form in (".", "!") for form in examples.forms])
+        self._is_word = np.array([form[:1].isalpha() for form in examples.forms])
+        self._can_shout = self._is_word & [len(form) > 1 for form in examples.forms]
+        counts = np.bincount(examples.form, minlength=len(examples.forms))
+        weights = counts.clip(0, 3000) ** 0.6 * [form in is_known for form in examples.forms]
+        self._known = np.repeat(np.arange(len(counts)), np.ceil(weights).astype(int))
 
-    def sample_typos(self) -> list[tuple[str, str]]:
-        """Pairs of a spelling and the known word that it means, the commoner words more often."""
-        forms = self._examples.forms
-        weights = np.bincount(self._examples.form, minlength=len(forms)).clip(0, 3000) ** 0.6
-        weights *= self._is_known
-        meant = self._rng.choice(len(forms), len(self.spellings), p=weights / weights.sum())
-        typos = self._typos[meant, self._rng.integers(_TYPOS_PER_WORD, size=len(meant))]
-        return [(self.spellings[typo], forms[n]) for typo, n in zip(typos, meant, strict=True)]
+    def typos(self, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+        """Spellings and the known words that they mean, the commoner words more often."""
+        meant = rng.choice(self._known, count)
+        return self._typos[meant, rng.integers(_TYPOS_PER_WORD, size=count)], meant
 
-    def draw(self) -> tuple[Ints, Ints, Ints, Ints]:
-        """Each word's place in the examples, its spelling and its case; then sentence bounds."""
-        examples, rng = self._examples, self._rng
-        order = rng.permutation(len(examples.bounds) - 1)
-        first, stop = examples.bounds[order], examples.bounds[order + 1]
-        chance = rng.random(len(order))
+    def type_out(self, sentences: Ints, rng: np.random.Generator) -> Typed:
+        examples = self._examples
+        first, stop = examples.bounds[sentences], examples.bounds[sentences + 1]
+        ending, style = rng.random((2, len(sentences)))
+        runs_on = ending < _RUN_ON
         has_stop = self._is_full_stop[examples.form[stop - 1]] & (stop - first > 1)
-        lengths = stop - first - (has_stop & (chance < _RUN_ON + _NO_FULL_STOP))
-        ends = lengths.cumsum()
-        place = np.arange(ends[-1]) + np.repeat(first - ends + lengths, lengths)
+        lengths = stop - first - (has_stop & (ending < _RUN_ON + _NO_FULL_STOP))
+        place = runs(first, lengths)
 
         spelling, case = examples.form[place], examples.case[place]
-        typos = np.flatnonzero(rng.random(len(place), np.float32) < _TYPO_RATE)
-        spelling[typos] = self._typos[spelling[typos], typos % _TYPOS_PER_WORD]
-        style = rng.random(len(order))
-        case[np.repeat((style < _ALL_LOWER_CASE) | np.roll(chance < _RUN_ON, 1), lengths)] = 0
-        is_word = np.array([len(form) > 1 and form[0].isalpha() for form in examples.forms])
-        case[np.repeat(style > 1 - _SHOUTED, lengths) & is_word[examples.form[place]]] = Case.UPPER
-        return place, spelling, case, np.unique([0, ends[-1], *ends[chance >= _RUN_ON].tolist()])
+        lowered = np.repeat((style < _ALL_LOWER_CASE) | np.roll(runs_on, 1), lengths)
+        case[lowered & (case != Case.NONE)] = Case.LOWER
+        case[np.repeat(style > 1 - _SHOUTED, lengths) & self._can_shout[spelling]] = Case.UPPER
+        luck = rng.random(len(place), np.float32)
+        swapped = np.flatnonzero((luck > 1 - self._strangers) & self._is_word[spelling])
+        spelling[swapped] = rng.integers(len(examples.forms), size=len(swapped))
+        slips = np.flatnonzero(luck < _TYPO_RATE)
+        spelling[slips] = self._typos[spelling[slips], slips % _TYPOS_PER_WORD]
+        ends = lengths.cumsum()
+        return Typed(
+            place, spelling, case, np.concatenate([[0], ends[:-1][~runs_on[:-1]], ends[-1:]])
+        )

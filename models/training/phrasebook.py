@@ -8,31 +8,47 @@ from pathlib import Path
 import numpy as np
 
 from ..tagger.network import COLUMNS, CONTINUES, OPINION, POLARITY, SENTENCE, TARGET, TERM
-from .examples import Labelled
+from .labels import Labelled, word_starts
 
 _PIECE = re.compile(r"\[([-=+])(.+?)\]|\{([-=+])(.+?)\}|([^\[{]+)")
+_CHOICE = re.compile(r"<(.*?)>")
 _CHANCES = {"-": (0.96, 0.03, 0.01), "=": (0.15, 0.7, 0.15), "+": (0.01, 0.03, 0.96)}
-_COPIES_WITH_ANY_TERM, _COPIES_AS_WRITTEN = 60, 15
+_COPIES_WITH_ANY_TERM, _COPIES_AS_WRITTEN, _COPIES_PER_CHOICE = 60, 15, 14
 
 
-def expand_phrasebook(language: str, terms: Sequence[str], seed: int) -> Labelled:
-    rng = random.Random(seed)
-    lines = Path(__file__).with_name(f"phrasebook-{language}.txt").read_text("utf-8").splitlines()
+def expand_phrasebook(language: str, terms: Sequence[str]) -> Labelled | None:
+    """Fill each `*` with `terms`, commonest first. None if the language has no phrasebook."""
+    path = Path(__file__).with_name(f"phrasebook-{language}.txt")
+    if not path.exists() or not terms:
+        return None
+    rng = random.Random(0)
+    lines = path.read_text("utf-8").splitlines()
     labelled = [
-        _label(line if rng.random() < 0.7 else line.rstrip("."), terms, rng)
+        _label(_vary(line, rng), language, terms, rng)
         for line in lines
         if line and not line.startswith("#")
-        for _ in range(_COPIES_WITH_ANY_TERM if "*" in line else _COPIES_AS_WRITTEN)
+        for _ in range(_copies(line))
     ]
     return Labelled(
         texts=[text for text, _, _ in labelled],
+        sources=["phrasebook"] * len(labelled),
         starts=[starts for _, starts, _ in labelled],
         chances=np.concatenate([chances for _, _, chances in labelled]),
     )
 
 
+def _copies(line: str) -> int:
+    copies = _COPIES_WITH_ANY_TERM if "*" in line else _COPIES_AS_WRITTEN
+    return copies + _COPIES_PER_CHOICE * line.count("|")
+
+
+def _vary(line: str, rng: random.Random) -> str:
+    line = _CHOICE.sub(lambda choice: rng.choice(choice[1].split("|")), line)
+    return line if rng.random() < 0.7 else line.rstrip(".。")
+
+
 def _label(
-    line: str, terms: Sequence[str], rng: random.Random
+    line: str, language: str, terms: Sequence[str], rng: random.Random
 ) -> tuple[str, list[int], np.ndarray]:
     pieces = _PIECE.findall(line)
     overall = np.mean([_CHANCES[p[0] or p[2]] for p in pieces if not p[4]] or [_CHANCES["="]], 0)
@@ -41,13 +57,13 @@ def _label(
         # Squaring favours the common terms, which come first.
         words = terms[int(rng.random() ** 2 * len(terms))] if term == "*" else term
         words = words or opinion or plain
-        for index, word in enumerate(re.finditer(r"\w+|\S", words)):
+        for index, start in enumerate(word_starts(words, language)):
             row = np.zeros(COLUMNS, np.float32)
             row[TERM], row[TARGET] = bool(term), term_sign in ("+", "-")
             row[CONTINUES], row[OPINION] = index > 0, bool(opinion)
             row[POLARITY] = _CHANCES.get(term_sign or opinion_sign, overall)
             row[SENTENCE] = overall[[0, 2]]
-            starts.append(len(text) + word.start())
+            starts.append(len(text) + start)
             rows.append(row)
         text += words
     return text[0].upper() + text[1:], starts, np.array(rows)

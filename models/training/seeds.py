@@ -1,28 +1,61 @@
-"""Choose the words that get a vector of their own, and start each from a sentence encoder's."""
+"""Choose the words that get a vector of their own, and the vectors that they start from."""
 
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.decomposition import PCA
-from tokenizers import Tokenizer
 
-from ..discovery.encoder import load_encoder
-from ..discovery.options import DEFAULT_ENCODER
-from ..tagger.vocabulary import Vocabulary
+from ..arrays import Floats
+from ..errors import UserError
+from ..tagger.network import OPINION, TARGET, TERM
 from .examples import Examples
+from .recipe import Recipe
 
-_WIDTH = 96
-_COMMON = 12
+SEED_WIDTH = 96
+_LIGHT = 0.2
+"""A light word is part of a term or an opinion less often than this."""
 
 
-def write_seeds(examples: Examples, path: Path) -> None:
-    """Rare words are kept if the encoder knows them whole; the rest are likely typos."""
-    dictionary = Tokenizer.from_pretrained(DEFAULT_ENCODER).get_vocab()
+class Seeds(NamedTuple):
+    forms: list[str]
+    """The light words come first."""
+    light: int
+    vectors: Floats
+
+
+def choose_seeds(examples: Examples, recipe: Recipe, pretrained: bool) -> Seeds:
+    """Pretrained vectors come from the English sentence encoder; otherwise they are random."""
+    if not pretrained:
+        forms, light = choose_forms(examples, recipe, frozenset())
+        shape = len(forms), SEED_WIDTH
+        return Seeds(forms, light, np.random.default_rng(0).standard_normal(shape, np.float32) / 3)
+
+    from sklearn.decomposition import PCA
+    from tokenizers import Tokenizer
+
+    from ..discovery.encoder import load_encoder
+    from ..discovery.options import DEFAULT_ENCODER
+
+    encoder = load_encoder()
+    dictionary = frozenset(Tokenizer.from_pretrained(DEFAULT_ENCODER).get_vocab())
+    forms, light = choose_forms(examples, recipe, dictionary)
+    vectors = PCA(min(SEED_WIDTH, len(forms)), random_state=0).fit_transform(encoder.embed(forms))
+    vectors = np.pad(vectors, [(0, 0), (0, SEED_WIDTH - vectors.shape[1])])
+    return Seeds(forms, light, vectors / vectors.std())
+
+
+def choose_forms(
+    examples: Examples, recipe: Recipe, dictionary: frozenset[str]
+) -> tuple[list[str], int]:
+    """Rare words are kept if the dictionary has them; the rest are likely typos."""
     counts = np.bincount(examples.form, minlength=len(examples.forms))
-    forms = [
-        form
-        for form, count in zip(examples.forms, counts, strict=True)
-        if count >= _COMMON or (count and form in dictionary)
+    meaning = examples.chances[:, [TERM, TARGET, OPINION]].max(axis=1)
+    is_light = np.bincount(examples.form, meaning, len(counts)) < _LIGHT * counts
+    kept = [
+        number
+        for number in np.argsort(-counts, kind="stable").tolist()
+        if counts[number] >= (1 if examples.forms[number] in dictionary else recipe.least_count)
     ]
-    vectors = PCA(_WIDTH, random_state=0).fit_transform(load_encoder().embed(forms))
-    Vocabulary(forms, vectors / vectors.std()).save(path)
+    if not kept:
+        raise UserError("The labels hold too few words to learn from. Label more reviews.")
+    light = [number for number in kept if is_light[number]][: recipe.light_words]
+    return [examples.forms[number] for number in dict.fromkeys(light + kept)], len(light)

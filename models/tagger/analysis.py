@@ -1,0 +1,74 @@
+"""A batch of texts after the network has read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self, TypeVar
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..text.language import Role
+from ..text.segments import Segments
+from .network import POLARITY, SENTENCE, TARGET, TERM
+from .reading import Span
+
+T = TypeVar("T")
+_LIST_LEAN = np.array([-2.5, 0, 2.5], np.float32)
+"""Added to polarity logits under "Pros:": it decides a bare noun but not a clear opinion."""
+_LIST_ITEM = 3
+"""Added to term logits for a word that is a whole item of such a list."""
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    texts: Sequence[str]
+    words: Segments
+    logits: Floats
+    """A row for each word."""
+    sentences: list[Span]
+
+    @classmethod
+    def of(cls, texts: Sequence[str], words: Segments, logits: Floats) -> Self:
+        _lean_toward_headings(words, logits)
+        starts, ends = words.start[words.bounds[:-1]], words.end[words.bounds[1:] - 1]
+        return cls(texts, words, logits, list(zip(starts.tolist(), ends.tolist(), strict=True)))
+
+    def by_text(self, items: list[T], first_words: Ints) -> list[list[T]]:
+        """Share out items, which are in the order of their texts."""
+        bounds = np.searchsorted(self.words.text[first_words], np.arange(len(self.texts) + 1))
+        return [items[first:stop] for first, stop in pairwise(bounds.tolist())]
+
+    def sentences_by_text(self) -> list[list[Span]]:
+        return self.by_text(self.sentences, self.words.bounds[:-1])
+
+    def scores(self) -> list[float]:
+        """For each text, the mean sentiment of its sentences, from -1 to 1."""
+        firsts, count = self.words.bounds[:-1], len(self.texts)
+        means = np.add.reduceat(self.logits[:, SENTENCE], firsts).T / np.diff(self.words.bounds)
+        negative, positive = sigmoid(means)
+        owner = self.words.text[firsts]
+        sums = np.bincount(owner, positive - negative, count)
+        return rounded(sums / np.maximum(np.bincount(owner, minlength=count), 1))
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return (1 + np.tanh(logits / 2)) / 2
+
+
+def rounded(values: np.ndarray) -> list[float]:
+    """Adding zero turns -0.0 into 0.0."""
+    numbers: list[float] = (values.astype(np.float64).round(3) + 0.0).tolist()
+    return numbers
+
+
+def _lean_toward_headings(words: Segments, logits: Floats) -> None:
+    listed = np.flatnonzero(words.lean)
+    if not len(listed):
+        return
+    logits[listed, POLARITY] += words.lean[listed, None] * _LIST_LEAN
+    is_word = words.role < Role.CONTRAST
+    follows_word = np.roll(is_word, 1)
+    follows_word[words.bounds[:-1]] = False
+    alone = listed[(is_word & ~follows_word & ~np.roll(follows_word & is_word, -1))[listed]]
+    logits[alone[:, None], [TERM, TARGET]] += _LIST_ITEM

@@ -1,0 +1,64 @@
+"""Turn labelled texts into what the teacher learns from: a chance for each word and output."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..tagger.gold import Gold, Label
+from ..tagger.network import COLUMNS, CONTINUES, OPINION, POLARITY, SENTENCE, TARGET, TERM
+from ..tagger.reading import POLARITIES, Span
+from ..text.languages import rules_for
+from ..text.segments import segment
+from .labels import word_starts
+
+_CHANCES = dict(zip(POLARITIES, np.eye(3), strict=True)) | {"conflict": np.array([0.5, 0, 0.5])}
+
+
+class Lesson(NamedTuple):
+    """One sentence. Words that are neither terms nor opinions have no chance of any polarity."""
+
+    text: str
+    starts: list[int]
+    chances: Floats
+    known: Floats
+    """For each output, 1 if this sentence's labels speak of it."""
+
+
+def sentence_spans(texts: Sequence[str], language: str) -> Iterator[tuple[int, Span]]:
+    """Each sentence, after the number of its text."""
+    words = segment(texts, rules_for(language))
+    for first, stop in zip(words.bounds[:-1], words.bounds[1:], strict=True):
+        yield int(words.text[first]), (int(words.start[first]), int(words.end[stop - 1]))
+
+
+def lessons_from(gold: Sequence[Gold], language: str, outputs: Iterable[int]) -> list[Lesson]:
+    """`outputs` says what the terms are: `TERM`, `TARGET`, or both."""
+    known = np.zeros(COLUMNS, np.float32)
+    known[[*outputs, CONTINUES]] = 1
+    spans = sentence_spans([each.text for each in gold], language)
+    return [_lesson(gold[at], span, language, known.copy()) for at, span in spans]
+
+
+def _lesson(gold: Gold, sentence: Span, language: str, known: Floats) -> Lesson:
+    text = gold.text[slice(*sentence)]
+    starts = word_starts(text, language)
+    places = np.array(starts) + sentence[0]
+
+    def words_of(label: Label) -> np.ndarray:
+        return np.flatnonzero((places >= label.start) & (places < label.end))
+
+    chances = np.zeros((len(starts), COLUMNS), np.float32)
+    for opinion in gold.opinions or ():
+        chances[words_of(opinion), OPINION] = 1
+        chances[words_of(opinion), POLARITY] = _CHANCES[opinion.polarity]
+    for term in gold.terms:
+        words = words_of(term)
+        chances[words, TERM], chances[words, TARGET] = 1, term.polarity != "neutral"
+        chances[words[1:], CONTINUES] = 1
+        chances[words, POLARITY] = _CHANCES[term.polarity]
+    negative, _, positive = chances[:, POLARITY].max(axis=0)
+    chances[:, SENTENCE] = np.array([negative, positive]) / max(1, negative + positive)
+    known[OPINION] = gold.opinions is not None
+    return Lesson(text, starts, chances, known)

@@ -1,0 +1,50 @@
+"""The settings of a distillation. Those for each bundled language are the ones that made it."""
+
+from dataclasses import dataclass, replace
+
+from ..text.languages import rules_for
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    width: int = 64
+    hidden: int = 48
+    light_words: int = 160
+    spelling_rows: int = 20_000
+    pair_rows: int = 0
+    least_count: int = 12
+    """A rarer word has no vector of its own and is read by its spelling."""
+    steps: int = 4500
+    batch_sentences: int = 4096
+    learning_rate: float = 0.01
+    weight_decay: float = 0.06
+    dropout: float = 0.15
+    strangers: float = 0.03
+    """The share of words swapped for rare ones, which teaches reading by context."""
+    longest: int = 40
+    """In steps. A batch takes as long as its longest sentence, so longer ones are cut."""
+    gold_weight: float = 1.0
+    """How much more often to draw the sentences that people labelled for the teacher."""
+    seed: int = 0
+
+
+_SYLLABIC = Recipe(
+    width=48,
+    hidden=64,
+    light_words=0,
+    spelling_rows=1000,
+    pair_rows=30_000,
+    least_count=3,
+    batch_sentences=1024,
+    weight_decay=0.1,
+    dropout=0.25,
+    strangers=0.08,
+    longest=56,
+    gold_weight=2.0,
+)
+
+
+def recipe_for(language: str) -> Recipe:
+    if language == "ko":
+        return replace(_SYLLABIC, pair_rows=16_000, steps=2000, batch_sentences=768, dropout=0.35)
+    return _SYLLABIC if rules_for(language).syllabic else Recipe()

@@ -1,0 +1,18 @@
+"""What the teacher's and the student's training share: the device and the learning rate."""
+
+from collections.abc import Iterable
+
+import torch
+
+_WARM_UP = 0.02
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def set_rates(optimisers: Iterable[torch.optim.Optimizer], progress: float) -> None:
+    """A short climb to each optimiser's own rate, then a straight fall to nothing."""
+    for optimiser in optimisers:
+        share = min(progress / _WARM_UP, 1 - progress)
+        optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * share

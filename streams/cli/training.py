@@ -1,0 +1,181 @@
+"""`train`: from labelled sentences and raw reviews to a small tagger. See docs/training.md."""
+
+import logging
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from ...models.errors import UserError
+
+if TYPE_CHECKING:
+    from ...models.tagger.gold import Gold
+
+log = logging.getLogger(__name__)
+app = typer.Typer(
+    help="Make a tagger for your own domain or language.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+_LABELLED = "JSON Lines: {text, terms: [{start, end, polarity}], opinions?}."
+_Language = Annotated[str, Option(metavar="CODE", help="The reviews' language, as in ISO 639-1.")]
+_Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where to write it.")]
+
+
+@app.command()
+def teacher(
+    output: _Folder,
+    files: Annotated[list[Path] | None, Argument(help=_LABELLED)] = None,
+    terms: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="A file that marks every aspect term, but never the product."),
+    ] = None,
+    targets: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="A file that marks only what is judged, the product included."),
+    ] = None,
+    encoder: Annotated[
+        str, Option(metavar="NAME", help="A Hugging Face encoder, or its folder.")
+    ] = "FacebookAI/xlm-roberta-base",
+    language: _Language = "en",
+    epochs: Annotated[int, Option(min=1)] = 3,
+    batch_size: Annotated[int, Option(min=1)] = 48,
+    learning_rate: Annotated[float, Option(min=0)] = 2.5e-5,
+    seed: Annotated[int, Option(min=0)] = 0,
+) -> None:
+    """Step 1: fine-tune a large encoder on labelled texts."""
+    _require_extra()
+    import torch
+
+    from ...models.tagger.network import TARGET, TERM
+    from ...models.training.lessons import lessons_from
+    from ...models.training.teacher import Teacher
+    from ..progress import progress
+
+    if not files and not (terms and targets):
+        raise UserError("There is nothing to learn from. Name a file, or --terms and --targets.")
+    language = _code(language)
+    lessons = [
+        lesson
+        for paths, outputs in ((files, (TERM, TARGET)), (terms, (TERM,)), (targets, (TARGET,)))
+        for path in paths or ()
+        for lesson in lessons_from(_read_gold(path), language, outputs)
+    ]
+    output.mkdir(parents=True, exist_ok=True)
+    torch.manual_seed(seed)
+    model = Teacher(encoder)
+    with progress(f"Learning from {len(lessons):,} sentences") as advance:
+        for share in model.learn(lessons, epochs, batch_size, learning_rate):
+            advance(share)
+    model.save(output)
+    log.info("The teacher is in %s. Next: aspectstream train label.", output)
+
+
+@app.command()
+def label(
+    files: Annotated[list[Path], Argument(help="Reviews, in any format that `run` reads.")],
+    teachers: Annotated[
+        list[Path], Option("--teacher", metavar="DIR", help="Give several to average them.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A Parquet file.")],
+    language: _Language = "en",
+) -> None:
+    """Step 2: have the teacher label raw reviews, word by word."""
+    _require_extra()
+    from ...models.training.labels import write_labels
+    from ...models.training.teacher import Teacher, label_texts
+    from ..batches import batched
+    from ..files.options import ReadOptions
+    from ..files.writing import replacing
+    from ..progress import progress
+    from ..screening import usable_reviews
+
+    language, models = _code(language), [Teacher.load(folder) for folder in teachers]
+    labelled = (
+        label_texts(
+            models,
+            [text for review in reviews for text in (review.title, review.text) if text],
+            path.name.partition(".")[0],
+            language,
+        )
+        for path in files
+        for reviews in batched(usable_reviews([path], ReadOptions()))
+    )
+    with progress("Labelling", measured=False), replacing(output) as draft:
+        count = write_labels(filter(None, labelled), draft)
+    log.info("%s holds %s sentences. Next: aspectstream train distil.", output, f"{count:,}")
+
+
+@app.command()
+def distil(
+    labels: Annotated[list[Path], Argument(help="Parquet files from `train label`.")],
+    output: _Folder,
+    language: _Language = "en",
+    steps: Annotated[int | None, Option(min=1, help="Default: the language's recipe.")] = None,
+    batch_size: Annotated[int | None, Option(min=2, help="Sentences a step.")] = None,
+    pretrained: Annotated[
+        bool, Option(help="Start English words from the sentence encoder's vectors.")
+    ] = True,
+    seed: Annotated[int, Option(min=0)] = 0,
+) -> None:
+    """Step 3: train the small tagger on the teacher's labels."""
+    _require_extra()
+    from dataclasses import replace
+
+    from ...models.tagger.card import FORMAT, Card
+    from ...models.training.distil import distil
+    from ...models.training.examples import read_examples
+    from ...models.training.recipe import recipe_for
+    from ...models.training.seeds import choose_seeds
+    from ..progress import progress
+
+    language = _code(language)
+    usual = recipe_for(language)
+    sentences = batch_size or usual.batch_sentences
+    recipe = replace(usual, steps=steps or usual.steps, batch_sentences=sentences, seed=seed)
+    output.mkdir(parents=True, exist_ok=True)
+    with progress("Reading the labels", measured=False):
+        examples = read_examples(labels, language)
+        seeds = choose_seeds(examples, recipe, pretrained and language == "en")
+    with progress("Distilling") as advance:
+        for share in distil(examples, seeds, recipe, output):
+            advance(share)
+    Card(FORMAT, language, version=1).save(output)
+    log.info("The tagger is in %s. Next: aspectstream train calibrate.", output)
+
+
+@app.command()
+def calibrate(
+    model: Annotated[Path, Argument(help="A folder from `train distil`.")],
+    files: Annotated[list[Path], Argument(help=f"Texts that training never saw. {_LABELLED}")],
+) -> None:
+    """Step 4: tune its confidence and thresholds. Then score it with `evaluate --model`."""
+    from ...models.tagger.tagger import Tagger
+    from ...models.training.calibration import calibrate
+
+    calibrate(Tagger.load(model), [_read_gold(path) for path in files]).save(model)
+    log.info("Calibrated. Next: aspectstream evaluate FILE --model %s.", model)
+
+
+def _read_gold(path: Path) -> "list[Gold]":
+    from ..labelled import read_labelled
+
+    return read_labelled(path)
+
+
+def _code(language: str) -> str:
+    from ...models.text.detection import language_code
+
+    if code := language_code(language):
+        return code
+    raise UserError(f"{language!r} names no language. Give a code such as en, es or zh.")
+
+
+def _require_extra() -> None:
+    if missing := [name for name in ("torch", "transformers", "onnx") if not find_spec(name)]:
+        raise UserError(
+            f"Training needs {', '.join(missing)}. Run: pip install 'aspectstream[train]'."
+        )
