@@ -4,22 +4,35 @@ The slang sentences are model-written. The gold corrections come from dev sets, 
 never trained on, and which the learner's rates were not chosen on.
 """
 
+import dataclasses
 import json
 import random
 import tempfile
-from itertools import compress
+import time
+from collections import Counter
+from contextlib import ExitStack, closing
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
 from common import Row, arguments, aspectstream, read_rows, write_rows
+from msgspec import convert
 from msgspec.structs import replace
 
+from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.models.sentiment.course import Course
-from aspectstream.models.sentiment.emotions import Cooccurrence
+from aspectstream.models.sentiment.emotions import Cooccurrence, emotion_of
 from aspectstream.models.sentiment.lesson import Lesson, marks
 from aspectstream.models.sentiment.weights import Adjuster
+from aspectstream.models.sentiment.words import telling_words
 from aspectstream.models.tagger.reading import POLARITIES
 from aspectstream.models.tagger.tagger import Tagger
+from aspectstream.models.tagger.taggers import Taggers
+from aspectstream.processors.applying import apply
+from aspectstream.processors.events import Review
+from aspectstream.processors.published import published_as
+from aspectstream.processors.store.sqlite import SqliteStore
+from aspectstream.processors.tagging import Tagging
 
 DOMAINS = ("beauty", "electronics", "fashion", "home")
 STEPS = (50, 100, 250, 500)
@@ -92,11 +105,10 @@ def scorecard(*words: str | Path) -> Row:
     return json.loads(aspectstream("evaluate", "--json", *words).output)["polarity"]
 
 
-def curves(rows: list[Row], name: str) -> None:
-    """The mean and worst change in accuracy on the remaining terms, over shuffles."""
+def gold_lessons(rows: list[Row]) -> list[list[Lesson]]:
     texts = [row["text"] for row in rows]
     spans = [[(term["start"], term["end"]) for term in row["terms"]] for row in rows]
-    by_text = [
+    return [
         [
             Lesson.of(finding, row["text"], term["polarity"])
             for finding, term in zip(reading.findings, row["terms"], strict=True)
@@ -104,7 +116,12 @@ def curves(rows: list[Row], name: str) -> None:
         ]
         for row, reading in zip(rows, Tagger.load().read(texts, spans), strict=True)
     ]
-    (seen := Cooccurrence()).add(texts)
+
+
+def curves(rows: list[Row], name: str) -> None:
+    """The mean and worst change in accuracy on the remaining terms, over shuffles."""
+    by_text = gold_lessons(rows)
+    (seen := Cooccurrence()).add(row["text"] for row in rows)
     print(f"{name}: points of accuracy after {', '.join(map(str, STEPS))} corrections")
     for kind in ("gold", "20% wrong", "mistakes only"):
         gains = np.array([curve(by_text, seen, kind, seed) for seed in range(SHUFFLES)])
@@ -134,8 +151,74 @@ def spoilt(lesson: Lesson, draw: random.Random) -> Lesson:
     return replace(lesson, polarity=draw.choice([p for p in POLARITIES if p != lesson.polarity]))
 
 
+def stars(data: Path) -> None:
+    """Two uses of ratings: as lessons, and as a check on the sources of a review's tone."""
+    tagger = Tagger.load()
+    rows = [row for row in read_rows(data / "streams" / "apparel.jsonl.gz") if row.get("text")]
+    rows = random.Random(0).sample(rows, 7000)
+    (seen := Cooccurrence()).add(row["text"] for row in rows[:5000])
+    emotions, rows = seen.emotions(), rows[5000:]
+    readings, untaught = tagger.read([row["text"] for row in rows]), Adjuster({}, emotions)
+    tones = {
+        "dictionary": [emotion_of(telling_words(row["text"]), emotions) for row in rows],
+        "tagger": [reading.score for reading in readings],
+        "both": [untaught.refine(reading.score, reading.findings) for reading in readings],
+    }
+    for name, tone in tones.items():
+        correlation = np.corrcoef(tone, [row["rating"] for row in rows])[0, 1]
+        print(f"Tone from {name}, correlation with stars: {correlation:.2f}")
+
+    lessons = [
+        Lesson.of(finding, row["text"], "positive" if row["rating"] > 3 else "negative")
+        for row, reading in zip(rows, readings, strict=True)
+        for finding in reading.findings
+        if row["rating"] != 3
+    ]
+    (course := Course()).study(lessons, seen, untaught)
+    dev = ("dmaste-fashion", "memd-clothing")
+    gold = [row for name in dev for row in read_rows(data / "gold" / f"{name}.dev.jsonl.gz")]
+    asked = list(chain.from_iterable(gold_lessons(gold)))
+    before, after = (np.mean(marks(Adjuster(w, emotions), asked)) for w in ({}, course.weights))
+    print(f"Accuracy on {len(asked)} terms before and after stars: {before:.1%}, {after:.1%}")
+
+
+def cost(data: Path, folder: Path) -> None:
+    """CPU time to tag and store reviews, with each feature in turn, a batch of each at a time."""
+    rows = list(read_rows(data / "streams" / "womens-clothing.jsonl.gz"))[:10_000]
+    (seen := Cooccurrence()).add(row.get("text", "") for row in rows[:5000])
+    weights = {f"opinion:{word}": (0.1, 0.0, -0.1) for word in list(seen.words)[:500]}
+    terms = "fit", "size", "fabric", "color", "price", "dress", "top"
+    plain = published_as(Lexicon(category="shop", aspects=[Aspect(name=term) for term in terms]))
+    taught = dataclasses.replace(plain, adjuster=Adjuster(weights, seen.emotions()))
+    taggers, seconds = Taggers(), Counter[str]()
+    Tagging(taggers, lambda shelf: plain).process([convert(row, Review) for row in rows])
+    with ExitStack() as stack:
+        runs = {
+            name: (
+                stack.enter_context(closing(SqliteStore(folder / f"{name}.sqlite"))),
+                Tagging(taggers, lambda shelf, published=published: published),
+            )
+            for name, published in (("neither", plain), ("users", plain), ("both", taught))
+        }
+        for first in range(0, len(rows), 1000):
+            for name, (store, tagging) in runs.items():
+                started = time.process_time()
+                batch = [convert(row, Review) for row in rows[first : first + 1000]]
+                for at, review in enumerate(batch, first):
+                    review.user_id = None if name == "neither" else f"u{at * 7919 % 4000}"
+                    review.receive(0, at)
+                apply(store, tagging.process(batch), live=False)
+                seconds[name] += time.process_time() - started
+    for name, spent in seconds.items():
+        each, ratio = spent / len(rows) * 1e6, spent / seconds["neither"]
+        print(f"User ids and online weights, {name}: {each:.0f} µs a review ({ratio:.2f} times)")
+
+
 def main() -> None:
-    data = arguments(__doc__).parse_args().data
+    parser = arguments(__doc__)
+    parser.add_argument("--cost", action="store_true", help="Time ingestion instead.")
+    options = parser.parse_args()
+    data = options.data
 
     def dmaste(part: str) -> list[Row]:
         paths = (data / "gold" / f"dmaste-{domain}.{part}.jsonl.gz" for domain in DOMAINS)
@@ -143,6 +226,10 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        if options.cost:
+            cost(data, folder)
+            return
+        stars(data)
         slang(data, folder)
         mams = list(read_rows(data / "gold" / "mams.dev.jsonl.gz"))
         for name, rows in (("dmaste", dmaste("dev")), ("mams", mams)):

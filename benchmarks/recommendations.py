@@ -1,7 +1,7 @@
 """How well `recommend` foresees each user's last 30% of reviews, and how quickly it answers.
 
 Every product that a user has not reviewed is a candidate. Reviews of one day keep their order in
-the file. Intervals are 95%, over users; a difference is paired.
+the file, which is by product id. Intervals are 95%, over users; a difference is paired.
 """
 
 import random
@@ -29,6 +29,7 @@ from aspectstream.processors.store.sqlite import SqliteStore
 
 Lists = dict[str, list[str]]
 STREAMS = ("musical-instruments", "hotel-regulars")
+PEARSON = ("Pearson on stars", "the same, positive only")
 TOP = 10
 
 
@@ -70,7 +71,8 @@ def comparisons(state: Path, ablate: bool) -> dict[str, Lists]:
     pearson, popularity = RatingPearson(stars), reviewed.sum(axis=0)
     scorers = {
         "most reviewed": lambda some: np.tile(popularity, (len(some), 1)),
-        "Pearson on stars": lambda some: pearson(stars[some]).clip(0) @ stars + 1e-6 * popularity,
+        PEARSON[0]: lambda some: pearson(stars[some]) @ stars + 1e-6 * popularity,
+        PEARSON[1]: lambda some: pearson(stars[some]).clip(0) @ stars + 1e-6 * popularity,
     }
     if ablate:
         plain = Blend.fit(history, without=["priorities"])
@@ -101,10 +103,12 @@ def quality(rows: list[Row], state: Path, ablate: bool) -> None:
     print(f"{state.name}, {len(wanted):,} users\n{'':26}{'NDCG@10':19}F at 3, 5, 7, 9")
     for name, (ndcg, f) in scored.items():
         print(f"{name:26}{interval(ndcg):19}{interval(f)}")
-    rcm, baseline = scored["rcm"][1], scored["Pearson on stars"][1]
+    rcm = scored["rcm"][1]
     draws = np.random.default_rng(0).integers(len(rcm), size=(1000, len(rcm)))
-    low, high = np.quantile(rcm[draws].mean(1) / baseline[draws].mean(1), [0.025, 0.975])
-    print(f"RCM's F over Pearson's: {rcm.mean() / baseline.mean():.2f} ({low:.2f} to {high:.2f})")
+    for name in PEARSON:
+        other = scored[name][1]
+        low, high = np.quantile(rcm[draws].mean(1) / other[draws].mean(1), [0.025, 0.975])
+        print(f"RCM's F over {name}: {rcm.mean() / other.mean():.2f} ({low:.2f} to {high:.2f})")
     if ablate:
         gain = scored["blend"][0] - scored["blend without priorities"][0]
         print(f"Priorities add to NDCG@10: {interval(gain)}")
@@ -179,6 +183,7 @@ def latency(folder: Path, users: int = 100_000, products: int = 20_000) -> None:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--validation", action="store_true", help="Split twice, for tuning.")
+    parser.add_argument("--shuffle", action="store_true", help="Order a day's reviews by lot.")
     parser.add_argument("--ablate", action="store_true", help="Also fit without priorities.")
     parser.add_argument("--latency", action="store_true", help="Time 100,000 users instead.")
     parser.add_argument("--keep", type=Path, help="A folder in which to keep and reuse the states.")
@@ -189,6 +194,8 @@ def main() -> None:
             return latency(folder)
         for name in STREAMS:
             rows = list(read_rows(options.data / "streams" / f"{name}.jsonl.gz"))
+            if options.shuffle:
+                rows, name = random.Random(0).sample(rows, len(rows)), f"{name}-shuffled"
             if options.validation:
                 rows, name = split(rows)[0], f"{name}-validation"
             quality(rows, folder / name, options.ablate)

@@ -6,6 +6,7 @@ weights nothing changes.
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -63,20 +64,17 @@ class Adjuster:
 
     def __init__(self, weights: Weights, emotions: Emotions) -> None:
         self._weights = weights
-        self._emotion = lru_cache(_CACHE_SIZE)(
-            lambda opinion: emotion_of(telling_words(opinion), emotions)
-        )
+        self._emotions = emotions
         self._by_term = lru_cache(_CACHE_SIZE)(lambda term: self._sum(term_features(term)))
-        self._by_opinion = lru_cache(_CACHE_SIZE)(
-            lambda opinion: self._sum(opinion_features(opinion, emotions))
-        )
+        self._by_opinion = lru_cache(_CACHE_SIZE)(self._read_opinion)
 
     def chances(
         self, tagger: Sequence[Triple], terms: Sequence[str], opinions: Sequence[str]
     ) -> np.ndarray:
         """A row of three for each finding."""
-        shifts = np.add(list(map(self._by_term, terms)), list(map(self._by_opinion, opinions)))
-        odds = np.maximum(tagger, LEAST_CHANCE) * np.exp(shifts - shifts.max(1, keepdims=True))
+        shifts = _rows(map(self._by_term, terms))
+        shifts += _rows(shift for shift, _ in map(self._by_opinion, opinions))
+        odds = _rows(tagger).clip(LEAST_CHANCE) * np.exp(shifts - shifts.max(1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
     def adjust(self, readings: Iterable[tuple[Reading, str]]) -> None:
@@ -108,9 +106,15 @@ class Adjuster:
     def refine(self, tone: float, findings: Sequence[Finding]) -> float:
         """Give the emotion dictionary its say in a review's tone."""
         leans = [
-            lean for each in findings if each.opinion and (lean := self._emotion(each.opinion))
+            lean
+            for each in findings
+            if each.opinion and (lean := self._by_opinion(each.opinion)[1])
         ]
         return tone + _DICTIONARY_SHARE * (sum(leans) / len(leans) - tone) if leans else tone
+
+    def _read_opinion(self, opinion: str) -> tuple[Triple, float]:
+        features = opinion_features(opinion, self._emotions)
+        return self._sum(features), features[ORIENTATION]
 
     def _sum(self, features: dict[str, float]) -> Triple:
         negative = neutral = positive = 0.0
@@ -120,3 +124,7 @@ class Adjuster:
             neutral += value * level
             positive += value * toward
         return negative, neutral, positive
+
+
+def _rows(triples: Iterable[Triple]) -> np.ndarray:
+    return np.fromiter(chain.from_iterable(triples), float).reshape(-1, 3)

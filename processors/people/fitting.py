@@ -1,5 +1,6 @@
 """Keep the stored recommenders up with the reviews. They can always be fitted again."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from secrets import token_hex
@@ -17,6 +18,7 @@ FORMAT = 1
 CATALOGUE, BLEND, RCM = PARTS = "catalogue", "blend", "rcm"
 STAMP = "stamp"
 _CHANGE_THAT_MATTERS = 0.02
+_SHARE_OF_TIME = 0.1
 
 
 class Stamp(Struct):
@@ -26,25 +28,31 @@ class Stamp(Struct):
     format: int = 0
     """Zero if there is no fit. One in any other format than ours is replaced."""
     totals: dict[str, int] = {}
+    rest_until: float = 0
 
 
 def stamp_in(stored: bytes | None) -> Stamp:
     return msgspec.json.decode(stored or b"{}", type=Stamp)
 
 
-def refit(store: Store) -> bool:
-    """Fit if there is no fit, or 2% of the reviews have come, gone or been re-tagged since."""
+def refit(store: Store, *, at_once: bool = False) -> bool:
+    """Fit if there is no fit, or 2% of the reviews have come, gone or been re-tagged since.
+
+    Unless `at_once`, a rest follows each fit, so that fitting cannot crowd out a busy stream.
+    """
 
     def work(transaction: Transaction) -> bool:
-        stamp, totals = stamp_in(transaction.get(Collection.RECOMMENDERS, STAMP)), _totals(store)
-        moved = sum(
-            abs(totals[name] - stamp.totals.get(name, 0)) for name in {*totals, *stamp.totals}
-        )
-        if stamp.format == FORMAT and moved <= _CHANGE_THAT_MATTERS * totals.total():
-            return False
-        fitted = _fit(store) | {STAMP: msgspec.json.encode(Stamp(token_hex(8), FORMAT, totals))}
-        for part, stored in fitted.items():
+        stamp, started = stamp_in(transaction.get(Collection.RECOMMENDERS, STAMP)), time.time()
+        totals = _totals(store)
+        if stamp.format == FORMAT:
+            resting = started < stamp.rest_until and not at_once
+            if resting or not _have_moved(Counter(stamp.totals), totals):
+                return False
+        for part, stored in _fit(store).items():
             transaction.put(Collection.RECOMMENDERS, part, stored)
+        rest_until = started + (time.time() - started) / _SHARE_OF_TIME
+        stamp = Stamp(token_hex(8), FORMAT, totals, rest_until)
+        transaction.put(Collection.RECOMMENDERS, STAMP, msgspec.json.encode(stamp))
         return True
 
     return transact(store, work)
@@ -74,6 +82,10 @@ def _totals(store: Store) -> Counter[str]:
             if field not in ("mentions", "placed")
         }
     )
+
+
+def _have_moved(then: Counter[str], now: Counter[str]) -> bool:
+    return ((then - now) + (now - then)).total() > _CHANGE_THAT_MATTERS * now.total()
 
 
 def _fit(store: Store) -> dict[str, bytes | None]:

@@ -10,7 +10,7 @@ import msgspec
 from ..store.interface import Collection, Store
 from ..store.transaction import Transaction
 
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"(?:\s*:)?')
 _NUMBERED_USER = re.compile(
     r'(?i)"[^"]{0,20}(?:user|customer|author|reviewer)[^"]{0,20}"\s*:\s*(\d+)'
 )
@@ -35,7 +35,7 @@ def possible_ids(record: bytes) -> set[str]:
     """Whatever could be a user's id in a JSON object or a row of cells, however broken it is.
 
     >>> sorted(possible_ids(b'{"user_id": 7, "rating": 5, "text": "Go'))
-    ['7', 'rating', 'text', 'user_id']
+    ['7']
     >>> sorted(possible_ids(b'r1;"u1";Good'))
     ['Good', 'r1', 'u1']
     """
@@ -44,6 +44,7 @@ def possible_ids(record: bytes) -> set[str]:
         return {cell.strip(' "') for cell in _CELL.findall(text)}
     found = set(_NUMBERED_USER.findall(text))
     for quoted in _STRING.findall(text):
+        # A key, with its colon, does not decode.
         with suppress(msgspec.DecodeError):
             found.add(msgspec.json.decode(quoted).strip())
     return found

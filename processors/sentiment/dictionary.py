@@ -11,15 +11,17 @@ from ..reviews import listed
 from ..store.interface import Collection, Store, key
 from ..store.transaction import Transaction, transact
 
-_FEWEST, _MOST = 200, 5000
-"""How many new reviews are worth a pass, and how many of the newest one pass reads."""
+_FEWEST, _GROWTH = 200, 0.1
+"""A pass waits for this many new reviews, and this share, so that it costs a busy stream little."""
+_MOST = 5000
+"""How many of the newest reviews one pass reads."""
 
 
 def grow_all(store: Store) -> None:
     held = shelves(store)
     sizes = store.get(Collection.LEARNERS, [key("counted", *shelf) for shelf in held])
     for (shelf, reviews), counted in zip(held.items(), sizes, strict=True):
-        if reviews - int(counted or 0) >= _FEWEST:
+        if reviews - int(counted or 0) >= max(_FEWEST, _GROWTH * reviews):
             grow(store, shelf)
 
 

@@ -30,7 +30,7 @@ def recommend(
     if bool(users) == all_:
         raise UserError("Name some users, or give --all, but not both.")
     with connect(settings) as backend:
-        refit(backend.store)
+        refit(backend.store, at_once=True)
         ids = [user.encode(errors="replace").decode() for user in users or ()]
         lists = Recommender(backend.store).recommend_to(ids or user_ids(backend.store), top, method)
         write_rows(lists, Recommendations, output)

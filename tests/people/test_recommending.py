@@ -170,9 +170,9 @@ def test_priorities_choose_between_products_that_are_otherwise_alike(small_shop)
 def test_refitting_waits_for_change_and_a_running_recommender_takes_it_up(players):
     recommender = Recommender(players.store)
     assert len(ids(recommender.recommend("new", 99))) == 17
-    assert not refit(players.store)
+    assert not refit(players.store, at_once=True)
     players.add(*({"review_id": f"h{n}", "product_id": "harp", "rating": 5} for n in range(9)))
-    assert refit(players.store)
+    assert refit(players.store, at_once=True)
     assert "harp" in ids(recommender.recommend("new", 99))
 
 
@@ -181,10 +181,10 @@ def test_shops_with_next_to_nothing(any_store, taggers):
     shop, recommender = Shop(any_store, taggers), Recommender(any_store)
     assert ids(recommender.recommend("ann")) == []
     shop.add({"review_id": "1", "user_id": "ann", "text": "Fine."})
-    refit(any_store)
+    refit(any_store, at_once=True)
     assert ids(recommender.recommend("ann")) == []
     shop.add({"review_id": "2", "product_id": "p", "rating": 4})
-    refit(any_store)
+    refit(any_store, at_once=True)
     for method in METHODS:
         [only] = recommender.recommend("ann", method=method).products
         assert (only.product_id, only.because) == ("p", "4.0 stars from 1 review")
