@@ -1,6 +1,6 @@
 """The one way in for files of reviews. A row that cannot be used comes out as `Rejected`."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import IO
 from ...models.errors import UserError
 from ...processors.decoding import BadRecord
 from ...processors.events import Rejected, Review
-from .columns import flattened, sample_of
+from .columns import flattened, sample_of, wishes_in
 from .formats import table_of
 from .formats.json_lines import arrivals
 from .formats.table import Row
@@ -42,7 +42,14 @@ class ReviewFile:
         self.notes = self.table.notes + notes
         """How the file was understood, for the user to check."""
 
-    def records(self) -> Iterator[Record]:
+    @property
+    def guessed_id_column(self) -> str | None:
+        """The column of ids, unless it has our own name or the user named it."""
+        names = self.layout.columns.get("review_id")
+        named = "review_id" in wishes_in(self.options.column)
+        return names[0] if names and names != ["review_id"] and not named else None
+
+    def records(self) -> Generator[Record, None, None]:
         with closing(Occurrences()) as seen:
             for row in self.table.rows():
                 try:

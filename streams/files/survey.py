@@ -23,7 +23,6 @@ from .options import ReadOptions
 
 _SAMPLE_ROWS = 1000
 _SAMPLE_CHARACTERS = 5_000_000
-_ROW_NUMBERS = [list(map(str, range(first, first + 20))) for first in (0, 1)]
 
 
 def given_layout(options: ReadOptions) -> Layout:
@@ -133,13 +132,6 @@ def _describe(columns: Columns, sample: Sample) -> list[str]:
     if _renamed(columns):
         pairs = (f"{field}={' + '.join(names)}" for field, names in columns.items() if names)
         notes.append(f"Columns: {', '.join(pairs)}.")
-    for name in columns.get("review_id", []):
-        numbers = list(map(str, sample.get(name, [])[:20]))
-        if is_last_resort(name, "review_id") and numbers in _ROW_NUMBERS:
-            notes.append(
-                f'If "{name}" only numbers the rows, give --column review_id= so that another '
-                "file's rows cannot replace these."
-            )
     used = {name for names in columns.values() for name in names}
     for name in sample:
         field = field_of(name)

@@ -6,6 +6,8 @@ from reading_help import TEXTS, as_csv, as_lines, read
 
 from aspectstream.models.errors import UserError
 from aspectstream.streams.files.identity import pseudonym
+from aspectstream.streams.files.options import ReadOptions
+from aspectstream.streams.files.reading import open_reviews
 
 OTHER_TEXTS = [
     "Thank you for telling us about the handle.",
@@ -152,9 +154,14 @@ def test_an_id_that_different_reviews_share_is_not_theirs(table, columns, distin
     assert len(set(table(columns).all("review_id"))) == distinct
 
 
-def test_ids_that_may_only_number_the_rows_get_a_warning(table):
-    assert "--column review_id=" in table({"id": range(1, 30)}).notes
-    assert "--column review_id=" not in table({"id": range(101, 130)}).notes
+@pytest.mark.parametrize(
+    ("name", "flags", "guessed"),
+    [("Id", [], "Id"), ("Id", ["review_id=Id"], None), ("review_id", [], None), ("sku", [], None)],
+)
+def test_a_file_says_whether_its_id_column_was_a_guess(tmp_path, name, flags, guessed):
+    (tmp_path / "a.csv").write_text(as_csv({name: "123", "text": TEXTS}))
+    with open_reviews(tmp_path / "a.csv", ReadOptions(column=flags)) as file:
+        assert file.guessed_id_column == guessed
 
 
 def test_made_ids_survive_a_later_export_and_keep_twins_apart(table):
