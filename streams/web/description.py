@@ -54,9 +54,8 @@ def describe(app: FastAPI, routes: Sequence[Route]) -> Json:
     schemas: Json = {}
 
     def content(kind: Any, *, batch: bool = False) -> Json:
-        if kind is bytes or isinstance(kind, str):
-            media = "application/octet-stream" if kind is bytes else kind
-            return {media: {"schema": {"type": "string"}}}
+        if isinstance(kind, str):
+            return {kind: {"schema": {"type": "string"}}}
         choices = get_args(kind) if isinstance(kind, UnionType) else [kind]
         if batch:
             choices = [kind, list[kind]]

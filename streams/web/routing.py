@@ -17,9 +17,9 @@ from .access import any_token, full_token
 from .errors import json_reply
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
-_PLAIN = {"max_length": MAX_NAME_LENGTH, "pattern": r"^[^\x00-\x1f]+$"}
-Id = Annotated[str, Path(description="Percent-encoded, slashes too.", **_PLAIN)]  # type: ignore[arg-type]
-Name = Annotated[str | None, Query(**_PLAIN)]  # type: ignore[arg-type]
+_PLAIN: dict[str, Any] = {"max_length": MAX_NAME_LENGTH, "pattern": r"^[^\x00-\x1f]+$"}
+Id = Annotated[str, Path(description="Percent-encoded, slashes too.", **_PLAIN)]
+Name = Annotated[str | None, Query(**_PLAIN)]
 Language = Annotated[str | None, Query(description="Default: that of most of the reviews.")]
 Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=100)]
@@ -33,7 +33,7 @@ class Route:
     tag: str
     guard: Callable[..., Any] | None
     body: Any = None
-    """The type of the request's JSON, or `bytes`."""
+    """The type of the request's JSON, or a media type."""
     batch: bool = False
     """The body may also be an array or JSON Lines."""
     reply: Any = None

@@ -73,7 +73,7 @@ class WriterProcess:
     async def call(self, method: Callable[[Writer, *Arguments], T], *arguments: *Arguments) -> T:
         """Questions have threads of their own, so that they never queue behind writes."""
         threads = self._asking if method in _QUICK else self._writing
-        return await asyncio.wrap_future(threads.submit(self.wait_for, method, *arguments))
+        return await asyncio.wrap_future(threads.submit(lambda: self.wait_for(method, *arguments)))
 
     def wait_for(self, method: Callable[[Writer, *Arguments], T], *arguments: *Arguments) -> T:
         host = self._host

@@ -111,7 +111,7 @@ async def feedback(request: Request, service: TheService) -> Response:
         return _outcome(await service.writer.call(Writer.correct, await read_body(request)))
 
 
-@routes.full("/imports", "POST", body=bytes)
+@routes.full("/imports", "POST", body="application/octet-stream")
 async def upload(
     request: Request,
     service: TheService,

@@ -39,7 +39,8 @@ export async function heatMapCard(scope, aspects) {
         disabled: to < 0 || to >= grid.total,
       });
     const head = h("tr", h("th", { scope: "col" }, "Product"), columns.map(header));
-    const rows = [categoryRow(scope, columns), grid.products.map((each) => row(each, columns))];
+    const rows = grid.products.map((each) => row(each, columns));
+    if (columns.length) rows.unshift(categoryRow(scope, columns));
     const range = `${offset + 1}–${offset + grid.products.length} of ${number(grid.total)}`;
     const paging = [
       h("span.note", range),
@@ -51,15 +52,20 @@ export async function heatMapCard(scope, aspects) {
       h(".scrolling", h("table.heat", h("thead", head), h("tbody", rows))),
       h(
         "footer",
-        shadeLegend("Worse than the category", "Better; ▲ ▼ surely so"),
+        columns.length > 0 && shadeLegend("Worse than the category", "Better; ▲ ▼ surely so"),
         grid.total > ROWS && h(".actions", paging),
       ),
     );
     [...place.querySelectorAll("button")].find((each) => each.name === focus)?.focus();
   };
   await show(0);
-  const note = "Press an aspect to rank by it, or a score to read its sentences.";
-  return card("Products by aspect", { note, actions: productSearch(scope) }, place);
+  const note =
+    columns.length > 0 && "Press an aspect to rank by it, or a score to read its sentences.";
+  return card(
+    note ? "Products by aspect" : "Products",
+    { note, actions: productSearch(scope) },
+    place,
+  );
 }
 
 function categoryRow(scope, columns) {
@@ -79,7 +85,13 @@ function row(product, columns) {
   };
   const name = productName(product);
   const link = h("a", { href: links.product(product), title: name }, name);
-  const header = h("th", { scope: "row" }, link, h("small", count(product.reviews, "review")));
+  const stars = product.stars && ` · ${product.stars.toFixed(1)} ★`;
+  const header = h(
+    "th",
+    { scope: "row" },
+    link,
+    h("small", count(product.reviews, "review"), stars),
+  );
   return h("tr", header, columns.map(cell));
 }
 

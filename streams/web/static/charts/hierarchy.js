@@ -5,8 +5,8 @@ import { capital, count, number, signed, sum, total } from "../core/format.js";
 import { evidenceButton } from "../parts/evidence.js";
 import { shade } from "./shade.js";
 
-const HEIGHT = 400;
-const SMALLEST_TILE = { width: 104, height: 54 };
+const HEIGHT = 460;
+const SMALLEST_TILE = { width: 112, height: 52 };
 const WIDTH_FOR_WORDS = 160;
 const ROOM_FOR_SUB_ASPECTS = 104;
 
@@ -15,36 +15,37 @@ export function hierarchy(scope, aspects, width) {
   const height = width < 600 ? HEIGHT * 1.5 : HEIGHT;
   const areaOfOne = (width * height) / sum(aspects.map(total));
   const area = (aspect) => total(aspect) * areaOfOne;
-  const fits = (aspect) => area(aspect) >= SMALLEST_TILE.width * SMALLEST_TILE.height;
+  const heightOf = (row) => sum(row.map(area)) / width;
+  const rows = strips(aspects, area, heightOf).filter(
+    (row) => heightOf(row) >= SMALLEST_TILE.height,
+  );
+  const tiled = rows.flat();
   const strip = (row) => {
-    const tall = sum(row.map(area)) / width;
+    const tall = heightOf(row);
     const tiles = row.map((each) => tile(scope, each, tall, area(each) / tall));
     return h(".strip", { "--height": `${Math.round(tall)}px` }, tiles);
   };
   const small = (aspect) =>
-    leaf(scope, aspect, capital(aspect.aspect), aspect, ` · ${count(total(aspect), "review")}`);
+    leaf(scope, aspect, capital(aspect.aspect), aspect, ` · ${number(total(aspect))}`);
   return h(
     ".hierarchy",
-    strips(aspects.filter(fits), area, width).map(strip),
-    h(".leaves", aspects.filter((each) => !fits(each)).map(small)),
+    rows.map(strip),
+    h(".leaves", aspects.filter((each) => !tiled.includes(each)).map(small)),
   );
 }
 
 /** A strip takes another tile for as long as that brings its tiles nearer to a wide card's shape. */
-function strips(aspects, area, width) {
+function strips(aspects, area, heightOf) {
   const misfit = (row) => {
-    const tall = sum(row.map(area)) / width;
+    const tall = heightOf(row);
+    if (area(row.at(-1)) / tall < SMALLEST_TILE.width) return Infinity;
     return Math.max(...row.map((each) => Math.abs(Math.log(area(each) / tall / tall / 1.6))));
   };
   const rows = [];
   for (const aspect of aspects) {
     const last = rows.at(-1);
-    if (last && misfit([...last, aspect]) <= misfit(last)) last.push(aspect);
+    if (last && misfit([...last, aspect]) < misfit(last)) last.push(aspect);
     else rows.push([aspect]);
-  }
-  if (rows.length > 1 && sum(rows.at(-1).map(area)) / width < SMALLEST_TILE.height) {
-    const thin = rows.pop();
-    rows.at(-1).push(...thin);
   }
   return rows;
 }

@@ -23,9 +23,7 @@ export function throughput(signal) {
     const starts = [...per_second.keys()].filter((second) => second % SECONDS_A_BAR === 0);
     chart.setData([starts, starts.map((at) => sum(per_second.slice(at, at + SECONDS_A_BAR)))]);
     value.textContent = number(sum(per_second.slice(-60)));
-    detail.textContent = backlog
-      ? `a minute; ${number(backlog)} waiting`
-      : "reviews in the last minute";
+    detail.textContent = backlog ? `a minute; ${number(backlog)} waiting` : "in the last minute";
   };
   const name = h("span.name", "Throughput");
   return { element: h(".card.stat.throughput", name, h("", value, element), detail), update };

@@ -12,7 +12,7 @@ const AXIS_WIDTH = 44;
 const seconds = (moment) => Date.parse(moment) / 1000;
 
 export async function trendCard(scope, aspects, alerts, wanted, signal) {
-  const figure = h("");
+  const figure = h(".filling");
   const show = async (aspect) => {
     const [trend] = await getFor(scope, "trends", { aspect });
     const own = alerts.filter((alert) => alert.aspect_id === aspect);

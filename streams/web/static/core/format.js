@@ -7,7 +7,8 @@ export const POLARITIES = {
 };
 
 export const number = (value) => value.toLocaleString("en");
-export const percent = (share) => `${Math.round(share * 100)}%`;
+export const percent = (share) =>
+  share > 0 && share < 0.005 ? "under 1%" : `${Math.round(share * 100)}%`;
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const total = ({ positive, neutral, negative }) => positive + neutral + negative;
 export const sum = (values) => values.reduce((all, each) => all + each, 0);

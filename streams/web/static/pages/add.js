@@ -7,7 +7,7 @@ import { form } from "../parts/dialogs.js";
 import { words } from "../parts/review.js";
 import { card, chip, field, heading } from "../parts/widgets.js";
 
-const EXAMPLE = "The battery life is superb, but the case feels cheap and delivery took ages.";
+const EXAMPLE = "The quality is superb and it looks lovely, but the price is too high.";
 
 export async function addPage() {
   const categories = [...new Set((await get("categories")).map((row) => row.category))];

@@ -66,7 +66,7 @@ function aspectRow(lexicon, aspect, editable) {
   const others = () => {
     const rest = lexicon.aspects.filter((each) => each !== aspect);
     const options = rest.map(({ id, name }) => h("option", { value: id }, name));
-    return field("Into", h("select", { name: "into", required: true }, options));
+    return field("Into", h("select", { name: "into", required: true }, h("option"), options));
   };
   const removal = (term) => {
     const note = "It will count towards no aspect.";

@@ -1,20 +1,18 @@
 // A customer: what they care about, what to recommend and why, and their erasure.
 
-import { get, path, send } from "../core/api.js";
-import { h } from "../core/dom.js";
-import { capital, count, percent, shelfName } from "../core/format.js";
+import { get, getFor, path, send } from "../core/api.js";
+import { fill, h } from "../core/dom.js";
+import { byCategory, capital, count, percent, shelfName } from "../core/format.js";
 import { links } from "../core/links.js";
 import { ask, form } from "../parts/dialogs.js";
 import { button, card, empty, field, heading, meter, toast } from "../parts/widgets.js";
 
 const PRIORITIES_SHOWN = 8;
+const CATEGORIES_SEARCHED = 5;
 
 export async function userPage({ id }) {
   if (!id) return finder();
-  const [profile, { products }] = await Promise.all([
-    get(path`users/${id}/profile`),
-    get(path`users/${id}/recommendations`, { top: 6 }),
-  ]);
+  const profile = await get(path`users/${id}/profile`);
   const regions = Object.keys(profile.regions).join(", ");
   return [
     heading(id, {
@@ -25,13 +23,15 @@ export async function userPage({ id }) {
     h(
       ".columns.from-top",
       h(".stack", prioritiesCard(profile), ratingsCard(profile)),
-      recommendationsCard(products),
+      recommendationsCard(id),
     ),
   ];
 }
 
 async function finder() {
-  const recent = await get("reviews", { limit: 100 });
+  const largest = byCategory(await get("categories")).slice(0, CATEGORIES_SEARCHED);
+  const pages = await Promise.all(largest.map((each) => getFor(each, "reviews")));
+  const recent = pages.flatMap((page) => page.reviews);
   const ids = [...new Set(recent.map((review) => review.user_id).filter(Boolean))].slice(0, 24);
   const search = form(
     field("Customer id", h("input", { name: "id", required: true })),
@@ -43,7 +43,7 @@ async function finder() {
         ".actions",
         ids.map((id) => h("a.button", { href: links.user(id) }, id)),
       )
-    : empty("user", "No customer ids", "Profiles need reviews that have a user_id.");
+    : empty("user", "No recent customer ids", "Profiles need reviews that have a user_id.");
   return [
     heading("Customers", { below: "What each one cares about, and what to recommend to them." }),
     h(
@@ -88,7 +88,8 @@ function ratingsCard({ refined_ratings }) {
   );
 }
 
-function recommendationsCard(products) {
+/** The first ones can take a while, as the models are fitted, so the page does not wait. */
+function recommendationsCard(id) {
   const row = ({ product_id, because }) =>
     h("li", h("", h("h3", productLink(product_id)), h("p.note", because)));
   const none = empty(
@@ -96,11 +97,12 @@ function recommendationsCard(products) {
     "Nothing to recommend",
     "There is no product that they have not reviewed.",
   );
-  return card(
-    "Recommendations",
-    {},
-    products.length ? h("ol.list.numbered", products.map(row)) : none,
-  );
+  const place = h("", { role: "status" }, h("p.note", "Working them out…"));
+  get(path`users/${id}/recommendations`, { top: 6 })
+    .then(({ products }) => (products.length ? h("ol.list.numbered", products.map(row)) : none))
+    .catch((error) => h("p.fault", error.message))
+    .then((content) => fill(place, content));
+  return card("Recommendations", {}, place);
 }
 
 function confirmErasure(id) {

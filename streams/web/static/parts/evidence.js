@@ -5,8 +5,8 @@ import { fill, h } from "../core/dom.js";
 import { capital, day, POLARITIES, productName, shelfName } from "../core/format.js";
 import { reload } from "../core/links.js";
 import { openDialog } from "./dialogs.js";
-import { byline, sentenceOf, words } from "./review.js";
-import { chip, choice, empty, paged, sayingWhy, toast } from "./widgets.js";
+import { byline, marked, words } from "./review.js";
+import { choice, empty, paged, sayingWhy, toast } from "./widgets.js";
 
 const FILTERS = [
   ["", "All"],
@@ -39,7 +39,7 @@ export async function showEvidence(scope, about = {}) {
   const title = [about.aspect ?? "Reviews", sub_aspect].filter(Boolean).map(capital).join(" › ");
   const subject = scope.product_id ? productName(scope) : shelfName(scope);
   const note = week ? `${subject}, week of ${day(week)}` : subject;
-  const hint = canWrite() && h("p.note", "Tagged wrongly? Press the right sign.");
+  const hint = canWrite() && h("p.note", "Tagged wrongly? Press the correct sign.");
   const filters = h(".filters", choice("Polarity", FILTERS, wanted, show), hint);
   const drawer = openDialog("drawer", title, note, filters, found);
   drawer.addEventListener("close", () => corrected && reload());
@@ -48,25 +48,36 @@ export async function showEvidence(scope, about = {}) {
 function entry(review, scope, relevant, onCorrected) {
   const mentions = review.mentions.filter(relevant);
   const whole = h("details", h("summary", "Whole review"), words(review));
-  const sentence = (mention) => {
-    const text = h("p", { lang: review.language, dir: "auto" }, sentenceOf(review, mention));
-    const correct = async (polarity) => {
-      if (polarity === mention.polarity) return;
-      const { field, start, end } = mention;
-      await send("POST", "feedback", { review_id: review.review_id, field, start, end, polarity });
-      mention.polarity = polarity;
-      fill(text, sentenceOf(review, mention));
-      whole.lastChild.replaceWith(words(review));
-      onCorrected();
-      toast("Corrected. This category's model will learn from it.");
-    };
-    return h(".sentence", text, canWrite() ? signs(mention, correct) : chip(mention.polarity));
+  const sentence = (within) => {
+    const draw = () => marked(review, within[0].field, within, within[0].sentence);
+    const text = h("p", { lang: review.language, dir: "auto" }, draw());
+    const control = (mention) =>
+      signs(mention, async (polarity) => {
+        if (polarity === mention.polarity) return;
+        const { field, start, end } = mention;
+        await send("POST", "feedback", {
+          review_id: review.review_id,
+          field,
+          start,
+          end,
+          polarity,
+        });
+        mention.polarity = polarity;
+        fill(text, draw());
+        whole.lastChild.replaceWith(words(review));
+        onCorrected();
+        toast("Corrected. This category's model will learn from it.");
+      });
+    const named = (mention) =>
+      h("", within.length > 1 && h("small", mention.term), control(mention));
+    return h(".sentence", text, canWrite() && h(".verdicts", within.map(named)));
   };
+  const sentences = Map.groupBy(mentions, (mention) => mention.field + mention.sentence);
   return h(
     "article.review",
     { "data-id": review.review_id },
     byline(review, { product: !scope.product_id }),
-    mentions.length ? [mentions.map(sentence), whole] : words(review),
+    mentions.length ? [[...sentences.values()].map(sentence), whole] : words(review),
   );
 }
 

@@ -38,7 +38,7 @@ export async function feedCard(signal) {
   live.addEventListener("connected", () => catchUp().catch(() => {}), { signal });
   return card(
     "Live feed",
-    { note: "Each mention is marked + praise, − complaint or = neutral.", actions: pause },
+    { note: "Marked +\u00a0praise, −\u00a0complaint or =\u00a0neutral.", actions: pause },
     list,
   );
 }

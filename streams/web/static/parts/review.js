@@ -21,10 +21,6 @@ export function marked(review, field, mentions = review.mentions, [from, to] = [
   return [...parts, between(at, to)];
 }
 
-export function sentenceOf(review, mention) {
-  return marked(review, mention.field, [mention], mention.sentence);
-}
-
 export function byline(review, { product = true } = {}) {
   const subject = review.product_id
     ? h("a", { href: links.product(review) }, productName(review))

@@ -24,7 +24,7 @@ export async function startNavigation() {
     entry("#/alerts", "alert", "Alerts"),
     entry("#/lexicons", "lexicon", "Lexicons"),
     canWrite() && entry("#/users", "user", "Customers"),
-    entry("#/add", "add", canWrite() ? "Try and import" : "Try it"),
+    entry("#/add", "add", canWrite() ? "Import" : "Try it"),
     categories.element,
   );
   const state = h("span.connection", { role: "status" }, "Connecting");
