@@ -1,6 +1,7 @@
 """A worker: each stage as a Faust agent, and the chores that go with them."""
 
 import asyncio
+import gc
 import logging
 import signal
 import time
@@ -62,6 +63,10 @@ def run_worker(settings: Settings, monitoring: Monitoring, stall_seconds: float)
     with closing(Cluster(settings)) as cluster:
         worker = Worker(cluster, Taggers(settings.model or ()))
         metrics.watch(cluster.store)
+        # A batch makes thousands of short-lived objects. By default the collector would go through
+        # them, and through every module, often enough to take a seventh of the worker's time.
+        gc.freeze()
+        gc.set_threshold(50_000)
         alive = partial(worker.check_alive, stall_seconds)
         with monitored(monitoring, ready=worker.check_ready, alive=alive):
             asyncio.run(worker.run())

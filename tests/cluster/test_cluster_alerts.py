@@ -53,5 +53,7 @@ def test_alerts(rig, live, webhook, demo_reviews, make_lexicon, tmp_path):
     until(lambda: not list(rig.store.documents(Collection.OUTBOX)), "the webhook to be called")
 
     on_topic = [json.loads(record.value) for record in rig.records(Topic.ALERTS)]
-    assert [alert for alert in on_topic if alert["kind"] == "complaint"] == expected
+    exported = rig.export("alerts")
+    assert [alert for alert in exported if alert["kind"] == "complaint"] == expected
+    assert sorted(alert["id"] for alert in on_topic) == sorted(alert["id"] for alert in exported)
     assert webhook.heard == (on_topic if live else [])
