@@ -14,7 +14,8 @@ _AS_A_PRODUCT = {"id": "product_id", "name": "product_name", "title": "product_n
 def records_in(value: Any, is_known: Recogniser, depth: int = 0) -> Iterator[Any]:
     """The value itself, unless it wraps records. Reviews listed under a product inherit from it.
 
-    >>> list(records_in({"sku": "k1", "data": {"reviews": [{"body": "Good"}]}}, field_of))
+    >>> answer = {"sku": "k1", "data": {"reviews": [{"body": "Good"}]}}
+    >>> list(records_in(answer, lambda name: name == "body"))
     [{'body': 'Good', 'sku': 'k1'}]
     """
     inner = _wrapped(value, is_known) if isinstance(value, dict) and depth < _DEPTH else None
