@@ -21,6 +21,7 @@ from ..processors.tagging import shelf_of
 from .batches import batched
 from .files.options import ReadOptions
 from .files.reading import ReviewFile, open_reviews
+from .id_clashes import refuse_clashing_ids
 from .pipeline import Pipeline
 from .progress import progress
 from .screening import Screen
@@ -105,6 +106,7 @@ class Import:
     def run(self, paths: Sequence[Path], options: ReadOptions) -> ImportReport:
         with ExitStack() as stack:
             files = [stack.enter_context(open_reviews(path, options)) for path in paths]
+            refuse_clashing_ids(self._store, files)
             put_off: list[set[int]] = [set() for _ in files]
             for file, later in zip(files, put_off, strict=True):
                 rows = self._screen.reviews(file)

@@ -48,7 +48,7 @@ def run(
 ) -> Result:
     """Read files of reviews, learn their aspects and store them tagged.
 
-    `how` takes the reading options: `category`, `column`, `catalogue`, `day_first` and so on.
+    `how` takes the reading options: `category`, `column`, `catalogue`, `date_order` and so on.
     """
     settings = Settings(state=Path(state))
     with connect(settings, create=True) as backend:

@@ -176,3 +176,13 @@ def test_settings_come_from_variables_too(command, file, tmp_path):
 def test_quick_paths_load_nothing_heavy(code, unwanted):
     listing = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
     assert not unwanted & set(subprocess.check_output(listing, text=True).split())
+
+
+def test_two_files_that_number_their_own_rows_do_not_overwrite_each_other(command, tmp_path):
+    (tmp_path / "may.csv").write_text("id,review\n1,Great zip here\n2,Awful strap here\n")
+    (tmp_path / "june.csv").write_text("id,review\n1,Lovely colour here\n2,Poor lining here\n")
+    assert "--column review_id=" in command("run", "may.csv", "june.csv", status=2).stderr
+    command("run", "may.csv")
+    command("run", "june.csv", status=2)
+    assert "2 new" in command("run", "june.csv", "--column", "review_id=").stderr
+    assert "2 edited" in command("run", "june.csv", "--column", "review_id=id").stderr

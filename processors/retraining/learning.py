@@ -1,8 +1,10 @@
 """Learn a shelf's next lexicon, and publish it if it is no worse than the live one."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from ...models.discovery.corpus import Corpus
+from ...models.discovery.enough import require_enough
 from ...models.discovery.options import BuildOptions, TooFewReviews
 from ...models.errors import UserError
 from ...models.lexicon.diff import diff
@@ -12,9 +14,6 @@ from .. import lexicons
 from ..events import Shelf
 from ..store.interface import Store
 from .sample import Sample
-
-if TYPE_CHECKING:
-    from ...models.discovery.corpus import Corpus
 
 
 class Outcome(NamedTuple):
@@ -34,9 +33,11 @@ class Learner:
     options: BuildOptions
 
     def build(self, shelf: Shelf, texts: list[str], previous: Lexicon | None = None) -> Lexicon:
+        corpus = self._corpus(shelf, texts)
+        require_enough(corpus, shelf.category)
+
         from ...models.discovery.build import build_lexicon
 
-        corpus = self._corpus(shelf, texts)
         return build_lexicon(corpus, shelf.category, self.options, previous=previous)
 
     def retrain(
@@ -84,9 +85,7 @@ class Learner:
             return Outcome(candidate, verdict.reason)
         return Outcome(None, f"Kept {live.label}, as the candidate did worse. {verdict.reason}")
 
-    def _corpus(self, shelf: Shelf, texts: list[str]) -> "Corpus":
-        from ...models.discovery.corpus import Corpus
-
+    def _corpus(self, shelf: Shelf, texts: list[str]) -> Corpus:
         if (tagger := self.taggers.get(shelf.language)) is None:
             raise UserError(f"There is no tagger for {shelf.language!r}. Name one with --model.")
         return Corpus(texts, tagger.read(texts), shelf.language)

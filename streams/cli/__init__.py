@@ -18,6 +18,7 @@ from . import (
     people,
     retraining,
     serving,
+    training,
 )
 from .options import with_option_groups
 
@@ -65,6 +66,7 @@ app.add_typer(
     _group("List, replay and drop a cluster's dead letters.", *cluster.DEAD_LETTER_COMMANDS),
     name="dead",
 )
+app.add_typer(training.app, name="train")
 
 
 def main() -> None:

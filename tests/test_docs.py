@@ -1,0 +1,71 @@
+"""The docs' examples run, their links lead somewhere, and they name every command."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import typer
+
+import aspectstream
+from aspectstream.streams.cli import app
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def commands(group, path=()):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, (*path, name))
+        else:
+            yield " ".join((*path, name)), command
+
+
+COMMANDS = dict(commands(typer.main.get_command(app)))
+
+
+def test_python_examples_run(tmp_path, monkeypatch, demo_reviews, downloaded_encoder, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(demo_reviews, "reviews.jsonl")
+    for example in (block for page in PAGES for block in blocks(page, "python")):
+        exec(example, {})
+    assert "battery" in capsys.readouterr().out
+
+
+def test_the_tagged_review_has_the_fields_shown():
+    sent, shown = map(json.loads, blocks(ROOT / "docs" / "reference.md", "json"))
+    [tagged] = aspectstream.tag([sent])
+    assert set(shown) <= set(tagged.__struct_fields__)
+    assert tuple(shown["mentions"][0]) == tagged.mentions[0].__struct_fields__
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], anchor
+
+
+def test_commands_in_the_docs_exist_and_take_their_flags():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES).replace("\\\n", "")
+    shown = re.findall(r"(?:^|`|bin/|\| )aspectstream ([a-z][^`|#\n]*)", text, re.MULTILINE)
+    lines = [line for line in shown if not line.startswith(("tells", "train …"))]
+    assert lines
+    for line in lines:
+        [name] = (name for name in COMMANDS if f"{line} ".startswith(f"{name} "))
+        flags = {flag for option in COMMANDS[name].params for flag in option.opts}
+        assert set(re.findall(r"(?<= )--?[a-z][\w-]*", line)) <= {*flags, "--help"}, line
+
+
+def test_the_reference_names_every_command():
+    reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    assert [n for n in COMMANDS if f"`{n}" not in reference and not n.startswith("train")] == []
