@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...models.discovery.options import BuildOptions
 from ...processors.queries.alerts import all_alerts
 from ...processors.queries.summary import summarise
+from ...processors.store.interface import StoreError
 from ..backend import connect
 from ..files.options import ReadOptions
 from ..importing import Import
@@ -43,6 +45,7 @@ def import_history(settings: Settings, options: BuildOptions, history: Sequence[
 
 
 def trickle(newest: Sequence[bytes], post: Callable[[bytes], object]) -> None:
-    for line in newest:
-        time.sleep(_SECONDS_APART)
-        post(line)
+    with suppress(StoreError):  # The server has been stopped.
+        for line in newest:
+            time.sleep(_SECONDS_APART)
+            post(line)
