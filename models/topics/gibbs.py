@@ -83,7 +83,7 @@ def sweep(
 
     def count_head(q: Counts, i: int, topic: np.uint32, change: np.float32) -> None:
         phrases, total = q[topic] + change, totals[topic] + change
-        if change > 0 and (p is None or m is not None):
+        if change > 0 and (p is None or m is not None):  # Else joined words move `totals` too.
             share[topic] = ahead[topic]
         else:
             share[topic] = (phrases + alpha) / (total + all_beta)
