@@ -11,7 +11,8 @@ import msgspec
 
 from ..models.errors import UserError
 from ..models.quoting import printable
-from ..processors.sentiment.evaluation import Labelled, Scorecard
+from ..models.tagger.gold import Gold
+from ..processors.sentiment.evaluation import Scorecard
 
 _CONFUSIONS_SHOWN = 4
 _CONTEXT = 45
@@ -29,11 +30,11 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
         raise UserError(f"{path} cannot be unpacked: {error}. Copy it again.") from None
 
 
-def read_labelled(path: Path) -> list[Labelled]:
+def read_labelled(path: Path) -> list[Gold]:
     labelled = []
     for number, line in numbered_lines(path):
         try:
-            labelled.append(msgspec.json.decode(line, type=Labelled))
+            labelled.append(msgspec.json.decode(line, type=Gold))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise UserError(
                 f"{path}, line {number}: {error}. Write each line as "
@@ -44,7 +45,7 @@ def read_labelled(path: Path) -> list[Labelled]:
     return labelled
 
 
-def scorecard_text(card: Scorecard, labelled: Sequence[Labelled]) -> str:
+def scorecard_text(card: Scorecard, labelled: Sequence[Gold]) -> str:
     polarity, found = card.polarity, card.end_to_end
     lines = [
         f"{polarity.count:,} labelled terms in {card.texts:,} texts",

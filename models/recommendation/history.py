@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..arrays import Bools, Floats, Ints
+from .matrices import sparse
 
 ANONYMOUS = -1
 WORD_COLUMNS = 1 << 20
@@ -40,7 +41,7 @@ class History:
         """Users by reviews. Multiplying by it sums each user's rows."""
         signed = np.flatnonzero(self.user != ANONYMOUS)
         values = np.ones(len(signed), np.float32) if weights is None else weights[signed]
-        return csr_array((values, (self.user[signed], signed)), (self.users, len(self.user)))
+        return sparse(values, self.user[signed], signed, (self.users, len(self.user)))
 
     def only(self, kept: Bools) -> Self:
         return self._rows(np.flatnonzero(kept))

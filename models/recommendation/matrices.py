@@ -11,6 +11,11 @@ TINY = 1e-9
 _CELLS_AT_ONCE = 4_000_000
 
 
+def sparse(values: Floats, rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
+    """With 32-bit indices: multiplying by wider ones makes SciPy copy the other matrix's."""
+    return csr_array((values, (rows.astype(np.int32), columns.astype(np.int32))), shape)
+
+
 def scaled(matrix: csr_array, rows: Any = None, columns: Any = None) -> csr_array:
     """Multiply each row, or each column, by its own factor."""
     values = matrix.data

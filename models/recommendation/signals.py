@@ -19,6 +19,7 @@ from .matrices import (
     present,
     row_shares,
     scaled,
+    sparse,
     unit_rows,
     with_values,
 )
@@ -262,6 +263,5 @@ def _renumbered(words: csr_array, vocabulary: Ints) -> csr_array:
     places = np.searchsorted(vocabulary, columns)
     known = places < len(vocabulary)
     known[known] = vocabulary[places[known]] == columns[known]
-    return csr_array(
-        (words.data[known], (rows[known], places[known])), (words.shape[0], len(vocabulary))
-    )
+    shape = words.shape[0], len(vocabulary)
+    return sparse(words.data[known], rows[known], places[known], shape)

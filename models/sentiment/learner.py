@@ -33,7 +33,7 @@ class Learner:
     >>> learner = Learner({}, Cooccurrence())
     >>> lesson = Lesson("bass", "filthy", tagger=(0.9, 0.05, 0.05), polarity="positive")
     >>> [learner.learn(lesson) for _ in range(6)]
-    [False, False, False, True, True, True]
+    [False, False, False, False, True, True]
     """
 
     def __init__(self, weights: Weights, seen: Cooccurrence) -> None:

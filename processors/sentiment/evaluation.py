@@ -1,12 +1,11 @@
 """Score the tagging stage on sentences that a shop has labelled itself."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from msgspec import Struct
 
 from ...models.errors import UserError
-from ...models.tagger.reading import Polarity
+from ...models.tagger.gold import Gold
 from ...models.tagger.scorecard import (
     ExtractionScores,
     PolarityScores,
@@ -17,24 +16,6 @@ from ..events import GivenSpan, Review
 from ..tagging import Tagging
 
 
-class Label(Struct, frozen=True):
-    start: int
-    end: int
-    polarity: Polarity | Literal["conflict"]
-
-
-class Labelled(Struct, frozen=True):
-    text: str
-    terms: list[Label]
-
-    def __post_init__(self) -> None:
-        for term in self.terms:
-            if not 0 <= term.start < term.end <= len(self.text):
-                raise ValueError(
-                    f"{term.start} to {term.end} is no span of {len(self.text)} characters"
-                )
-
-
 class Scorecard(Struct, frozen=True):
     texts: int
     polarity: PolarityScores
@@ -43,7 +24,7 @@ class Scorecard(Struct, frozen=True):
     """Given only the texts."""
 
 
-def score(tagging: Tagging, labelled: Sequence[Labelled], category: str) -> Scorecard:
+def score(tagging: Tagging, labelled: Sequence[Gold], category: str) -> Scorecard:
     reviews = [Review(review_id="", category=category, text=each.text) for each in labelled]
     found = [tagged.mentions for tagged in tagging.process(reviews)]
     for review, each in zip(reviews, labelled, strict=True):

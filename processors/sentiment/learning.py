@@ -37,7 +37,7 @@ class Standing(Struct, frozen=True):
     """Over the last thousand."""
     drifts: int
     withheld: bool
-    """Whether its newest weights are unpublished, because they do worse than the live ones."""
+    """Whether its newest weights are unpublished, having yet to prove better than the live ones."""
 
 
 def learn(store: Store) -> None:

@@ -47,7 +47,7 @@ def feedback(
     log.info("Corrections: %d applied, %d refused.", read - len(refused), len(refused))
     for shelf, now in after.items():
         if now != before.get(shelf):
-            verdict = "would do worse, so they are withheld"
+            verdict = "are withheld until they prove better than the live ones"
             if not now.withheld:
                 verdict = f"are published as version {now.version}"
             log.info("%s/%s: the new weights %s.", *shelf, verdict)
