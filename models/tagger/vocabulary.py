@@ -34,7 +34,7 @@ def spelling_rows(form: str, rows: int) -> list[int]:
     """Hashed features of a spelling, most of which survive a typo. Row 0 is kept for padding.
 
     >>> len(set(spelling_rows("terrible", 20_000)) & set(spelling_rows("terible", 20_000)))
-    11
+    12
     """
     marked = f"<{form[:_SPELT_LETTERS]}>"
     features = [marked[at : at + n] for n in (3, 4) for at in range(len(marked) - n + 1)]

@@ -102,7 +102,7 @@ def _east_asian(text: str) -> str | None:
 
 
 def _judge(words: list[str]) -> str:
-    text = " ".join(words)
+    text = " ".join(dict.fromkeys(words))
     is_latin = not _OTHER_ALPHABET.search(text)
     if is_latin and _passes_for_english(words):
         return "en"
@@ -111,7 +111,7 @@ def _judge(words: list[str]) -> str:
     for best_effort in (False, True):
         _, _, ((_, found, _, _), *_) = pycld2.detect(text, isPlainText=True, bestEffort=best_effort)
         code = language_code(found)
-        if code in (*_GUESSABLE, "en") or (code and (len(words) > 5 or not is_latin)):
+        if code in (*_GUESSABLE, "en") or (code and (len(set(words)) > 5 or not is_latin)):
             return code or "en"
     return "en"
 

@@ -31,7 +31,8 @@ def read_lists(role: Ints, case: Ints, text: Ints) -> tuple[Ints, Bools]:
     for at, following in zip(headings, [*headings[1:], None], strict=False):
         first = at + 1 + (roles[at + 1] in _MARKS)
         limit = following if following and text[following] == text[at] else None
-        in_heading[visible[at:first]] = True
+        has_article = roles[at - 1] == Role.PRONOUN and roles[at - 2] >= Role.SYMBOL
+        in_heading[visible[at - has_article : first]] = True
         lean[visible[first : _list_end(roles, first, limit)]] = _LEANS[roles[at]]
     return lean, in_heading
 

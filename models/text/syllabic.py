@@ -47,6 +47,6 @@ KOREAN = Language(
     interpret,
     syllabic=True,
     # A polite verb ending closes a sentence, and reviewers often leave it at that.
-    unmarked_end=re.compile(r"(?<=니다|[어아해네세에예워와져려돼봐구군]요) (?=[가-힣])"),
+    unmarked_end=re.compile(r"(?<=니다|[어아해네세에예워와져려돼봐구군라]요) (?=[가-힣])"),
     tidy_term=tidy_term,
 )

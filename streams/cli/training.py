@@ -3,15 +3,12 @@
 import logging
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from ...models.errors import UserError
-
-if TYPE_CHECKING:
-    from ...models.tagger.gold import Gold
 
 log = logging.getLogger(__name__)
 app = typer.Typer(
@@ -53,6 +50,7 @@ def teacher(
     from ...models.tagger.network import TARGET, TERM
     from ...models.training.lessons import lessons_from
     from ...models.training.teacher import Teacher
+    from ..labelled import read_labelled
     from ..progress import progress
 
     if not files and not (terms and targets):
@@ -62,7 +60,7 @@ def teacher(
         lesson
         for paths, outputs in ((files, (TERM, TARGET)), (terms, (TERM,)), (targets, (TARGET,)))
         for path in paths or ()
-        for lesson in lessons_from(_read_gold(path), language, outputs)
+        for lesson in lessons_from(read_labelled(path), language, outputs)
     ]
     output.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(seed)
@@ -155,15 +153,10 @@ def calibrate(
     """Step 4: tune its confidence and thresholds. Then score it with `evaluate --model`."""
     from ...models.tagger.tagger import Tagger
     from ...models.training.calibration import calibrate
-
-    calibrate(Tagger.load(model), [_read_gold(path) for path in files]).save(model)
-    log.info("Calibrated. Next: aspectstream evaluate FILE --model %s.", model)
-
-
-def _read_gold(path: Path) -> "list[Gold]":
     from ..labelled import read_labelled
 
-    return read_labelled(path)
+    calibrate(Tagger.load(model), [read_labelled(path) for path in files]).save(model)
+    log.info("Calibrated. Next: aspectstream evaluate FILE --model %s.", model)
 
 
 def _code(language: str) -> str:
