@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from ..models.errors import UserError
@@ -12,12 +13,15 @@ from ..processors.applying import Applied, apply
 from ..processors.events import Review, TaggedReview
 from ..processors.store.sqlite import SqliteStore
 from .arrival import arrive, news_in
+from .batches import in_parallel
 from .settings import Settings
 
 if TYPE_CHECKING:
     from ..processors.tagging import Tagging
 
 DATABASE = "state.sqlite"
+_PARTS, _SMALLEST_PART = 3, 32
+"""A large post is tagged on several cores."""
 
 
 class Embedded:
@@ -54,7 +58,10 @@ class Embedded:
                 self._position += 1
                 arrive(review, self._received, self._position)
             tagging = self._tagging
-        applied = self.record(tagging.process(reviews), live=True)
+        size = max(_SMALLEST_PART, -(-len(reviews) // _PARTS))
+        parts = [reviews[at : at + size] for at in range(0, len(reviews), size)]
+        tagged = (in_parallel if len(parts) > 1 else map)(tagging.process, parts)
+        applied = self.record(list(chain.from_iterable(tagged)), live=True)
         metrics.count(news_in(applied))
         for stage in ("tag", "apply"):
             metrics.RECORDS.labels(stage).inc(len(reviews))

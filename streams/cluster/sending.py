@@ -2,21 +2,20 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
 from ...models.errors import UserError
-from ...processors import imports
 from ...processors.decoding import CategoryLimit
-from ...processors.events import Review
 from ...processors.people.markers import names_erased_user
 from ..batches import batched
 from ..files.options import ReadOptions
-from ..files.reading import ReviewFile, open_reviews
+from ..files.reading import open_reviews
+from ..id_clashes import register
 from ..progress import progress
-from ..screening import Screen
+from ..screening import Screen, received
 from ..settings import Settings
 from .backend import connected
 from .broker import Broker
@@ -31,31 +30,25 @@ def send(paths: Sequence[Path], settings: Settings, options: ReadOptions) -> Non
     """With Redis, a file keeps the time of its first import, so sending it again undoes no edit."""
     if not settings.kafka:
         raise UserError("Name the brokers with --kafka HOSTS. Without a cluster, use `run`.")
-    received: Callable[[str], int]
     is_erased: Callable[[bytes], bool]
     with ExitStack() as stack:
         files = [stack.enter_context(open_reviews(path, options)) for path in paths]
         if settings.redis:
             cluster = stack.enter_context(connected(settings))
             broker = cluster.ready_broker()
-            received = partial(imports.first_imported, cluster.store)
+            arrivals = register(cluster.store, files)
             is_erased = partial(names_erased_user, cluster.store)
         else:
             broker = stack.enter_context(closing(Broker(settings)))
             broker.create_topics()
-            received, is_erased = (lambda _: time.time_ns() // 1_000_000), (lambda _: False)
+            now = time.time_ns() // 1_000_000
+            arrivals, is_erased = list(range(now, now + len(files))), (lambda _: False)
         screen = Screen(settings.state / "rejected", CategoryLimit(), is_erased)
-        for file in files:
+        for file, arrival in zip(files, arrivals, strict=True):
             sent = 0
             with progress(f"Sending {file.name}") as report:
-                for batch in batched(_rows(screen, file, received(file.fingerprint))):
+                for batch in batched(received(screen.reviews(file), arrival)):
                     broker.send(Topic.REVIEWS, inbox_records(batch, Origin.HISTORY))
                     sent += len(batch)
                     report(file.progress())
             logger.info("Sent %s reviews from %s.", f"{sent:,}", file.name)
-
-
-def _rows(screen: Screen, file: ReviewFile, received: int) -> Iterator[Review]:
-    for position, review in screen.reviews(file):
-        review.receive(received, position)
-        yield review
