@@ -29,7 +29,7 @@ class Applied(NamedTuple):
     accepted: bool
 
 
-class Record(Protocol):
+class Recorder(Protocol):
     """A back end's way of storing tagged reviews, which ends in `apply`."""
 
     def __call__(self, tagged: Sequence[TaggedReview], *, live: bool) -> list[Applied]: ...

@@ -11,6 +11,7 @@ from ..models.lexicon.edits import Edit
 from ..models.lexicon.lexicon import Lexicon
 from . import lexicons
 from .events import Shelf
+from .lexicons import EDITED, FROM_FILE, ROLLED_BACK
 from .store.interface import Store
 
 
@@ -21,7 +22,7 @@ def load(store: Store, lexicon: Lexicon) -> Lexicon:
     def adopted(live: Lexicon | None) -> Lexicon:
         return adopt_ids(lexicon, live) if live else lexicon
 
-    return _publish(store, shelf, adopted, "published", "From a file.")
+    return _publish(store, shelf, adopted, FROM_FILE, "From a file.")
 
 
 def edit(store: Store, shelf: Shelf, change: Edit) -> Lexicon:
@@ -29,18 +30,23 @@ def edit(store: Store, shelf: Shelf, change: Edit) -> Lexicon:
         return apply_edit(live or Lexicon(category=shelf.category, aspects=[]), change)
 
     words = (str(value) for value in msgspec.to_builtins(change).values() if value)
-    return _publish(store, shelf, edited, "edited", " ".join(words))
+    return _publish(store, shelf, edited, EDITED, " ".join(words))
 
 
 def roll_back(store: Store, shelf: Shelf, number: int | None = None) -> Lexicon:
     """Publish an earlier version again, under a new number, so that numbers only ever rise."""
     if number is None:
         number = lexicons.live_version(store, shelf) - 1
+        published = [each for each in lexicons.history(store, shelf) if each.version]
+        if published and published[-1].cause == ROLLED_BACK:
+            raise UserError(
+                f"Version {number} is the one that was just rolled back. Name the version you want."
+            )
         if number < 1:
             raise UserError(f"{'/'.join(shelf)} has only one version, so none to go back to.")
     earlier = lexicons.version(store, shelf, number)
     earlier.changes = []
-    return _publish(store, shelf, lambda _: earlier, "rolled back", f"A copy of version {number}.")
+    return _publish(store, shelf, lambda _: earlier, ROLLED_BACK, f"A copy of version {number}.")
 
 
 def _publish(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from datetime import datetime
 
 import msgspec
 
@@ -17,21 +18,41 @@ class Held(msgspec.Struct):
 
     revision: Revision
     deleted: bool = False
+    created_at: datetime | None = None
+
+
+class Reading(msgspec.Struct):
+    """How a file's content was last imported."""
+
+    fingerprint: str
+    """Of the content and the options."""
+    received: int
+    first_ids: list[str]
 
 
 _decode_held = msgspec.json.Decoder(Held).decode
+_decode_reading = msgspec.json.Decoder(Reading | None).decode
 
 
-def first_imported(store: Store, fingerprint: str) -> int:
-    """When this file was first seen, in milliseconds. A new file is later than all before it."""
+def last_reading(store: Store, content: str) -> Reading | None:
+    return _decode_reading(store.get(Collection.IMPORTS, [content])[0] or b"null")
+
+
+def first_imported(store: Store, content: str, fingerprint: str, first_ids: list[str]) -> int:
+    """Since when the file has been read this way, in milliseconds.
+
+    A new file, or a new way to read one, is later than all before it.
+    """
 
     def work(transaction: Transaction) -> int:
-        if known := transaction.get(Collection.IMPORTS, fingerprint):
-            return int(known)
+        known = _decode_reading(transaction.get(Collection.IMPORTS, content) or b"null")
+        if known and known.fingerprint == fingerprint:
+            return known.received
         latest = int(transaction.get(Collection.IMPORTS, _LATEST) or 0)
         now = max(time.time_ns() // 1_000_000, latest + 1)
-        for name in (fingerprint, _LATEST):
-            transaction.put(Collection.IMPORTS, name, b"%d" % now)
+        reading = Reading(fingerprint, now, first_ids)
+        transaction.put(Collection.IMPORTS, content, msgspec.json.encode(reading))
+        transaction.put(Collection.IMPORTS, _LATEST, b"%d" % now)
         return now
 
     return transact(store, work)

@@ -12,6 +12,8 @@ from .events import Shelf
 from .store.interface import SEPARATOR, Collection, Store, key
 from .store.transaction import Transaction, transact
 
+FROM_FILE, EDITED, ROLLED_BACK = "published", "edited", "rolled back"
+"""The causes of versions that people make. The agent has its own."""
 _REFUSALS_KEPT = 20
 
 

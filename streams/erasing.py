@@ -4,8 +4,8 @@ from ..models.errors import UserError
 from ..processors.decoding import BadRecord
 from ..processors.decoding.values import identifier
 from ..processors.people.erasure import Erased, erase
+from ..processors.people.pseudonyms import pseudonym
 from .backend import Backend
-from .files.identity import pseudonym
 from .files.rejects import erase_user
 from .settings import Settings
 

@@ -12,7 +12,7 @@ from ..models.errors import UserError
 from ..processors import imports, lexicons
 from ..processors.applying import Applied
 from ..processors.decoding import CategoryLimit
-from ..processors.events import Rejected, Review, Shelf
+from ..processors.events import Review, Shelf
 from ..processors.people.markers import names_erased_user
 from ..processors.queries.shelves import shelves
 from ..processors.retraining.learning import Learner
@@ -21,10 +21,10 @@ from ..processors.tagging import shelf_of
 from .batches import batched
 from .files.options import ReadOptions
 from .files.reading import ReviewFile, open_reviews
-from .id_clashes import refuse_clashing_ids
+from .id_clashes import register
 from .pipeline import Pipeline
 from .progress import progress
-from .screening import Screen
+from .screening import Screen, received
 
 _MOST_SAMPLED = 200_000
 """Over all shelves together, which bounds memory."""
@@ -106,34 +106,23 @@ class Import:
     def run(self, paths: Sequence[Path], options: ReadOptions) -> ImportReport:
         with ExitStack() as stack:
             files = [stack.enter_context(open_reviews(path, options)) for path in paths]
-            refuse_clashing_ids(self._store, files)
+            arrivals = register(self._store, files)
             put_off: list[set[int]] = [set() for _ in files]
-            for file, later in zip(files, put_off, strict=True):
-                rows = self._screen.reviews(file)
-                self._record(file, self._ready_now(file, rows, later), "Reading")
+            for file, arrival, later in zip(files, arrivals, put_off, strict=True):
+                rows = received(self._screen.reviews(file), arrival)
+                self._record(file, self._ready_now(rows, later), "Reading")
             self._report.rejected = self._screen.rejected
             self._learn_missing_lexicons()
-            for file, later in zip(files, put_off, strict=True):
+            for file, arrival, later in zip(files, arrivals, put_off, strict=True):
                 if later:
                     rest = ((at, row) for at, row in file.records() if at in later)
-                    self._record(file, self._received(file, rest), "Tagging")
+                    self._record(file, received(rest, arrival), "Tagging")
         self._pipeline.retag_all()
         self._pipeline.judge_history()
         return self._report
 
-    def _received(
-        self, file: ReviewFile, rows: Iterable[tuple[int, Review | Rejected]]
-    ) -> Iterator[Review]:
-        received = imports.first_imported(self._store, file.fingerprint)
-        for position, row in rows:
-            if isinstance(row, Review):
-                row.receive(received, position)
-                yield row
-
-    def _ready_now(
-        self, file: ReviewFile, rows: Iterable[tuple[int, Review]], later: set[int]
-    ) -> Iterator[Review]:
-        for batch in batched(self._received(file, rows)):
+    def _ready_now(self, rows: Iterable[Review], later: set[int]) -> Iterator[Review]:
+        for batch in batched(rows):
             for review, held in zip(batch, imports.held(self._store, batch), strict=True):
                 assert review.revision
                 if held and held.revision >= review.revision:
@@ -174,7 +163,7 @@ class Import:
         for shelf in sorted({*stored, *self._waiting} - self._ready):
             attempts = lexicons.history(self._store, shelf)
             arriving = self._waiting[shelf]
-            tried = attempts and not arriving and attempts[-1].reviews == stored.get(shelf)
+            tried = attempts and not arriving and attempts[-1].reviews >= stored[shelf]
             if tried or not self._pipeline.taggers.get(shelf.language):
                 continue
             try:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..models.errors import UserError
 from ..models.tagger.taggers import Taggers
 from ..processors.alerts.judging import judge_history
 from ..processors.applying import Applied
-from ..processors.events import Review, Shelf
+from ..processors.events import Review, Shelf, TaggedReview
 from ..processors.published import LiveVersions
 from ..processors.queries.shelves import shelves
 from ..processors.retraining.retagging import stale_batches, stale_reviews
@@ -34,10 +35,23 @@ class Pipeline:
         if (total := stale_reviews(self.store, shelf)) and self.taggers.get(shelf.language):
             done = 0
             with progress(f"Re-tagging {shelf.category}") as report:
-                for applied in self.record_history(stale_batches(self.store, shelf)):
+                for applied in self.record_history(
+                    map(self._same_model, stale_batches(self.store, shelf))
+                ):
                     done += len(applied)
                     report(done / total)
             self.judge_history()
+
+    def _same_model(self, batch: list[TaggedReview]) -> list[TaggedReview]:
+        """A forgotten --model must not turn a shop's own tags into ours."""
+        if not self.settings.model:
+            for review in batch:
+                if review.model and not review.model.startswith(f"{review.language}@"):
+                    raise UserError(
+                        f"The reviews of {review.category!r} were tagged by your model "
+                        f"{review.model}. To re-tag them, run `aspectstream retrain --model DIR`."
+                    )
+        return batch
 
     def retag_all(self) -> None:
         for shelf in shelves(self.store):

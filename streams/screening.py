@@ -37,7 +37,14 @@ class Screen:
                     self._admit_category(file, position, row)
                     usable += 1
                     yield position, row
-                elif not self._is_erased(row.original):
+                elif self._is_erased(row.original):
+                    self.rejected += 1
+                    log.warning(
+                        "%s, line %d is unusable, and is not kept: it may be an erased user's.",
+                        file.name,
+                        position,
+                    )
+                else:
                     rejects.add(row)
                     if rejects.count <= _SHOWN:
                         _show(row)
@@ -55,6 +62,14 @@ class Screen:
                 f"{file.name}, line {position}: {error}. Choose the column with "
                 "--column category=NAME, or give one --category."
             ) from None
+
+
+def received(records: Iterable[Record], arrival: int) -> Iterator[Review]:
+    """A file's reviews, each ordered by when the file arrived and by its place there."""
+    for position, row in records:
+        if isinstance(row, Review):
+            row.receive(arrival, position)
+            yield row
 
 
 def usable_reviews(paths: Sequence[Path], options: ReadOptions) -> Iterator[Review]:

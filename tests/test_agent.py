@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from aspectstream.models.discovery.options import BuildOptions
+from aspectstream.models.errors import UserError
 from aspectstream.models.lexicon.edits import AddTerm, Rename
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.processors import curation, lexicons
@@ -114,6 +115,17 @@ def test_a_retag_carries_on_from_where_it_stopped(pipeline):
     assert {review.lexicon for review in all_reviews(pipeline.store)} == {"bags/en@1"}
 
 
+def test_a_forgotten_model_does_not_replace_a_shops_own_tags(pipeline):
+    review = Review(review_id="1", category="bags", text="Great zip.")
+    review.receive(1, 1)
+    [tagged] = pipeline.tagging.process([review])
+    tagged.model = "en-5f0c9a21@1"
+    pipeline.backend.record([tagged], live=False)
+    curation.load(pipeline.store, bags("zip"))
+    with pytest.raises(UserError, match="--model"):
+        pipeline.retag_all()
+
+
 def test_each_trigger_fires_and_a_steady_stream_fires_none(pipeline):
     send(pipeline, ["Great zip."] * 400)
     triggers, now = Triggers(pipeline.store, WEEK, after_reviews=1000), datetime.now(UTC)
@@ -199,6 +211,7 @@ def test_curation_from_the_command_line(pipeline, command):
     )
     command("lexicon", "rollback", "bags", 2)
     assert totals() == {"zip": 1, "strap": 2}
+    assert "just rolled back" in command("lexicon", "rollback", "bags", status=2).stderr
     assert json.loads(command("lexicon", "show", "bags").stdout)["version"] == 6
     assert [row["live"] for row in command("lexicon", "list").rows] == [False] * 5 + [True]
     assert "bags/en" in command("lexicon", "show", "shoes", status=2).stderr

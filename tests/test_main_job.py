@@ -185,4 +185,15 @@ def test_two_files_that_number_their_own_rows_do_not_overwrite_each_other(comman
     command("run", "may.csv")
     command("run", "june.csv", status=2)
     assert "2 new" in command("run", "june.csv", "--column", "review_id=").stderr
-    assert "2 edited" in command("run", "june.csv", "--column", "review_id=id").stderr
+
+
+def test_a_file_read_another_way_replaces_its_rows_or_is_refused(command, tmp_path):
+    (tmp_path / "ids.csv").write_text("review_id,text\na,Great zip\n")
+    for category in ("bags", "coats", "bags"):
+        command("run", "ids.csv", "--category", category)
+        assert [row["category"] for row in command("export", "reviews").rows] == [category]
+
+    (tmp_path / "none.csv").write_text("text,thing\nAwful strap,p1\n")
+    command("run", "none.csv")
+    again = command("run", "none.csv", "--column", "product_id=thing", status=2)
+    assert "count twice" in again.stderr

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from .. import reviews
-from ..applying import Record
+from ..applying import Recorder
 from ..events import Rejected, Revision, Shelf, TaggedReview, deletion_marker
 from ..sentiment import learning
 from ..store.interface import Collection, Store, key
@@ -22,7 +22,7 @@ class Erased(Struct):
     dead_letters: int = 0
 
 
-def erase(store: Store, record: Record, user_id: str) -> Erased:
+def erase(store: Store, record: Recorder, user_id: str) -> Erased:
     """The marker comes first, so that nothing more of theirs gets in. It is safe to repeat."""
     transact(store, lambda transaction: mark(transaction, user_id))
     erased = Erased(dead_letters=_drop_dead_letters(store, user_id))

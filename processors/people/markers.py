@@ -9,6 +9,7 @@ import msgspec
 
 from ..store.interface import Collection, Store
 from ..store.transaction import Transaction
+from .pseudonyms import pseudonym
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"(?:\s*:)?')
 _NUMBERED_USER = re.compile(
@@ -28,7 +29,8 @@ def erased_among(transaction: Transaction, user_ids: Iterable[str | None]) -> se
 
 def names_erased_user(store: Store, record: bytes) -> bool:
     """Whether a record that could not be read seems to be an erased user's, so must not be kept."""
-    return bool(erased_among(Transaction(store), possible_ids(record)))
+    ids = possible_ids(record)
+    return bool(erased_among(Transaction(store), ids | set(map(pseudonym, ids))))
 
 
 def possible_ids(record: bytes) -> set[str]:

@@ -49,18 +49,19 @@ class Triggers:
         attempts = lexicons.history(self._store, shelf)
         if not attempts:
             return "first lexicon" if reviews >= _FEWEST_NEW_REVIEWS else None
-        last = attempts[-1]
+        # An edit learns nothing from the reviews, so it does not put retraining off.
+        last = next((a for a in reversed(attempts) if a.cause != lexicons.EDITED), attempts[0])
         new = reviews - last.reviews
         if not any(attempt.version for attempt in attempts):
             return "first lexicon" if new > last.reviews / 4 else None
-        if self._coverage_fell(shelf, last) and new >= _FEWEST_NEW_REVIEWS:
+        if self._coverage_fell(shelf, attempts[-1]) and new >= _FEWEST_NEW_REVIEWS:
             return "coverage fell"
         if new >= self._after_reviews:
             return "new reviews"
         if new and now - last.at >= self._every:
             return "schedule"
         # A young lexicon is soon outgrown, unless the shop brought it from elsewhere.
-        if new >= max(last.reviews, _FEWEST_NEW_REVIEWS) and last.cause != "published":
+        if new >= max(last.reviews, _FEWEST_NEW_REVIEWS) and last.cause != lexicons.FROM_FILE:
             return "reviews doubled"
         return None
 

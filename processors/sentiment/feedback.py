@@ -11,7 +11,7 @@ from ...models.sentiment.lesson import Lesson
 from ...models.tagger.reading import Polarity
 from ...models.tagger.taggers import Taggers
 from .. import reviews
-from ..applying import Record
+from ..applying import Recorder
 from ..decoding import BadRecord, parse_object
 from ..decoding.values import identifier
 from ..events import Field, TaggedReview
@@ -54,7 +54,7 @@ def decode_feedback(record: bytes) -> Feedback:
 
 
 def correct(
-    store: Store, record: Record, taggers: Taggers, records: Sequence[bytes]
+    store: Store, record: Recorder, taggers: Taggers, records: Sequence[bytes]
 ) -> list[Refusal]:
     """Apply a batch of JSON corrections, and say which could not be. A repeat changes nothing."""
     refusals = []

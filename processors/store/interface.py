@@ -31,7 +31,7 @@ class Collection(StrEnum):
     REVIEWS = "reviews"
     """By id: the newest tagged version, or a deletion's marker."""
     IMPORTS = "imports"
-    """By a file's fingerprint: when it was first imported."""
+    """By the hash of a file's content: how it was read, and since when."""
     LEXICONS = "lexicons"
     """By shelf and version."""
     LIVE = "live"

@@ -71,7 +71,10 @@ def highlights(
     language: Annotated[str | None, Option(help="Default: each product's commonest.")] = None,
     method: Annotated[
         Literal["default", "clusters", "clusters-doc2vec"],
-        Option(help="`clusters` is the published method, on sentence vectors or Doc2Vec's."),
+        Option(
+            envvar="ASPECTSTREAM_HIGHLIGHTS_METHOD",
+            help="`clusters` is the published method, on sentence vectors or Doc2Vec's.",
+        ),
     ] = "default",
     encoder: Annotated[str, Option(help="For `clusters`.")] = DEFAULT_ENCODER,
     output: Output = None,

@@ -38,8 +38,8 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _with_variable(parameter: Parameter) -> Parameter:
-    """Typer's own prefix would put the command's name in each variable."""
+    """Typer's own prefix would add the command's name. `--all` is no setting: it must be typed."""
     for info in getattr(parameter.annotation, "__metadata__", ()):
-        if isinstance(info, OptionInfo):
+        if isinstance(info, OptionInfo) and info.envvar is None and parameter.name != "all_":
             info.envvar = f"ASPECTSTREAM_{parameter.name.upper().rstrip('_')}"
     return parameter

@@ -17,7 +17,9 @@ def recommend(
     users: Annotated[list[str] | None, Argument(help="Their ids. They may be new.")] = None,
     all_: Annotated[bool, Option("--all", help="Everyone who has a review.")] = False,
     top: Annotated[int, Option(min=1, help="How many products for each.")] = 10,
-    method: Annotated[str, Option(help="blend, rcm or popular.")] = "blend",
+    method: Annotated[
+        str, Option(envvar="ASPECTSTREAM_RECOMMEND_METHOD", help="blend, rcm or popular.")
+    ] = "blend",
     output: Output = None,
 ) -> None:
     """Print a line for each user: products that they have not reviewed, and why."""

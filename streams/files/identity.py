@@ -1,16 +1,13 @@
-"""Ids for reviews and for people, where a file has none."""
+"""Ids for reviews, where a file has none."""
 
-import re
 import sqlite3
-from hashlib import blake2b, sha256
+from hashlib import blake2b
 
 import msgspec
 
 from ...models.errors import UserError
-from ...processors.decoding.values import mend
 from ...processors.events import Review
 
-_HANDLE = re.compile(r"(?![A-Z][a-z]+$)[\w.-]+", re.ASCII)
 _DISTINCTIVE = 100
 """No two people write the same text of this length."""
 
@@ -54,14 +51,3 @@ def content_id(review: Review, category: str | None, seen: Occurrences) -> str:
     category = review.category if distinctive or not category else category
     key = digest(*marks, category, review.rating, review.title, review.text)
     return f"{key.hex()}-{seen.count(key)}"
-
-
-def pseudonym(name: str) -> str:
-    """A user's id made from a person's name or e-mail address. A mere handle stays as it is.
-
-    >>> pseudonym("Ann@example.com") == pseudonym("ann@example.com"), pseudonym("kettlefan")
-    (True, 'kettlefan')
-    """
-    if _HANDLE.fullmatch(name):
-        return name
-    return "u-" + sha256(mend(name).lower().encode()).hexdigest()[:16]

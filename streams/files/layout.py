@@ -9,9 +9,10 @@ from ...processors.decoding.dates import DateOrder, moment
 from ...processors.decoding.ratings import STARS, stars, written_rating
 from ...processors.decoding.values import mend, prose, user
 from ...processors.events import Review
+from ...processors.people.pseudonyms import pseudonym
 from .catalogue import Catalogue
 from .columns import Columns, flattened
-from .identity import Occurrences, content_id, pseudonym
+from .identity import Occurrences, content_id
 from .not_reviews import Check
 
 

@@ -62,11 +62,16 @@ class ReviewFile:
         return self.table.progress()
 
     @cached_property
+    def content(self) -> str:
+        """A hash of the file's bytes."""
+        return self.table.source.digest().hex()
+
+    @cached_property
     def fingerprint(self) -> str:
         """The same for the same content read with the same options, whatever the file is called."""
         given, catalogue = self.options, self.layout.catalogue
         return digest(
-            self.table.source.digest(),
+            self.content,
             catalogue.digest if catalogue else None,
             ascii([given.column or None, given.category, given.encoding]),
             given.date_order,

@@ -13,8 +13,8 @@ from ...processors.decoding.limits import MAX_RECORD_BYTES
 from ...processors.decoding.ratings import STARS
 from ...processors.decoding.values import mend
 from ...processors.events import Rejected
+from ...processors.people.pseudonyms import pseudonym
 from .columns import flattened
-from .identity import pseudonym
 from .names import field_of
 from .reading import ReviewFile
 from .writing import replacing

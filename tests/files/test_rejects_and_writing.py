@@ -12,7 +12,7 @@ from reading_help import as_lines, read
 
 from aspectstream.models.errors import UserError
 from aspectstream.processors.events import Mention, Rejected, Review, TaggedReview
-from aspectstream.streams.files.identity import pseudonym
+from aspectstream.processors.people.pseudonyms import pseudonym
 from aspectstream.streams.files.options import ReadOptions
 from aspectstream.streams.files.reading import open_reviews
 from aspectstream.streams.files.rejects import RejectsFile, erase_user
