@@ -1,5 +1,6 @@
 """Start the server with its helpers, and stop them in order."""
 
+import asyncio
 import logging
 import signal
 import socket
@@ -55,12 +56,18 @@ class Server(uvicorn.Server):
         log.info("The dashboard and the API are at %s (Ctrl-C stops them).", self.url)
         # Uvicorn raises the signal again once it has stopped, and we have yet to tidy up.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        logging.getLogger("uvicorn.error").addFilter(_not_cut_off)
         with suppress(KeyboardInterrupt):
             self.run([self._listener])
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self._service.stopping.set()
         super().handle_exit(sig, frame)
+
+
+def _not_cut_off(record: logging.LogRecord) -> bool:
+    """Uvicorn counts the requests that stopping cuts off in one line. They need no tracebacks."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 @contextmanager
