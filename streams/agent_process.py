@@ -3,15 +3,14 @@
 import logging
 import multiprocessing
 import os
-import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
 from ..models.discovery.options import BuildOptions
 from .backend import connect
+from .children import become_child
 from .learning_options import Schedule
-from .logs import log_to_stderr
 from .pipeline import Pipeline
 from .settings import Settings
 
@@ -49,19 +48,11 @@ def agent_process(settings: Settings, options: BuildOptions, schedule: Schedule)
 
 
 def _main(settings: Settings, options: BuildOptions, schedule: Schedule) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for both.
+    become_child()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
-    log_to_stderr()
-    Thread(target=_end_with_parent, daemon=True).start()
 
     from .agent import Agent  # Heavy, and of no use to the parent.
 
     with connect(settings) as backend:
         Agent(Pipeline(backend, settings), options, schedule).run(Event())
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)

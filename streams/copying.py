@@ -23,6 +23,13 @@ Document = tuple[tuple[Collection, str], bytes]
 DERIVED = frozenset({Collection.WATCHES, Collection.RECOMMENDERS})
 """These are worked out from the reviews again, like every counter, and so are never copied."""
 _COPIED = [each for each in Collection if each not in {*DERIVED, Collection.REVIEWS}]
+_WRITTEN_MEANWHILE = {
+    Collection.ALERTS,
+    Collection.ATTEMPTS,
+    Collection.LEARNERS,
+    Collection.OUTBOX,
+}
+"""A running service adds to these during a migration, so they are no sign of another state."""
 _BATCH = 500
 
 
@@ -38,7 +45,7 @@ def changes(documents: Iterable[Document]) -> Iterator[Change]:
 
 def migrate(source: Store, target: Backend) -> int:
     """Say how many reviews were copied. If it is interrupted, run it again."""
-    for collection in _COPIED:
+    for collection in (each for each in _COPIED if each not in _WRITTEN_MEANWHILE):
         for batch in _batches(target.store.documents(collection)):
             if source.get(collection, [key for key, _ in batch]) != [value for _, value in batch]:
                 raise UserError(

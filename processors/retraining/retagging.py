@@ -24,10 +24,13 @@ def stale_reviews(store: Store, shelf: Shelf) -> int:
 
 
 def stale_batches(store: Store, shelf: Shelf) -> Iterator[list[TaggedReview]]:
-    """Those reviews, newest first."""
+    """Those reviews, newest first; but oldest first for their first aspects, since they are then
+    judged for alerts, and another process may judge them as they come.
+    """
+    first_aspects = key("lexicon", "0") in counter(store, "tags", *shelf)
     live = lexicons.live_version(store, shelf)
     remaining = stale_reviews(store, shelf)
-    batches = listed(store, key("shelf", *shelf), newest_first=True)
+    batches = listed(store, key("shelf", *shelf), newest_first=not first_aspects)
     while remaining > 0 and (batch := next(batches, None)) is not None:
         if stale := [review for review in batch if version_in(review.lexicon) < live]:
             remaining -= len(stale)

@@ -23,8 +23,8 @@ _decode_unsent = msgspec.json.Decoder(list[Unsent]).decode
 class NotWholeError(StoreError):
     """Redis lacks what the topics hold. Totals begun afresh would look whole, and be wrong."""
 
-    def __init__(self) -> None:
-        super().__init__(
+    def __str__(self) -> str:
+        return (
             "Redis does not hold what the topics do: it was emptied, or its rebuilding has not "
             "finished. Check --redis, or run `aspectstream rebuild`."
         )

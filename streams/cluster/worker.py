@@ -32,7 +32,8 @@ from .topics import Topic
 logger = logging.getLogger(__name__)
 _DRAIN_SECONDS = 20
 _LAST_READ_SECONDS = 3
-_HISTORY_QUIET_SECONDS = 60
+_HISTORY_QUIET_SECONDS, _HISTORY_BUSY_SECONDS = 5, 60
+"""The first outlasts two measurements of lag, which is how the topics are known to be quiet."""
 _AFTER_FAILURE_SECONDS = 30
 _THREADS = 12
 """More than the stages and chores, so that none waits for another that is waiting for a server."""
@@ -214,7 +215,8 @@ class Worker:
         # This is also where an emptied Redis is noticed if the topics are empty too.
         self._cluster.check()
         metrics.OUTBOX.set(self._cluster.store.notes_waiting())
-        if self._quiet or time.monotonic() - self._applying.history_seen > _HISTORY_QUIET_SECONDS:
+        idle = time.monotonic() - self._applying.history_seen
+        if idle > (_HISTORY_QUIET_SECONDS if self._quiet else _HISTORY_BUSY_SECONDS):
             judge_history(self._cluster.store)
 
 
