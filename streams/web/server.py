@@ -1,6 +1,7 @@
 """Start the server with its helpers, and stop them in order."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -57,6 +58,7 @@ class Server(uvicorn.Server):
         # Uvicorn raises the signal again once it has stopped, and we have yet to tidy up.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         logging.getLogger("uvicorn.error").addFilter(_not_cut_off)
+        gc.freeze()  # Otherwise each full collection walks every module, and stalls a request.
         with suppress(KeyboardInterrupt):
             self.run([self._listener])
 
