@@ -83,9 +83,13 @@ class Intake:
         for review in reviews:
             review.receive(now, 0)
             assert review.revision
-            fault = self._fault(review, latest[review.review_id], erased)
-            if not fault:
-                latest[review.review_id] = imports.Held(review.revision, review.deleted)
+            held = latest[review.review_id]
+            if not (fault := self._fault(review, held, erased)):
+                if held and not review.created_at:
+                    review.created_at = held.created_at  # An edit stays in its review's week.
+                latest[review.review_id] = imports.Held(
+                    review.revision, review.deleted, review.created_at
+                )
             faults.append(fault)
         if kept := [review for review, fault in zip(reviews, faults, strict=True) if not fault]:
             self._backend.submit(kept)

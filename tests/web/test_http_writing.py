@@ -33,6 +33,17 @@ def test_a_review_gets_an_id_and_a_date_and_is_counted_before_the_reply(api):
     assert ok(api.get("/v1/products/one/aspects"))["reviews"] == 1
 
 
+def test_an_edit_with_no_date_stays_in_its_reviews_week(api):
+    review = {"review_id": "dated", "category": new_category(api, "dated"), "text": TEXT}
+    ok(api.post("/v1/reviews", json=review | {"created_at": "2026-03-01T10:00:00Z"}))
+    ok(api.post("/v1/reviews", json=review | {"text": "The sound is superb."}))
+    stored = ok(api.get("/v1/reviews/dated"))
+    assert (stored["created_at"], stored["text"]) == (
+        "2026-03-01T10:00:00Z",
+        "The sound is superb.",
+    )
+
+
 @pytest.mark.parametrize("frame", ["\n".join, lambda lines: f"[{','.join(lines)}]"])
 def test_a_batch_keeps_its_good_records_and_names_the_bad(api, frame):
     lines = [
