@@ -16,7 +16,6 @@ COPY --from=build /opt/venv /opt/venv
 COPY --from=build /opt/models /opt/models
 ENV PATH=/opt/venv/bin:$PATH \
     XDG_CACHE_HOME=/opt/models \
-    ASPECTSTREAM_STATE=/tmp/state \
     NUMBA_CACHE_DIR=/tmp/numba \
     PYTHONUNBUFFERED=1
 USER 10001

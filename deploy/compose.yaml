@@ -23,6 +23,8 @@ x-settings: &settings
   # The password is part of a URL, so keep to letters and digits.
   ASPECTSTREAM_REDIS: redis://:${REDIS_PASSWORD:?choose one}@redis:6379/0
   ASPECTSTREAM_WEBHOOK: ${ASPECTSTREAM_WEBHOOK:-}
+  # The root is read-only. On a cluster this holds only the rejected rows of an upload.
+  ASPECTSTREAM_STATE: /tmp/state
   ASPECTSTREAM_METRICS_HOST: 0.0.0.0
   ASPECTSTREAM_METRICS_PORT: "9464"
 

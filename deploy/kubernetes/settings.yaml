@@ -6,5 +6,7 @@ metadata:
   name: aspectstream
 data:
   ASPECTSTREAM_KAFKA: kafka:9092
+  # The root is read-only. On a cluster this holds only the rejected rows of an upload.
+  ASPECTSTREAM_STATE: /tmp/state
   ASPECTSTREAM_METRICS_HOST: 0.0.0.0
   ASPECTSTREAM_METRICS_PORT: "9464"
