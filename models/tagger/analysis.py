@@ -52,8 +52,9 @@ class Analysis:
         return rounded(sums / np.maximum(np.bincount(owner, minlength=count), 1))
 
 
-def sigmoid(logits: Floats) -> Floats:
-    return (1 + np.tanh(logits / 2)) / 2
+def sigmoid(logits: np.ndarray) -> Floats:
+    chances: Floats = (1 + np.tanh(logits / 2)) / 2
+    return chances
 
 
 def rounded(values: np.ndarray) -> list[float]:

@@ -28,14 +28,15 @@ class Phrases:
 
     @property
     def polarity(self) -> Ints:
-        return self.logits[:, POLARITY].argmax(axis=1)  # type: ignore[no-any-return]
+        polarity: Ints = self.logits[:, POLARITY].argmax(axis=1)
+        return polarity
 
 
 def phrases_at(first: Ints, last: Ints, logits: Floats) -> Phrases:
     """Each is summed on its own, so that rounding never depends on the rest of the batch."""
     lengths = last - first + 1
     sums = np.add.reduceat(logits.take(runs(first, lengths), axis=0), lengths.cumsum() - lengths)
-    return Phrases(first, last, sums / lengths[:, None].astype(np.float32))
+    return Phrases(first, last, np.divide(sums, lengths[:, None], dtype=np.float32))
 
 
 def find_terms(analysis: Analysis, card: Card) -> Phrases:

@@ -81,7 +81,8 @@ def _wrapped_lines(role: Ints, case: Ints, start: Ints) -> Ints:
     is_long = start[breaks] - line_start > _WRAPPED_LINE
     breaks = breaks[is_long & (role[breaks] == Role.LINE_BREAK)]
     mid_sentence = (role[breaks - 1] <= Role.COMMA) & (role[breaks + 1] <= Role.PRONOUN)
-    return breaks[mid_sentence & (case[breaks + 1] == Case.LOWER)]
+    wrapped: Ints = breaks[mid_sentence & (case[breaks + 1] == Case.LOWER)]
+    return wrapped
 
 
 def _closes_sentence(role: Ints, case: Ints, start: Ints, end: Ints) -> Bools:

@@ -63,7 +63,8 @@ def runs(first: Ints, lengths: Ints) -> Ints:
     >>> runs(np.array([5, 0]), np.array([3, 2])).tolist()
     [5, 6, 7, 0, 1]
     """
-    return np.arange(lengths.sum()) + np.repeat(first + lengths - lengths.cumsum(), lengths)
+    shifts: Ints = np.repeat(first + lengths - lengths.cumsum(), lengths)
+    return shifts + np.arange(len(shifts))
 
 
 def _numbered(items: list[str]) -> tuple[list[str], Ints]:

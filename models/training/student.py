@@ -2,24 +2,21 @@
 
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
-from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
-from ..arrays import Floats
 from ..tagger.card import NETWORK, VOCABULARY
 from ..tagger.network import COLUMNS
 from ..tagger.vocabulary import Tables, Vocabulary
 from ..text.language import Case
+from .graph import reach_of, student_graph
 from .recipe import Recipe
 from .seeds import SEED_WIDTH, Seeds
 
 _MIXED = 48
-_ONNX_GATE_ORDER = [0, 3, 1, 2]
 
 
 class Student(nn.Module):
@@ -61,56 +58,8 @@ class Student(nn.Module):
 
     def export(self, folder: Path) -> None:
         narrowed = map(self.narrow, (self.words, self.spellings))
-        tables = (t.numpy(force=True) for t in (*narrowed, self.cases, self.riders, self.pairs))
-        Vocabulary(self._forms, Tables(*tables)).save(folder / VOCABULARY)
-        onnx.save(self._graph(), folder / NETWORK)
-
-    def _graph(self) -> onnx.ModelProto:
+        rest = (self.cases, self.riders, self.pairs)
+        tables = Tables(*(table.numpy(force=True) for table in (*narrowed, *rest)))
+        Vocabulary(self._forms, tables).save(folder / VOCABULARY)
         learnt = {name: value.numpy(force=True) for name, value in self.state_dict().items()}
-        constants = {"side_by_side": np.array([0, 0, -1])}
-        node = helper.make_node
-        nodes, read = [], "steps"
-        for n in range(self.lstm.num_layers):
-            constants |= {
-                f"W{n}": _gates(learnt, f"weight_ih_l{n}"),
-                f"R{n}": _gates(learnt, f"weight_hh_l{n}"),
-                f"B{n}": np.hstack([_gates(learnt, f"bias_{of}_l{n}") for of in ("ih", "hh")]),
-            }
-            nodes += [
-                node(
-                    "LSTM",
-                    [read, f"W{n}", f"R{n}", f"B{n}"],
-                    [f"apart{n}"],
-                    direction="bidirectional",
-                    hidden_size=self.lstm.hidden_size,
-                ),
-                node("Transpose", [f"apart{n}"], [f"both{n}"], perm=[0, 2, 1, 3]),
-                node("Reshape", [f"both{n}", "side_by_side"], [read := f"states{n}"]),
-            ]
-        for name in ("mix", "heads"):
-            constants |= {name: learnt[f"{name}.weight"].T, f"{name}_bias": learnt[f"{name}.bias"]}
-        nodes += [
-            node("Concat", [read, "steps"], ["all"], axis=2),
-            node("MatMul", ["all", "mix"], ["mix_product"]),
-            node("Add", ["mix_product", "mix_bias"], ["mix_sum"]),
-            node("Relu", ["mix_sum"], ["mixed"]),
-            node("MatMul", ["mixed", "heads"], ["heads_product"]),
-            node("Add", ["heads_product", "heads_bias"], ["logits"]),
-        ]
-        graph = helper.make_graph(
-            nodes,
-            "tagger",
-            [_sentences("steps", self.narrow.out_features)],
-            [_sentences("logits", 2 * COLUMNS)],
-            [numpy_helper.from_array(value, name) for name, value in constants.items()],
-        )
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-
-
-def _gates(learnt: dict[str, Floats], name: str) -> Floats:
-    both = np.stack([learnt[f"lstm.{name}"], learnt[f"lstm.{name}_reverse"]])
-    return both.reshape(2, 4, -1)[:, _ONNX_GATE_ORDER].reshape(both.shape)
-
-
-def _sentences(name: str, width: int) -> onnx.ValueInfoProto:
-    return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["length", "sentences", width])
+        onnx.save(student_graph(learnt, reach_of(tables)), folder / NETWORK)

@@ -47,7 +47,8 @@ def test_tags_do_not_depend_on_neighbours(bundled, language, batch):
     assert tagger.read(batch) == [tagger.read([text])[0] for text in batch]
 
 
-def test_logits_are_the_same_to_the_bit_in_a_large_batch(english, demo_reviews):
+def test_logits_are_the_same_to_the_bit_in_a_large_batch(english, demo_reviews, monkeypatch):
+    monkeypatch.setattr("aspectstream.models.tagger.network._STEPS_PER_CALL", 5000)
     batch = [json.loads(line)["text"] for line in demo_reviews.read_text("utf-8").splitlines()]
     alone = np.concatenate([english.analyse([text]).logits for text in batch])
     assert english.analyse(batch).logits.tobytes() == alone.tobytes()

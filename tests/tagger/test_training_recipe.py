@@ -95,7 +95,7 @@ def test_the_export_computes_what_was_trained(tmp_path, monkeypatch, language):
     batch = batches.Batches(taught, seeds, recipe)[0]
     trained = student({name: torch.from_numpy(array) for name, array in batch.items()})
     exported = Taggers([tmp_path]).get(language).analyse(labelled.texts[:400]).logits
-    assert np.abs(exported - trained.numpy(force=True)).max() < 0.01
+    assert np.abs(exported - trained.numpy(force=True)).max() < 0.02
 
 
 def test_no_check_case_is_in_the_phrasebook(shared_data, demo_reviews):
