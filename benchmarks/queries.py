@@ -5,14 +5,14 @@ years. One product has 10,000 of the copies, and 2,000 others share the rest.
 """
 
 import random
+import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack
 from datetime import UTC, date, datetime, timedelta
 from itertools import islice
 from pathlib import Path
-from uuid import uuid4
 
 import msgspec
 import numpy as np
@@ -35,6 +35,9 @@ from aspectstream.processors.reviews import decode
 from aspectstream.processors.store.interface import Store
 from aspectstream.processors.store.redis import RedisStore
 from aspectstream.processors.store.sqlite import SqliteStore
+
+sys.path.append(str(Path(__file__).parents[1] / "deploy"))
+from loopback.servers import Redis
 
 ORIGINALS, ON_ONE_PRODUCT, PRODUCTS, BATCH = 3000, 10_000, 2000, 1000
 START, YEARS = datetime(2021, 1, 1, tzinfo=UTC), timedelta(5 * 365)
@@ -103,23 +106,21 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--stream", default="womens-clothing")
     parser.add_argument("--reviews", type=int, default=300_000)
-    parser.add_argument(
-        "--redis", metavar="URL", help="A server to spare: the keys are left in it."
-    )
+    parser.add_argument("--redis", action="store_true", help="Start a server, in place of SQLite.")
     options = parser.parse_args()
     rows = islice(read_rows(options.data / "streams" / f"{options.stream}.jsonl.gz"), ORIGINALS)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         sample = write_rows(Path(folder, "in.jsonl"), (row | {"category": "shop"} for row in rows))
         aspectstream("lexicon", "build", sample, "-o", lexicon := Path(folder, "lexicon.json"))
         tagged = aspectstream("tag", sample, "--lexicon", lexicon).output.splitlines()
-        with closing(
-            RedisStore(options.redis, f"{uuid4().hex[:8]}.")
-            if options.redis
-            else SqliteStore(Path(folder, "state.sqlite"))
-        ) as store:
-            curation.load(store, Lexicon.from_json(lexicon.read_bytes()))
-            fill(store, list(map(decode, tagged)), options.reviews)
-            report(store)
+        if options.redis:
+            store = RedisStore(stack.enter_context(Redis(Path(folder))).url, "")
+        else:
+            store = SqliteStore(Path(folder, "state.sqlite"))
+        stack.callback(store.close)
+        curation.load(store, Lexicon.from_json(lexicon.read_bytes()))
+        fill(store, list(map(decode, tagged)), options.reviews)
+        report(store)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from ..models.quoting import printable
 from ..processors.queries.drivers import Drivers
 
 _WORDING = {
-    "stars": ("reviews", "Stars a complaint", "Stars to gain"),
-    "sales": ("product-weeks", "Sales at full support", "Weekly sales to gain"),
+    "stars": ("reviews", "Stars each", "Gain"),
+    "sales": ("product-weeks", "Full support", "Weekly gain"),
 }
 
 

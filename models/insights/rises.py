@@ -5,7 +5,7 @@ chance that this many fell in the latest stretch is hypergeometric whatever the 
 threshold serves a product with forty reviews and one with forty thousand.
 
 Every possible start of that stretch is tried. Only the corners of the lower convex hull of the
-running count can be the best one (Romano et al. 2023, FOCuS), so about log(events) are kept.
+running count can be the best one, so about log(events) are kept.
 """
 
 from math import lgamma

@@ -48,13 +48,19 @@ def judge(
             continue
         if live and found is None:
             arrived.append(review)
-        elif found is None or not (found.lexicon or found.deleted):
+        elif found is None or not (found.deleted or _was_judged_alike(found, review)):
             transaction.change.entries[_WAITING, entry_of(review)] = True
     for alert, review in _test(transaction, arrived):
         assert review.revision
         outbox.add(transaction, alert.id, review.revision.received / 1000)
     if deleted := [review.review_id for review, found in changes if review.deleted and found]:
         records.forget(transaction, deleted)
+
+
+def _was_judged_alike(found: TaggedReview, review: TaggedReview) -> bool:
+    """If an edit supplies a date, or moves the review, its tests have yet to hear of it."""
+    same_place = (found.shelf, found.product_id) == (review.shelf, review.product_id)
+    return bool(found.lexicon and found.created_at and same_place)
 
 
 def judge_history(store: Store) -> int:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ..entries import id_in, stamp
 from ..store.interface import Change, Collection, Store, key
-from ..store.transaction import Transaction, transact
+from ..store.transaction import Transaction
 
 Kind = Literal["complaint", "new_term"]
 
@@ -75,21 +75,15 @@ def load(store: Store, entries: Sequence[str]) -> list[Alert]:
     return [decode(value) for value in stored if value]
 
 
-def forget_reviews(store: Store, review_ids: Several[str]) -> list[Alert]:
-    """Take these reviews' ids and quotes out of every alert, and return the alerts changed."""
-    return transact(store, lambda transaction: forget(transaction, review_ids))
-
-
-def forget(transaction: Transaction, review_ids: Several[str]) -> list[Alert]:
+def forget(transaction: Transaction, review_ids: Several[str]) -> None:
+    """Take these reviews' ids and quotes out of every alert."""
     gone = set(review_ids)
     citing = [
         alert_id
         for alert_id, stored in transaction.store.documents(Collection.ALERTS)
         if not gone.isdisjoint(decode(stored).review_ids)
     ]
-    alerts = list(map(decode, transaction.read(Collection.ALERTS, citing).values()))
-    for alert in alerts:
+    for alert in map(decode, transaction.read(Collection.ALERTS, citing).values()):
         alert.review_ids = [each for each in alert.review_ids if each not in gone]
         alert.evidence = [each for each in alert.evidence if each.review_id not in gone]
         transaction.put(Collection.ALERTS, alert.id, encode(alert))
-    return alerts

@@ -38,15 +38,15 @@ _decode = Decoder(_Outlines).decode
 
 
 def category_scope(store: Store, category: str, language: str | None = None) -> Scope:
-    """With no language, the one that has most of the category's reviews."""
+    """With no language, the commonest of those that have a lexicon."""
     found = [shelf for shelf in shelves(store) if shelf.category == category]
-    return Scope(_in_language(found, language, f"the category {category!r}"))
+    return Scope(_in_language(store, found, language, f"the category {category!r}"))
 
 
 def product_scope(store: Store, product_id: str, language: str | None = None) -> Scope:
-    """With no language, the one that has most of the product's reviews."""
+    """With no language, the commonest of those that have a lexicon."""
     found = list(shelves(store, product_id))
-    return Scope(_in_language(found, language, f"the product {product_id!r}"), product_id)
+    return Scope(_in_language(store, found, language, f"the product {product_id!r}"), product_id)
 
 
 def category_shelves(store: Store, category: str | None) -> list[Shelf]:
@@ -56,10 +56,11 @@ def category_shelves(store: Store, category: str | None) -> list[Shelf]:
     return [shelf for shelf in sorted(shelves(store)) if category in (None, shelf.category)]
 
 
-def _in_language(found: list[Shelf], language: str | None, what: str) -> Shelf:
+def _in_language(store: Store, found: list[Shelf], language: str | None, what: str) -> Shelf:
     if not found:
         raise NotFoundError(f"There are no reviews of {what}. Check its spelling.")
-    for shelf in found:
+    # Bare ratings count as English, and must not hide the reviews that have words.
+    for shelf in sorted(found, key=lambda shelf: not lexicons.live_version(store, shelf)):
         if language in (None, shelf.language):
             return shelf
     choices = ", ".join(shelf.language for shelf in found)

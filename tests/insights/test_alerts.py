@@ -96,9 +96,11 @@ def test_redeliveries_edits_and_retags_are_not_fresh_complaints(tents):
     assert alerts(tents) == []
 
 
-def test_undated_reviews_raise_nothing(embedded_tents):
+def test_undated_reviews_raise_nothing_until_they_are_dated(embedded_tents):
     record(embedded_tents, stream((300, USUAL), (100, FAULTY), created_at=None), live=True)
     assert judge_history(embedded_tents) == 0 and alerts(embedded_tents) == []
+    record(embedded_tents, list(map(revised, stream((300, USUAL), (100, FAULTY)))))
+    assert judge_history(embedded_tents) == 1
 
 
 def test_reviews_from_before_the_first_lexicon_are_judged_once_it_is_applied(sqlite_store):

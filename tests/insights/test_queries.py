@@ -119,6 +119,12 @@ def test_a_product_in_two_languages_has_a_view_of_each(tents):
     assert every_id(tents, DOME) == ["r00002", "r00001", "r00000"]
 
 
+def test_bare_ratings_do_not_hide_the_language_that_has_aspects(sqlite_store):
+    publish(sqlite_store, {"a1": ["帐篷"]}, Shelf("tents", "zh"))
+    record(sqlite_store, [*stream((3, {}), version=0, rating=5), review(3, language="zh")])
+    assert product_scope(sqlite_store, "dome").shelf.language == "zh"
+
+
 def test_mistakes_are_named(embedded_tents):
     store = embedded_tents
     record(store, [review(0, "+poles")])
