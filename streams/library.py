@@ -16,13 +16,13 @@ from ..processors.queries.aspects import AspectRow, all_aspects
 from ..processors.queries.reviews import all_reviews
 from ..processors.queries.summary import ShelfSummary, summarise
 from ..processors.tagging import Tagging
-from .backend import connect
-from .batches import batched
 from .files.options import ReadOptions
-from .importing import Import, ImportReport
-from .pipeline import Pipeline
+from .jobs.batches import batched
+from .jobs.importing import Import, ImportReport
+from .jobs.pipeline import Pipeline
+from .jobs.stateless import fixed_tagging, lexicon_from, read_lexicon
 from .settings import Settings
-from .stateless import fixed_tagging, lexicon_from, read_lexicon
+from .state.backend import connect
 
 __all__ = ["UserError", "aspects", "build_lexicon", "reviews", "run", "tag"]
 
@@ -38,7 +38,7 @@ class Result(NamedTuple):
     categories: list[ShelfSummary]
 
     def __str__(self) -> str:
-        from .summary import summary_text
+        from .terminal.summary import summary_text
 
         return summary_text(self.categories)
 

@@ -18,11 +18,11 @@ from aspectstream.processors.retraining.learning import Learner
 from aspectstream.processors.retraining.retagging import stale_batches, stale_reviews
 from aspectstream.processors.retraining.sample import Sample
 from aspectstream.processors.retraining.triggers import Triggers
-from aspectstream.streams.agent import Agent
-from aspectstream.streams.backend import connect
+from aspectstream.streams.jobs.agent import Agent
+from aspectstream.streams.jobs.pipeline import Pipeline
 from aspectstream.streams.learning_options import Schedule
-from aspectstream.streams.pipeline import Pipeline
 from aspectstream.streams.settings import Settings
+from aspectstream.streams.state.backend import connect
 
 BAGS, HEADPHONES = Shelf("bags", "en"), Shelf("headphones", "en")
 WEEK = timedelta(days=7)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import aspectstream
-from aspectstream.streams.embedded import Embedded
+from aspectstream.streams.state.embedded import Embedded
 
 BAGS = {"category": "bags", "aspects": [{"name": "zip"}, {"name": "strap", "terms": ["handle"]}]}
 

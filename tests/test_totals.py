@@ -16,7 +16,7 @@ from aspectstream.processors.queries.aspects import all_aspects
 from aspectstream.processors.queries.reviews import all_reviews
 from aspectstream.processors.queries.shelves import shelves
 from aspectstream.processors.queries.trends import all_weekly
-from aspectstream.streams.stateless import fixed_tagging
+from aspectstream.streams.jobs.stateless import fixed_tagging
 
 TAGGERS = Taggers()
 TEXTS = [

@@ -7,7 +7,7 @@ import typer
 
 from ...models.errors import UserError
 from ...models.quoting import printable
-from ..logs import log_to_stderr
+from ..terminal.logs import log_to_stderr
 from . import (
     cluster,
     exporting,

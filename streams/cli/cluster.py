@@ -45,7 +45,7 @@ def rebuild(settings: Settings) -> None:
     from ...processors.queries.shelves import shelves
     from ..cluster import rebuilding
     from ..cluster.backend import Cluster
-    from ..progress import progress
+    from ..terminal.progress import progress
 
     with closing(Cluster(settings)) as cluster:
         with progress("Rebuilding") as report:
@@ -55,9 +55,9 @@ def rebuild(settings: Settings) -> None:
 
 def migrate(settings: Settings) -> None:
     """Copy the embedded state in --state onto the new cluster at --kafka and --redis."""
-    from .. import copying
     from ..cluster.backend import connected
-    from ..embedded import Embedded
+    from ..state import copying
+    from ..state.embedded import Embedded
 
     with closing(Embedded(settings, create=False)) as source, connected(settings) as cluster:
         log.info("Copied %s reviews.", f"{copying.migrate(source.store, cluster):,}")
@@ -68,7 +68,7 @@ def backup(
     settings: Settings,
 ) -> None:
     """Copy the state, embedded or a cluster's, while it is in use."""
-    from ..copying import back_up
+    from ..state.copying import back_up
 
     back_up(settings, folder)
     log.info("The backup is in %s.", folder)

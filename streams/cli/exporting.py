@@ -19,8 +19,8 @@ def reviews(settings: Settings, output: Output = None) -> None:
     """Every review with its mentions, by category and time."""
     from ...processors.events import TaggedReview
     from ...processors.queries.reviews import all_reviews
-    from ..backend import connect
     from ..files.writing import write_rows
+    from ..state.backend import connect
 
     with connect(settings) as backend:
         write_rows(all_reviews(backend.store), TaggedReview, output)
@@ -29,8 +29,8 @@ def reviews(settings: Settings, output: Output = None) -> None:
 def aspects(settings: Settings, output: Output = None) -> None:
     """Each product's aspects: counts of reviews, a score and its interval."""
     from ...processors.queries.aspects import AspectRow, all_aspects
-    from ..backend import connect
     from ..files.writing import write_rows
+    from ..state.backend import connect
 
     with connect(settings) as backend:
         write_rows(all_aspects(backend.store), AspectRow, output)

@@ -25,8 +25,8 @@ def feedback(
     from ...models.tagger.taggers import Taggers
     from ...processors.sentiment.feedback import correct
     from ...processors.sentiment.learning import learn, standings
-    from ..backend import connect
-    from ..labelled import numbered_lines
+    from ..files.labelled import numbered_lines
+    from ..state.backend import connect
 
     lines, taggers = numbered_lines(file), Taggers(settings.model or ())
     read, refused = 0, []
@@ -72,8 +72,8 @@ def evaluate(
     from ...processors.queries.shelves import shelves
     from ...processors.sentiment.evaluation import score
     from ...processors.tagging import Published, Tagging
-    from ..backend import connect
-    from ..labelled import read_labelled, scorecard_text
+    from ..files.labelled import read_labelled, scorecard_text
+    from ..state.backend import connect
 
     labelled, taggers = read_labelled(file), Taggers(settings.model or ())
     if category is None:

@@ -30,10 +30,10 @@ def run(
     """
     from ...processors.queries.alerts import all_alerts
     from ...processors.queries.summary import summarise
-    from ..backend import connect
-    from ..importing import Import
-    from ..pipeline import Pipeline
-    from ..summary import print_alerts, print_summary
+    from ..jobs.importing import Import
+    from ..jobs.pipeline import Pipeline
+    from ..state.backend import connect
+    from ..terminal.summary import print_alerts, print_summary
 
     options = learning.for_build()
     if serve:
@@ -63,9 +63,9 @@ def tag(
     import msgspec
 
     from ...models.tagger.taggers import Taggers
-    from ..batches import batched, in_parallel
-    from ..screening import piped_reviews, usable_reviews
-    from ..stateless import fixed_tagging, read_lexicon
+    from ..jobs.batches import batched, in_parallel
+    from ..jobs.screening import piped_reviews, usable_reviews
+    from ..jobs.stateless import fixed_tagging, read_lexicon
 
     tagging = fixed_tagging(Taggers(model or ()), read_lexicon(lexicon) if lexicon else None)
     if file and str(file) != "-":

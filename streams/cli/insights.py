@@ -37,10 +37,10 @@ def drivers(
     from ...processors.queries.drivers import ASSOCIATION, Driver, star_drivers
     from ...processors.queries.sales import sales_drivers
     from ...processors.queries.scope import Scope, category_shelves
-    from ..backend import connect
-    from ..drivers_table import print_drivers
+    from ..files.sales import read_sales
     from ..files.writing import write_rows
-    from ..sales import read_sales
+    from ..state.backend import connect
+    from ..terminal.drivers_table import print_drivers
 
     sold = read_sales(sales) if sales else None
     with connect(settings) as backend:
@@ -82,8 +82,8 @@ def highlights(
     """Choose the few reviews that cover a product's opinions, and list its pros and cons."""
     from ...models.insights.highlights import Embed
     from ...processors.queries.briefs import Brief, briefs
-    from ..backend import connect
     from ..files.writing import write_rows
+    from ..state.backend import connect
 
     if bool(products) == all_:
         raise UserError("Name some products, or pass --all.")
@@ -112,8 +112,8 @@ def weekly(
 ) -> None:
     """Each aspect in each week: counts of reviews, scores, and the 180-day support rate."""
     from ...processors.queries.trends import WeeklyRow, all_weekly
-    from ..backend import connect
     from ..files.writing import write_rows
+    from ..state.backend import connect
 
     with connect(settings) as backend:
         write_rows(all_weekly(backend.store, by_product=by == "product"), WeeklyRow, output)
@@ -122,8 +122,8 @@ def weekly(
 def alerts(settings: Settings, output: Output = None) -> None:
     """Every alert with its evidence, oldest first."""
     from ...processors.queries.alerts import AlertStatus, all_alerts
-    from ..backend import connect
     from ..files.writing import write_rows
+    from ..state.backend import connect
 
     with connect(settings) as backend:
         write_rows(all_alerts(backend.store), AlertStatus, output)
@@ -132,8 +132,8 @@ def alerts(settings: Settings, output: Output = None) -> None:
 def opinions(settings: Settings, category: Category = None, output: Output = None) -> None:
     """The review-by-opinion matrix: a column for praise and for complaint of each aspect."""
     from ...processors.queries.opinions import opinion_matrix
-    from ..backend import connect
     from ..files.writing import write_rows
+    from ..state.backend import connect
 
     with connect(settings) as backend:
         write_rows(*opinion_matrix(backend.store, category), output)

@@ -37,9 +37,9 @@ def build(
 ) -> None:
     """Learn one category's lexicon from files, and write it as JSON. Nothing is stored."""
     from ...models.tagger.taggers import Taggers
-    from ..progress import progress
-    from ..screening import usable_reviews
-    from ..stateless import lexicon_from, read_lexicon
+    from ..jobs.screening import usable_reviews
+    from ..jobs.stateless import lexicon_from, read_lexicon
+    from ..terminal.progress import progress
 
     if output and not output.parent.is_dir():
         raise UserError(f"There is no folder {output.parent} to write {output.name} in.")
@@ -61,7 +61,7 @@ def build(
 def publish(file: Annotated[Path, Argument(help="A lexicon.")], settings: Settings) -> None:
     """Make a lexicon file the live version for the category that it names."""
     from ...processors import curation
-    from ..stateless import read_lexicon
+    from ..jobs.stateless import read_lexicon
 
     lexicon = read_lexicon(file)
     _change(settings, lambda store: curation.load(store, lexicon), create=True)
@@ -72,8 +72,8 @@ def list_(
 ) -> None:
     """List every version, and every retraining that published nothing, with the reason."""
     from ...processors.queries.versions import VersionRow, versions
-    from ..backend import connect
     from ..files.writing import write_rows
+    from ..state.backend import connect
 
     with connect(settings) as backend:
         write_rows(versions(backend.store, category), VersionRow, None)
@@ -87,7 +87,7 @@ def show(
 ) -> None:
     """Print a lexicon as JSON."""
     from ...processors.queries.versions import lexicon_of
-    from ..backend import connect
+    from ..state.backend import connect
 
     with connect(settings) as backend:
         sys.stdout.buffer.write(lexicon_of(backend.store, category, language, version).to_json())
@@ -102,7 +102,7 @@ def diff(
 ) -> None:
     """Print what changed between two versions."""
     from ...processors.queries.versions import difference
-    from ..backend import connect
+    from ..state.backend import connect
 
     with connect(settings) as backend:
         changes = difference(backend.store, category, language, old, new)
@@ -163,8 +163,8 @@ def _change(
     settings: Settings, publish: Callable[[Store], Lexicon], *, create: bool = False
 ) -> None:
     from ...processors.events import Shelf
-    from ..backend import connect
-    from ..pipeline import Pipeline
+    from ..jobs.pipeline import Pipeline
+    from ..state.backend import connect
 
     with connect(settings, create=create) as backend:
         lexicon = publish(backend.store)

@@ -26,8 +26,8 @@ def recommend(
     from ...processors.people.counting import user_ids
     from ...processors.people.fitting import refit
     from ...processors.queries.recommendations import Recommendations, Recommender
-    from ..backend import connect
     from ..files.writing import write_rows
+    from ..state.backend import connect
 
     if bool(users) == all_:
         raise UserError("Name some users, or give --all, but not both.")
@@ -43,8 +43,8 @@ def erase(
     settings: Settings,
 ) -> None:
     """Remove all trace of users, for good. Any later review by them is dropped."""
-    from ..backend import connect
-    from ..erasing import erase_everywhere
+    from ..state.backend import connect
+    from ..state.erasing import erase_everywhere
 
     with connect(settings) as backend:
         for user in users:
@@ -57,8 +57,8 @@ def erase(
 def profiles(settings: Settings, output: Output = None) -> None:
     """Each user's priorities, regions and refined ratings."""
     from ...processors.queries.profiles import Profile, all_profiles
-    from ..backend import connect
     from ..files.writing import write_rows
+    from ..state.backend import connect
 
     with connect(settings) as backend:
         write_rows(all_profiles(backend.store), Profile, output)

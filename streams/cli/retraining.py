@@ -22,9 +22,9 @@ def retrain(
     """Retrain now. A lexicon is published unless it does worse than the live one."""
     from ...processors.queries.shelves import shelves
     from ...processors.retraining.learning import Learner
-    from ..backend import connect
-    from ..pipeline import Pipeline
-    from ..progress import progress
+    from ..jobs.pipeline import Pipeline
+    from ..state.backend import connect
+    from ..terminal.progress import progress
 
     with connect(settings) as backend:
         pipeline = Pipeline(backend, settings)
@@ -50,10 +50,10 @@ def retrainer(
     from threading import Event
 
     from .. import metrics
-    from ..agent import Agent
-    from ..backend import connect
-    from ..pipeline import Pipeline
-    from ..webhook import check_url
+    from ..jobs.agent import Agent
+    from ..jobs.pipeline import Pipeline
+    from ..jobs.webhook import check_url
+    from ..state.backend import connect
 
     options, stop = learning.for_build(), Event()
     if settings.webhook:

@@ -50,8 +50,8 @@ def teacher(
     from ...models.tagger.network import TARGET, TERM
     from ...models.training.lessons import lessons_from
     from ...models.training.teacher import Teacher
-    from ..labelled import read_labelled
-    from ..progress import progress
+    from ..files.labelled import read_labelled
+    from ..terminal.progress import progress
 
     if not files and not (terms and targets):
         raise UserError("There is nothing to learn from. Name a file, or --terms and --targets.")
@@ -85,11 +85,11 @@ def label(
     _require_extra()
     from ...models.training.labels import write_labels
     from ...models.training.teacher import Teacher, label_texts
-    from ..batches import batched
     from ..files.options import ReadOptions
     from ..files.writing import replacing
-    from ..progress import progress
-    from ..screening import usable_reviews
+    from ..jobs.batches import batched
+    from ..jobs.screening import usable_reviews
+    from ..terminal.progress import progress
 
     language, models = _code(language), [Teacher.load(folder) for folder in teachers]
     labelled = (
@@ -128,7 +128,7 @@ def distil(
     from ...models.training.examples import read_examples
     from ...models.training.recipe import recipe_for
     from ...models.training.seeds import choose_seeds
-    from ..progress import progress
+    from ..terminal.progress import progress
 
     language = _code(language)
     usual = recipe_for(language)
@@ -153,7 +153,7 @@ def calibrate(
     """Step 4: tune its confidence and thresholds. Then score it with `evaluate --model`."""
     from ...models.tagger.tagger import Tagger
     from ...models.training.calibration import calibrate
-    from ..labelled import read_labelled
+    from ..files.labelled import read_labelled
 
     calibrate(Tagger.load(model), [read_labelled(path) for path in files]).save(model)
     log.info("Calibrated. Next: aspectstream evaluate FILE --model %s.", model)

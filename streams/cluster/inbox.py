@@ -8,7 +8,7 @@ from aiokafka import ConsumerRecord
 
 from ...processors.decoding import BadRecord, decode_review, review_from
 from ...processors.events import Review
-from ..arrival import arrive
+from ..state.arrival import arrive
 from .broker import Record
 from .log import Origin, route_of
 

@@ -6,7 +6,7 @@ from uuid import uuid4
 from ...models.errors import UserError
 from ...processors.alerts.judging import judge_history
 from ...processors.store.interface import SEPARATOR, Collection
-from ..copying import changes
+from ..state.copying import changes
 from .backend import Cluster
 from .mirror import MIRRORS, Address, read_documents
 from .relay import relay

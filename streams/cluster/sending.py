@@ -10,13 +10,13 @@ from pathlib import Path
 from ...models.errors import UserError
 from ...processors.decoding import CategoryLimit
 from ...processors.people.markers import names_erased_user
-from ..batches import batched
 from ..files.options import ReadOptions
 from ..files.reading import open_reviews
-from ..id_clashes import register
-from ..progress import progress
-from ..screening import Screen, received
+from ..jobs.batches import batched
+from ..jobs.id_clashes import register
+from ..jobs.screening import Screen, received
 from ..settings import Settings
+from ..terminal.progress import progress
 from .backend import connected
 from .broker import Broker
 from .inbox import inbox_records

@@ -27,7 +27,7 @@ from ...processors.store.interface import Collection, StoreError
 from ...processors.store.transaction import Transaction, transact
 from ...processors.tagging import Tagging
 from .. import metrics
-from ..arrival import news_in
+from ..state.arrival import news_in
 from . import dead_letters
 from .backend import Cluster
 from .broker import Record

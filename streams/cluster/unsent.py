@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...processors import reviews
 from ...processors.events import TaggedReview
 from ...processors.store.interface import Change, Collection
-from ..copying import DERIVED
+from ..state.copying import DERIVED
 from .log import Place
 
 

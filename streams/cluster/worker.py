@@ -18,9 +18,9 @@ from ...models.errors import UserError
 from ...models.tagger.taggers import Taggers
 from ...processors.alerts.judging import judge_history
 from .. import metrics
+from ..jobs.webhook import check_url, send_alerts
 from ..monitoring import Monitoring, monitored
 from ..settings import Settings
-from ..webhook import check_url, send_alerts
 from .backend import Cluster
 from .broker import Offsets
 from .feed import Feed, LogFeed

@@ -11,8 +11,8 @@ from ...models.errors import UserError
 from ...processors import lexicons
 from ...processors.decoding import decode_review
 from ...processors.queries.reviews import all_reviews
-from ..backend import connect
 from ..settings import Settings
+from ..state.backend import connect
 from .sample import lines
 
 OWN_FOLDER = Settings().state / "demo"

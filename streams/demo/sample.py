@@ -10,12 +10,12 @@ from ...models.discovery.options import BuildOptions
 from ...processors.queries.alerts import all_alerts
 from ...processors.queries.summary import summarise
 from ...processors.store.interface import StoreError
-from ..backend import connect
 from ..files.options import ReadOptions
-from ..importing import Import
-from ..pipeline import Pipeline
+from ..jobs.importing import Import
+from ..jobs.pipeline import Pipeline
 from ..settings import Settings
-from ..summary import print_alerts, print_summary
+from ..state.backend import connect
+from ..terminal.summary import print_alerts, print_summary
 
 _HELD_BACK = 80
 _DEFECTIVE = b'"tavrin-pulse-anc"'

@@ -17,7 +17,7 @@ from ...processors.people.markers import erased_among
 from ...processors.queries.shelves import shelves
 from ...processors.store.transaction import Transaction
 from .. import metrics
-from ..backend import Backend
+from ..state.backend import Backend
 from .bodies import Record, Refused
 from .errors import BusyError
 

@@ -14,12 +14,12 @@ import uvicorn
 
 from ...models.discovery.options import BuildOptions
 from ...processors.queries.recommendations import Recommender
-from ..agent_process import agent_process
-from ..backend import connect
+from ..jobs.agent_process import agent_process
+from ..jobs.pipeline import Pipeline
+from ..jobs.webhook import check_url
 from ..learning_options import Schedule
-from ..pipeline import Pipeline
 from ..settings import Settings
-from ..webhook import check_url
+from ..state.backend import connect
 from .app import create_app
 from .options import Serving
 from .service import Service

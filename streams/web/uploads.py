@@ -14,8 +14,8 @@ from ...models.errors import UserError
 from ...models.quoting import printable
 from ...processors.decoding.values import mend
 from ..files.options import ReadOptions
-from ..importing import Import
-from ..pipeline import Pipeline
+from ..jobs.importing import Import
+from ..jobs.pipeline import Pipeline
 
 
 class Imported(Struct):

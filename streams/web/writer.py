@@ -9,11 +9,11 @@ from ...models.discovery.options import BuildOptions
 from ...processors.people.erasure import Erased
 from ...processors.sentiment.feedback import correct
 from .. import metrics
-from ..backend import Backend
-from ..erasing import erase_everywhere
 from ..files.options import ReadOptions
-from ..pipeline import Pipeline
+from ..jobs.pipeline import Pipeline
 from ..settings import Settings
+from ..state.backend import Backend
+from ..state.erasing import erase_everywhere
 from .bodies import Refused, records_in
 from .feed import Feed, News
 from .intake import Intake, Receipt

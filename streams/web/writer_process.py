@@ -18,9 +18,9 @@ from typing import TypeVar, TypeVarTuple
 from ...models.discovery.options import BuildOptions
 from ...models.errors import UserError
 from ...processors.store.interface import StoreError
-from ..backend import connect
-from ..children import become_child
+from ..jobs.children import become_child
 from ..settings import Settings
+from ..state.backend import connect
 from .feed import Feed
 from .writer import Writer
 

@@ -18,7 +18,7 @@ from aspectstream.streams.cluster import mirror
 from aspectstream.streams.cluster.log import log_record
 from aspectstream.streams.cluster.relay import relay
 from aspectstream.streams.cluster.topics import Topic
-from aspectstream.streams.copying import DERIVED
+from aspectstream.streams.state.copying import DERIVED
 
 pytestmark = pytest.mark.cluster
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from aspectstream.models.tagger.taggers import Taggers
 from aspectstream.processors.decoding import decode_review
-from aspectstream.streams.stateless import fixed_tagging
+from aspectstream.streams.jobs.stateless import fixed_tagging
 
 PIECES = ["The battery life is awful", "great lid", "Pros: ", ". ", " ", "\r\n", "<br>", "&amp;"]
 PIECES += ["\ud83d", "\x00", "👩‍👩‍👧", "İß", "质量很好", "배송이 빨라요"]

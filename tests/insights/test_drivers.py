@@ -10,7 +10,7 @@ from aspectstream.processors.queries.drivers import star_drivers
 from aspectstream.processors.queries.sales import sales_drivers
 from aspectstream.processors.queries.scope import Scope
 from aspectstream.processors.queries.trends import all_weekly
-from aspectstream.streams.sales import read_sales
+from aspectstream.streams.files.sales import read_sales
 
 
 def covers(effect, truth):

@@ -10,7 +10,7 @@ from shop import MONDAY, record, stream
 from aspectstream.models.errors import UserError
 from aspectstream.processors.alerts import outbox
 from aspectstream.processors.store.interface import Collection
-from aspectstream.streams import webhook
+from aspectstream.streams.jobs import webhook
 
 
 @pytest.fixture

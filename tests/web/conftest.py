@@ -7,11 +7,11 @@ from web_server import READ_TOKEN, TOKEN, TOKENS, lexicon_for, served
 from aspectstream.models.discovery.options import BuildOptions
 from aspectstream.models.lexicon.lexicon import Lexicon
 from aspectstream.processors import curation
-from aspectstream.streams.backend import connect
 from aspectstream.streams.files.options import ReadOptions
-from aspectstream.streams.importing import Import
-from aspectstream.streams.pipeline import Pipeline
+from aspectstream.streams.jobs.importing import Import
+from aspectstream.streams.jobs.pipeline import Pipeline
 from aspectstream.streams.settings import Settings
+from aspectstream.streams.state.backend import connect
 
 
 @pytest.fixture(scope="session")

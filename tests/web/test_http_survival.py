@@ -11,8 +11,8 @@ import pytest
 from web_server import COMMAND, eventually, ok, served
 
 from aspectstream.processors.queries.reviews import all_reviews
-from aspectstream.streams.backend import connect
 from aspectstream.streams.settings import Settings
+from aspectstream.streams.state.backend import connect
 
 
 def helpers_of(process):

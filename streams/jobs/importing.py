@@ -7,23 +7,23 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from ..models.discovery.options import BuildOptions
-from ..models.errors import UserError
-from ..processors import imports, lexicons
-from ..processors.applying import Applied
-from ..processors.decoding import CategoryLimit
-from ..processors.events import Review, Shelf
-from ..processors.people.markers import names_erased_user
-from ..processors.queries.shelves import shelves
-from ..processors.retraining.learning import Learner
-from ..processors.retraining.sample import Sample
-from ..processors.tagging import shelf_of
+from ...models.discovery.options import BuildOptions
+from ...models.errors import UserError
+from ...processors import imports, lexicons
+from ...processors.applying import Applied
+from ...processors.decoding import CategoryLimit
+from ...processors.events import Review, Shelf
+from ...processors.people.markers import names_erased_user
+from ...processors.queries.shelves import shelves
+from ...processors.retraining.learning import Learner
+from ...processors.retraining.sample import Sample
+from ...processors.tagging import shelf_of
+from ..files.options import ReadOptions
+from ..files.reading import ReviewFile, open_reviews
+from ..terminal.progress import progress
 from .batches import batched
-from .files.options import ReadOptions
-from .files.reading import ReviewFile, open_reviews
 from .id_clashes import register
 from .pipeline import Pipeline
-from .progress import progress
 from .screening import Screen, received
 
 _MOST_SAMPLED = 200_000

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..models.errors import UserError
-from ..models.tagger.taggers import Taggers
-from ..processors.alerts.judging import judge_history
-from ..processors.applying import Applied
-from ..processors.events import Review, Shelf, TaggedReview
-from ..processors.published import LiveVersions
-from ..processors.queries.shelves import shelves
-from ..processors.retraining.retagging import stale_batches, stale_reviews
-from ..processors.tagging import Tagging
-from .backend import Backend
+from ...models.errors import UserError
+from ...models.tagger.taggers import Taggers
+from ...processors.alerts.judging import judge_history
+from ...processors.applying import Applied
+from ...processors.events import Review, Shelf, TaggedReview
+from ...processors.published import LiveVersions
+from ...processors.queries.shelves import shelves
+from ...processors.retraining.retagging import stale_batches, stale_reviews
+from ...processors.tagging import Tagging
+from ..settings import Settings
+from ..state.backend import Backend
+from ..terminal.progress import progress
 from .batches import in_parallel
-from .progress import progress
-from .settings import Settings
 
 
 class Pipeline:

@@ -8,16 +8,16 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from ..models.errors import UserError
-from ..processors.applying import Applied, apply
-from ..processors.events import Review, TaggedReview
-from ..processors.store.sqlite import SqliteStore
+from ...models.errors import UserError
+from ...processors.applying import Applied, apply
+from ...processors.events import Review, TaggedReview
+from ...processors.store.sqlite import SqliteStore
+from ..jobs.batches import in_parallel
+from ..settings import Settings
 from .arrival import arrive, news_in
-from .batches import in_parallel
-from .settings import Settings
 
 if TYPE_CHECKING:
-    from ..processors.tagging import Tagging
+    from ...processors.tagging import Tagging
 
 DATABASE = "state.sqlite"
 _PARTS, _SMALLEST_PART = 3, 32
@@ -49,7 +49,7 @@ class Embedded:
         return applied
 
     def submit(self, reviews: Sequence[Review]) -> None:
-        from . import metrics
+        from .. import metrics
 
         with self._arriving:
             # A clock that is set back must not put an edit before its review.
@@ -88,8 +88,8 @@ class Embedded:
 
     @cached_property
     def _tagging(self) -> "Tagging":
-        from ..models.tagger.taggers import Taggers
-        from ..processors.published import LiveVersions
-        from ..processors.tagging import Tagging
+        from ...models.tagger.taggers import Taggers
+        from ...processors.published import LiveVersions
+        from ...processors.tagging import Tagging
 
         return Tagging(Taggers(self._settings.model or ()), LiveVersions(self.store))

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Protocol
 
-from ..processors.applying import Applied
-from ..processors.events import Review, TaggedReview
-from ..processors.store.interface import Store
+from ...processors.applying import Applied
+from ...processors.events import Review, TaggedReview
+from ...processors.store.interface import Store
+from ..settings import Settings
 from .embedded import Embedded
-from .settings import Settings
 
 
 class Backend(Protocol):
@@ -42,7 +42,7 @@ def connect(settings: Settings, *, create: bool = False) -> Iterator[Backend]:
     """Only a command that adds reviews or a lexicon may `create`: a mistyped folder is an error."""
     backend: Backend
     if settings.kafka or settings.redis:
-        from .cluster.backend import Cluster
+        from ..cluster.backend import Cluster
 
         backend = Cluster(settings)
     else:

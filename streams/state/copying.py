@@ -9,14 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from ..models.errors import UserError
-from ..processors import reviews
-from ..processors.alerts import records as alerts
-from ..processors.alerts.judging import judge_history
-from ..processors.store.interface import Change, Collection, Store
+from ...models.errors import UserError
+from ...processors import reviews
+from ...processors.alerts import records as alerts
+from ...processors.alerts.judging import judge_history
+from ...processors.store.interface import Change, Collection, Store
+from ..settings import Settings
 from .backend import Backend, connect
 from .embedded import DATABASE, Embedded
-from .settings import Settings
 
 T = TypeVar("T")
 Document = tuple[tuple[Collection, str], bytes]

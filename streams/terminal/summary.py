@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..models.quoting import tidy
-from ..processors.queries.alerts import AlertStatus
-from ..processors.queries.summary import ShelfSummary, Subject
+from ...models.quoting import tidy
+from ...processors.queries.alerts import AlertStatus
+from ...processors.queries.summary import ShelfSummary, Subject
 
 _BAR_WIDTH = 10
 _WIDEST = 130

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from ..processors.applying import Applied
-from ..processors.events import Review, TaggedReview
+from ...processors.applying import Applied
+from ...processors.events import Review, TaggedReview
 
 
 def arrive(review: Review, received: int, position: int) -> None:

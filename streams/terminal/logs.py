@@ -3,7 +3,7 @@
 import logging
 import sys
 
-from ..models.quoting import printable
+from ...models.quoting import printable
 
 
 class _OneLine(logging.Formatter):

@@ -9,11 +9,11 @@ from pathlib import Path
 from reprlib import repr as brief
 from typing import Any
 
-from ..models.errors import UserError
-from ..processors.decoding.dates import moment
-from ..processors.decoding.values import identifier
-from .files.formats import table_of
-from .files.source import Source
+from ...models.errors import UserError
+from ...processors.decoding.dates import moment
+from ...processors.decoding.values import identifier
+from .formats import table_of
+from .source import Source
 
 _COLUMNS = {
     "product_id": ("productid", "product", "asin", "sku", "itemid"),

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import closing
 from itertools import islice
 
-from ..models.errors import UserError
-from ..processors import imports, reviews
-from ..processors.events import Review
-from ..processors.store.interface import Store
-from .files.reading import ReviewFile
+from ...models.errors import UserError
+from ...processors import imports, reviews
+from ...processors.events import Review
+from ...processors.store.interface import Store
+from ..files.reading import ReviewFile
 
 _ROWS_COMPARED, _IDS_KEPT = 200, 20
 

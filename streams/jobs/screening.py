@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
-from ..models.errors import UserError
-from ..processors.decoding import BadRecord, CategoryLimit
-from ..processors.events import Rejected, Review
-from .files.options import ReadOptions
-from .files.reading import Record, ReviewFile, open_reviews, read_stream
-from .files.rejects import RejectsFile
+from ...models.errors import UserError
+from ...processors.decoding import BadRecord, CategoryLimit
+from ...processors.events import Rejected, Review
+from ..files.options import ReadOptions
+from ..files.reading import Record, ReviewFile, open_reviews, read_stream
+from ..files.rejects import RejectsFile
 
 log = logging.getLogger(__name__)
 _SHOWN = 10

@@ -5,7 +5,7 @@ import os
 import signal
 from threading import Thread
 
-from .logs import log_to_stderr
+from ..terminal.logs import log_to_stderr
 
 
 def become_child() -> None:

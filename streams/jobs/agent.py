@@ -10,16 +10,16 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from threading import Event, Thread
 
-from ..models.discovery.options import BuildOptions
-from ..models.errors import UserError
-from ..processors.events import Shelf
-from ..processors.people.fitting import refit
-from ..processors.queries.shelves import shelves
-from ..processors.retraining.learning import Learner
-from ..processors.retraining.triggers import Triggers
-from ..processors.sentiment.learning import learn
-from ..processors.store.interface import StoreError
-from .learning_options import Schedule
+from ...models.discovery.options import BuildOptions
+from ...models.errors import UserError
+from ...processors.events import Shelf
+from ...processors.people.fitting import refit
+from ...processors.queries.shelves import shelves
+from ...processors.retraining.learning import Learner
+from ...processors.retraining.triggers import Triggers
+from ...processors.sentiment.learning import learn
+from ...processors.store.interface import StoreError
+from ..learning_options import Schedule
 from .pipeline import Pipeline
 from .webhook import send_alerts
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from ..models.errors import UserError
-from ..models.quoting import printable
-from ..models.tagger.gold import Gold
-from ..processors.sentiment.evaluation import Scorecard
+from ...models.errors import UserError
+from ...models.quoting import printable
+from ...models.tagger.gold import Gold
+from ...processors.sentiment.evaluation import Scorecard
 
 _CONFUSIONS_SHOWN = 4
 _CONTEXT = 45

@@ -6,8 +6,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from ..models.quoting import printable
-from ..processors.queries.drivers import Drivers
+from ...models.quoting import printable
+from ...processors.queries.drivers import Drivers
 
 _WORDING = {
     "stars": ("reviews", "Stars each", "Gain"),

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
-from ..models.discovery.options import BuildOptions
-from .backend import connect
+from ...models.discovery.options import BuildOptions
+from ..learning_options import Schedule
+from ..settings import Settings
+from ..state.backend import connect
 from .children import become_child
-from .learning_options import Schedule
 from .pipeline import Pipeline
-from .settings import Settings
 
 log = logging.getLogger(__name__)
 _RESTART_SECONDS = 10

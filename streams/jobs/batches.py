@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from ..processors.events import Review
+from ...processors.events import Review
 
 T = TypeVar("T")
 R = TypeVar("R")

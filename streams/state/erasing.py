@@ -1,13 +1,13 @@
 """Erase a user from the store, and from the files of rejected rows beside it."""
 
-from ..models.errors import UserError
-from ..processors.decoding import BadRecord
-from ..processors.decoding.values import identifier
-from ..processors.people.erasure import Erased, erase
-from ..processors.people.pseudonyms import pseudonym
+from ...models.errors import UserError
+from ...processors.decoding import BadRecord
+from ...processors.decoding.values import identifier
+from ...processors.people.erasure import Erased, erase
+from ...processors.people.pseudonyms import pseudonym
+from ..files.rejects import erase_user
+from ..settings import Settings
 from .backend import Backend
-from .files.rejects import erase_user
-from .settings import Settings
 
 
 def erase_everywhere(backend: Backend, settings: Settings, user_id: str) -> Erased:

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from ..models.errors import UserError
-from ..processors.alerts import outbox
-from ..processors.store.interface import Store
+from ...models.errors import UserError
+from ...processors.alerts import outbox
+from ...processors.store.interface import Store
 
 _TIMEOUT_SECONDS = 5
 _log = logging.getLogger(__name__)

@@ -4,15 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..models.discovery.options import BuildOptions
-from ..models.errors import UserError
-from ..models.lexicon.lexicon import Lexicon
-from ..models.tagger.taggers import Taggers
-from ..processors.events import DEFAULT_CATEGORY, Review, Shelf
-from ..processors.published import published_as
-from ..processors.retraining.learning import Learner
-from ..processors.retraining.sample import Sample
-from ..processors.tagging import Tagging, shelf_of
+from ...models.discovery.options import BuildOptions
+from ...models.errors import UserError
+from ...models.lexicon.lexicon import Lexicon
+from ...models.tagger.taggers import Taggers
+from ...processors.events import DEFAULT_CATEGORY, Review, Shelf
+from ...processors.published import published_as
+from ...processors.retraining.learning import Learner
+from ...processors.retraining.sample import Sample
+from ...processors.tagging import Tagging, shelf_of
 
 
 def read_lexicon(path: Path) -> Lexicon:

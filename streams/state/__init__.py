@@ -1,0 +1,1 @@
+"""Reaching the state, embedded or on a cluster, and moving or erasing it."""

@@ -1,0 +1,1 @@
+"""What a person at a terminal sees: tables, progress bars and log lines."""
