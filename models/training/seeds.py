@@ -26,8 +26,8 @@ def choose_seeds(examples: Examples, recipe: Recipe, pretrained: bool) -> Seeds:
     """Pretrained vectors come from the English sentence encoder; otherwise they are random."""
     if not pretrained:
         forms, light = choose_forms(examples, recipe, frozenset())
-        shape = len(forms), SEED_WIDTH
-        return Seeds(forms, light, np.random.default_rng(0).standard_normal(shape, np.float32) / 3)
+        noise = np.random.default_rng(0).normal(0, 1 / 3, (len(forms), SEED_WIDTH))
+        return Seeds(forms, light, noise.astype(np.float32))
 
     from sklearn.decomposition import PCA
     from tokenizers import Tokenizer
