@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: install demo test test-cluster cluster lint constraints
+.PHONY: install demo test test-cluster cluster lint benchmarks constraints
 
 demo: install
 	$(BIN)/aspectstream demo $(ARGS)
@@ -25,6 +25,11 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+benchmarks: install
+	$(INSTALL) '.[benchmarks,train]'
+	set -e; for name in accuracy tag_speed peers main_job sampler bertopic_time worker http_api; \
+		do echo "== $$name"; $(BIN)/python benchmarks/$$name.py $(ARGS); done
+
 constraints:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt
@@ -37,9 +42,11 @@ $(BIN)/pip:
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv; the first time takes a minute or two." >&2
 	@$(INSTALL) .
+	@$(BIN)/python -m compileall -q __init__.py models processors streams
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv; the first time takes a minute or two." >&2
 	@$(INSTALL) '.[dev]'
+	@$(BIN)/python -m compileall -q __init__.py models processors streams
 	@touch $@

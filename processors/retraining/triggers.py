@@ -20,7 +20,7 @@ class CoverageWatch:
     """Feeds the mentions counted since the last look to a drift detector."""
 
     def __init__(self, placed: int, mentions: int) -> None:
-        self._detector = ADWIN()  # type: ignore[no-untyped-call]
+        self._detector = ADWIN()
         self._usual = placed / mentions
         self._placed = self._mentions = 0
         self.fell = False
