@@ -1,6 +1,6 @@
 """What each stage of the default method is worth: the grouping scores with that stage left out.
 
-It runs in one process, since the command has no switch for this, and trains each set of vectors once.
+It runs in one process, since the command has no switch for this.
 """
 
 from functools import cache, partial

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from common import Row, arguments, aspectstream, read_rows, write_rows
 
-STREAMS = ["womens-clothing", "hotels", "tablets", "musical-instruments"]
+STREAMS = ["womens-clothing", "hotels", "tablets"]
 SLICE = 6000
 
 

@@ -70,8 +70,7 @@ class Corpus:
         if self.language not in _JOINED_WORDS:
             return runs
         # What the tagger has found serves as the dictionary, so no segmenter is needed.
-        found = Counter(word for m in self.mentions for word in f"{m.term} {m.opinion}".split())
-        known = {word for word, count in found.items() if count >= _FEWEST_FOR_DICTIONARY}
+        known = _dictionary(self.mentions)
         split = cache(lambda run: list(split_words(run, known)) if is_east_asian(run) else [run])
         return [[word for run in sentence for word in split(run)] for sentence in runs]
 
@@ -127,8 +126,6 @@ class Corpus:
                 opinion = form(found.term if found.implicit else found.opinion or "")
                 if term or opinion:
                     mentions.append(Mention(term, opinion, numbers[found.sentence], found))
-        if self.language in _JOINED_WORDS:
-            _drop_particles(mentions)
         return mentions
 
     @cached_property
@@ -137,10 +134,12 @@ class Corpus:
         return dict(Counter(m.term for m in self.mentions if m.term).most_common())
 
 
-def _drop_particles(mentions: list[Mention]) -> None:
-    """A term's ending is taken for a particle if the term is commoner without it."""
-    counts = Counter(mention.term for mention in mentions)
-    for mention in mentions:
-        stem = without_particle(mention.term)
-        if counts[stem] > counts[mention.term]:
-            mention.term = stem
+def _dictionary(mentions: list[Mention]) -> set[str]:
+    """The common words of terms and opinions, less opinions that have swallowed their term."""
+    terms = Counter(word for mention in mentions for word in mention.term.split())
+    opinions = Counter(
+        word for mention in mentions for word in map(without_particle, mention.opinion.split())
+    )
+    nouns = {word for word, count in terms.items() if count >= _FEWEST_FOR_DICTIONARY}
+    common = (word for word, count in opinions.items() if count >= _FEWEST_FOR_DICTIONARY)
+    return nouns | {word for word in common if next(split_words(word, nouns)) not in nouns}

@@ -67,9 +67,9 @@ def familiar_in(language: str) -> Familiar:
             terms=_forms(entry["terms"]),
             related=_forms(entry.get("related", "")),
             opinions=_forms(entry.get("opinions", "")),
-            part_of=relations[key].get("part_of", []),
-            unspoken=relations[key].get("unspoken", False),
-            broad=relations[key].get("broad", False),
+            part_of=relations.get(key, {}).get("part_of", []),
+            unspoken=relations.get(key, {}).get("unspoken", False),
+            broad=relations.get(key, {}).get("broad", False),
         )
         for key, entry in words["aspects"].items()
     ]

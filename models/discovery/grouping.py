@@ -64,7 +64,7 @@ class Core:
 def gather(core: Core, families: list[list[Anchor]]) -> list[Group]:
     """A group for each family of anchors, then the groups that the other terms form."""
     seeds = _seeds(core, families)
-    labels = agglomerate(core.weighted, _MERGE, seeds)
+    labels = agglomerate(core.weighted, _MERGE / core.space.trust, seeds)
     anchored = [Group([], family) for family in families]
     groups = {int(labels[row]): anchored[seeds[row]] for row in np.flatnonzero(seeds != FREE)}
     for term, label in zip(core.terms, labels.tolist(), strict=True):
@@ -100,7 +100,7 @@ def _absorb_kinds(core: Core, anchored: list[Group], others: list[Group]) -> Non
         cosines = np.array(centres) @ hosts.T
         nearest = cosines.argmax(axis=1)
         closeness = cosines.max(axis=1) * is_broad[nearest]
-        if closeness.max() < _KIND_OF:
+        if closeness.max() * core.space.trust < _KIND_OF:
             return
         kind = int(closeness.argmax())
         host = nearest[kind]

@@ -36,7 +36,7 @@ def tie_opinions(corpus: Corpus, homes: Mapping[str, int], groups: list[Group]) 
         [(aspect, count)] = aspects.most_common(1)
         chance = usual[aspect] / usual.total()
         loyal = count / (aspects.total() + _DOUBT) >= chance + _LOYALTY * (1 - chance)
-        telling = is_content_word(word) and not is_generic(word)
+        telling = is_content_word(word) and len(word) > 1 and not is_generic(word)
         if (
             loyal
             and telling

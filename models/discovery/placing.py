@@ -1,7 +1,7 @@
 """Give the rarer terms the aspect of the common terms that they resemble."""
 
 from collections import Counter
-from collections.abc import Collection, Container
+from collections.abc import Container
 
 import numpy as np
 
@@ -17,20 +17,10 @@ _CENTRE_VOTE = 0.5
 _ENOUGH = 0.3
 
 
-def subjects_of(terms: Collection[str], properties: Container[str]) -> dict[str, str]:
-    """What phrases such as "screen size" are really about.
-
-    >>> subjects_of(["screen", "screen size", "screen protector"], ["size"])
-    {'screen size': 'screen'}
-    """
-    split = {term: term.rpartition(" ") for term in terms}
-    return {t: rest for t, (rest, _, head) in split.items() if head in properties and rest in split}
-
-
 def place_terms(
     terms: list[str],
     subjects: dict[str, str],
-    products: Container[str],
+    set_aside: Container[str],
     groups: list[Group],
     core: Core,
 ) -> dict[str, int]:
@@ -42,7 +32,7 @@ def place_terms(
     known = set(terms)
     words = Counter(word for term in terms for word in term.split() if word not in known)
     inner = [
-        word for word, _ in words.most_common() if is_content_word(word) and word not in products
+        word for word, _ in words.most_common() if is_content_word(word) and word not in set_aside
     ]
     # The encoder is the costly step, so it is spared the rare phrases whose head word is known.
     unplaced = [term for term in terms if term not in homes and term not in subjects]
@@ -69,4 +59,4 @@ def _vote(
     ballots = np.arange(len(terms))[:, None], np.array(list(homes.values()))[nearest]
     np.add.at(votes, ballots, np.take_along_axis(cosines, nearest, axis=1) / _NEIGHBOURS)
     winners = zip(terms, votes.argmax(axis=1).tolist(), votes.max(axis=1), strict=True)
-    return {term: number for term, number, vote in winners if vote >= _ENOUGH}
+    return {term: number for term, number, vote in winners if vote * core.space.trust >= _ENOUGH}

@@ -12,6 +12,8 @@ from .familiar import familiar_in
 from .vectors import WordVectors
 
 _COMMON_WORDS = 1000
+_MULTILINGUAL_TRUST = 0.72
+"""That encoder finds short, unrelated words alike, so its cosines count for less."""
 _LOCAL_SHARE = 0.45
 _ENOUGH_WORDS = 50_000
 """Vectors trained on this many words get half of their full share."""
@@ -26,6 +28,7 @@ class TermSpace:
         self._general = Centred(general, common)
         aspects = [term for each in familiar_in(corpus.language).anchors for term in each.all_terms]
         self._broad = Centred(general, aspects or common)
+        self.trust = 1 if corpus.language == "en" else _MULTILINGUAL_TRUST
         self._share = _LOCAL_SHARE * len(corpus.words) / (len(corpus.words) + _ENOUGH_WORDS)
 
     def embed(self, phrases: Sequence[str]) -> Floats:

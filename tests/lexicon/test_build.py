@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from aspectstream.models.lexicon.curation import Merge, OwnAspects, Rename, appl
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.models.lexicon.matcher import Matcher
 from aspectstream.models.tagger.tagger import Tagger
+from aspectstream.models.tagger.taggers import Taggers
 
 pytestmark = pytest.mark.usefixtures("minilm")
 
@@ -72,6 +74,26 @@ def test_opinions_imply_aspects_but_bare_praise_does_not(lexicon):
     place = Matcher(lexicon).place_opinion
     assert place("too expensive").aspect == "price"
     assert [place(praise) for praise in ("great", "pretty good", "love", "big fan")] == [None] * 4
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence", "nouns", "names"),
+    [
+        ("zh", "{}很好，{}太差了。", "物流 快递 价格 面料 布料 颜色 尺码 客服 包装", "物流 面料"),
+        (
+            "ko",
+            "{}도 좋고 {}도 좋아요.",
+            "배송 가격 재질 원단 색감 색상 사이즈 기장 포장",
+            "배송 색상",
+        ),
+    ],
+)
+def test_chinese_and_korean(language, sentence, nouns, names):
+    texts = [sentence.format(*pair) for pair in permutations(nouns.split(), 2)]
+    corpus = Corpus(texts, Taggers().get(language).read(texts), language)
+    lexicon = build_lexicon(corpus, "clothes", OPTIONS)
+    assert set(names.split()) <= {aspect.name for aspect in lexicon.aspects}
+    assert set(nouns.split()[:3]) <= set(corpus.vocabulary)
 
 
 def test_sixty_reviews_are_enough():
