@@ -20,7 +20,7 @@ def modules_with_examples():
                 yield ".".join(("aspectstream", *parts)).removesuffix(".__init__")
 
 
-@pytest.mark.parametrize("name", modules_with_examples())
+@pytest.mark.parametrize("name", list(modules_with_examples()))
 def test_examples(name):
     if ".training." in name:
         pytest.importorskip("torch", reason="the train extra is not installed")
