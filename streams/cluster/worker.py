@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 import time
 from collections.abc import AsyncIterable, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -68,6 +69,8 @@ def run_worker(settings: Settings, monitoring: Monitoring, stall_seconds: float)
         # them, and through every module, often enough to take a seventh of the worker's time.
         gc.freeze()
         gc.set_threshold(50_000)
+        # Tagging gives up the interpreter at each array operation, and must get it back soon.
+        sys.setswitchinterval(0.001)
         alive = partial(worker.check_alive, stall_seconds)
         with monitored(monitoring, ready=worker.check_ready, alive=alive):
             asyncio.run(worker.run())

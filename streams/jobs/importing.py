@@ -167,7 +167,7 @@ class Import:
             if tried or not self._pipeline.taggers.get(shelf.language):
                 continue
             try:
-                with progress(f"Learning the aspects of {shelf.category}", measured=False):
+                with progress(f"Learning the aspects of {'/'.join(shelf)}", measured=False):
                     sample = self._samples.pop(shelf, None)
                     self._learner.retrain(self._store, shelf, "first lexicon", sample, arriving)
             except UserError as error:

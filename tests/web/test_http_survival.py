@@ -63,8 +63,10 @@ def test_every_acknowledged_review_outlives_kill_9(tmp_path):
 def test_sigterm_ends_open_streams_and_the_server_cleanly(tmp_path):
     with served("serve", "--state", tmp_path) as server, server.client() as client:
         with client.stream("GET", "/v1/events") as stream:
+            lines = stream.iter_lines()
+            assert next(lines) == ": listening"
             server.process.terminate()
-            assert stream.read() == b": listening\n\n"
+            assert list(lines) == [""]
         assert server.process.wait(60) == 0
 
 
