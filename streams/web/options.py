@@ -36,13 +36,16 @@ class Serving:
             )
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
-            return socket.create_server((self.host, self.port), family=family)
+            listener = socket.create_server((self.host, self.port), family=family)
         except (OSError, TypeError) as error:
             cause = str(error).partition("] ")[2].partition(" (")[0] or error
             raise UserError(
                 f"Could not listen on {self.host}:{self.port}: {cause}. "
                 "Choose another --port or --host."
             ) from None
+        # Connections inherit this. Without it a reply's body waits 40 ms for its headers' ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
 
     def _check_tokens(self) -> None:
         for flag, token in (("--token", self.token), ("--read-token", self.read_token)):

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,6 +14,7 @@ from web_server import COMMAND, eventually, ok, served
 from aspectstream.processors.queries.reviews import all_reviews
 from aspectstream.streams.settings import Settings
 from aspectstream.streams.state.backend import connect
+from aspectstream.streams.web.options import Serving
 
 
 def helpers_of(process):
@@ -89,3 +91,10 @@ def test_on_a_cluster_a_post_reaches_a_worker_and_comes_back_as_an_event(cluster
                 worker.wait(60)
             assert '"r1"' in next(line for line in stream.iter_lines() if line.startswith("data:"))
         assert ok(client.get("/v1/products/p1/aspects"))["reviews"] == 1
+
+
+def test_connections_send_small_replies_at_once():
+    with Serving(port=0).listen() as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
