@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from types import FrameType
 
 import uvicorn
+from threadpoolctl import threadpool_limits
 
 from ...models.discovery.options import BuildOptions
 from ...processors.queries.recommendations import Recommender
@@ -59,6 +60,7 @@ class Server(uvicorn.Server):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         logging.getLogger("uvicorn.error").addFilter(_not_cut_off)
         gc.freeze()  # Otherwise each full collection walks every module, and stalls a request.
+        threadpool_limits(1)  # A small regression would wait for a second thread on a busy core.
         with suppress(KeyboardInterrupt):
             self.run([self._listener])
 
