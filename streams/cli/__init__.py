@@ -7,7 +7,7 @@ import typer
 
 from ...models.errors import UserError
 from ...models.quoting import printable
-from ..terminal.logs import log_to_stderr
+from ..process import take_charge
 from . import (
     cluster,
     exporting,
@@ -70,7 +70,7 @@ app.add_typer(training.app, name="train")
 
 
 def main() -> None:
-    log_to_stderr()
+    take_charge()
     try:
         sys.exit(app(standalone_mode=False))
     except typer.TyperException as error:

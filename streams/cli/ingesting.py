@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -63,21 +64,23 @@ def tag(
     import msgspec
 
     from ...models.tagger.taggers import Taggers
-    from ..jobs.batches import batched, in_parallel
+    from ..jobs.batches import batched
+    from ..jobs.parallel import tag_to_lines
     from ..jobs.screening import piped_reviews, usable_reviews
     from ..jobs.stateless import fixed_tagging, read_lexicon
 
     tagging = fixed_tagging(Taggers(model or ()), read_lexicon(lexicon) if lexicon else None)
+    stdin = sys.stdin.buffer
     if file and str(file) != "-":
-        batches = in_parallel(tagging.process, batched(usable_reviews([file], reading)))
-    elif sys.stdin.buffer.seekable() and not sys.stdin.isatty():
-        batches = in_parallel(tagging.process, piped_reviews(sys.stdin.buffer, reading))
+        tagged = tag_to_lines(tagging, batched(usable_reviews([file], reading)))
+    elif stdin.seekable() and not stdin.isatty():
+        tagged = tag_to_lines(tagging, batched(chain.from_iterable(piped_reviews(stdin, reading))))
     else:
         # Reading ahead would hold back the answer to a writer who is waiting for it.
-        batches = map(tagging.process, piped_reviews(sys.stdin.buffer, reading))
-    encoder = msgspec.json.Encoder()
-    for tagged in batches:
-        sys.stdout.buffer.write(encoder.encode_lines(tagged))
+        encode = msgspec.json.Encoder().encode_lines
+        tagged = map(encode, map(tagging.process, piped_reviews(stdin, reading)))
+    for lines in tagged:
+        sys.stdout.buffer.write(lines)
         sys.stdout.buffer.flush()
 
 

@@ -65,10 +65,7 @@ def run_worker(settings: Settings, monitoring: Monitoring, stall_seconds: float)
     with closing(Cluster(settings)) as cluster:
         worker = Worker(cluster, Taggers(settings.model or ()))
         metrics.watch(cluster.store)
-        # A batch makes thousands of short-lived objects. By default the collector would go through
-        # them, and through every module, often enough to take a seventh of the worker's time.
-        gc.freeze()
-        gc.set_threshold(50_000)
+        gc.freeze()  # Otherwise each full collection walks every module.
         # Tagging gives up the interpreter at each array operation, and must get it back soon.
         sys.setswitchinterval(0.001)
         alive = partial(worker.check_alive, stall_seconds)

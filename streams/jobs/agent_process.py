@@ -9,9 +9,9 @@ from threading import Event, Thread
 
 from ...models.discovery.options import BuildOptions
 from ..learning_options import Schedule
+from ..process import become_child
 from ..settings import Settings
 from ..state.backend import connect
-from .children import become_child
 from .pipeline import Pipeline
 
 log = logging.getLogger(__name__)

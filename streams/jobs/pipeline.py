@@ -14,7 +14,7 @@ from ...processors.tagging import Tagging
 from ..settings import Settings
 from ..state.backend import Backend
 from ..terminal.progress import progress
-from .batches import in_parallel
+from .parallel import tag_batches
 
 
 class Pipeline:
@@ -27,7 +27,7 @@ class Pipeline:
 
     def record_history(self, batches: Iterable[Sequence[Review]]) -> Iterator[list[Applied]]:
         """Tag and store reviews that are not arriving live, and so call no webhook."""
-        for tagged in in_parallel(self.tagging.process, batches):
+        for tagged in tag_batches(self.tagging, batches, before_fork=self.store.close):
             yield self.backend.record(tagged, live=False)
 
     def retag(self, shelf: Shelf) -> None:

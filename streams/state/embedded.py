@@ -12,7 +12,6 @@ from ...models.errors import UserError
 from ...processors.applying import Applied, apply
 from ...processors.events import Review, TaggedReview
 from ...processors.store.sqlite import SqliteStore
-from ..jobs.batches import in_parallel
 from ..settings import Settings
 from .arrival import arrive, news_in
 
@@ -50,6 +49,7 @@ class Embedded:
 
     def submit(self, reviews: Sequence[Review]) -> None:
         from .. import metrics
+        from ..jobs.parallel import tag_batches
 
         with self._arriving:
             # A clock that is set back must not put an edit before its review.
@@ -60,7 +60,7 @@ class Embedded:
             tagging = self._tagging
         size = max(_SMALLEST_PART, -(-len(reviews) // _PARTS))
         parts = [reviews[at : at + size] for at in range(0, len(reviews), size)]
-        tagged = (in_parallel if len(parts) > 1 else map)(tagging.process, parts)
+        tagged = tag_batches(tagging, parts)
         applied = self.record(list(chain.from_iterable(tagged)), live=True)
         metrics.count(news_in(applied))
         for stage in ("tag", "apply"):

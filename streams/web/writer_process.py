@@ -18,7 +18,7 @@ from typing import TypeVar, TypeVarTuple
 from ...models.discovery.options import BuildOptions
 from ...models.errors import UserError
 from ...processors.store.interface import StoreError
-from ..jobs.children import become_child
+from ..process import become_child
 from ..settings import Settings
 from ..state.backend import connect
 from .feed import Feed

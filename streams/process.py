@@ -1,0 +1,40 @@
+"""Settings for a whole process. They are for our own processes, never a program that imports us."""
+
+import gc
+import os
+import signal
+from threading import Thread
+
+from .terminal.logs import log_to_stderr
+
+_ours = False
+
+
+def take_charge() -> None:
+    global _ours
+    _ours = True
+    log_to_stderr()
+    # A batch makes thousands of objects and no cycles. By default the collector would go through
+    # them, and through every module, often enough to take a seventh of the time.
+    gc.set_threshold(200_000)
+    # Our matrices are too small to share among threads, and idle ones spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def is_ours() -> bool:
+    return _ours
+
+
+def become_child() -> None:
+    """Leave Ctrl-C to the parent, and end with it however it ends."""
+    take_charge()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(0)
