@@ -3,9 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Annotated, Literal
 
-from typer import Option
-
 from ..models.discovery.options import DEFAULT_ENCODER, BuildOptions, Method
+from .flags import Option
 
 _DEFAULTS = BuildOptions()
 

@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
-from typer import Option
-
 from ..models.errors import UserError
+from .flags import Option
 
 Check = Callable[[], None]
 """Raises `UserError`, with the reason, if all is not well."""

@@ -2,13 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
+from typing import Annotated, Literal
 
 from ..models.errors import UserError
+from .flags import Option
 
 Models = Annotated[
     list[Path] | None,
@@ -16,10 +14,7 @@ Models = Annotated[
 ]
 
 
-class Sasl(StrEnum):
-    PLAIN = "PLAIN"
-    SCRAM_SHA_256 = "SCRAM-SHA-256"
-    SCRAM_SHA_512 = "SCRAM-SHA-512"
+Sasl = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,14 +41,14 @@ class Settings:
     partitions: Annotated[
         int, Option(min=1, help="For new topics: the most workers that can share the load.")
     ] = 12
-    kafka_tls: Annotated[bool, Option("--kafka-tls", help="Reach Kafka over TLS.")] = False
+    kafka_tls: Annotated[bool, Option(help="Reach Kafka over TLS.")] = False
     kafka_ca: Annotated[
         Path | None, Option(metavar="PEM", help="Trust this authority. Implies --kafka-tls.")
     ] = None
     kafka_cert: Annotated[
         Path | None, Option(metavar="PEM", help="Our certificate and key. Implies --kafka-tls.")
     ] = None
-    kafka_sasl: Annotated[Sasl, Option(help="How --kafka-user logs in.")] = Sasl.PLAIN
+    kafka_sasl: Annotated[Sasl, Option(help="How --kafka-user logs in.")] = "PLAIN"
     kafka_user: Annotated[str | None, Option(help="Log in to Kafka by SASL.")] = None
     kafka_password: Annotated[
         str | None, Option(help="Prefer the variable: other users can see a command line.")

@@ -6,7 +6,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-import typer
 
 import aspectstream
 from aspectstream.streams.cli import app
@@ -27,7 +26,7 @@ def commands(group, path=()):
             yield " ".join((*path, name)), command
 
 
-COMMANDS = dict(commands(typer.main.get_command(app)))
+COMMANDS = dict(commands(app))
 
 
 def test_python_examples_run(tmp_path, monkeypatch, demo_reviews, downloaded_encoder, capsys):

@@ -151,6 +151,9 @@ def test_tag_answers_a_pipe_that_stays_open():
         (["tag", "--lexicon", "."], "directory"),
         (["export", "aspects", "--state", "typo"], "typo"),
         (["lexicon", "build", "x", "--method", "magic"], "adm-lda"),
+        (["rnu"], "Did you mean 'run'?"),
+        (["highlights", "--top", "0"], "1<=x<=50"),
+        (["serve", "--retrain-hours", "nan"], "not a number"),
     ],
 )
 def test_a_mistake_ends_in_one_line(command, words, cause):

@@ -1,9 +1,8 @@
 """The `aspectstream` command. Commands import what they need when run, so --help is quick."""
 
 import sys
-from collections.abc import Callable
 
-import typer
+import click
 
 from ...models.errors import UserError
 from ...models.quoting import printable
@@ -20,60 +19,42 @@ from . import (
     serving,
     training,
 )
-from .options import with_option_groups
+from .commands import Group, commands
 
-
-def _help_unless_told(context: typer.Context) -> None:
-    if context.invoked_subcommand is None:
-        print(context.get_help())
-
-
-def _group(summary: str, *commands: Callable[..., None]) -> typer.Typer:
-    group = typer.Typer(
-        help=summary,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    )
-    group.callback(invoke_without_command=True)(_help_unless_told)
-    for command in commands:
-        group.command(command.__name__.strip("_").replace("_", "-"))(with_option_groups(command))
-    return group
-
-
-app = _group(
+app = Group(
+    "aspectstream",
     "Learn what your customers praise and complain about.",
-    *ingesting.COMMANDS,
-    *serving.COMMANDS,
-    *insights.COMMANDS,
-    *people.COMMANDS,
-    *feedback.COMMANDS,
-    *retraining.COMMANDS,
-    *cluster.COMMANDS,
-)
-app.add_typer(_group("Build, publish and curate lexicons.", *lexicon.COMMANDS), name="lexicon")
-app.add_typer(
-    _group(
+    *commands(*ingesting.COMMANDS, *serving.COMMANDS, *insights.COMMANDS, *people.COMMANDS),
+    *commands(*feedback.COMMANDS, *retraining.COMMANDS, *cluster.COMMANDS),
+    Group("lexicon", "Build, publish and curate lexicons.", *commands(*lexicon.COMMANDS)),
+    Group(
+        "export",
         "Write out what is stored.",
-        *exporting.EXPORTS,
-        *insights.EXPORTS,
-        *people.EXPORTS,
+        *commands(*exporting.EXPORTS, *insights.EXPORTS, *people.EXPORTS),
     ),
-    name="export",
+    Group(
+        "dead",
+        "List, replay and drop a cluster's dead letters.",
+        *commands(*cluster.DEAD_LETTER_COMMANDS),
+    ),
+    Group(
+        "train",
+        "Make a tagger for your own domain or language.",
+        # Its --encoder, --language and --seed mean other things than the variables do.
+        *commands(*training.COMMANDS, variables=False),
+    ),
 )
-app.add_typer(
-    _group("List, replay and drop a cluster's dead letters.", *cluster.DEAD_LETTER_COMMANDS),
-    name="dead",
-)
-app.add_typer(training.app, name="train")
 
 
 def main() -> None:
     take_charge()
     try:
         sys.exit(app(standalone_mode=False))
-    except typer.TyperException as error:
+    except click.Abort as error:
+        if not isinstance(error.__cause__, KeyboardInterrupt):
+            raise
+        sys.exit(130)
+    except click.ClickException as error:
         _fail(error.format_message())
     except UserError as error:
         _fail(str(error))

@@ -6,10 +6,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from ...models.errors import UserError
 from ..files.options import ReadOptions
+from ..flags import Argument, Option
 from ..monitoring import Monitoring
 from ..settings import Settings
 
@@ -107,7 +106,7 @@ def replay(
 def drop(
     settings: Settings,
     ids: Annotated[list[str] | None, Argument(help="As `dead list` prints them.")] = None,
-    all_: Annotated[bool, Option("--all", help="Drop every one.")] = False,
+    all_: Annotated[bool, Option(help="Drop every one.")] = False,
 ) -> None:
     """Give up on dead letters, and delete them."""
     from ...processors.store.transaction import transact

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
+from ..flags import Option
 from ..settings import Settings
 
 Output = Annotated[
     Path | None,
     Option(
-        "--output", "-o", help="A .jsonl, .csv or .parquet file. Default: JSON Lines on stdout."
+        flags=("--output", "-o"),
+        help="A .jsonl, .csv or .parquet file. Default: JSON Lines on stdout.",
     ),
 ]
 

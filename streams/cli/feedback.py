@@ -6,9 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from ...models.errors import UserError
+from ..flags import Argument, Option
 from ..settings import Settings
 
 log = logging.getLogger(__name__)
@@ -61,7 +60,7 @@ def evaluate(
     category: Annotated[
         str | None, Option(help="Also use what this stored category has learnt from feedback.")
     ] = None,
-    json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    json: Annotated[bool, Option(help="Print one JSON object.")] = False,
 ) -> None:
     """Score the tagger on your own labelled sentences: accuracy, F1, calibration, confusions."""
     import msgspec

@@ -6,9 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from ..files.options import ReadOptions
+from ..flags import Argument, Option
 from ..learning_options import LearningOptions, Schedule
 from ..settings import Models, Settings
 from ..web.options import Serving
@@ -23,7 +22,7 @@ def run(
     learning: LearningOptions,
     serving: Serving,
     schedule: Schedule,
-    serve: Annotated[bool, Option("--serve", help="Then serve the API and dashboard.")] = False,
+    serve: Annotated[bool, Option(help="Then serve the API and dashboard.")] = False,
 ) -> None:
     """Read reviews, learn their aspects, store them tagged, and print a summary.
 

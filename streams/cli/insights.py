@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
-
 from ...models.discovery.options import DEFAULT_ENCODER
 from ...models.errors import UserError
+from ..flags import Argument, Option
 from ..settings import Settings
 from .exporting import Output
 
@@ -22,7 +21,7 @@ def drivers(
         Path | None, Option(metavar="FILE", help="With the columns product_id, week and sales.")
     ] = None,
     pooled: Annotated[
-        bool, Option("--pooled", help="Compare sales across products, not only over time.")
+        bool, Option(help="Compare sales across products, not only over time.")
     ] = False,
     category: Category = None,
     sample: Annotated[
@@ -63,8 +62,8 @@ def drivers(
 
 def highlights(
     settings: Settings,
-    products: Annotated[list[str] | None, Argument(metavar="[PRODUCT]...")] = None,
-    all_: Annotated[bool, Option("--all", help="Every product.")] = False,
+    products: Annotated[list[str] | None, Argument(help="Their ids.")] = None,
+    all_: Annotated[bool, Option(help="Every product.")] = False,
     top: Annotated[int, Option(min=1, max=50, help="Reviews for each product.")] = 5,
     words: Annotated[int | None, Option(min=1, help="The most words between them.")] = None,
     user: Annotated[str | None, Option(help="Weight opinions by this user's priorities.")] = None,
@@ -72,7 +71,7 @@ def highlights(
     method: Annotated[
         Literal["default", "clusters", "clusters-doc2vec"],
         Option(
-            envvar="ASPECTSTREAM_HIGHLIGHTS_METHOD",
+            variable="ASPECTSTREAM_HIGHLIGHTS_METHOD",
             help="`clusters` is the published method, on sentence vectors or Doc2Vec's.",
         ),
     ] = "default",

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-from typer import Argument, Option
 
 from ...models.errors import UserError
 from ...models.lexicon import edits
 from ...models.lexicon.lexicon import Lexicon
 from ...processors.store.interface import Store
 from ..files.options import ReadOptions
+from ..flags import Argument, Option
 from ..learning_options import LearningOptions
 from ..settings import Models, Settings
 
@@ -28,7 +28,9 @@ def build(
     learning: LearningOptions,
     reading: ReadOptions,
     model: Models = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="Default: stdout.")] = None,
+    output: Annotated[
+        Path | None, Option(flags=("--output", "-o"), help="Default: stdout.")
+    ] = None,
     previous: Annotated[
         Path | None,
         Option(help="An earlier version, or your own list of aspects: its ids and edits are kept."),

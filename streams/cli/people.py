@@ -3,9 +3,8 @@
 import logging
 from typing import Annotated
 
-from typer import Argument, Option
-
 from ...models.errors import UserError
+from ..flags import Argument, Option
 from ..settings import Settings
 from .exporting import Output
 
@@ -15,10 +14,10 @@ log = logging.getLogger(__name__)
 def recommend(
     settings: Settings,
     users: Annotated[list[str] | None, Argument(help="Their ids. They may be new.")] = None,
-    all_: Annotated[bool, Option("--all", help="Everyone who has a review.")] = False,
+    all_: Annotated[bool, Option(help="Everyone who has a review.")] = False,
     top: Annotated[int, Option(min=1, help="How many products for each.")] = 10,
     method: Annotated[
-        str, Option(envvar="ASPECTSTREAM_RECOMMEND_METHOD", help="blend, rcm or popular.")
+        str, Option(variable="ASPECTSTREAM_RECOMMEND_METHOD", help="blend, rcm or popular.")
     ] = "blend",
     output: Output = None,
 ) -> None:

@@ -4,9 +4,8 @@ import logging
 import os
 from typing import Annotated
 
-from typer import Option
-
 from ...models.errors import UserError
+from ..flags import Option
 from ..learning_options import LearningOptions, Schedule
 from ..monitoring import Monitoring, monitored
 from ..settings import Settings

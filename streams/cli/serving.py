@@ -5,8 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
+from ..flags import Option
 from ..learning_options import LearningOptions, Schedule
 from ..settings import Settings
 from ..web.options import Serving
@@ -17,9 +16,7 @@ log = logging.getLogger(__name__)
 def demo(
     serving: Serving,
     learning: LearningOptions,
-    no_serve: Annotated[
-        bool, Option("--no-serve", help="Print the summary and the alerts, and stop.")
-    ] = False,
+    no_serve: Annotated[bool, Option(help="Print the summary and the alerts, and stop.")] = False,
     state: Annotated[
         Path | None, Option(metavar="DIR", help="Default: .aspectstream/demo, emptied first.")
     ] = None,

@@ -5,24 +5,18 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
-
 from ...models.errors import UserError
+from ..flags import Argument, Option
 
 log = logging.getLogger(__name__)
-app = typer.Typer(
-    help="Make a tagger for your own domain or language.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
 
 _LABELLED = "JSON Lines: {text, terms: [{start, end, polarity}], opinions?}."
 _Language = Annotated[str, Option(metavar="CODE", help="The reviews' language, as in ISO 639-1.")]
-_Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where to write it.")]
+_Folder = Annotated[
+    Path, Option(flags=("--output", "-o"), metavar="DIR", help="Where to write it.")
+]
 
 
-@app.command()
 def teacher(
     output: _Folder,
     files: Annotated[list[Path] | None, Argument(help=_LABELLED)] = None,
@@ -72,13 +66,15 @@ def teacher(
     log.info("The teacher is in %s. Next: aspectstream train label.", output)
 
 
-@app.command()
 def label(
     files: Annotated[list[Path], Argument(help="Reviews, in any format that `run` reads.")],
     teachers: Annotated[
-        list[Path], Option("--teacher", metavar="DIR", help="Give several to average them.")
+        list[Path],
+        Option(flags=("--teacher",), metavar="DIR", help="Give several to average them."),
     ],
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A Parquet file.")],
+    output: Annotated[
+        Path, Option(flags=("--output", "-o"), metavar="FILE", help="A Parquet file.")
+    ],
     language: _Language = "en",
 ) -> None:
     """Step 2: have the teacher label raw reviews, word by word."""
@@ -107,7 +103,6 @@ def label(
     log.info("%s holds %s sentences. Next: aspectstream train distil.", output, f"{count:,}")
 
 
-@app.command()
 def distil(
     labels: Annotated[list[Path], Argument(help="Parquet files from `train label`.")],
     output: _Folder,
@@ -115,7 +110,11 @@ def distil(
     steps: Annotated[int | None, Option(min=1, help="Default: the language's recipe.")] = None,
     batch_size: Annotated[int | None, Option(min=2, help="Sentences a step.")] = None,
     pretrained: Annotated[
-        bool, Option(help="Start English words from the sentence encoder's vectors.")
+        bool,
+        Option(
+            flags=("--pretrained/--no-pretrained",),
+            help="Start English words from the sentence encoder's vectors.",
+        ),
     ] = True,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
@@ -145,7 +144,6 @@ def distil(
     log.info("The tagger is in %s. Next: aspectstream train calibrate.", output)
 
 
-@app.command()
 def calibrate(
     model: Annotated[Path, Argument(help="A folder from `train distil`.")],
     files: Annotated[list[Path], Argument(help=f"Texts that training never saw. {_LABELLED}")],
@@ -172,3 +170,6 @@ def _require_extra() -> None:
         raise UserError(
             f"Training needs {', '.join(missing)}. Run: pip install 'aspectstream[train]'."
         )
+
+
+COMMANDS = (teacher, label, distil, calibrate)

@@ -65,7 +65,7 @@ def client_options(settings: Settings) -> dict[str, Any]:
         "request_timeout_ms": _REQUEST_SECONDS * 1000,
         "security_protocol": protocols[bool(tls)],
         "ssl_context": _tls_context(settings) if tls else None,
-        "sasl_mechanism": settings.kafka_sasl.value,
+        "sasl_mechanism": settings.kafka_sasl,
         "sasl_plain_username": settings.kafka_user,
         "sasl_plain_password": settings.kafka_password,
     }

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from ..flags import Option
 
 
 @dataclass(frozen=True, slots=True)

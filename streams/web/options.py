@@ -6,9 +6,8 @@ import socket
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from typer import Option
-
 from ...models.errors import UserError
+from ..flags import Option
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,6 @@ from pathlib import Path
 import kubernetes_validate
 import pytest
 import yaml
-from typer.main import get_command
 
 from aspectstream.streams.cli import app
 
@@ -21,7 +20,7 @@ MANIFESTS = [
     for file in sorted((DEPLOY / "kubernetes").glob("*.yaml"))
     for manifest in yaml.safe_load_all(file.read_text())
 ]
-COMMANDS = get_command(app).commands
+COMMANDS = app.commands
 
 
 def call(program, *words, **variables):

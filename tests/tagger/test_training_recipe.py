@@ -4,11 +4,11 @@ import sys
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from aspectstream.models.errors import UserError
 from aspectstream.models.tagger.taggers import Taggers
-from aspectstream.streams.cli.training import app
+from aspectstream.streams.cli import app
 
 torch = pytest.importorskip("torch", reason="the train extra is not installed")
 
@@ -17,7 +17,9 @@ OPINIONS = {"genial": "positive", "bonita": "positive", "fatal": "negative", "ma
 
 
 def train(*words):
-    CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False, standalone_mode=False)
+    CliRunner().invoke(
+        app, ["train", *map(str, words)], catch_exceptions=False, standalone_mode=False
+    )
 
 
 def toy_row(rng):
