@@ -22,8 +22,9 @@ from aspectstream.processors import lexicons
 from aspectstream.processors.applying import apply
 from aspectstream.processors.events import Mention, Revision, Shelf, TaggedReview
 from aspectstream.processors.people.catalogue import Catalogue
-from aspectstream.processors.people.fitting import PARTS, all_reviews, refit
+from aspectstream.processors.people.fitting import PARTS, refit
 from aspectstream.processors.queries.recommendations import Recommender
+from aspectstream.processors.queries.reviews import stored_reviews
 from aspectstream.processors.store.interface import Collection
 from aspectstream.processors.store.sqlite import SqliteStore
 
@@ -64,7 +65,7 @@ def interval(values: np.ndarray) -> str:
 def comparisons(state: Path, ablate: bool) -> dict[str, Lists]:
     """Baselines that the command does not offer, from the same stored reviews."""
     with closing(SqliteStore(state / "state.sqlite")) as store:
-        catalogue, reviews = Catalogue.of(store), list(all_reviews(store))
+        catalogue, reviews = Catalogue.of(store), list(stored_reviews(store))
     history = catalogue.history(reviews, grow=True)
     users = list(dict.fromkeys(review.user_id for review in reviews))
     stars, reviewed = mean_ratings(history, history.stars), history.authors() @ history.product

@@ -4,10 +4,12 @@ Only a newer version replaces one, so a redelivery, an edit, a deletion and a re
 operation, and the result does not depend on their order.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple, Protocol
+from itertools import tee
+from typing import Protocol
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..models.lexicon.matcher import Matcher
@@ -20,7 +22,7 @@ from .store.interface import Collection, Store
 from .store.transaction import Transaction, transact
 
 
-class Applied(NamedTuple):
+class Applied(Struct, gc=False):
     """What became of one tagged review."""
 
     review: TaggedReview
@@ -38,6 +40,17 @@ class Recorder(Protocol):
 def apply(store: Store, batch: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
     """Only `live` reviews are judged for alerts as they come: not history, nor a rebuild."""
     return transact(store, lambda transaction: apply_within(transaction, batch, live=live))
+
+
+def apply_history(store: Store, batches: Iterable[Sequence[TaggedReview]]) -> list[Applied]:
+    """In one commit, taking each batch as it comes."""
+
+    def work(transaction: Transaction) -> list[Applied]:
+        nonlocal batches
+        batches, this_try = tee(batches)
+        return [each for batch in this_try for each in apply_within(transaction, batch, live=False)]
+
+    return transact(store, work)
 
 
 def apply_within(

@@ -7,6 +7,7 @@ A name is a kind followed by its parts. `product` is a product's id, or "" for r
 | shelves | category, language | reviews |
 | products, shelf | product | reviews |
 | product, product | category, language | reviews |
+| users, shard | user | reviews |
 | tags, shelf | "mentions", "placed" or "lexicon", version | explicit mentions; reviews |
 | stars, shelf[, product] | whole stars | reviews |
 | aspects, shelf[, product] | aspect id, polarity | verdicts |
@@ -22,23 +23,25 @@ review, plus the mean score of the review's mentions in hundredths. `unpack` par
 | shelf, shelf | its reviews |
 | digests, shelf | those that a lexicon has tagged, each with its rating and verdicts |
 | product, product | its reviews |
+| user, user | their reviews, from which a profile is worked out when it is read |
 | aspect, shelf, product, aspect id, polarity | the reviews behind that count |
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from zlib import crc32
 
 from ..models.lexicon.forms import normal_form
 from ..models.tagger.reading import Polarity
 from .entries import digest, entry_of, monday_of, sub_aspect_id
 from .events import Mention, TaggedReview, version_in
-from .people.counting import user_contribution
 from .store.interface import SEPARATOR as S
 from .store.interface import Change
 
 term_form = lru_cache(20_000)(normal_form)
+USER_SHARDS = [f"users{S}{number}" for number in range(256)]
+"""So that no read of the users is large."""
 _ONE_REVIEW = 10**10
-_Place = tuple[str, str]
 
 
 def add(change: Change, review: TaggedReview) -> None:
@@ -68,78 +71,70 @@ def aspect_verdicts(review: TaggedReview) -> dict[str, Polarity]:
     return verdicts([(each.aspect_id, each) for each in review.mentions if each.aspect_id])
 
 
-def _judged(mentions: Iterable[tuple[str, Mention]]) -> list[tuple[str, Polarity, int]]:
+def _judged(mentions: Iterable[tuple[str, Mention]]) -> Iterator[tuple[str, Polarity, int]]:
     """Each subject, its verdict, and what that adds to a field of verdicts."""
     sums: dict[str, tuple[float, float, int]] = {}
     for subject, mention in mentions:
-        balance, total, count = sums.get(subject, (0, 0, 0))
-        lean = 0 if mention.polarity == "neutral" else mention.score
-        sums[subject] = balance + lean, total + mention.score, count + 1
-    return [
-        (
-            subject,
-            "positive" if balance > 0 else "negative" if balance < 0 else "neutral",
-            _ONE_REVIEW + round(100 * total / count),
-        )
-        for subject, (balance, total, count) in sums.items()
-    ]
+        score = mention.score
+        lean = 0.0 if mention.polarity == "neutral" else score
+        if subject in sums:
+            balance, total, count = sums[subject]
+            sums[subject] = balance + lean, total + score, count + 1
+        else:
+            sums[subject] = lean, score, 1
+    for subject, (balance, total, count) in sums.items():
+        verdict: Polarity = "positive" if balance > 0 else "negative" if balance < 0 else "neutral"
+        yield subject, verdict, _ONE_REVIEW + round(100 * total / count)
 
 
 def _apply(change: Change, review: TaggedReview, sign: int) -> None:
     if review.deleted:
         return
-    counted, listed = _contribution(review)
-    counts, entries = change.counts, change.entries
-    for place, amount in counted:
-        counts[place] = counts.get(place, 0) + sign * amount
-    entries.update(dict.fromkeys(listed, sign > 0))
-
-
-def _contribution(review: TaggedReview) -> tuple[list[tuple[_Place, int]], list[_Place]]:
-    """What the review adds to which counters' fields, and its entries in the indexes."""
+    counts, indexes, listed = change.counts, change.entries, sign > 0
     shelf = f"{review.category}{S}{review.language}"
     product = review.product_id or ""
     on_shelf = f"{shelf}{S}{product}"
-    tags = f"tags{S}{shelf}"
     entry = entry_of(review)
-    mentions = review.mentions
-    unplaced = [(term_form(each.term), each) for each in mentions if not each.aspect_id]
-    explicit = sum([not each.implicit for each in mentions])
 
-    counted = [
-        (("shelves", shelf), 1),
-        ((f"products{S}{shelf}", product), 1),
-        ((f"product{S}{product}", shelf), 1),
-        ((tags, f"lexicon{S}{version_in(review.lexicon)}"), 1),
-        ((tags, "mentions"), explicit),
-        ((tags, "placed"), explicit - len(unplaced)),
-    ]
-    listed = [(f"shelf{S}{shelf}", entry), (f"product{S}{product}", entry)]
+    counts["shelves"][shelf] += sign
+    counts[f"products{S}{shelf}"][product] += sign
+    counts[f"product{S}{product}"][shelf] += sign
+    indexes[f"shelf{S}{shelf}"][entry] = indexes[f"product{S}{product}"][entry] = listed
     if review.rating is not None:
         stars = str(int(review.rating + 0.5))
-        counted += ((f"stars{S}{shelf}", stars), 1), ((f"stars{S}{on_shelf}", stars), 1)
-    for term, polarity, amount in _judged(unplaced):
-        counted.append(((f"terms{S}{shelf}", f"{term}{S}{polarity}"), amount))
+        counts[f"stars{S}{shelf}"][stars] += sign
+        counts[f"stars{S}{on_shelf}"][stars] += sign
+    if user := review.user_id:
+        counts[USER_SHARDS[crc32(user.encode()) % len(USER_SHARDS)]][user] += sign
+        indexes[f"user{S}{user}"][entry] = listed
+
+    terms, aspects, sub_aspects, explicit = [], [], [], 0
+    for mention in review.mentions:
+        explicit += not mention.implicit
+        if aspect := mention.aspect_id:
+            aspects.append((aspect, mention))
+            if mention.sub_aspect:
+                sub_aspects.append((sub_aspect_id(aspect, mention.sub_aspect), mention))
+        else:
+            terms.append((term_form(mention.term), mention))
+    tags = counts[f"tags{S}{shelf}"]
+    tags[f"lexicon{S}{version_in(review.lexicon)}"] += sign
+    tags["mentions"] += sign * explicit
+    tags["placed"] += sign * (explicit - len(terms))
+    for term, polarity, amount in _judged(terms):
+        counts[f"terms{S}{shelf}"][f"{term}{S}{polarity}"] += sign * amount
 
     held: dict[str, Polarity] = {}
     week = monday_of(entry) if review.created_at else None
-    for aspect, polarity, amount in _judged([(m.aspect_id, m) for m in mentions if m.aspect_id]):
-        held[aspect] = polarity
-        verdict = f"{aspect}{S}{polarity}"
-        listed.append((f"aspect{S}{on_shelf}{S}{verdict}", entry))
+    for aspect, polarity, amount in _judged(aspects):
+        held[aspect], verdict = polarity, f"{aspect}{S}{polarity}"
+        indexes[f"aspect{S}{on_shelf}{S}{verdict}"][entry] = listed
         for scope in (shelf, on_shelf):
-            counted.append(((f"aspects{S}{scope}", verdict), amount))
+            counts[f"aspects{S}{scope}"][verdict] += sign * amount
             if week:
-                counted.append(((f"weeks{S}{scope}{S}{aspect}", f"{week}{S}{polarity}"), amount))
-    if review.user_id:
-        by_user, user_indexes = user_contribution(review, held)
-        counted += [(place, 1) for place in by_user]
-        listed += [(index, entry) for index in user_indexes]
-
-    detailed = [(sub_aspect_id(m.aspect_id, m.sub_aspect), m) for m in mentions if m.sub_aspect]
-    for sub_aspect, polarity, amount in _judged(detailed):
+                counts[f"weeks{S}{scope}{S}{aspect}"][f"{week}{S}{polarity}"] += sign * amount
+    for sub_aspect, polarity, amount in _judged(sub_aspects):
         held[sub_aspect] = polarity
-        counted.append(((f"sub-aspects{S}{shelf}", f"{sub_aspect}{S}{polarity}"), amount))
+        counts[f"sub-aspects{S}{shelf}"][f"{sub_aspect}{S}{polarity}"] += sign * amount
     if review.lexicon:
-        listed.append((f"digests{S}{shelf}", digest(entry, review.rating, held)))
-    return counted, listed
+        indexes[f"digests{S}{shelf}"][digest(entry, review.rating, held)] = listed

@@ -43,7 +43,7 @@ def roll_back(store: Store, shelf: Shelf, number: int | None = None) -> Lexicon:
                 f"Version {number} is the one that was just rolled back. Name the version you want."
             )
         if number < 1:
-            raise UserError(f"{'/'.join(shelf)} has only one version, so none to go back to.")
+            raise UserError(f"{shelf} has only one version, so none to go back to.")
     earlier = lexicons.version(store, shelf, number)
     earlier.changes = []
     return _publish(store, shelf, lambda _: earlier, ROLLED_BACK, f"A copy of version {number}.")

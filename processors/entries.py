@@ -17,7 +17,7 @@ _TIME_DIGITS = 12
 
 def stamp(seconds_since_1970: float) -> str:
     """Counts from the year 1, so that every date sorts as text."""
-    return f"{int(seconds_since_1970) + _SECONDS_BEFORE_1970:0{_TIME_DIGITS}}"
+    return str(int(seconds_since_1970) + _SECONDS_BEFORE_1970).zfill(_TIME_DIGITS)
 
 
 def entry_of(review: TaggedReview) -> str:

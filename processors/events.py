@@ -28,6 +28,12 @@ class Shelf(NamedTuple):
     category: str
     language: str
 
+    def __str__(self) -> str:
+        return f"{self.category}/{self.language}"
+
+    def label(self, version: int) -> str:
+        return f"{self}@{version}"
+
 
 class GivenSpan(Struct, gc=False):
     start: int

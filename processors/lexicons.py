@@ -47,8 +47,7 @@ def version(store: Store, shelf: Shelf, number: int) -> Lexicon:
     [stored] = store.get(Collection.LEXICONS, [key(*shelf, str(number))])
     if stored is None:
         raise UserError(
-            f"{shelf.category}/{shelf.language} has no version {number}; "
-            f"its newest is {live_version(store, shelf)}."
+            f"{shelf} has no version {number}; its newest is {live_version(store, shelf)}."
         )
     return Lexicon.from_json(stored)
 

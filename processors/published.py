@@ -30,7 +30,7 @@ class LiveVersions:
             loaded = replace(loaded, lexicon=fresh.lexicon, matcher=fresh.matcher)
         if sentiment.live_version(self._store, shelf) != version_in(loaded.sentiment):
             live = sentiment.live(self._store, shelf)
-            label = f"{shelf.category}/{shelf.language}@{live.version}"
+            label = shelf.label(live.version)
             loaded = replace(
                 loaded, sentiment=label, adjuster=Adjuster(live.weights, live.emotions)
             )

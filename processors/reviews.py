@@ -1,6 +1,6 @@
 """Stored reviews: their encoding, and reading them back by id or through an index."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
@@ -18,7 +18,17 @@ def load(store: Store, ids: Sequence[str]) -> list[TaggedReview]:
     return [review for review in stored if not review.deleted]
 
 
+def at(store: Store, entries: Iterable[str]) -> list[TaggedReview]:
+    """The reviews that these entries of an index stand for, each once."""
+    return load(store, list(dict.fromkeys(map(id_in, entries))))
+
+
 def listed(store: Store, index: str, *, newest_first: bool = False) -> Iterator[list[TaggedReview]]:
     """An index's reviews, a batch at a time."""
     for entries in pages(store, index, descending=newest_first):
-        yield load(store, list(map(id_in, entries)))
+        yield at(store, entries)
+
+
+def newest(store: Store, index: str, limit: int) -> Iterator[TaggedReview]:
+    for entries in pages(store, index, descending=True, limit=limit):
+        yield from at(store, entries)

@@ -17,8 +17,6 @@ def take_charge() -> None:
     # A batch makes thousands of objects and no cycles. By default the collector would go through
     # them, and through every module, often enough to take a seventh of the time.
     gc.set_threshold(200_000)
-    # Our matrices are too small to share among threads, and idle ones spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def is_ours() -> bool:

@@ -84,15 +84,14 @@ def test_reviews_with_no_ids_stay_apart_and_are_imported_once(tmp_path):
 def test_an_interrupted_run_is_finished_by_running_it_again(command, file, tmp_path, monkeypatch):
     command("lexicon", "publish", file("bags.json", BAGS), "--state", "state")
     many = file("many.jsonl", *(review(str(number), "Great zip.") for number in range(2500)))
-    record, calls = Embedded.record, iter([False, True])
+    record_history = Embedded.record_history
 
-    def interrupted(self, tagged, *, live):
-        if next(calls):
-            raise KeyboardInterrupt
-        return record(self, tagged, live=live)
+    def interrupted(self, batches):
+        yield next(record_history(self, batches))
+        raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Embedded, "record", interrupted)
+        patch.setattr(Embedded, "record_history", interrupted)
         aspectstream.run(many, state=tmp_path / "state")
     report = aspectstream.run(many, state=tmp_path / "state").report
     assert 0 < report.new < 2500 == report.new + report.unchanged

@@ -1,7 +1,6 @@
 """The conformance suite: what every back end must do."""
 
 import sqlite3
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -18,7 +17,7 @@ AWKWARD = ["", " ", "'; DROP TABLE documents; --", '"', "*", "a\x1fb", "007", "7
 
 def test_documents_come_back_byte_for_byte(any_store):
     stored = {name: bytes(range(256)) + name.encode() for name in AWKWARD}
-    assert any_store.commit(Change(documents={(REVIEWS, k): v for k, v in stored.items()}))
+    assert any_store.commit(Change(documents={REVIEWS: stored}))
     assert any_store.get(REVIEWS, [*stored, "absent"]) == [*stored.values(), None]
     assert dict(any_store.documents(REVIEWS)) == stored
     assert dict(any_store.documents(IMPORTS)) == {}
@@ -27,21 +26,21 @@ def test_documents_come_back_byte_for_byte(any_store):
 
 def test_a_document_is_replaced_and_deleted(any_store):
     for value in (b"first", b"second", None):
-        any_store.commit(Change(documents={(REVIEWS, "r"): value}))
+        any_store.commit(Change(documents={REVIEWS: {"r": value}}))
         assert any_store.get(REVIEWS, ["r", "r"]) == [value, value]
 
 
 def test_counters_add_up_and_forget_zeros(any_store):
-    any_store.commit(Change(counts=Counter({("c", name): 2 for name in AWKWARD})))
-    any_store.commit(Change(counts=Counter({("c", "*"): -2, ("c", "7"): 5, ("d", "x"): 0})))
+    any_store.commit(Change(counts={"c": dict.fromkeys(AWKWARD, 2)}))
+    any_store.commit(Change(counts={"c": {"*": -2, "7": 5}, "d": {"x": 0}}))
     expected = {name: 2 for name in AWKWARD if name != "*"} | {"7": 7}
     assert any_store.counts(["c", "d", "absent"]) == [expected, {}, {}]
 
 
 def test_an_index_pages_in_code_point_order(any_store):
     entries = sorted([*AWKWARD[1:], "\uffff", "Z"])
-    any_store.commit(Change(entries={("i", entry): True for entry in [*entries, "gone"]}))
-    any_store.commit(Change(entries={("i", "gone"): False, ("i", "Z"): True, ("j", "x"): False}))
+    any_store.commit(Change(entries={"i": dict.fromkeys([*entries, "gone"], True)}))
+    any_store.commit(Change(entries={"i": {"gone": False, "Z": True}, "j": {"x": False}}))
     assert any_store.entries("i", limit=100) == entries
     assert any_store.entries("i", after=entries[2], limit=3) == entries[3:6]
     assert any_store.entries("i", after=entries[3], limit=2, descending=True) == entries[2:0:-1]
@@ -50,12 +49,12 @@ def test_an_index_pages_in_code_point_order(any_store):
 
 @pytest.mark.parametrize("expected", [None, b"other"])
 def test_a_failed_expectation_changes_nothing(any_store, expected):
-    any_store.commit(Change(documents={(IMPORTS, "guard"): b"actual"}))
+    any_store.commit(Change(documents={IMPORTS: {"guard": b"actual"}}))
     change = Change(
-        expected={(REVIEWS, "r"): None, (IMPORTS, "guard"): expected},
-        documents={(REVIEWS, "r"): b"x"},
-        counts=Counter({("c", "f"): 1}),
-        entries={("i", "e"): True},
+        expected={REVIEWS: {"r": None}, IMPORTS: {"guard": expected}},
+        documents={REVIEWS: {"r": b"x"}},
+        counts={"c": {"f": 1}},
+        entries={"i": {"e": True}},
     )
     assert not any_store.commit(change)
     assert any_store.get(REVIEWS, ["r"]) == [None]
@@ -66,10 +65,10 @@ def test_a_failed_expectation_changes_nothing(any_store, expected):
 def test_a_large_change_is_stored_whole(any_store):
     names = [f"{number:05}" for number in range(12_345)]
     change = Change(
-        expected={(REVIEWS, name): None for name in names},
-        documents={(REVIEWS, name): b"x" for name in names},
-        counts=Counter(("c", name) for name in names),
-        entries={("i", name): True for name in names},
+        expected={REVIEWS: dict.fromkeys(names)},
+        documents={REVIEWS: dict.fromkeys(names, b"x")},
+        counts={"c": dict.fromkeys(names, 1)},
+        entries={"i": dict.fromkeys(names, True)},
     )
     assert any_store.commit(change)
     assert sorted(name for name, _ in any_store.documents(REVIEWS)) == names

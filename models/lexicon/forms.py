@@ -76,7 +76,10 @@ def singular(word: str) -> str:
 
 def normal_words(text: str) -> list[str]:
     """The words of `text`, each in its normal form."""
-    return [singular(word) for word in _WORD.findall(plain_text(text))]
+    is_plain = text.isascii() and text.replace(" ", "").isalpha()
+    return list(
+        map(singular, text.lower().split() if is_plain else _WORD.findall(plain_text(text)))
+    )
 
 
 def normal_form(term: str) -> str:

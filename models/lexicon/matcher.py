@@ -11,8 +11,6 @@ from .east_asian import is_east_asian, pieces, split_words
 from .forms import normal_form, normal_words
 from .lexicon import Lexicon
 
-__all__ = ["Matcher", "Placement", "normal_form"]
-
 _CACHE_SIZE = 1 << 15
 _LONGEST_PHRASE = 4
 _MOST_WORDS = 24
@@ -42,19 +40,17 @@ class Matcher:
     """
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self._terms: dict[str, Placement] = {}
-        self._opinions: dict[str, Placement] = {}
-        self._cues: dict[str, Placement] = {}
+        self._terms, self._opinions, self._cues = _Phrases(), _Phrases(), _Phrases()
         self._excluded = frozenset(map(normal_form, lexicon.excluded))
         for aspect in lexicon.aspects:
             whole = Placement(aspect.id, aspect.name, None)
             for sub in aspect.sub_aspects:
-                _enter(self._terms, sub.terms, Placement(aspect.id, aspect.name, sub.name))
-            _enter(self._terms, aspect.terms, whole)
-            _enter(self._opinions, aspect.opinions, whole)
-            _enter(self._cues, aspect.cues, whole)
+                self._terms.enter(sub.terms, Placement(aspect.id, aspect.name, sub.name))
+            self._terms.enter(aspect.terms, whole)
+            self._opinions.enter(aspect.opinions, whole)
+            self._cues.enter(aspect.cues, whole)
         for aspect in lexicon.aspects:
-            _enter(self._terms, [aspect.name], Placement(aspect.id, aspect.name, None))
+            self._terms.enter([aspect.name], Placement(aspect.id, aspect.name, None))
         self._whole_product = {aspect.id for aspect in lexicon.aspects if aspect.whole_product}
         self.place_term = lru_cache(_CACHE_SIZE)(self._place_term)
         self.place_opinion = lru_cache(_CACHE_SIZE)(self._place_opinion)
@@ -71,29 +67,40 @@ class Matcher:
         return self._place_by_cues(text[slice(*finding.sentence)]) or placement
 
     def _place_by_cues(self, sentence: str) -> Placement | None:
-        words: Iterable[str] = normal_words(sentence[:_MOST_CHARACTERS]) if self._cues else ()
+        cues = self._cues.placements
+        words: Iterable[str] = normal_words(sentence[:_MOST_CHARACTERS]) if cues else ()
         if is_east_asian(sentence):
-            words = (word for run in words for word in split_words(run, self._cues))
-        return next((self._cues[word] for word in words if word in self._cues), None)
+            words = (word for run in words for word in split_words(run, cues))
+        return next(filter(None, map(cues.get, words)), None)
 
     def _place_term(self, term: str) -> Placement | None:
         form = normal_form(term)
         if form in self._excluded:
             return None
-        return _look_up(self._terms, form) or self.place_opinion(term) or _look_up(self._cues, form)
+        return self._terms.find(form) or self.place_opinion(term) or self._cues.find(form)
 
     def _place_opinion(self, opinion: str) -> Placement | None:
         form = normal_form(_INTENSIFIER.sub("", opinion))
-        return None if form in self._excluded else _look_up(self._opinions, form)
+        return None if form in self._excluded else self._opinions.find(form)
 
 
-def _enter(table: dict[str, Placement], terms: list[str], placement: Placement) -> None:
-    for form in filter(None, map(normal_form, terms)):
-        table.setdefault(form, placement)
+class _Phrases:
+    """Phrases in normal form, each with the first placement that it was given."""
 
+    def __init__(self) -> None:
+        self.placements: dict[str, Placement] = {}
+        self._words: set[str] = set()
 
-def _look_up(table: dict[str, Placement], form: str) -> Placement | None:
-    return next((table[part] for part in parts(form) if part in table), None)
+    def enter(self, phrases: list[str], placement: Placement) -> None:
+        for form in filter(None, map(normal_form, phrases)):
+            self.placements.setdefault(form, placement)
+            self._words.update(form.split())
+
+    def find(self, form: str) -> Placement | None:
+        """That of the phrase, or else of its best part."""
+        if self._words.isdisjoint(form.split()) and not is_east_asian(form):
+            return None
+        return next(filter(None, map(self.placements.get, parts(form))), None)
 
 
 def parts(form: str) -> Iterator[str]:

@@ -57,8 +57,7 @@ class Vocabulary:
         self._forms = forms
         self._tables = tables
         self._row = {form: row for row, form in enumerate(forms)}
-        self._light = {form: n for n, form in enumerate(forms[: len(tables.riders) - 1], 1)}
-        self._vector = lru_cache(maxsize=60_000)(self._compose)
+        self._spelt = lru_cache(maxsize=30_000)(self._spell)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -76,10 +75,11 @@ class Vocabulary:
 
     def encode(self, words: Segments) -> tuple[Steps, list[tuple[Floats, Ints]]]:
         """The steps, and the tables whose rows add up to their vectors."""
-        light = np.fromiter([self._light.get(word.form, 0) for word in words.distinct], np.int64)
+        rows = np.fromiter([self._row.get(word.form, -1) for word in words.distinct], np.int64)
+        light = np.where(rows < len(self._tables.riders) - 1, rows + 1, 0)
         steps = fold(light[words.word], words.bounds)
         lookups = [
-            (self._vectors(words.distinct), words.word[steps.lead]),
+            (self._vectors(words.distinct, rows), words.word[steps.lead]),
             (self._tables.riders, steps.rider),
         ]
         if len(pairs := self._tables.pairs):
@@ -88,14 +88,14 @@ class Vocabulary:
             lookups.append((pairs, rows[steps.lead]))
         return steps, lookups
 
-    def _vectors(self, words: Sequence[Word]) -> Floats:
-        joined = b"".join(map(self._vector, words))
-        return np.frombuffer(joined, np.float32).reshape(-1, self._tables.words.shape[1])
+    def _vectors(self, words: Sequence[Word], rows: Ints) -> Floats:
+        vectors = self._tables.words.take(rows, axis=0)
+        if unknown := np.flatnonzero(rows < 0).tolist():
+            vectors[unknown] = [self._spelt(words[at].form) for at in unknown]
+        vectors += self._tables.cases[np.fromiter([word.case for word in words], np.int64)]
+        return vectors
 
-    def _compose(self, word: Word) -> bytes:
-        if (row := self._row.get(word.form)) is not None:
-            vector = self._tables.words[row]
-        else:
-            rows = spelling_rows(word.form, len(self._tables.spellings))
-            vector = self._tables.spellings.take(rows, axis=0).sum(axis=0) / len(rows)
-        return bytes((vector + self._tables.cases[word.case]).tobytes())
+    def _spell(self, form: str) -> Floats:
+        rows = spelling_rows(form, len(self._tables.spellings))
+        vector: Floats = self._tables.spellings.take(rows, axis=0).sum(axis=0) / len(rows)
+        return vector

@@ -5,14 +5,13 @@ transaction that stores it. History waits in an index, which puts it in the orde
 The tests keep all that they need in their own state, so batch sizes make no difference.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 from uuid import uuid4
 
 from .. import reviews
-from ..entries import entry_of, id_in
+from ..entries import entry_of
 from ..events import TaggedReview, version_in
 from ..store.interface import Collection, Store
 from ..store.transaction import Transaction, transact
@@ -26,12 +25,13 @@ from .subjects import (
     details_of,
     encode_state,
     events,
-    trials_counter,
+    trials_counters,
 )
 
 _WAITING = "unjudged"
-_HISTORY_BATCHES = (2000, 500, 100, 20)
+_HISTORY_BATCHES = (16_000, 1000, 100, 20)
 """A batch that live reviews overtake is tried again smaller, so that it gets its turn."""
+_LOADED_AT_ONCE = 2000
 _EVENTS_REMEMBERED = 20
 
 
@@ -49,7 +49,7 @@ def judge(
         if live and found is None:
             arrived.append(review)
         elif found is None or not (found.deleted or _was_judged_alike(found, review)):
-            transaction.change.entries[_WAITING, entry_of(review)] = True
+            transaction.change.entries[_WAITING][entry_of(review)] = True
     for alert, review in _test(transaction, arrived):
         assert review.revision
         outbox.add(transaction, alert.id, review.revision.received / 1000)
@@ -80,9 +80,12 @@ def _judge_oldest(transaction: Transaction, sizes: Iterator[int]) -> int | None:
     if not entries:
         return None
     transaction.put(Collection.WATCHES, _WAITING, uuid4().hex.encode())
-    transaction.change.entries.update({(_WAITING, entry): False for entry in entries})
-    waiting = reviews.load(transaction.store, list(dict.fromkeys(map(id_in, entries))))
-    return len(_test(transaction, [each for each in waiting if each.created_at and each.lexicon]))
+    transaction.change.entries[_WAITING].update(dict.fromkeys(entries, False))
+    raised = 0
+    for at in range(0, len(entries), _LOADED_AT_ONCE):
+        waiting = reviews.at(transaction.store, entries[at : at + _LOADED_AT_ONCE])
+        raised += len(_test(transaction, [r for r in waiting if r.created_at and r.lexicon]))
+    return raised
 
 
 def _test(
@@ -93,28 +96,24 @@ def _test(
     states = _states(transaction, {subject for found in happened for subject, _ in found})
     counters = list({subject.trials for subject in states})
     before = dict(zip(counters, transaction.store.counts(counters), strict=True))
-    trials: dict[str, dict[str, int]] = defaultdict(dict, before)
-    counts, raised = transaction.change.counts, []
+    since, raised = transaction.change.counts, []
     for review, found in zip(batch, happened, strict=True):
         shelf, version = review.shelf, str(version_in(review.lexicon))
-        of_shelf, of_product = (
-            trials_counter(shelf, None),
-            trials_counter(shelf, review.product_id or ""),
-        )
-        for counter in (of_shelf, of_product):
-            counts[counter, version] += 1
-            trials[counter][version] = trials[counter].get(version, 0) + 1
+        of_shelf, of_product = trials_counters(shelf, review.product_id or "")
+        since[of_shelf][version] += 1
+        since[of_product][version] += 1
         for subject, mentions in found:
             state = states[subject]
-            judged = trials[of_shelf if subject.product is None else of_product]
+            counter = of_shelf if subject.product is None else of_product
+            trial = sum(before[counter].values()) + sum(since[counter].values())
             details = () if subject.product is None else chain(*map(details_of, mentions))
-            threshold = SENSITIVITY[subject.kind].threshold
-            alarm = state.watch.add(sum(judged.values()), details, threshold)
+            alarm = state.watch.add(trial, details, SENSITIVITY[subject.kind].threshold)
             state.recent.append((state.watch.latest, review.review_id))
             del state.recent[:-_EVENTS_REMEMBERED]
             if alarm:
+                changed = len(before[counter] | since[counter]) > 1
                 alert = raise_alert(
-                    transaction, subject, state, alarm, review, lexicon_changed=len(judged) > 1
+                    transaction, subject, state, alarm, review, lexicon_changed=changed
                 )
                 raised += [(alert, review)] if alert else []
     for subject, state in states.items():
@@ -130,8 +129,8 @@ def _states(transaction: Transaction, subjects: set[Subject]) -> dict[Subject, S
     keys = {subject: subject.key for subject in subjects}
     terms = [key for subject, key in keys.items() if subject.product is None]
     aspects = [key for subject, key in keys.items() if subject.product is not None]
-    stored = dict(zip(terms, transaction.store.get(Collection.WATCHES, terms), strict=True))
-    stored.update(transaction.read(Collection.WATCHES, aspects))
+    stored = transaction.read(Collection.WATCHES, terms, claim=False)
+    stored |= transaction.read(Collection.WATCHES, aspects)
     return {
         subject: decode_state(value) if (value := stored.get(key)) else State()
         for subject, key in keys.items()

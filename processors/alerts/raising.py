@@ -10,7 +10,7 @@ from ...models.lexicon.matcher import Matcher
 from ...models.tagger.reading import Finding
 from .. import lexicons, reviews
 from ..contribution import term_form
-from ..entries import entry_of, id_in
+from ..entries import entry_of
 from ..events import TaggedReview, version_in
 from ..store.interface import Collection, key
 from ..store.transaction import Transaction
@@ -80,9 +80,7 @@ def _confirm(
     )
     first = min(map(entry_of, witnesses))
     entries = store.entries(index, after=first, limit=_REREAD, descending=True)
-    earlier = [
-        r for r in reviews.load(store, list(map(id_in, entries))) if r.shelf == subject.shelf
-    ]
+    earlier = [r for r in reviews.at(store, entries) if r.shelf == subject.shelf]
     matcher = Matcher(lexicon)
     for review in earlier:
         if review.lexicon != lexicon.label:

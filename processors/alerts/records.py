@@ -67,7 +67,7 @@ def reindex(change: Change, alert_id: str, stored: bytes) -> None:
     alert = decode(stored)
     entry = stamp(alert.at.timestamp()) + alert_id
     for index in (index_of(), index_of(alert.category), index_of(None, alert.product_id or "")):
-        change.entries[index, entry] = True
+        change.entries[index][entry] = True
 
 
 def load(store: Store, entries: Sequence[str]) -> list[Alert]:

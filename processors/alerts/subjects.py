@@ -8,7 +8,7 @@ from msgspec import Struct
 from ...models.insights.watch import WHOLE, Watch
 from ..contribution import term_form
 from ..events import Mention, Shelf, TaggedReview
-from ..store.interface import key
+from ..store.interface import SEPARATOR, key
 from .records import Alert, Kind
 
 
@@ -25,7 +25,7 @@ SENSITIVITY: dict[Kind, Sensitivity] = {
 }
 
 
-class Subject(NamedTuple):
+class Subject(Struct, frozen=True, gc=False):
     """An aspect's id on one product, or a term on a whole shelf."""
 
     shelf: Shelf
@@ -49,7 +49,8 @@ class Subject(NamedTuple):
 
     @property
     def trials(self) -> str:
-        return trials_counter(self.shelf, self.product)
+        of_shelf, of_product = trials_counters(self.shelf, self.product or "")
+        return of_shelf if self.product is None else of_product
 
     def mentions(self, review: TaggedReview, detail: str = WHOLE) -> list[Mention]:
         """Those that make the review an event for this subject."""
@@ -80,9 +81,10 @@ encode_state = msgspec.json.Encoder().encode
 decode_state = msgspec.json.Decoder(State).decode
 
 
-def trials_counter(shelf: Shelf, product: str | None) -> str:
-    """It counts the reviews judged, by the version of the lexicon that had tagged them."""
-    return key("judged", *shelf) if product is None else key("judged", *shelf, product)
+def trials_counters(shelf: Shelf, product: str) -> tuple[str, str]:
+    """The shelf's and the product's. Each counts the reviews judged, by their lexicon's version."""
+    of_shelf = f"judged{SEPARATOR}{shelf.category}{SEPARATOR}{shelf.language}"
+    return of_shelf, f"{of_shelf}{SEPARATOR}{product}"
 
 
 def details_of(mention: Mention) -> tuple[str, str]:

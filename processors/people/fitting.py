@@ -2,15 +2,13 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
 from secrets import token_hex
 
 import msgspec
 from msgspec import Struct
 
-from ..events import TaggedReview
+from ..queries.reviews import stored_reviews
 from ..queries.shelves import shelves
-from ..reviews import listed
 from ..store.interface import Collection, Store, key
 from ..store.transaction import Transaction, transact
 
@@ -65,12 +63,6 @@ def discard(transaction: Transaction) -> None:
     transaction.put(Collection.RECOMMENDERS, STAMP, msgspec.json.encode(Stamp(token_hex(8))))
 
 
-def all_reviews(store: Store) -> Iterator[TaggedReview]:
-    for shelf in sorted(shelves(store)):
-        for batch in listed(store, key("shelf", *shelf)):
-            yield from batch
-
-
 def _totals(store: Store) -> Counter[str]:
     """Reviews by shelf and lexicon version, and by shelf and stars."""
     names = [key(kind, *shelf) for shelf in shelves(store) for kind in ("tags", "stars")]
@@ -98,7 +90,7 @@ def _fit(store: Store) -> dict[str, bytes | None]:
     catalogue = Catalogue.of(store)
     if not catalogue.products:
         return dict.fromkeys(PARTS)
-    history = catalogue.history(all_reviews(store), grow=True)
+    history = catalogue.history(stored_reviews(store), grow=True)
     return {
         CATALOGUE: msgspec.json.encode(catalogue),
         BLEND: pack(Blend.fit(history)),

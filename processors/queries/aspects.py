@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from ...models.scores import Tally, Verdicts, category_score, shrunk_score
 from ..contribution import unpack
-from ..entries import WITHIN, id_in
+from ..entries import WITHIN
 from ..events import Shelf
-from ..reviews import load
+from ..reviews import newest
 from ..store.interface import SEPARATOR, Store, key
 from .scope import Scope, find_aspect, outlines
 from .shelves import counter, coverage, mean_stars, products, shelves
@@ -203,8 +203,9 @@ def _views(store: Store, shelf: Shelf, reviews: dict[str, int]) -> list[ProductV
 
 def product_name(store: Store, product_id: str) -> str | None:
     """The name that its newest reviews give it."""
-    newest = store.entries(key("product", product_id), limit=_NAMED_FROM, descending=True)
-    names = (review.product_name for review in load(store, list(map(id_in, newest))))
+    names = (
+        review.product_name for review in newest(store, key("product", product_id), _NAMED_FROM)
+    )
     return next(filter(None, names), None)
 
 

@@ -1,7 +1,7 @@
 """What each aspect is worth in stars: a regression of ratings on praise and complaints."""
 
 from collections.abc import Iterator
-from itertools import chain, islice, repeat
+from itertools import chain, repeat
 from typing import Any, Literal
 
 import numpy as np
@@ -69,7 +69,7 @@ def star_drivers(store: Store, scope: Scope, *, sample: int = QUICK_SAMPLE) -> D
     """Effects come from the category's latest `sample` reviews; shares from all of the scope's."""
     shelf, names = scope.shelf, fixable_aspects(store, scope.shelf)
     marks = [SIGNS[side] + aspect for aspect in names for side in ("negative", "positive")]
-    x, stars = _design(islice(_digests(store, shelf), sample), marks)
+    x, stars = _design(_digests(store, shelf, sample), marks)
     used = x.sum(axis=0) >= _FEWEST_VERDICTS
     if not used.any() or len(stars) < used.sum() + SPARE_ROWS:
         why = f"Too few reviews ({len(stars)}) have both a rating and a lexicon's aspects."
@@ -107,8 +107,8 @@ def star_drivers(store: Store, scope: Scope, *, sample: int = QUICK_SAMPLE) -> D
     return ranked(shelf, len(stars), fit.r_squared, drivers)
 
 
-def _digests(store: Store, shelf: Shelf) -> Iterator[str]:
-    return chain.from_iterable(pages(store, key("digests", *shelf), descending=True))
+def _digests(store: Store, shelf: Shelf, limit: int) -> Iterator[str]:
+    return chain.from_iterable(pages(store, key("digests", *shelf), descending=True, limit=limit))
 
 
 def _design(digests: Iterator[str], marks: list[str]) -> tuple[Doubles, Doubles]:

@@ -5,10 +5,8 @@ from itertools import islice
 
 from msgspec import Struct
 
-from .. import lexicons
-from ..entries import id_in
+from .. import lexicons, reviews
 from ..events import Shelf, TaggedReview
-from ..reviews import load
 from ..store.interface import Store, key
 from .aspects import product_name
 from .reviews import public
@@ -47,7 +45,7 @@ def latest_reviews(store: Store, limit: int) -> list[TaggedReview]:
         for shelf in islice(shelves(store), _SHELVES_WATCHED)
         for entry in store.entries(key("shelf", *shelf), limit=limit, descending=True)
     ]
-    return list(map(public, load(store, list(map(id_in, nlargest(limit, entries))))))
+    return list(map(public, reviews.at(store, nlargest(limit, entries))))
 
 
 def find_products(store: Store, shelf: Shelf, text: str, limit: int) -> list[Found]:

@@ -13,9 +13,8 @@ from msgspec import Struct
 
 from ...models.recommendation.priorities import rarity, shares
 from .. import reviews
-from ..entries import id_in
+from ..contribution import USER_SHARDS
 from ..events import Shelf, TaggedReview
-from ..people.counting import user_ids
 from ..store.interface import Store, key
 from .aspects import tallies
 from .shelves import counter, shelves
@@ -58,6 +57,12 @@ def profiles(store: Store, ids: Iterable[str]) -> Iterator[tuple[str, Profile | 
             yield user_id, profiler.profile(user_id, written) if written else None
 
 
+def user_ids(store: Store) -> Iterator[str]:
+    """Everyone who has a review, in an order that depends only on their ids."""
+    for shard in USER_SHARDS:
+        yield from sorted(store.counts([shard])[0])
+
+
 def all_profiles(store: Store) -> Iterator[Profile]:
     return (found for _, found in profiles(store, user_ids(store)) if found)
 
@@ -76,7 +81,7 @@ def written_by(store: Store, ids: Iterable[str]) -> dict[str, list[TaggedReview]
         for user_id in written
         for entry in store.entries(key("user", user_id), limit=_MOST_REVIEWS, descending=True)
     ]
-    for review in reviews.load(store, list(dict.fromkeys(map(id_in, reversed(entries))))):
+    for review in reviews.at(store, reversed(entries)):
         # An edit since the index was read may have changed the author.
         if review.user_id in written:
             written[review.user_id].append(review)

@@ -51,11 +51,15 @@ def one_review(store: Store, review_id: str) -> TaggedReview:
     return public(found[0])
 
 
-def all_reviews(store: Store) -> Iterator[TaggedReview]:
+def stored_reviews(store: Store) -> Iterator[TaggedReview]:
     """By category, language and time."""
     for shelf in sorted(shelves(store)):
         for batch in listed(store, key("shelf", *shelf)):
-            yield from map(public, batch)
+            yield from batch
+
+
+def all_reviews(store: Store) -> Iterator[TaggedReview]:
+    return map(public, stored_reviews(store))
 
 
 def review_page(

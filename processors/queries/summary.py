@@ -1,23 +1,19 @@
 """A shelf at a glance: what is talked about, how well it fares, and a quote from each side."""
 
-from collections import Counter
-from collections.abc import Callable
-from itertools import chain, islice
-from math import log
+from itertools import islice
 
 from msgspec import Struct
 
-from ...models.lexicon.forms import normal_form
-from ...models.quoting import quotability, tidy
-from .. import lexicons
-from ..events import Mention, Shelf
-from ..reviews import listed
+from .. import lexicons, reviews
+from ..contribution import term_form
+from ..events import Shelf
 from ..store.interface import Store, key
 from .aspects import aspect_names, tallies
+from .quotes import best_quotes
 from .shelves import counter, coverage, mean_stars, products, shelves
 
 _TERMS_SHOWN = 15
-_REVIEWS_QUOTED_FROM = 6000
+_REVIEWS_QUOTED_FROM = 3000
 
 
 class Subject(Struct):
@@ -45,61 +41,33 @@ class ShelfSummary(Struct):
 
 
 def summarise(store: Store) -> list[ShelfSummary]:
-    return [_summary(store, shelf, reviews) for shelf, reviews in shelves(store).items()]
+    return [_summary(store, shelf, size) for shelf, size in shelves(store).items()]
 
 
-def _summary(store: Store, shelf: Shelf, reviews: int) -> ShelfSummary:
-    lexicon = lexicons.live(store, shelf)
-    if lexicon:
+def _summary(store: Store, shelf: Shelf, size: int) -> ShelfSummary:
+    version = lexicons.live_version(store, shelf)
+    recent = reviews.newest(store, key("shelf", *shelf), _REVIEWS_QUOTED_FROM)
+    if version:
         names = aspect_names(store, shelf)
         counted = tallies(counter(store, "aspects", *shelf))
-        quotes = _quotes(store, shelf, names, lambda mention: mention.aspect_id)
+        chosen = best_quotes(recent, names)
     else:
         counted = tallies(counter(store, "terms", *shelf))
         names = {term: term for term in islice(counted, _TERMS_SHOWN)}
-        quotes = _quotes(store, shelf, names, lambda mention: normal_form(mention.term))
+        chosen = best_quotes(recent, names, lambda mention: term_form(mention.term))
+    quotes = {side: quote.sentence for side, quote in chosen.items()}
     attempts = lexicons.history(store, shelf)
     return ShelfSummary(
         *shelf,
-        reviews=reviews,
+        reviews=size,
         products=sum(map(bool, products(store, shelf))),
         stars=mean_stars(store, shelf),
-        lexicon=lexicon.label if lexicon else None,
-        coverage=coverage(store, shelf) if lexicon else None,
-        note=attempts[-1].reason if attempts and not lexicon else None,
+        lexicon=shelf.label(version) if version else None,
+        coverage=coverage(store, shelf) if version else None,
+        note=attempts[-1].reason if attempts and not version else None,
         subjects=[
             Subject(names[at], *tally, quotes.get((at, "positive")), quotes.get((at, "negative")))
             for at, tally in counted.items()
             if at in names
         ],
     )
-
-
-def _quotes(
-    store: Store, shelf: Shelf, names: dict[str, str], subject_of: Callable[[Mention], str | None]
-) -> dict[tuple[str, str], str]:
-    """For each subject and side, a clear sentence that says what many others say."""
-    said: dict[tuple[str, str], list[tuple[float, str, str, str]]] = {}
-    recent = chain.from_iterable(listed(store, key("shelf", *shelf), newest_first=True))
-    for review in islice(recent, _REVIEWS_QUOTED_FROM):
-        for mention in review.mentions:
-            if (subject := subject_of(mention)) and subject in names:
-                sentence = review.sentence_of(mention)
-                others = sum(
-                    other.sentence == mention.sentence and subject_of(other) != subject
-                    for other in review.mentions
-                )
-                worth = mention.confidence**4 * quotability(sentence) / (1 + others)
-                worth *= 1.5 if normal_form(mention.term) == normal_form(names[subject]) else 1
-                words = (mention.term.lower(), (mention.opinion or "").lower())
-                said.setdefault((subject, mention.polarity), []).append((worth, sentence, *words))
-    return {side: tidy(_most_typical(candidates)) for side, candidates in said.items()}
-
-
-def _most_typical(candidates: list[tuple[float, str, str, str]]) -> str:
-    terms = Counter(term for _, _, term, _ in candidates)
-    opinions = Counter(opinion for *_, opinion in candidates if opinion)
-    return max(
-        (worth * log(2 + terms[term]) * log(1.5 + opinions[opinion]), sentence)
-        for worth, sentence, term, opinion in candidates
-    )[1]

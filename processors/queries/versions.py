@@ -34,7 +34,7 @@ def find_shelf(store: Store, category: str, language: str | None = None) -> Shel
         languages = ", ".join(each.language for each in found)
         raise UserError(f"{category!r} has lexicons in {languages}. Name the language.")
     if not found:
-        choices = ", ".join("/".join(each) for each in known) or "none yet"
+        choices = ", ".join(map(str, known)) or "none yet"
         wanted = f"{category}/{language}" if language else category
         raise NotFoundError(f"There is no lexicon for {wanted!r}. There are: {choices}.")
     return found[0]

@@ -64,7 +64,7 @@ class Learner:
             reason=reason,
             arriving=arriving,
         )
-        overtaken = f"Another version of {'/'.join(shelf)} was published meanwhile, and stays."
+        overtaken = f"Another version of {shelf} was published meanwhile, and stays."
         return Outcome(published, reason if published else overtaken)
 
     def _candidate(self, shelf: Shelf, sample: Sample, live: Lexicon | None) -> Outcome:

@@ -3,12 +3,11 @@
 import heapq
 import re
 from hashlib import blake2b
-from itertools import chain, islice
 from math import log
 from typing import NamedTuple
 
 from ..events import Review, Shelf
-from ..reviews import listed
+from ..reviews import newest
 from ..store.interface import Store, key
 
 SAMPLE_SIZE = 20_000
@@ -51,8 +50,7 @@ class Sample:
 
     def offer_stored(self, store: Store, shelf: Shelf) -> None:
         """Offer a shelf's latest reviews, favouring the newest."""
-        batches = listed(store, key("shelf", *shelf), newest_first=True)
-        for age, review in enumerate(islice(chain.from_iterable(batches), _LOOK_BACK)):
+        for age, review in enumerate(newest(store, key("shelf", *shelf), _LOOK_BACK)):
             self.offer(review, 0.5 ** (age / _HALF_LIFE))
 
     def shrink(self, size: int) -> None:

@@ -1,13 +1,11 @@
 """Grow each shelf's emotion dictionary from the reviews that have arrived since the last pass."""
 
-from itertools import chain, islice
-
 import msgspec
 
 from ...models.sentiment.emotions import Cooccurrence
 from ..events import Shelf
 from ..queries.shelves import shelves
-from ..reviews import listed
+from ..reviews import newest
 from ..store.interface import Collection, Store, key
 from ..store.transaction import Transaction, transact
 
@@ -32,8 +30,7 @@ def grow(store: Store, shelf: Shelf) -> Cooccurrence:
         size = shelves(store).get(shelf, 0)
         arrived = size - int(transaction.get(Collection.LEARNERS, key("counted", *shelf)) or 0)
         if arrived > 0:
-            newest = chain.from_iterable(listed(store, key("shelf", *shelf), newest_first=True))
-            batch = islice(newest, min(arrived, _MOST))
+            batch = newest(store, key("shelf", *shelf), min(arrived, _MOST))
             seen.add(f"{each.text_of('title')}. {each.text_of('text')}" for each in batch)
             transaction.put(Collection.LEARNERS, key("words", *shelf), msgspec.json.encode(seen))
             transaction.put(Collection.LEARNERS, key("counted", *shelf), b"%d" % size)

@@ -100,7 +100,7 @@ def _teach(transaction: Transaction, shelf: Shelf, made: list[Correction], chang
     if passed or withdrawn:
         versions.publish(transaction, shelf, course.weights if passed else {}, seen.emotions())
     if course.drifts > drifts:
-        log.info("%s/%s: the share of corrections that the learner foresees has changed.", *shelf)
+        log.info("%s: the share of corrections that the learner foresees has changed.", shelf)
     _save(transaction, shelf, _Progress(changes, course))
 
 

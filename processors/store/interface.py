@@ -3,11 +3,13 @@
 It knows nothing of reviews. `processors/contribution.py` decides what is counted.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Protocol
+from functools import partial
+from typing import Any, Protocol
 
 from ...models.errors import UserError
 
@@ -55,17 +57,28 @@ class Collection(StrEnum):
     """What is stored and has yet to be sent on."""
 
 
+Documents = dict[Collection, dict[str, bytes | None]]
+
+
+def _by_name(inner: Callable[[], object] = dict) -> Any:
+    return field(default_factory=partial(defaultdict, inner))
+
+
 @dataclass(slots=True)
 class Change:
     """Writes that happen together, and only if the `expected` documents are still as read."""
 
-    expected: dict[tuple[Collection, str], bytes | None] = field(default_factory=dict)
-    documents: dict[tuple[Collection, str], bytes | None] = field(default_factory=dict)
+    expected: Documents = _by_name()
+    documents: Documents = _by_name()
     """None deletes."""
-    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    counts: dict[str, dict[str, int]] = _by_name(partial(defaultdict, int))
     """By counter and field, the amount to add. A field that reaches zero is removed."""
-    entries: dict[tuple[str, str], bool] = field(default_factory=dict)
+    entries: dict[str, dict[str, bool]] = _by_name()
     """By index and entry: whether it is to be there."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(any(part.values()) for part in (self.documents, self.counts, self.entries))
 
 
 class Store(Protocol):
@@ -90,8 +103,14 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
-def pages(store: Store, index: str, *, descending: bool = False) -> Iterator[list[str]]:
+def pages(
+    store: Store, index: str, *, descending: bool = False, limit: int = sys.maxsize
+) -> Iterator[list[str]]:
+    """An index's first `limit` entries, a page at a time."""
     after = None
-    while page := store.entries(index, after=after, limit=_PAGE, descending=descending):
+    for done in range(0, limit, _PAGE):
+        size = min(_PAGE, limit - done)
+        if not (page := store.entries(index, after=after, limit=size, descending=descending)):
+            return
         yield page
         after = page[-1]

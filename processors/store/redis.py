@@ -90,22 +90,26 @@ class RedisStore:
             ("absent", self._hash(collection), key, "")
             if value is None
             else ("equal", self._hash(collection), key, value)
-            for (collection, key), value in change.expected.items()
+            for collection, documents in change.expected.items()
+            for key, value in documents.items()
         ]
         steps += [
             ("delete", self._hash(collection), key, "")
             if value is None
             else ("put", self._hash(collection), key, value)
-            for (collection, key), value in change.documents.items()
+            for collection, documents in change.documents.items()
+            for key, value in documents.items()
         ]
         steps += [
             ("add", f"{root}counter:{counter}", field, str(amount))
-            for (counter, field), amount in change.counts.items()
+            for counter, fields in change.counts.items()
+            for field, amount in fields.items()
             if amount
         ]
         steps += [
             ("list" if kept else "unlist", f"{root}index:{index}", entry, "")
-            for (index, entry), kept in change.entries.items()
+            for index, entries in change.entries.items()
+            for entry, kept in entries.items()
         ]
         return steps
 

@@ -10,9 +10,10 @@ from typing import Any
 from filelock import FileLock
 
 from ...models.errors import UserError
-from .interface import FORMAT, Change, Collection, StoreError
+from .interface import FORMAT, Change, Collection, Documents, StoreError
 
 _SCHEMA = f"""
+PRAGMA page_size = 8192;
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE documents (collection TEXT, key TEXT, value BLOB, PRIMARY KEY (collection, key));
@@ -26,12 +27,19 @@ _SETTINGS = """
 PRAGMA synchronous = FULL;
 PRAGMA secure_delete = ON;
 PRAGMA cache_size = -65536;
-PRAGMA wal_autocheckpoint = 16384;
+PRAGMA wal_autocheckpoint = 4096;
 """
-_PUT = "INSERT INTO documents VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value"
+# With OR FAIL, a statement of many rows keeps no journal of its own: the transaction's is enough.
+_PUT = "INSERT OR FAIL INTO documents VALUES {} ON CONFLICT DO UPDATE SET value = excluded.value"
 _ADD = (
-    "INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value"
+    "INSERT OR FAIL INTO counts VALUES {} ON CONFLICT DO UPDATE SET value = value + excluded.value"
 )
+_LIST = "INSERT OR IGNORE INTO entries VALUES {}"
+_ANY = "SELECT 1 FROM documents WHERE collection = ? LIMIT 1"
+_DELETE = "DELETE FROM documents WHERE collection = ? AND key = ?"
+_DROP_ZERO = "DELETE FROM counts WHERE counter = ? AND field = ? AND value = 0"
+_UNLIST = "DELETE FROM entries WHERE name = ? AND entry = ?"
+_ROWS_PER_INSERT = 200
 _KEYS_PER_QUERY = 500
 _PATIENCE_SECONDS = 120
 
@@ -55,40 +63,22 @@ class SqliteStore:
             )
 
     def commit(self, change: Change) -> bool:
-        # Rows sorted by key touch each page of the tree once.
-        counts = sorted((*at, amount) for at, amount in change.counts.items() if amount)
-        entries = sorted(change.entries.items())
         with self._connection() as db, db:
             db.execute("BEGIN IMMEDIATE")
-            for collection in {collection for collection, _ in change.expected}:
-                expected = {
-                    at[1]: was for at, was in change.expected.items() if at[0] == collection
-                }
+            for collection, expected in change.expected.items():
                 if self.get(collection, list(expected)) != list(expected.values()):
                     return False
-            written = change.documents.items()
-            db.executemany(_PUT, [(*at, value) for at, value in written if value is not None])
-            db.executemany(
-                "DELETE FROM documents WHERE collection = ? AND key = ?",
-                [at for at, value in written if value is None],
-            )
-            db.executemany(_ADD, counts)
-            db.executemany(
-                "DELETE FROM counts WHERE counter = ? AND field = ? AND value = 0",
-                [(counter, field) for counter, field, amount in counts if amount < 0],
-            )
-            db.executemany(
-                "INSERT OR IGNORE INTO entries VALUES (?, ?)", [at for at, kept in entries if kept]
-            )
-            db.executemany(
-                "DELETE FROM entries WHERE name = ? AND entry = ?",
-                [at for at, kept in entries if not kept],
-            )
+            _write_documents(db, change.documents)
+            _write_counts(db, change.counts)
+            _write_entries(db, change.entries)
         return True
 
     def get(self, collection: Collection, keys: Sequence[str]) -> list[bytes | None]:
         found: dict[str, bytes] = {}
         with self._connection() as db:
+            # Every batch is looked up among the corrections and the erased, which are often empty.
+            if len(keys) > _KEYS_PER_QUERY and not db.execute(_ANY, (collection,)).fetchall():
+                return [None] * len(keys)
             for at in range(0, len(keys), _KEYS_PER_QUERY):
                 some = keys[at : at + _KEYS_PER_QUERY]
                 marks = ",".join("?" * len(some))
@@ -121,6 +111,7 @@ class SqliteStore:
         return [entry for (entry,) in self._rows(query, index, *bound, limit)]
 
     def close(self) -> None:
+        """It opens again if it is used. No connection may be open across a fork."""
         while self._connections:
             self._connections.popitem()[1].close()
 
@@ -144,3 +135,57 @@ class SqliteStore:
             raise StoreError(
                 f"Could not use {self._path}: {error}. What was stored before is unchanged."
             ) from error
+
+
+def _write_documents(db: sqlite3.Connection, documents: Documents) -> None:
+    put: list[object] = []
+    deleted = []
+    for collection, values in documents.items():
+        name = str(collection)  # A plain string is quicker to bind.
+        for key, value in values.items():
+            if value is None:
+                deleted.append((name, key))
+            else:
+                put += name, key, value
+    _insert(db, _PUT, put, width=3)
+    db.executemany(_DELETE, deleted)
+
+
+def _write_counts(db: sqlite3.Connection, counts: dict[str, dict[str, int]]) -> None:
+    """In order of key, here and for entries, so that each page of the tree is visited once."""
+    added: list[object] = []
+    lowered = []
+    for counter in sorted(counts):
+        fields = counts[counter]
+        for field in sorted(fields):
+            if amount := fields[field]:
+                added += counter, field, amount
+                if amount < 0:
+                    lowered.append((counter, field))
+    _insert(db, _ADD, added, width=3)
+    db.executemany(_DROP_ZERO, lowered)
+
+
+def _write_entries(db: sqlite3.Connection, indexes: dict[str, dict[str, bool]]) -> None:
+    listed: list[object] = []
+    unlisted = []
+    for index in sorted(indexes):
+        entries = indexes[index]
+        for entry in sorted(entries):
+            if entries[entry]:
+                listed += index, entry
+            else:
+                unlisted.append((index, entry))
+    _insert(db, _LIST, listed, width=2)
+    db.executemany(_UNLIST, unlisted)
+
+
+def _insert(db: sqlite3.Connection, statement: str, cells: list[object], width: int) -> None:
+    """`cells` are rows laid end to end. Many to a statement take two thirds of the time."""
+    done = 0
+    for rows in (_ROWS_PER_INSERT, 1):
+        size = rows * width
+        starts = range(done, len(cells) - size + 1, size)
+        marks = ",".join([f"({','.join('?' * width)})"] * rows)
+        db.executemany(statement.format(marks), [cells[at : at + size] for at in starts])
+        done += len(starts) * size

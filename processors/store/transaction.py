@@ -15,21 +15,24 @@ class Transaction:
         self.store = store
         self.change = Change()
 
-    def read(self, collection: Collection, keys: Iterable[str]) -> dict[str, bytes]:
-        """Those of the documents that exist."""
-        expected, written = self.change.expected, self.change.documents
-        wanted = [(collection, key) for key in dict.fromkeys(keys)]
-        if unread := [address for address in wanted if address not in expected]:
-            stored = self.store.get(collection, [key for _, key in unread])
-            expected.update(zip(unread, stored, strict=True))
-        found = ((address[1], written.get(address, expected[address])) for address in wanted)
-        return {key: value for key, value in found if value is not None}
+    def read(
+        self, collection: Collection, keys: Iterable[str], *, claim: bool = True
+    ) -> dict[str, bytes]:
+        """Those of the documents that exist. With no `claim`, others may change them meanwhile."""
+        expected = self.change.expected[collection] if claim else {}
+        written = self.change.documents[collection]
+        wanted = dict.fromkeys(keys)
+        if unread := [key for key in wanted if key not in expected]:
+            expected.update(zip(unread, self.store.get(collection, unread), strict=True))
+        return {
+            key: value for key in wanted if (value := written.get(key, expected[key])) is not None
+        }
 
     def get(self, collection: Collection, key: str) -> bytes | None:
         return self.read(collection, [key]).get(key)
 
     def put(self, collection: Collection, key: str, value: bytes | None) -> None:
-        self.change.documents[collection, key] = value
+        self.change.documents[collection][key] = value
 
 
 def transact(store: Store, work: Callable[[Transaction], T]) -> T:
@@ -37,6 +40,5 @@ def transact(store: Store, work: Callable[[Transaction], T]) -> T:
     while True:
         transaction = Transaction(store)
         result = work(transaction)
-        change = transaction.change
-        if not (change.documents or change.counts or change.entries) or store.commit(change):
+        if transaction.change.is_empty or store.commit(transaction.change):
             return result

@@ -1,5 +1,6 @@
 """The `aspectstream` command. Commands import what they need when run, so --help is quick."""
 
+import gc
 import sys
 
 import click
@@ -60,6 +61,8 @@ def main() -> None:
         _fail(str(error))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+    finally:
+        gc.freeze()  # Spares the last collection, which would walk every module and cache.
 
 
 def _fail(message: str) -> None:

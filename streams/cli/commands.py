@@ -8,6 +8,7 @@ import dataclasses
 import inspect
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
+from functools import cache
 from inspect import Parameter
 from pathlib import Path
 from types import NoneType, UnionType
@@ -81,6 +82,7 @@ def _mark_in(annotation: Any) -> Option | Argument:
     return get_args(annotation)[1] if get_origin(annotation) is Annotated else Argument()
 
 
+@cache
 def _parameter(name: str, annotation: Any, default: Any, variables: bool) -> click.Parameter:
     mark, (kind, many) = _mark_in(annotation), _innermost(annotation)
     about: dict[str, Any] = {"type": _click_type(kind, mark)}

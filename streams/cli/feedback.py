@@ -49,7 +49,7 @@ def feedback(
             verdict = "are withheld until they prove better than the live ones"
             if not now.withheld:
                 verdict = f"are published as version {now.version}"
-            log.info("%s/%s: the new weights %s.", *shelf, verdict)
+            log.info("%s: the new weights %s.", shelf, verdict)
 
 
 def evaluate(

@@ -22,8 +22,8 @@ def recommend(
     output: Output = None,
 ) -> None:
     """Print a line for each user: products that they have not reviewed, and why."""
-    from ...processors.people.counting import user_ids
     from ...processors.people.fitting import refit
+    from ...processors.queries.profiles import user_ids
     from ...processors.queries.recommendations import Recommendations, Recommender
     from ..files.writing import write_rows
     from ..state.backend import connect

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
 import msgspec
@@ -65,6 +65,10 @@ class Cluster:
         applied = apply(self.store, tagged, live=live)
         relay(broker, self.store)
         return applied
+
+    def record_history(self, batches: Iterable[Sequence[TaggedReview]]) -> Iterator[list[Applied]]:
+        """A batch at a time, since Redis answers nobody else during a commit."""
+        return (self.record(batch, live=False) for batch in batches)
 
     def submit(self, reviews: Sequence[Review]) -> None:
         self.ready_broker().send(Topic.REVIEWS, inbox_records(reviews, Origin.LIVE))

@@ -28,29 +28,32 @@ class Unsent(NamedTuple):
 
 def unsent_in(change: Change, logged: Sequence[TaggedReview]) -> list[Unsent]:
     """`logged` are the reviews that the change was made from, if they came from the log."""
-    unsent = []
+    unsent = [
+        Unsent(Kind.DOCUMENT, collection, key)
+        for collection, documents in change.documents.items()
+        if collection not in DERIVED and collection is not Collection.REVIEWS
+        for key in documents
+    ]
+    held = change.expected.get(Collection.REVIEWS, {})
     in_log = {Place.of(review): review.review_id for review in logged}
     superseded: set[Place] = set()
     newest: dict[str, Place] = {}
     users = set()
-    for address, value in change.documents.items():
-        collection, key = address
-        if collection is Collection.REVIEWS and value:
-            review = reviews.decode(value)
-            newest[key] = Place.of(review)
-            users.add(review.user_id)
-            if replaced := change.expected.get(address):
-                earlier = reviews.decode(replaced)
-                users.add(earlier.user_id)
-                if (place := Place.of(earlier)) != newest[key]:
-                    superseded.add(place)
-            if newest[key] in in_log:
-                continue
-        if collection not in DERIVED:
-            unsent.append(Unsent(Kind.DOCUMENT, collection, key))
+    for review_id, value in change.documents.get(Collection.REVIEWS, {}).items():
+        assert value, "A deleted review leaves a marker."
+        review = reviews.decode(value)
+        newest[review_id] = Place.of(review)
+        users.add(review.user_id)
+        if replaced := held.get(review_id):
+            earlier = reviews.decode(replaced)
+            users.add(earlier.user_id)
+            if (place := Place.of(earlier)) != newest[review_id]:
+                superseded.add(place)
+        if newest[review_id] not in in_log:
+            unsent.append(Unsent(Kind.DOCUMENT, Collection.REVIEWS, review_id))
     for place, review_id in in_log.items():
-        if review_id not in newest and (held := change.expected[Collection.REVIEWS, review_id]):
-            newest[review_id] = Place.of(reviews.decode(held))
+        if review_id not in newest and (stored := held[review_id]):
+            newest[review_id] = Place.of(reviews.decode(stored))
         if review_id in newest and place.key != newest[review_id].key:
             superseded.add(place)
     unsent += [Unsent(Kind.SUPERSEDED, *place) for place in superseded]

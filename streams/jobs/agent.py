@@ -59,11 +59,11 @@ class Agent:
         for shelf, reviews in shelves(self._store).items():
             if self._pipeline.taggers.get(shelf.language):
                 retrain = partial(self._retrain_if_due, shelf, reviews)
-                self._attempt(f"retrain {'/'.join(shelf)}", retrain)
+                self._attempt(f"retrain {shelf}", retrain)
 
     def _retrain_if_due(self, shelf: Shelf, reviews: int) -> None:
         if cause := self._triggers.cause(shelf, reviews, datetime.now(UTC)):
-            log.info("Retraining %s/%s: %s.", *shelf, cause)
+            log.info("Retraining %s: %s.", shelf, cause)
             log.info("%s", self._learner.retrain(self._store, shelf, cause))
             self._pipeline.retag(shelf)
 

@@ -68,9 +68,9 @@ class ImportReport:
             self.unchanged += 1
 
     def count(self, outcome: Applied) -> None:
-        review, found, accepted = outcome
+        review, found = outcome.review, outcome.found
         was_there = found is not None and not found.deleted
-        if not accepted:
+        if not outcome.accepted:
             self.count_outranked(review, not was_there)
         elif review.deleted:
             self.deleted += 1
@@ -137,6 +137,7 @@ class Import:
         if review.deleted:
             return False  # It should not overtake the review that it deletes.
         shelf = shelf_of(review)
+        review.language = shelf.language  # Tagging need not detect it again.
         if shelf in self._ready or not self._pipeline.taggers.get(shelf.language):
             return True
         self._samples[shelf].offer(review)
@@ -167,7 +168,7 @@ class Import:
             if tried or not self._pipeline.taggers.get(shelf.language):
                 continue
             try:
-                with progress(f"Learning the aspects of {'/'.join(shelf)}", measured=False):
+                with progress(f"Learning the aspects of {shelf}", measured=False):
                     sample = self._samples.pop(shelf, None)
                     self._learner.retrain(self._store, shelf, "first lexicon", sample, arriving)
             except UserError as error:

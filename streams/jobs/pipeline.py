@@ -27,8 +27,8 @@ class Pipeline:
 
     def record_history(self, batches: Iterable[Sequence[Review]]) -> Iterator[list[Applied]]:
         """Tag and store reviews that are not arriving live, and so call no webhook."""
-        for tagged in tag_batches(self.tagging, batches, before_fork=self.store.close):
-            yield self.backend.record(tagged, live=False)
+        tagged = tag_batches(self.tagging, batches, before_fork=self.store.close)
+        return self.backend.record_history(tagged)
 
     def retag(self, shelf: Shelf) -> None:
         """Bring a shelf's reviews up to its live lexicon."""

@@ -17,7 +17,7 @@ def arrive(review: Review, received: int, position: int) -> None:
 def news_in(applied: Iterable[Applied]) -> list[TaggedReview]:
     """New reviews, edits and deletions. A re-tag or a correction keeps its review's revision."""
     return [
-        review
-        for review, found, accepted in applied
-        if accepted and (found is None or found.revision != review.revision)
+        each.review
+        for each in applied
+        if each.accepted and (each.found is None or each.found.revision != each.review.revision)
     ]

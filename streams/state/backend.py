@@ -1,6 +1,6 @@
 """The two ways to run, behind one interface. Commands and routes use no other."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Protocol
 
@@ -19,6 +19,9 @@ class Backend(Protocol):
 
     def record(self, tagged: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
         """Make tagged reviews durable, and count them."""
+
+    def record_history(self, batches: Iterable[Sequence[TaggedReview]]) -> Iterator[list[Applied]]:
+        """The same for reviews that are not live, in commits of whatever size suits the store."""
 
     def submit(self, reviews: Sequence[Review]) -> None:
         """Make reviews that are arriving now durable. They are tagged and counted soon after."""

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -36,8 +36,9 @@ _BATCH = 500
 def changes(documents: Iterable[Document]) -> Iterator[Change]:
     """Changes that write the documents, and the index entries that belong with them."""
     for batch in _batches(documents):
-        change = Change(documents=dict(batch))
+        change = Change()
         for (collection, key), value in batch:
+            change.documents[collection][key] = value
             if collection is Collection.ALERTS:
                 alerts.reindex(change, key, value)
         yield change
@@ -85,11 +86,9 @@ def _snapshot(database: Path, copy: Path) -> None:
 
 def _copy(source: Store, target: Backend) -> int:
     _copy_documents(source, target.store)
-    copied = 0
-    for batch in _batches(source.documents(Collection.REVIEWS)):
-        stored = [reviews.decode(value) for _, value in batch]
-        target.record(stored, live=False)
-        copied += sum(not review.deleted for review in stored)
+    stored = (reviews.decode(value) for _, value in source.documents(Collection.REVIEWS))
+    applied = chain.from_iterable(target.record_history(_batches(stored)))
+    copied = sum(not each.review.deleted for each in applied)
     judge_history(target.store)
     target.record([], live=False)  # On a cluster this returns once Kafka has everything.
     return copied

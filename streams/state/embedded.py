@@ -2,15 +2,16 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from ...models.errors import UserError
-from ...processors.applying import Applied, apply
+from ...processors.applying import Applied, apply, apply_history
 from ...processors.events import Review, TaggedReview
+from ...processors.queries.shelves import shelves
 from ...processors.store.sqlite import SqliteStore
 from ..settings import Settings
 from .arrival import arrive, news_in
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ...processors.tagging import Tagging
 
 DATABASE = "state.sqlite"
+_STORED_PER_BATCH, _MOST_BATCHES = 2000, 16
 _PARTS, _SMALLEST_PART = 3, 32
 """A large post is tagged on several cores."""
 
@@ -41,11 +43,17 @@ class Embedded:
         self._received = self._position = 0
 
     def record(self, tagged: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
-        applied = apply(self.store, tagged, live=live)
-        if self._listeners and (news := news_in(applied)):
-            for listener in tuple(self._listeners):
-                listener(news)
-        return applied
+        return self._announced(apply(self.store, tagged, live=live))
+
+    def record_history(self, batches: Iterable[Sequence[TaggedReview]]) -> Iterator[list[Applied]]:
+        """A commit rewrites a page for most rows that it touches, so a larger store shares more."""
+        remaining = iter(batches)
+        for first in remaining:
+            more = min(
+                1 + sum(shelves(self.store).values()) // _STORED_PER_BATCH, _MOST_BATCHES - 1
+            )
+            together = chain([first], islice(remaining, more))
+            yield self._announced(apply_history(self.store, together))
 
     def submit(self, reviews: Sequence[Review]) -> None:
         from .. import metrics
@@ -85,6 +93,12 @@ class Embedded:
 
     def close(self) -> None:
         self.store.close()
+
+    def _announced(self, applied: list[Applied]) -> list[Applied]:
+        if self._listeners and (news := news_in(applied)):
+            for listener in tuple(self._listeners):
+                listener(news)
+        return applied
 
     @cached_property
     def _tagging(self) -> "Tagging":

@@ -23,6 +23,9 @@ def progress(task: str, *, measured: bool = True) -> Iterator[Callable[[float], 
     name = TextColumn("{task.description}", markup=False)
     columns = (name, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+    # With no thread to redraw it, the command is free to fork.
+    with Progress(
+        *columns, console=console, auto_refresh=not measured, transient=True, redirect_stdout=False
+    ) as bar:
         line = bar.add_task(task, total=1 if measured else None)
-        yield lambda share: bar.update(line, completed=share)
+        yield lambda share: bar.update(line, completed=share, refresh=True)

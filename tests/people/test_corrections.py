@@ -47,7 +47,7 @@ def test_it_survives_a_rebuild_from_the_documents_and_the_uncorrected_review(sho
     tagged = shop.add(REVIEW)
     shop.correct(BASS_IS_GOOD)
     rebuilt = Shop(open_store(), shop.taggers)
-    kept = {at: value for at, value in shop.dump().items() if at[0] == Collection.CORRECTIONS}
+    kept = {Collection.CORRECTIONS: dict(shop.store.documents(Collection.CORRECTIONS))}
     rebuilt.store.commit(Change(documents=kept))
     rebuilt.record(tagged)
     assert rebuilt.get("r") == shop.get("r")

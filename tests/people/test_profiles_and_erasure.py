@@ -63,12 +63,12 @@ def test_nothing_of_an_erased_user_is_left_or_comes_back(shop):
     learn(shop.store)
     refit(shop.store)
     letters = {
-        (Collection.REJECTED, name): msgspec.json.encode(
+        name: msgspec.json.encode(
             Rejected(source="reviews", position=0, reason="cut short", original=original)
         )
         for name, original in [("1", b'{"user_id": "zelda", "te'), ("2", b'{"user_id": "zeldas"')]
     }
-    shop.store.commit(Change(documents=letters))
+    shop.store.commit(Change(documents={Collection.REJECTED: letters}))
     assert b"xylophone" in shop.dump()[Collection.LEARNERS, "words\x1fmusic\x1fen"]
 
     assert erase(shop.store, shop.record, "zelda") == Erased(reviews=21, dead_letters=1)

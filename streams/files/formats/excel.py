@@ -53,7 +53,8 @@ class Workbook(Grid):
         for name, header in self._headers.items():
             for row in self._rows_under(header, self._lines(name)):
                 self._progress = (before + row.position) / total
-                yield row._replace(position=before + row.position)
+                row.position += before
+                yield row
             before += self._height(name)
 
     def progress(self) -> float:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -13,7 +13,7 @@ Recogniser = Callable[[str], bool]
 """Whether a name is one that the reader is looking for. It is how headers and records are found."""
 
 
-class Row(NamedTuple):
+class Row(msgspec.Struct, gc=False):
     position: int
     fields: dict[str, Any]
     raw: Any = None
