@@ -9,11 +9,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 COMMAND = str(Path(sys.executable).with_name("aspectstream"))
 Row = dict[str, Any]
+_SHOP_STREAMS = ("tablets", "household", "musical-instruments", "apparel", "hotels")
 
 
 class Run(NamedTuple):
@@ -38,6 +40,16 @@ def read_rows(path: Path) -> Iterator[Row]:
         yield from map(json.loads, lines)
 
 
+def endless_shop(data: Path) -> Iterator[Row]:
+    """Five streams in turn as one category, and then again with new reviews, products and users."""
+    for lap in count():
+        streams = [read_rows(data / "streams" / f"{name}.jsonl.gz") for name in _SHOP_STREAMS]
+        for rows in zip(*streams, strict=False):
+            for row in rows:
+                ids = {name: f"{row[name]}-{lap}" for name in row if name.endswith("_id")}
+                yield row | ids | {"category": "shop"}
+
+
 def write_rows(path: Path, rows: Iterable[Row]) -> Path:
     with path.open("w", encoding="utf-8") as lines:
         lines.writelines(json.dumps(row) + "\n" for row in rows)
@@ -55,8 +67,12 @@ def measure(command: Sequence[str], *, cores: int | None = None) -> Run:
         # A child inherits its parent's peak memory, so GNU time stands between them.
         timed = ["/usr/bin/time", "-f", "%M", "-o", memory.name, *pinned, *command]
         before, started = os.times(), time.perf_counter()
-        subprocess.run(timed, stdin=subprocess.DEVNULL, stdout=output, check=True)
+        done = subprocess.run(
+            timed, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE
+        )
         seconds, after = time.perf_counter() - started, os.times()
+        if done.returncode:
+            sys.exit(f"{' '.join(command)} failed: {done.stderr.decode()}")
         output.seek(0)
         cpu_seconds = sum(after[2:4]) - sum(before[2:4])
         return Run(output.read(), seconds, cpu_seconds, int(memory.read()) / 1024)

@@ -6,40 +6,22 @@ Each run adds its own reviews to it.
 
 import json
 import random
-import subprocess
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from http.client import HTTPConnection
 from itertools import count, cycle, islice
 from pathlib import Path
 from threading import Event
-from typing import Any
 from urllib.parse import quote
 
 import numpy as np
-from common import COMMAND, Row, arguments, aspectstream, read_rows, write_rows
+from client import Client, serving
+from common import Row, arguments, aspectstream, read_rows, write_rows
 
 STREAMS = ("hotels", "tablets")
 BATCH = 1000
-
-
-class Client:
-    def __init__(self, address: str) -> None:
-        self._connection = HTTPConnection(address)
-
-    def call(self, path: str, body: bytes | None = None) -> tuple[float, Any]:
-        """Milliseconds, and the reply."""
-        started = time.perf_counter()
-        self._connection.request("POST" if body else "GET", f"/v1/{path}", body)
-        reply = self._connection.getresponse()
-        content = reply.read()
-        taken = (time.perf_counter() - started) * 1000
-        assert reply.status == 200, (path, content)
-        return taken, json.loads(content)
 
 
 def copies(rows: list[Row]) -> Iterator[Row]:
@@ -53,19 +35,6 @@ def copies(rows: list[Row]) -> Iterator[Row]:
 
 def batches(rows: Iterator[Row], reviews: int) -> list[bytes]:
     return [json.dumps(list(islice(rows, BATCH))).encode() for _ in range(reviews // BATCH)]
-
-
-@contextmanager
-def serving(state: Path) -> Iterator[str]:
-    words = [COMMAND, "serve", "--state", str(state), "--port", "0", "--retrain-after", "10000000"]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
-        assert server.stderr
-        try:
-            yield (
-                next(line for line in server.stderr if "http://" in line).split("//")[1].split()[0]
-            )
-        finally:
-            server.terminate()
 
 
 def rate_of_run(state: Path, rows: Iterator[Row], reviews: int, folder: Path) -> float:

@@ -1,13 +1,10 @@
 """Time `run`: from nothing, beside `tag` once a lexicon is in place, and as the input grows."""
 
 import tempfile
-from collections.abc import Iterator
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 
-from common import Row, Run, arguments, aspectstream, read_rows, write_rows
-
-LARGE_STREAMS = ("tablets", "household", "musical-instruments", "apparel", "hotels")
+from common import Run, arguments, aspectstream, endless_shop, write_rows
 
 
 def first_run(stream: Path, folder: Path) -> Path:
@@ -44,16 +41,6 @@ def growth(data: Path, sizes: list[int], folder: Path) -> None:
         run = aspectstream("run", file, "--state", folder / f"size-{size}")
         stored = (folder / f"size-{size}" / "state.sqlite").stat().st_size
         print(f"run on {size:,}: {show(run)}, {stored / size / 1000:.1f} kB stored a review")
-
-
-def endless_shop(data: Path) -> Iterator[Row]:
-    """Five streams in turn as one category, and then again under new ids."""
-    for lap in count():
-        streams = [read_rows(data / "streams" / f"{name}.jsonl.gz") for name in LARGE_STREAMS]
-        for rows in zip(*streams, strict=False):
-            for row in rows:
-                ids = {name: f"{row[name]}-{lap}" for name in row if name.endswith("_id")}
-                yield row | ids | {"category": "shop"}
 
 
 def show(run: Run) -> str:

@@ -1,12 +1,14 @@
 """The default method: the tagger's terms, grouped by meaning, with topics and a hierarchy."""
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 import numpy as np
 
 from ..lexicon.forms import normal_form
 from ..lexicon.lexicon import OVERALL, Lexicon
+from ..topics.cleaning import Topic
 from .anchors import borne_out, with_own
 from .choosing import Scales
 from .compounds import owners_of_aspects, product_compounds, subjects_of
@@ -21,7 +23,7 @@ from .opinions import implied_counts, tie_opinions
 from .options import BuildOptions
 from .placing import place_terms
 from .products import is_product_type, product_names
-from .space import TermSpace
+from .space import TermSpace, sure_to_be_embedded
 from .terms import Usage, spellings, usages
 from .theme import Theme
 from .vectors import word_vectors
@@ -38,7 +40,7 @@ def default_themes(
     without: Collection[Stage] = (),
 ) -> list[Theme]:
     """Learn a category's themes. `without` leaves stages out, to measure what each is worth."""
-    space = TermSpace(corpus, load_encoder(options.encoder), word_vectors(corpus, options))
+    space, topics = _space_and_topics(corpus, options)
     familiar = familiar_in(corpus.language)
     anchors = with_own([] if "familiar aspects" in without else familiar.anchors, previous)
 
@@ -73,7 +75,6 @@ def default_themes(
     opinions = {} if "opinion words" in without else tie_opinions(corpus, homes, groups)
     cues: dict[str, int] = {}
     if groups and "ADM-LDA" not in without:
-        topics = sentence_topics(corpus, options.seed)
         topics = topics if "cleaning" in without else cleaned(topics, corpus, space)
         centres = np.array([core.centre(group.terms) for group in groups])
         found = topic_words(topics, homes | opinions, centres, space).items()
@@ -94,6 +95,16 @@ def default_themes(
         themes.append(Theme(name, terms, subs, _of(opinions, number), _of(cues, number)))
     names = sorted(products - homes.keys(), key=lambda term: (-counts.get(term, 0), term))
     return [*themes, Theme(OVERALL, names)]
+
+
+def _space_and_topics(corpus: Corpus, options: BuildOptions) -> tuple[TermSpace, list[Topic]]:
+    """The three slow steps. All leave the interpreter's lock, so they can share two cores."""
+    encoder = load_encoder(options.encoder)
+    with ThreadPoolExecutor(1) as other_core:
+        local = other_core.submit(word_vectors, corpus, options)
+        topics = sentence_topics(corpus, options.seed)
+        encoder.embed(sure_to_be_embedded(corpus))
+    return TermSpace(corpus, encoder, local.result()), topics
 
 
 def _products(

@@ -1,6 +1,7 @@
 """Sentence encoders: two that need no PyTorch, or any sentence-transformers model."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,6 +21,7 @@ _FILES = {
 }
 _MAX_TOKENS = 256
 _BATCH_TOKENS = 512
+_THREADS = 2
 _REMEMBERED = 30_000
 
 
@@ -98,14 +100,20 @@ class _MeanPooling:
         by_length: dict[int, list[int]] = {}
         for row, ids in enumerate(pieces):
             by_length.setdefault(len(ids), []).append(row)
-        vectors: dict[int, Floats] = {}
-        for length, rows in by_length.items():
-            size = _BATCH_TOKENS // length
-            for start in range(0, len(rows), size):
-                batch = rows[start : start + size]
-                states = self._network(np.array([pieces[row] for row in batch], np.int64))
-                vectors.update(zip(batch, states.mean(axis=1), strict=True))
-        return np.stack([vectors[row] for row in range(len(texts))])
+        batches = [
+            rows[start : start + _BATCH_TOKENS // length]
+            for length, rows in by_length.items()
+            for start in range(0, len(rows), _BATCH_TOKENS // length)
+        ]
+
+        def means(batch: list[int]) -> Floats:
+            states = self._network(np.array([pieces[row] for row in batch], np.int64))
+            return np.asarray(states.mean(axis=1))
+
+        # Each batch keeps to one thread, so that the number of cores changes no result.
+        with ThreadPoolExecutor(_THREADS) as pool:
+            vectors = np.concatenate(list(pool.map(means, batches)))
+        return vectors[np.argsort(np.concatenate(batches))]
 
 
 def _sentence_transformer(name: str) -> Callable[[list[str]], Floats]:

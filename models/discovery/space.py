@@ -1,6 +1,7 @@
 """Term vectors that join general meaning with the way that one category's reviews use a term."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -19,6 +20,16 @@ _ENOUGH_WORDS = 50_000
 """Vectors trained on this many words get half of their full share."""
 
 
+def sure_to_be_embedded(corpus: Corpus) -> list[str]:
+    """An encoder that is given these early will remember them."""
+    terms = islice(corpus.term_counts, _COMMON_WORDS)
+    return [*corpus.vocabulary[:_COMMON_WORDS], *_familiar_terms(corpus), *terms]
+
+
+def _familiar_terms(corpus: Corpus) -> list[str]:
+    return [term for each in familiar_in(corpus.language).anchors for term in each.all_terms]
+
+
 class TermSpace:
     """The encoder's vectors beside the corpus's own, centred so that unrelated terms score 0."""
 
@@ -26,8 +37,7 @@ class TermSpace:
         common = corpus.vocabulary[:_COMMON_WORDS]
         self._local = Centred(local, common)
         self._general = Centred(general, common)
-        aspects = [term for each in familiar_in(corpus.language).anchors for term in each.all_terms]
-        self._broad = Centred(general, aspects or common)
+        self._broad = Centred(general, _familiar_terms(corpus) or common)
         self.trust = 1 if corpus.language == "en" else _MULTILINGUAL_TRUST
         self._share = _LOCAL_SHARE * len(corpus.words) / (len(corpus.words) + _ENOUGH_WORDS)
 

@@ -6,11 +6,11 @@ The tests keep all that they need in their own state, so batch sizes make no dif
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from uuid import uuid4
 
-from .. import reviews
+from .. import lexicons, reviews
 from ..entries import entry_of
 from ..events import TaggedReview, version_in
 from ..store.interface import Collection, Store
@@ -96,6 +96,7 @@ def _test(
     states = _states(transaction, {subject for found in happened for subject, _ in found})
     counters = list({subject.trials for subject in states})
     before = dict(zip(counters, transaction.store.counts(counters), strict=True))
+    lexicon = cache(partial(lexicons.version, transaction.store))
     since, raised = transaction.change.counts, []
     for review, found in zip(batch, happened, strict=True):
         shelf, version = review.shelf, str(version_in(review.lexicon))
@@ -111,9 +112,10 @@ def _test(
             state.recent.append((state.watch.latest, review.review_id))
             del state.recent[:-_EVENTS_REMEMBERED]
             if alarm:
+                tagged_by = lexicon(shelf, int(version))
                 changed = len(before[counter] | since[counter]) > 1
                 alert = raise_alert(
-                    transaction, subject, state, alarm, review, lexicon_changed=changed
+                    transaction, subject, state, alarm, review, tagged_by, lexicon_changed=changed
                 )
                 raised += [(alert, review)] if alert else []
     for subject, state in states.items():

@@ -8,10 +8,10 @@ from ...models.insights.watch import Alarm
 from ...models.lexicon.lexicon import Lexicon
 from ...models.lexicon.matcher import Matcher
 from ...models.tagger.reading import Finding
-from .. import lexicons, reviews
+from .. import reviews
 from ..contribution import term_form
 from ..entries import entry_of
-from ..events import TaggedReview, version_in
+from ..events import TaggedReview
 from ..store.interface import Collection, key
 from ..store.transaction import Transaction
 from . import records
@@ -30,11 +30,11 @@ def raise_alert(
     state: State,
     alarm: Alarm,
     review: TaggedReview,
+    lexicon: Lexicon,
     *,
     lexicon_changed: bool,
 ) -> Alert | None:
-    """`review` raised the alarm. `lexicon_changed` says that the test spans several versions."""
-    lexicon = lexicons.version(transaction.store, subject.shelf, version_in(review.lexicon))
+    """`review`, as `lexicon` tagged it, raised the alarm. The test may span other versions too."""
     witnesses = _witnesses(transaction, subject, state, alarm) or [review]
     if lexicon_changed:
         if (confirmed := _confirm(transaction, subject, state, alarm, witnesses, lexicon)) is None:
@@ -157,11 +157,7 @@ def _same_incident(transaction: Transaction, alert: Alert) -> Alert | None:
     turn = key("raising", alert.category)
     transaction.get(Collection.WATCHES, turn)
     transaction.put(Collection.WATCHES, turn, alert.id.encode())
-    index = records.index_of(alert.category, alert.product_id if alert.aspect_id else None)
-    store = transaction.store
-    entries = store.entries(index, limit=_ALERTS_COMPARED, descending=True)
-    for other in records.load(store, entries):
-        shared = other.id == alert.id or not set(other.review_ids).isdisjoint(alert.review_ids)
-        if shared and Subject.of(other) == Subject.of(alert):
-            return other
-    return None
+    store, cited = transaction.store, set(alert.review_ids)
+    entries = store.entries(records.subject_index(alert), limit=_ALERTS_COMPARED, descending=True)
+    others = records.load(store, entries)
+    return next((o for o in others if o.id == alert.id or cited & set(o.review_ids)), None)

@@ -57,6 +57,12 @@ def index_of(category: str | None = None, product_id: str | None = None) -> str:
     return "alerts" if category is None else key("alerts", "category", category)
 
 
+def subject_index(alert: Alert) -> str:
+    """The index of the alerts on the same aspect of the same product, or on the same new term."""
+    subject = (alert.product_id or "", alert.aspect_id) if alert.aspect_id else (alert.term or "",)
+    return key("alerts", alert.kind, alert.category, alert.language, *subject)
+
+
 def save(transaction: Transaction, alert: Alert) -> None:
     stored = encode(alert)
     transaction.put(Collection.ALERTS, alert.id, stored)
@@ -66,7 +72,8 @@ def save(transaction: Transaction, alert: Alert) -> None:
 def reindex(change: Change, alert_id: str, stored: bytes) -> None:
     alert = decode(stored)
     entry = stamp(alert.at.timestamp()) + alert_id
-    for index in (index_of(), index_of(alert.category), index_of(None, alert.product_id or "")):
+    scopes = index_of(), index_of(alert.category), index_of(None, alert.product_id or "")
+    for index in (*scopes, subject_index(alert)):
         change.entries[index][entry] = True
 
 

@@ -5,11 +5,10 @@ It knows nothing of reviews. `processors/contribution.py` decides what is counte
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 from ...models.errors import UserError
 
@@ -60,20 +59,18 @@ class Collection(StrEnum):
 Documents = dict[Collection, dict[str, bytes | None]]
 
 
-def _by_name(inner: Callable[[], object] = dict) -> Any:
-    return field(default_factory=partial(defaultdict, inner))
-
-
 @dataclass(slots=True)
 class Change:
     """Writes that happen together, and only if the `expected` documents are still as read."""
 
-    expected: Documents = _by_name()
-    documents: Documents = _by_name()
+    expected: Documents = field(default_factory=lambda: defaultdict(dict))
+    documents: Documents = field(default_factory=lambda: defaultdict(dict))
     """None deletes."""
-    counts: dict[str, dict[str, int]] = _by_name(partial(defaultdict, int))
+    counts: dict[str, dict[str, int]] = field(
+        default_factory=lambda: defaultdict(lambda: defaultdict(int))
+    )
     """By counter and field, the amount to add. A field that reaches zero is removed."""
-    entries: dict[str, dict[str, bool]] = _by_name()
+    entries: dict[str, dict[str, bool]] = field(default_factory=lambda: defaultdict(dict))
     """By index and entry: whether it is to be there."""
 
     @property
