@@ -1,4 +1,4 @@
-"""Names for the array types that the models pass around."""
+"""The array types that the models pass around, and scaling rows to length one."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,3 +7,9 @@ Bools = NDArray[np.bool_]
 Doubles = NDArray[np.float64]
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale rows to length one. Rows of zeros stay so."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)

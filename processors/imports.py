@@ -21,7 +21,7 @@ class Held(msgspec.Struct):
     created_at: datetime | None = None
 
 
-class Reading(msgspec.Struct):
+class LastImport(msgspec.Struct):
     """How a file's content was last imported."""
 
     fingerprint: str
@@ -31,11 +31,11 @@ class Reading(msgspec.Struct):
 
 
 _decode_held = msgspec.json.Decoder(Held).decode
-_decode_reading = msgspec.json.Decoder(Reading | None).decode
+_decode_import = msgspec.json.Decoder(LastImport | None).decode
 
 
-def last_reading(store: Store, content: str) -> Reading | None:
-    return _decode_reading(store.get(Collection.IMPORTS, [content])[0] or b"null")
+def last_import(store: Store, content: str) -> LastImport | None:
+    return _decode_import(store.get(Collection.IMPORTS, [content])[0] or b"null")
 
 
 def first_imported(store: Store, content: str, fingerprint: str, first_ids: list[str]) -> int:
@@ -45,13 +45,13 @@ def first_imported(store: Store, content: str, fingerprint: str, first_ids: list
     """
 
     def work(transaction: Transaction) -> int:
-        known = _decode_reading(transaction.get(Collection.IMPORTS, content) or b"null")
+        known = _decode_import(transaction.get(Collection.IMPORTS, content) or b"null")
         if known and known.fingerprint == fingerprint:
             return known.received
         latest = int(transaction.get(Collection.IMPORTS, _LATEST) or 0)
         now = max(time.time_ns() // 1_000_000, latest + 1)
-        reading = Reading(fingerprint, now, first_ids)
-        transaction.put(Collection.IMPORTS, content, msgspec.json.encode(reading))
+        this = LastImport(fingerprint, now, first_ids)
+        transaction.put(Collection.IMPORTS, content, msgspec.json.encode(this))
         transaction.put(Collection.IMPORTS, _LATEST, b"%d" % now)
         return now
 

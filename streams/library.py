@@ -18,8 +18,9 @@ from ..processors.queries.summary import ShelfSummary, summarise
 from ..processors.tagging import Tagging
 from .files.options import ReadOptions
 from .jobs.batches import batched
-from .jobs.importing import Import, ImportReport
+from .jobs.importing import Import
 from .jobs.pipeline import Pipeline
+from .jobs.report import ImportReport
 from .jobs.stateless import fixed_tagging, lexicon_from, read_lexicon
 from .settings import Settings
 from .state.backend import connect

@@ -14,7 +14,7 @@ from aspectstream.processors import curation, lexicons
 from aspectstream.processors.events import Review, Shelf
 from aspectstream.processors.queries.aspects import all_aspects
 from aspectstream.processors.queries.reviews import all_reviews
-from aspectstream.processors.retraining.learning import Learner
+from aspectstream.processors.retraining.learning import LexiconLearner
 from aspectstream.processors.retraining.retagging import stale_batches, stale_reviews
 from aspectstream.processors.retraining.sample import Sample
 from aspectstream.processors.retraining.triggers import Triggers
@@ -40,7 +40,7 @@ def headphones(pipeline, demo_reviews, downloaded_encoder):
     rows = map(json.loads, demo_reviews.read_text("utf-8").splitlines())
     texts = [row["text"] for row in rows if row["category"] == "headphones"]
     send(pipeline, texts, category="headphones")
-    return Learner(pipeline.taggers, BuildOptions())
+    return LexiconLearner(pipeline.taggers, BuildOptions())
 
 
 def send(pipeline, texts, first=0, category="bags"):
@@ -163,7 +163,7 @@ def test_the_agent_learns_and_retags_and_edits_survive(pipeline, headphones):
 def test_a_worse_candidate_is_refused_and_the_reason_kept(pipeline, headphones, monkeypatch):
     live = headphones.retrain(pipeline.store, HEADPHONES, "test").lexicon
     lump = Aspect(id="a1", name="all", terms=[t for each in live.aspects for t in each.terms])
-    monkeypatch.setattr(Learner, "build", lambda *_: Lexicon(category="x", aspects=[lump]))
+    monkeypatch.setattr(LexiconLearner, "build", lambda *_: Lexicon(category="x", aspects=[lump]))
     assert headphones.retrain(pipeline.store, HEADPHONES, "test").lexicon is None
     assert lexicons.live(pipeline.store, HEADPHONES) == live
     assert "did worse" in lexicons.history(pipeline.store, HEADPHONES)[-1].reason
@@ -174,15 +174,15 @@ def test_a_retraining_that_is_overtaken_publishes_nothing(pipeline, monkeypatch)
         curation.load(pipeline.store, bags("strap"))
         return bags("zip")
 
-    monkeypatch.setattr(Learner, "build", slow_build)
-    outcome = Learner(pipeline.taggers, BuildOptions()).retrain(pipeline.store, BAGS, "test")
+    monkeypatch.setattr(LexiconLearner, "build", slow_build)
+    outcome = LexiconLearner(pipeline.taggers, BuildOptions()).retrain(pipeline.store, BAGS, "test")
     assert outcome.lexicon is None
     assert [aspect.name for aspect in lexicons.live(pipeline.store, BAGS).aspects] == ["strap"]
 
 
 def test_a_failed_retraining_leaves_the_agent_working(pipeline, monkeypatch, caplog):
     send(pipeline, ["Great zip."] * 40)
-    monkeypatch.setattr(Learner, "build", lambda *_: 1 / 0)
+    monkeypatch.setattr(LexiconLearner, "build", lambda *_: 1 / 0)
     agent = Agent(pipeline, BuildOptions(), Schedule())
     agent.slow_duties()
     curation.load(pipeline.store, bags("zip"))

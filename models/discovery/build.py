@@ -17,8 +17,6 @@ from .options import BuildOptions, TooFewReviews
 from .succession import succeed
 from .theme import Theme
 
-__all__ = ["TooFewReviews", "build_lexicon"]
-
 _THIN_MENTIONS = 1000
 _PUBLISHED = {
     "lda": "topics.methods:lda",

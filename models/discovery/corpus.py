@@ -21,7 +21,7 @@ _JOINED_WORDS = ("zh", "ko")
 _FEWEST_FOR_DICTIONARY = 3
 
 
-class Mention(Struct, gc=False):
+class Occurrence(Struct, gc=False):
     """A finding, with its words in normal form."""
 
     term: str
@@ -114,7 +114,7 @@ class Corpus:
         return np.fromiter(flags, np.bool_)
 
     @cached_property
-    def mentions(self) -> list[Mention]:
+    def mentions(self) -> list[Occurrence]:
         form = cache(normal_form)
         mentions = []
         first = 0
@@ -125,7 +125,7 @@ class Corpus:
                 term = "" if found.implicit else form(found.term)
                 opinion = form(found.term if found.implicit else found.opinion or "")
                 if term or opinion:
-                    mentions.append(Mention(term, opinion, numbers[found.sentence], found))
+                    mentions.append(Occurrence(term, opinion, numbers[found.sentence], found))
         return mentions
 
     @cached_property
@@ -134,7 +134,7 @@ class Corpus:
         return dict(Counter(m.term for m in self.mentions if m.term).most_common())
 
 
-def _dictionary(mentions: list[Mention]) -> set[str]:
+def _dictionary(mentions: list[Occurrence]) -> set[str]:
     """The common words of terms and opinions, less opinions that have swallowed their term."""
     terms = Counter(word for mention in mentions for word in mention.term.split())
     opinions = Counter(

@@ -10,7 +10,7 @@ import onnxruntime
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from tokenizers import Tokenizer
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, unit
 from ..errors import UserError
 from .bert import Bert
 from .options import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
@@ -23,12 +23,6 @@ _MAX_TOKENS = 256
 _BATCH_TOKENS = 512
 _THREADS = 2
 _REMEMBERED = 30_000
-
-
-def unit(vectors: Floats) -> Floats:
-    """Scale rows to length one. Rows of zeros stay so."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
 
 class Encoder:

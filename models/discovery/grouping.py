@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, unit
 from .clustering import FREE, agglomerate
-from .encoder import unit
 from .familiar import Anchor
 from .growth import Growth
 from .space import TermSpace

@@ -5,10 +5,9 @@ from itertools import islice
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, unit
 from ..topics.coherence import Centred
 from .corpus import Corpus
-from .encoder import unit
 from .familiar import familiar_in
 from .vectors import WordVectors
 

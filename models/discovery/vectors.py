@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 from gensim.models import FastText, KeyedVectors, Word2Vec
 
-from ..arrays import Floats
+from ..arrays import Floats, unit
 from ..errors import UserError
 from .corpus import Corpus
-from .encoder import load_encoder, unit
+from .encoder import load_encoder
 from .options import BuildOptions
 
 _WORDS_TO_TRAIN_ON = 2_000_000

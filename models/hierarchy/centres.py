@@ -9,8 +9,7 @@ from scipy.stats import rankdata
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
-from ..arrays import Floats
-from ..discovery.encoder import unit
+from ..arrays import Floats, unit
 
 Labels = NDArray[np.integer]
 _SILHOUETTE_SAMPLE = 2000

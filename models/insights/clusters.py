@@ -13,8 +13,7 @@ import numpy as np
 from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 from sklearn.cluster import SpectralClustering
 
-from ..arrays import Floats
-from ..discovery.encoder import unit
+from ..arrays import Floats, unit
 from ..lexicon.forms import normal_words, plain_text
 from ..tagger.reading import Polarity
 from .coverage import Coverage

@@ -5,10 +5,8 @@ from copy import deepcopy
 from ..errors import UserError
 from .edits import AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
 from .forms import normal_form
-from .lexicon import BY_HAND, Aspect, Change, Lexicon, SubAspect
+from .lexicon import BY_HAND, Aspect, Change, Lexicon, SubAspect, id_meant
 from .matcher import Matcher
-
-__all__ = ["AddTerm", "Edit", "Merge", "OwnAspects", "RemoveTerm", "Rename", "apply_edit"]
 
 
 def apply_edit(lexicon: Lexicon, edit: Edit) -> Lexicon:
@@ -38,7 +36,7 @@ def apply_edit(lexicon: Lexicon, edit: Edit) -> Lexicon:
     return edited
 
 
-def find_aspect(lexicon: Lexicon, id_or_name: str) -> Aspect:
+def _aspect_named(lexicon: Lexicon, id_or_name: str) -> Aspect:
     if found := _by_id_or_name(lexicon, id_or_name):
         return found
     choices = ", ".join(f"{aspect.name} ({aspect.id})" for aspect in lexicon.aspects)
@@ -88,9 +86,8 @@ def pinned_terms(edits: list[Edit]) -> dict[str, dict[str, None]]:
 
 
 def _by_id_or_name(lexicon: Lexicon, wanted: str) -> Aspect | None:
-    by_name = {aspect.name.casefold(): aspect for aspect in lexicon.aspects}
-    by_id = {aspect.id: aspect for aspect in lexicon.aspects}
-    return by_id.get(wanted) or by_name.get(wanted.strip().casefold())
+    meant = id_meant({aspect.id: aspect.name for aspect in lexicon.aspects}, wanted)
+    return next((aspect for aspect in lexicon.aspects if aspect.id == meant), None)
 
 
 def _checked_name(name: str) -> str:
@@ -106,7 +103,7 @@ def _checked_term(term: str) -> str:
 
 
 def _rename(lexicon: Lexicon, edit: Rename) -> Rename:
-    aspect = find_aspect(lexicon, edit.aspect)
+    aspect = _aspect_named(lexicon, edit.aspect)
     name = _checked_name(edit.name)
     holder = _by_id_or_name(lexicon, name)
     if holder and holder is not aspect:
@@ -117,7 +114,7 @@ def _rename(lexicon: Lexicon, edit: Rename) -> Rename:
 
 
 def _merge(lexicon: Lexicon, edit: Merge) -> Merge:
-    source, target = find_aspect(lexicon, edit.aspect), find_aspect(lexicon, edit.into)
+    source, target = _aspect_named(lexicon, edit.aspect), _aspect_named(lexicon, edit.into)
     if source is target:
         raise UserError(f"Cannot merge {source.name!r} into itself. Name two different aspects.")
     _keep_name_as_term(lexicon, source)
@@ -141,7 +138,7 @@ def _keep_name_as_term(lexicon: Lexicon, aspect: Aspect) -> None:
 
 
 def _add_term(lexicon: Lexicon, edit: AddTerm) -> AddTerm:
-    aspect, term = find_aspect(lexicon, edit.aspect), _checked_term(edit.term)
+    aspect, term = _aspect_named(lexicon, edit.aspect), _checked_term(edit.term)
     was_opinion = any(term in map(normal_form, other.opinions) for other in lexicon.aspects)
     if term not in all_terms(aspect):
         _strike(lexicon, term)
@@ -155,7 +152,7 @@ def _remove_term(lexicon: Lexicon, edit: RemoveTerm) -> RemoveTerm:
     placement = Matcher(lexicon).place_term(term)
     if not placement:
         raise UserError(f"No aspect of {lexicon.label} holds {term!r}. Check its spelling.")
-    if edit.aspect and find_aspect(lexicon, edit.aspect).id != placement.aspect_id:
+    if edit.aspect and _aspect_named(lexicon, edit.aspect).id != placement.aspect_id:
         raise UserError(f"{term!r} is in {placement.aspect!r}, not {edit.aspect!r}. Name that one.")
     _strike(lexicon, term)
     lexicon.excluded.append(term)

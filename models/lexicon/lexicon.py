@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import Literal, Self
 
 import msgspec
@@ -143,6 +144,12 @@ class Lexicon(Struct, kw_only=True):
                         f"The lexicon has {count} aspects with the {key} {value!r}. "
                         "Give each its own."
                     )
+
+
+def id_meant(names: Mapping[str, str], wanted: str) -> str | None:
+    """Among names by id, the id that is `wanted` or, in any letter case, has that name."""
+    by_name = {name.casefold(): aspect_id for aspect_id, name in names.items()}
+    return wanted if wanted in names else by_name.get(wanted.strip().casefold())
 
 
 class _Header(Struct):

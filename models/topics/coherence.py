@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..arrays import Floats
-from ..discovery.encoder import unit
+from ..arrays import Floats, unit
 from ..discovery.vectors import WordVectors
 
 

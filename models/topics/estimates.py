@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
+from ..arrays import Doubles
 from .sampler import Sampler
-
-Doubles = NDArray[np.float64]
 
 
 def theta(sampler: Sampler) -> Doubles:

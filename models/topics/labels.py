@@ -7,9 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..arrays import Floats
+from ..arrays import Floats, unit
 from ..discovery.corpus import Corpus
-from ..discovery.encoder import unit
 from ..discovery.stop_words import is_content_word
 from ..discovery.vectors import WordVectors
 from .parser import Word, parse

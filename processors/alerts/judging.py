@@ -10,12 +10,13 @@ from functools import cache, partial
 from itertools import chain
 from uuid import uuid4
 
+from ...models.iterables import in_lists
 from .. import lexicons, reviews
 from ..entries import entry_of
 from ..events import TaggedReview, version_in
 from ..store.interface import Collection, Store
 from ..store.transaction import Transaction, transact
-from . import outbox, records
+from . import deliveries, records
 from .raising import raise_alert
 from .subjects import (
     SENSITIVITY,
@@ -52,7 +53,7 @@ def judge(
             transaction.change.entries[_WAITING][entry_of(review)] = True
     for alert, review in _test(transaction, arrived):
         assert review.revision
-        outbox.add(transaction, alert.id, review.revision.received / 1000)
+        deliveries.add(transaction, alert.id, review.revision.received / 1000)
     if deleted := [review.review_id for review, found in changes if review.deleted and found]:
         records.forget(transaction, deleted)
 
@@ -82,8 +83,8 @@ def _judge_oldest(transaction: Transaction, sizes: Iterator[int]) -> int | None:
     transaction.put(Collection.WATCHES, _WAITING, uuid4().hex.encode())
     transaction.change.entries[_WAITING].update(dict.fromkeys(entries, False))
     raised = 0
-    for at in range(0, len(entries), _LOADED_AT_ONCE):
-        waiting = reviews.at(transaction.store, entries[at : at + _LOADED_AT_ONCE])
+    for some in in_lists(entries, _LOADED_AT_ONCE):
+        waiting = reviews.at(transaction.store, some)
         raised += len(_test(transaction, [r for r in waiting if r.created_at and r.lexicon]))
     return raised
 

@@ -6,7 +6,8 @@ from functools import lru_cache
 from ...models.scores import Tally
 from .. import lexicons
 from ..events import Shelf
-from ..queries.aspects import tallies
+from ..queries.shelves import mean_of_stars
+from ..queries.verdicts import tallies
 from ..store.interface import Store, key
 
 _FEWEST_PRAISES = 2
@@ -71,5 +72,4 @@ def _praise(
 def _stars(stars: dict[str, int]) -> str:
     if not (reviews := sum(stars.values())):
         return "others have reviewed it, and gave no stars"
-    mean = sum(int(given) * count for given, count in stars.items()) / reviews
-    return f"{mean:.1f} stars from {reviews:,} review{'s' * (reviews > 1)}"
+    return f"{mean_of_stars(stars):.1f} stars from {reviews:,} review{'s' * (reviews > 1)}"

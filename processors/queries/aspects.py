@@ -7,18 +7,17 @@ from heapq import nsmallest
 from msgspec import Struct
 
 from ...models.scores import Tally, Verdicts, category_score, shrunk_score
-from ..contribution import unpack
 from ..entries import WITHIN
 from ..events import Shelf
 from ..reviews import newest
-from ..store.interface import SEPARATOR, Store, key
-from .scope import Scope, find_aspect, outlines
+from ..store.interface import Store, key
+from .scope import Scope, aspect_names, find_aspect
 from .shelves import counter, coverage, mean_stars, products, shelves
+from .verdicts import by_aspect, gathered
 
 RANKED_PRODUCTS = 200
 """A ranking is of this many of the most reviewed products."""
 _NAMED_FROM = 3
-_FIELDS = {polarity: at for at, polarity in enumerate(Tally._fields)}
 
 
 class Scored(Struct):
@@ -32,12 +31,17 @@ class Scored(Struct):
     high: float
 
 
-class AspectRow(Struct):
+class AspectKey(Struct):
+    """The columns that say what a row of an export is about."""
+
     category: str
     language: str
     product_id: str | None
     aspect_id: str
     aspect: str
+
+
+class AspectRow(AspectKey):
     positive: int
     neutral: int
     negative: int
@@ -89,35 +93,6 @@ class ProductGrid(Struct):
     aspects: dict[str, str]
     """Names by id, the most discussed first."""
     products: list[ProductView]
-
-
-def gathered(counted: dict[str, int]) -> dict[str, Verdicts]:
-    """Gather fields of verdicts by what comes before their polarity, the most discussed first."""
-    counts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
-    sums: dict[str, int] = defaultdict(int)
-    for field, value in counted.items():
-        subject, _, polarity = field.rpartition(SEPARATOR)
-        counts[subject][_FIELDS[polarity]] = unpack(value)[0]
-        sums[subject] += value
-    order = sorted(counts, key=lambda subject: (-sum(counts[subject]), subject))
-    return {at: Verdicts(Tally(*counts[at]), unpack(sums[at])[1]) for at in order}
-
-
-def tallies(counted: dict[str, int]) -> dict[str, Tally]:
-    return {subject: verdicts.tally for subject, verdicts in gathered(counted).items()}
-
-
-def aspect_names(store: Store, shelf: Shelf) -> dict[str, str]:
-    """By id. An aspect that has left the lexicon is not reported while reviews are re-tagged."""
-    return {aspect.id: aspect.name for aspect in outlines(store, shelf)}
-
-
-def aspect_tallies(store: Store, scope: Scope) -> dict[str, Tally]:
-    return tallies(counter(store, "aspects", *scope.parts))
-
-
-def by_aspect(store: Store, scope: Scope) -> dict[str, Verdicts]:
-    return gathered(counter(store, "aspects", *scope.parts))
 
 
 def category_view(store: Store, shelf: Shelf) -> CategoryView:

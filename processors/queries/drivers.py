@@ -13,9 +13,9 @@ from ...models.scores import Tally
 from ..entries import SIGNS
 from ..events import Shelf
 from ..store.interface import SEPARATOR, Store, key, pages
-from .aspects import aspect_tallies
 from .scope import Scope, fixable_aspects
 from .shelves import shelves
+from .verdicts import aspect_tallies
 
 ASSOCIATION = "These are associations, not proof of cause: a fix may be worth more or less."
 QUICK_SAMPLE = 4000

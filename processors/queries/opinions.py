@@ -10,8 +10,7 @@ from ...models.quoting import printable
 from ..contribution import aspect_verdicts
 from ..reviews import listed
 from ..store.interface import Store, key
-from .aspects import aspect_names
-from .scope import category_shelves
+from .scope import aspect_names, category_shelves
 
 _LEADING: list[tuple[str, Any]] = [
     ("review_id", str),

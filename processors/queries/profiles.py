@@ -7,17 +7,17 @@ change of lexicon, and nothing is left of it when they are erased.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
 
 from msgspec import Struct
 
+from ...models.iterables import in_lists
 from ...models.recommendation.priorities import rarity, shares
 from .. import reviews
 from ..contribution import USER_SHARDS
 from ..events import Shelf, TaggedReview
 from ..store.interface import Store, key
-from .aspects import tallies
 from .shelves import counter, shelves
+from .verdicts import tallies
 
 _USERS_AT_ONCE = 200
 _MOST_REVIEWS = 1000
@@ -51,8 +51,8 @@ def profile(store: Store, user_id: str) -> Profile | None:
 
 def profiles(store: Store, ids: Iterable[str]) -> Iterator[tuple[str, Profile | None]]:
     """Each id with its profile, or with None if the user has no reviews."""
-    profiler, remaining = Profiler(store), iter(ids)
-    while some := list(islice(remaining, _USERS_AT_ONCE)):
+    profiler = Profiler(store)
+    for some in in_lists(ids, _USERS_AT_ONCE):
         for user_id, written in written_by(store, some).items():
             yield user_id, profiler.profile(user_id, written) if written else None
 

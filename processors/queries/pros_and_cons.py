@@ -8,9 +8,9 @@ from ...models.scores import Tally
 from ...models.tagger.reading import Polarity
 from .. import reviews
 from ..store.interface import Store, key
-from .aspects import aspect_tallies
 from .quotes import Quote, best_quotes
 from .scope import Scope, fixable_aspects
+from .verdicts import aspect_tallies
 
 _QUOTED_FROM = 15
 _SMALLEST_MINORITY = 0.1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from threading import Lock
 
 import msgspec
@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from ...models.errors import UserError
+from ...models.iterables import in_lists
 from ...models.recommendation.blend import Blend
 from ...models.recommendation.matrices import best_first
 from ...models.recommendation.packing import unpack
@@ -64,8 +65,8 @@ class Recommender:
         """Never what they have reviewed. A user who is unknown gets the popular list."""
         if method not in METHODS:
             raise UserError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-        fit, remaining, profiler = self._current(), iter(user_ids), Profiler(self._store)
-        while ids := list(islice(remaining, _USERS_AT_ONCE)):
+        fit, profiler = self._current(), Profiler(self._store)
+        for ids in in_lists(user_ids, _USERS_AT_ONCE):
             if fit is None:
                 yield from (Recommendations(user_id, []) for user_id in ids)
                 continue

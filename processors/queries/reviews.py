@@ -13,9 +13,8 @@ from ..entries import SIGNS, id_in, sub_aspect_id, week_bounds
 from ..events import TaggedReview
 from ..reviews import listed, load
 from ..store.interface import SEPARATOR, Store, key
-from .aspects import aspect_names
 from .paging import cursor_at, entry_at
-from .scope import Scope, find_aspect
+from .scope import Scope, aspect_names, find_aspect
 from .shelves import NotFoundError, shelves
 
 _MOST_DIGESTS = 16_000

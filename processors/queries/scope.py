@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.json import Decoder
 
+from ...models.lexicon.lexicon import id_meant
 from .. import lexicons
 from ..events import Shelf
 from ..store.interface import Collection, Store, key
@@ -51,9 +52,12 @@ def product_scope(store: Store, product_id: str, language: str | None = None) ->
 
 def category_shelves(store: Store, category: str | None) -> list[Shelf]:
     """One category's shelves, or all, in order of name."""
-    if category is not None:
-        category_scope(store, category)
-    return [shelf for shelf in sorted(shelves(store)) if category in (None, shelf.category)]
+    known = sorted(shelves(store))
+    chosen = [shelf for shelf in known if category in (None, shelf.category)]
+    if category is not None and not chosen:
+        names = ", ".join(dict.fromkeys(shelf.category for shelf in known)) or "none yet"
+        raise NotFoundError(f"There is no category {category!r}. There are: {names}.")
+    return chosen
 
 
 def _in_language(store: Store, found: list[Shelf], language: str | None, what: str) -> Shelf:
@@ -74,15 +78,18 @@ def outlines(store: Store, shelf: Shelf) -> list[Outline]:
     return _decode(stored).aspects if stored else []
 
 
+def aspect_names(store: Store, shelf: Shelf) -> dict[str, str]:
+    """By id. An aspect that has left the lexicon is not reported while reviews are re-tagged."""
+    return {aspect.id: aspect.name for aspect in outlines(store, shelf)}
+
+
 def fixable_aspects(store: Store, shelf: Shelf) -> dict[str, str]:
     """Names by id. Liking the product as a whole is the outcome over again, and not a cause."""
     return {each.id: each.name for each in outlines(store, shelf) if not each.whole_product}
 
 
 def find_aspect(names: dict[str, str], wanted: str) -> str:
-    """The id of the aspect that has this id or, in any letter case, this name."""
-    by_name = {name.casefold(): aspect for aspect, name in names.items()}
-    if aspect := wanted if wanted in names else by_name.get(wanted.casefold()):
+    if aspect := id_meant(names, wanted):
         return aspect
     cure = f"Choose from {', '.join(names.values())}." if names else "None has been learnt yet."
     raise NotFoundError(f"There is no aspect {wanted!r}. {cure}")

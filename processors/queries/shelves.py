@@ -32,7 +32,9 @@ def coverage(store: Store, shelf: Shelf) -> float | None:
 
 
 def mean_stars(store: Store, shelf: Shelf, *product_id: str) -> float | None:
-    stars = counter(store, "stars", *shelf, *product_id)
-    return (
-        sum(int(n) * count for n, count in stars.items()) / sum(stars.values()) if stars else None
-    )
+    return mean_of_stars(counter(store, "stars", *shelf, *product_id))
+
+
+def mean_of_stars(counted: dict[str, int]) -> float | None:
+    total = sum(int(stars) * reviews for stars, reviews in counted.items())
+    return total / sum(counted.values()) if counted else None

@@ -8,15 +8,16 @@ from .. import lexicons, reviews
 from ..contribution import term_form
 from ..events import Shelf
 from ..store.interface import Store, key
-from .aspects import aspect_names, tallies
 from .quotes import best_quotes
+from .scope import aspect_names
 from .shelves import counter, coverage, mean_stars, products, shelves
+from .verdicts import tallies
 
 _TERMS_SHOWN = 15
 _REVIEWS_QUOTED_FROM = 3000
 
 
-class Subject(Struct):
+class SummaryLine(Struct):
     """An aspect or, where there is no lexicon yet, a term. The counts are of reviews."""
 
     name: str
@@ -37,7 +38,7 @@ class ShelfSummary(Struct):
     coverage: float | None
     note: str | None
     """Why there is no lexicon."""
-    subjects: list[Subject]
+    subjects: list[SummaryLine]
 
 
 def summarise(store: Store) -> list[ShelfSummary]:
@@ -66,7 +67,9 @@ def _summary(store: Store, shelf: Shelf, size: int) -> ShelfSummary:
         coverage=coverage(store, shelf) if version else None,
         note=attempts[-1].reason if attempts and not version else None,
         subjects=[
-            Subject(names[at], *tally, quotes.get((at, "positive")), quotes.get((at, "negative")))
+            SummaryLine(
+                names[at], *tally, quotes.get((at, "positive")), quotes.get((at, "negative"))
+            )
             for at, tally in counted.items()
             if at in names
         ],

@@ -10,9 +10,10 @@ from msgspec.structs import astuple
 
 from ...models.scores import Tally, Verdicts, shrunk_score
 from ..store.interface import Store, key
-from .aspects import Scored, aspect_names, by_aspect, gathered
-from .scope import Scope, find_aspect
+from .aspects import AspectKey, Scored
+from .scope import Scope, aspect_names, find_aspect
 from .shelves import products, shelves
+from .verdicts import by_aspect, gathered
 
 SUPPORT_DAYS = 180
 _ASPECTS_SHOWN = 5
@@ -36,12 +37,7 @@ class Trend(Struct):
     """Oldest first. A week in which nobody spoke of the aspect is left out."""
 
 
-class WeeklyRow(Struct):
-    category: str
-    language: str
-    product_id: str | None
-    aspect_id: str
-    aspect: str
+class WeeklyRow(AspectKey):
     week: date
     positive: int
     neutral: int

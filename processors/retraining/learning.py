@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Learner:
+class LexiconLearner:
     """The discovery methods take seconds to import, so they are loaded only to be used."""
 
     taggers: Taggers

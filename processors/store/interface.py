@@ -52,8 +52,8 @@ class Collection(StrEnum):
     ALERTS = "alerts"
     REJECTED = "rejected"
     """Records that could not be used."""
-    OUTBOX = "outbox"
-    """What is stored and has yet to be sent on."""
+    WEBHOOK_QUEUE = "outbox"
+    """Alerts that the webhook has yet to accept."""
 
 
 Documents = dict[Collection, dict[str, bytes | None]]

@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from ...models.errors import UserError
+from ...models.iterables import in_lists
 from .interface import FORMAT, Change, Collection, Documents, StoreError
 
 _SCHEMA = f"""
@@ -79,8 +80,7 @@ class SqliteStore:
             # Every batch is looked up among the corrections and the erased, which are often empty.
             if len(keys) > _KEYS_PER_QUERY and not db.execute(_ANY, (collection,)).fetchall():
                 return [None] * len(keys)
-            for at in range(0, len(keys), _KEYS_PER_QUERY):
-                some = keys[at : at + _KEYS_PER_QUERY]
+            for some in in_lists(keys, _KEYS_PER_QUERY):
                 marks = ",".join("?" * len(some))
                 query = (
                     f"SELECT key, value FROM documents WHERE collection = ? AND key IN ({marks})"

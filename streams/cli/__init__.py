@@ -31,7 +31,7 @@ app = Group(
     Group(
         "export",
         "Write out what is stored.",
-        *commands(*exporting.EXPORTS, *insights.EXPORTS, *people.EXPORTS),
+        *commands(*exporting.COMMANDS),
     ),
     Group(
         "dead",

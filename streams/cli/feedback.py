@@ -2,11 +2,11 @@
 
 import logging
 import sys
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 from ...models.errors import UserError
+from ...models.iterables import in_lists
 from ..flags import Argument, Option
 from ..settings import Settings
 
@@ -31,7 +31,7 @@ def feedback(
     read, refused = 0, []
     with connect(settings) as backend:
         before = standings(backend.store)
-        while batch := list(islice(lines, _BATCH)):
+        for batch in in_lists(lines, _BATCH):
             numbers, records = zip(*batch, strict=True)
             refusals = correct(backend.store, backend.record, taggers, records)
             refused += [f"{file}, line {numbers[at]}: {reason}" for at, reason in refusals]
@@ -68,22 +68,19 @@ def evaluate(
     from ...models.tagger.taggers import Taggers
     from ...processors.events import DEFAULT_CATEGORY
     from ...processors.published import LiveVersions
-    from ...processors.queries.shelves import shelves
+    from ...processors.queries.scope import category_shelves
     from ...processors.sentiment.evaluation import score
     from ...processors.tagging import Published, Tagging
-    from ..files.labelled import read_labelled, scorecard_text
+    from ..files.labelled import read_labelled
     from ..state.backend import connect
+    from ..terminal.scorecard import scorecard_text
 
     labelled, taggers = read_labelled(file), Taggers(settings.model or ())
     if category is None:
         card = score(Tagging(taggers, lambda shelf: Published()), labelled, DEFAULT_CATEGORY)
     else:
         with connect(settings) as backend:
-            known = sorted({shelf.category for shelf in shelves(backend.store)})
-            if category not in known:
-                raise UserError(
-                    f"There is no category {category!r}. There are: {', '.join(known)}."
-                )
+            category_shelves(backend.store, category)
             card = score(Tagging(taggers, LiveVersions(backend.store)), labelled, category)
     if json:
         sys.stdout.buffer.write(msgspec.json.encode(card) + b"\n")

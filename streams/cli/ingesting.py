@@ -1,4 +1,4 @@
-"""`run`, `tag` and `demo`: the commands that take reviews in."""
+"""`run` and `tag`: the commands that take reviews in."""
 
 import logging
 import sys
@@ -28,12 +28,10 @@ def run(
 
     Running it again changes nothing, so after an interruption just run it again.
     """
-    from ...processors.queries.alerts import all_alerts
-    from ...processors.queries.summary import summarise
     from ..jobs.importing import Import
     from ..jobs.pipeline import Pipeline
     from ..state.backend import connect
-    from ..terminal.summary import print_alerts, print_summary
+    from ..terminal.summary import print_summary
 
     options = learning.for_build()
     if serve:
@@ -41,8 +39,7 @@ def run(
     with connect(settings, create=True) as backend:
         report = Import(Pipeline(backend, settings), options).run(files, reading)
         log.info("%s", report)
-        print_summary(summarise(backend.store))
-        print_alerts(all_alerts(backend.store))
+        print_summary(backend.store)
     report.raise_failure()
     if serve:
         from ..web.server import running

@@ -1,4 +1,4 @@
-"""`drivers`, `highlights`, and the exports of weeks, alerts and opinions."""
+"""`drivers` and `highlights`."""
 
 import logging
 import sys
@@ -9,10 +9,9 @@ from ...models.discovery.options import DEFAULT_ENCODER
 from ...models.errors import UserError
 from ..flags import Argument, Option
 from ..settings import Settings
-from .exporting import Output
+from .exporting import Category, Output
 
 log = logging.getLogger(__name__)
-Category = Annotated[str | None, Option(help="Default: every category.")]
 
 
 def drivers(
@@ -104,39 +103,4 @@ def highlights(
         write_rows(rows, Brief, output)
 
 
-def weekly(
-    settings: Settings,
-    by: Annotated[Literal["product", "category"], Option(help="What a row is about.")] = "product",
-    output: Output = None,
-) -> None:
-    """Each aspect in each week: counts of reviews, scores, and the 180-day support rate."""
-    from ...processors.queries.trends import WeeklyRow, all_weekly
-    from ..files.writing import write_rows
-    from ..state.backend import connect
-
-    with connect(settings) as backend:
-        write_rows(all_weekly(backend.store, by_product=by == "product"), WeeklyRow, output)
-
-
-def alerts(settings: Settings, output: Output = None) -> None:
-    """Every alert with its evidence, oldest first."""
-    from ...processors.queries.alerts import AlertStatus, all_alerts
-    from ..files.writing import write_rows
-    from ..state.backend import connect
-
-    with connect(settings) as backend:
-        write_rows(all_alerts(backend.store), AlertStatus, output)
-
-
-def opinions(settings: Settings, category: Category = None, output: Output = None) -> None:
-    """The review-by-opinion matrix: a column for praise and for complaint of each aspect."""
-    from ...processors.queries.opinions import opinion_matrix
-    from ..files.writing import write_rows
-    from ..state.backend import connect
-
-    with connect(settings) as backend:
-        write_rows(*opinion_matrix(backend.store, category), output)
-
-
 COMMANDS = (drivers, highlights)
-EXPORTS = (weekly, alerts, opinions)

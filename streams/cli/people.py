@@ -1,4 +1,4 @@
-"""`recommend`, `erase` and `export profiles`."""
+"""`recommend` and `erase`."""
 
 import logging
 from typing import Annotated
@@ -53,15 +53,4 @@ def erase(
             )
 
 
-def profiles(settings: Settings, output: Output = None) -> None:
-    """Each user's priorities, regions and refined ratings."""
-    from ...processors.queries.profiles import Profile, all_profiles
-    from ..files.writing import write_rows
-    from ..state.backend import connect
-
-    with connect(settings) as backend:
-        write_rows(all_profiles(backend.store), Profile, output)
-
-
 COMMANDS = (recommend, erase)
-EXPORTS = (profiles,)

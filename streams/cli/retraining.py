@@ -2,13 +2,12 @@
 
 import logging
 import os
-from typing import Annotated
 
 from ...models.errors import UserError
-from ..flags import Option
 from ..learning_options import LearningOptions, Schedule
 from ..monitoring import Monitoring, monitored
 from ..settings import Settings
+from .exporting import Category
 
 log = logging.getLogger(__name__)
 
@@ -16,23 +15,22 @@ log = logging.getLogger(__name__)
 def retrain(
     settings: Settings,
     learning: LearningOptions,
-    category: Annotated[str | None, Option(help="Default: every category.")] = None,
+    category: Category = None,
 ) -> None:
     """Retrain now. A lexicon is published unless it does worse than the live one."""
-    from ...processors.queries.shelves import shelves
-    from ...processors.retraining.learning import Learner
+    from ...processors.queries.scope import category_shelves
+    from ...processors.retraining.learning import LexiconLearner
     from ..jobs.pipeline import Pipeline
     from ..state.backend import connect
     from ..terminal.progress import progress
 
     with connect(settings) as backend:
         pipeline = Pipeline(backend, settings)
-        learner = Learner(pipeline.taggers, learning.for_build())
-        known = sorted(shelves(backend.store))
-        chosen = [shelf for shelf in known if category in (None, shelf.category)]
-        if not chosen:
-            names = ", ".join(sorted({shelf.category for shelf in known})) or "none"
-            raise UserError(f"There are no reviews to learn from. The categories are: {names}.")
+        learner = LexiconLearner(pipeline.taggers, learning.for_build())
+        if not (chosen := category_shelves(backend.store, category)):
+            raise UserError(
+                "There are no reviews to learn from. Run `aspectstream run FILE` first."
+            )
         for shelf in chosen:
             if pipeline.taggers.get(shelf.language):
                 with progress(f"Retraining {shelf.category}", measured=False):

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import ssl
 import threading
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
@@ -14,15 +13,15 @@ from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
 from aiokafka.partitioner import murmur2
 
-from ...models.errors import UserError
 from ...processors.store.interface import StoreError
 from ..settings import Settings
+from .connection import REQUEST_SECONDS, client_options
 from .topics import Topic, create_topics
 
 T = TypeVar("T")
 Offsets = dict[TopicPartition, int]
+Records = Sequence[ConsumerRecord]
 Headers = Sequence[tuple[str, bytes]]
-_REQUEST_SECONDS = 20
 _ADMIN_RETRIES = 20
 _BATCH_BYTES = 256 << 10
 _READ_RECORDS = 1000
@@ -43,7 +42,7 @@ logging.getLogger("aiokafka").addHandler(_last_words)
 logging.getLogger("aiokafka").propagate = False
 
 
-class Record(NamedTuple):
+class Outgoing(NamedTuple):
     key: str | bytes | None
     value: bytes | None
     """None is a tombstone."""
@@ -54,31 +53,6 @@ class Record(NamedTuple):
 
 def header(record: ConsumerRecord, name: str) -> bytes | None:
     return next((value for found, value in record.headers if found == name), None)
-
-
-def client_options(settings: Settings) -> dict[str, Any]:
-    tls = settings.kafka_tls or settings.kafka_ca or settings.kafka_cert
-    protocols = ("SASL_PLAINTEXT", "SASL_SSL") if settings.kafka_user else ("PLAINTEXT", "SSL")
-    return {
-        "bootstrap_servers": [host.strip() for host in (settings.kafka or "").split(",")],
-        "client_id": "aspectstream",
-        "request_timeout_ms": _REQUEST_SECONDS * 1000,
-        "security_protocol": protocols[bool(tls)],
-        "ssl_context": _tls_context(settings) if tls else None,
-        "sasl_mechanism": settings.kafka_sasl,
-        "sasl_plain_username": settings.kafka_user,
-        "sasl_plain_password": settings.kafka_password,
-    }
-
-
-def _tls_context(settings: Settings) -> ssl.SSLContext:
-    try:
-        context = ssl.create_default_context(cafile=settings.kafka_ca)
-        if settings.kafka_cert:
-            context.load_cert_chain(settings.kafka_cert)
-    except OSError as error:
-        raise UserError(f"Could not read --kafka-ca or --kafka-cert as PEM: {error}.") from error
-    return context
 
 
 @lru_cache(50_000)
@@ -112,7 +86,7 @@ class Broker:
     def create_topics(self) -> None:
         self._with_admin(lambda admin: create_topics(admin, self.settings))
 
-    def send(self, topic: Topic, records: Sequence[Record]) -> None:
+    def send(self, topic: Topic, records: Sequence[Outgoing]) -> None:
         """Return once every replica in sync has every record. After a failure some may be there."""
         if records:
             self._call(self._send(topic, records))
@@ -204,7 +178,7 @@ class Broker:
             compression_type=_COMPRESSION.get(topic),
         )
 
-    async def _send(self, topic: Topic, records: Sequence[Record]) -> None:
+    async def _send(self, topic: Topic, records: Sequence[Outgoing]) -> None:
         producer, name = await self._producer(topic), self.name(topic)
         count = len(await producer.partitions_for(name))
         batches: dict[int, list[Any]] = defaultdict(lambda: [producer.create_batch()])
@@ -241,7 +215,7 @@ class Broker:
 
     async def _read_until(self, consumer: AIOKafkaConsumer, ends: Offsets) -> list[ConsumerRecord]:
         """The next records. A partition that has been read to its end leaves `ends`."""
-        async with asyncio.timeout(3 * _REQUEST_SECONDS):
+        async with asyncio.timeout(3 * REQUEST_SECONDS):
             while True:
                 records = await _poll(consumer)
                 # Compaction leaves gaps, so the last offset may never be seen on a record.

@@ -11,7 +11,7 @@ from ...processors.events import Rejected
 from ...processors.people.markers import names_erased_user
 from ...processors.store.interface import Collection, Store
 from ...processors.store.transaction import Transaction
-from .broker import Record
+from .broker import Outgoing
 
 _LONGEST_REASON = 500
 
@@ -86,10 +86,10 @@ def dead_letters(store: Store) -> Iterator[DeadLetter]:
     return iter(sorted(letters, key=lambda letter: (letter.time, letter.source, letter.position)))
 
 
-def dead_record(letter_id: str, stored: bytes | None) -> Record:
+def dead_record(letter_id: str, stored: bytes | None) -> Outgoing:
     """The value is the original, untouched, so that any tool can mend it and send it again."""
     if stored is None:
-        return Record(letter_id, None)
+        return Outgoing(letter_id, None)
     letter = _decode(stored)
     headers = [("reason", letter.reason.encode()), ("key", letter.key or b"")]
-    return Record(letter_id, letter.original, headers=headers)
+    return Outgoing(letter_id, letter.original, headers=headers)

@@ -9,7 +9,7 @@ from aiokafka import ConsumerRecord
 from ...processors.decoding import BadRecord, decode_review, review_from
 from ...processors.events import Review
 from ..state.arrival import arrive
-from .broker import Record
+from .broker import Outgoing
 from .log import Origin, route_of
 
 _MOST_PARTITIONS = 10_000
@@ -18,11 +18,11 @@ _BINARY = re.compile(r"[\x00-\x1f\ufffd]")
 _decode_ours = msgspec.json.Decoder(Review).decode
 
 
-def inbox_records(reviews: Sequence[Review], origin: Origin) -> list[Record]:
+def inbox_records(reviews: Sequence[Review], origin: Origin) -> list[Outgoing]:
     """A review's versions share a partition, and so keep their order, whatever their products."""
     routes: dict[str, str] = {}
     return [
-        Record(
+        Outgoing(
             review.review_id,
             msgspec.json.encode(review),
             routes.setdefault(review.review_id, route_of(review)),

@@ -14,7 +14,7 @@ from ...processors import reviews
 from ...processors.applying import rank
 from ...processors.decoding import BadRecord
 from ...processors.events import Review, TaggedReview
-from .broker import Headers, Record, header
+from .broker import Headers, Outgoing, header
 from .topics import MAX_RECORD_BYTES
 
 _ORIGIN = "aspectstream-origin"
@@ -67,7 +67,7 @@ def arrived_at(in_log: ConsumerRecord) -> float | None:
     return int(milliseconds) / 1000 if milliseconds and milliseconds.isdigit() else None
 
 
-def log_record(review: TaggedReview, headers: Headers = ()) -> Record:
+def log_record(review: TaggedReview, headers: Headers = ()) -> Outgoing:
     key, route = Place.of(review)
     value = reviews.encode(review)
     if len(value) > MAX_RECORD_BYTES:
@@ -75,9 +75,9 @@ def log_record(review: TaggedReview, headers: Headers = ()) -> Record:
             f"review {review.review_id} takes {len(value):,} bytes once tagged, "
             f"and the limit is {MAX_RECORD_BYTES:,}"
         )
-    return Record(key, value, route, headers)
+    return Outgoing(key, value, route, headers)
 
 
-def stored_record(stored: bytes) -> Record:
+def stored_record(stored: bytes) -> Outgoing:
     key, route = Place.of(reviews.decode(stored))
-    return Record(key, stored, route)
+    return Outgoing(key, stored, route)

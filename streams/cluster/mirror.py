@@ -9,7 +9,7 @@ from aiokafka import ConsumerRecord
 
 from ...models.errors import UserError
 from ...processors.store.interface import FORMAT, SEPARATOR, Collection, StoreError
-from .broker import Broker, Record, header
+from .broker import Broker, Outgoing, header
 from .store import ClusterStore
 from .topics import Topic
 
@@ -51,11 +51,11 @@ def _send(
     after: dict[str, list[str]] = {}
     for key, value in values.items():
         parts = _split(key, value or b"")
-        records += [Record(name, part, key, _OURS) for name, part in parts.items()]
+        records += [Outgoing(name, part, key, _OURS) for name, part in parts.items()]
         listed = [(_PARTS, " ".join(parts).encode())] if parts else []
-        records.append(Record(key, b"" if parts else value, headers=_OURS + listed))
+        records.append(Outgoing(key, b"" if parts else value, headers=_OURS + listed))
         old = [name for name in earlier.get(f"{topic}/{key}", []) if name not in parts]
-        unused += [Record(name, None, key, _OURS) for name in old]
+        unused += [Outgoing(name, None, key, _OURS) for name in old]
         if parts or old:
             before[f"{topic}/{key}"], after[f"{topic}/{key}"] = [*old, *parts], list(parts)
     store.keep_parts(before)

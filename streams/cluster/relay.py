@@ -8,7 +8,7 @@ import msgspec
 
 from ...processors.queries.profiles import profiles
 from ...processors.store.interface import Collection
-from .broker import Broker, Record
+from .broker import Broker, Outgoing
 from .dead_letters import dead_record
 from .log import stored_record
 from .mirror import Address, send_documents
@@ -43,7 +43,7 @@ def _send(broker: Broker, store: ClusterStore, unsent: Iterable[Unsent]) -> None
         if kind is Kind.DOCUMENT:
             keys[Collection(name)].append(detail)
         elif kind is Kind.SUPERSEDED:
-            superseded.append(Record(name, None, detail))
+            superseded.append(Outgoing(name, None, detail))
         else:
             users.append(name)
     values = {
@@ -63,7 +63,7 @@ def _send(broker: Broker, store: ClusterStore, unsent: Iterable[Unsent]) -> None
     rejected = values.get(Collection.REJECTED, {})
     broker.send(Topic.DEAD, [dead_record(key, value) for key, value in rejected.items()])
     changed = [
-        Record(user, msgspec.json.encode(profile) if profile else None)
+        Outgoing(user, msgspec.json.encode(profile) if profile else None)
         for user, profile in profiles(store, users)
     ]
     broker.send(Topic.PROFILES, changed)

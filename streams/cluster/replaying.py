@@ -9,7 +9,7 @@ from ...models.errors import UserError
 from ...processors import reviews
 from ...processors.store.transaction import transact
 from .backend import Cluster
-from .broker import Record
+from .broker import Outgoing
 from .dead_letters import Listed, dead_letters, forget
 from .topics import Topic
 
@@ -34,7 +34,7 @@ def replay(cluster: Cluster, mended: Iterable[Listed] | None = None) -> int:
     broker = cluster.ready_broker()
     for topic in (Topic.REVIEWS, Topic.FEEDBACK):
         own = (letter for letter in letters.values() if letter.topic == broker.name(topic))
-        broker.send(topic, [Record(each.key, each.original, each.source) for each in own])
+        broker.send(topic, [Outgoing(each.key, each.original, each.source) for each in own])
     for letter in list(letters.values()):
         if letter.topic == broker.name(Topic.TAGGED):
             try:

@@ -4,13 +4,12 @@ When `process` returns, every record is durable, as its result or as a dead lett
 `StoreError` it is called again with the same batch, which does no harm.
 """
 
-import logging
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from aiokafka import ConsumerRecord
 
@@ -30,17 +29,14 @@ from .. import metrics
 from ..state.arrival import news_in
 from . import dead_letters
 from .backend import Cluster
-from .broker import Record
+from .broker import Outgoing, Records
 from .dead_letters import DeadLetter
 from .inbox import review_in
 from .log import Origin, arrival_headers, arrived_at, log_record
 from .relay import relay
+from .sparing import letter_for, sparing
 from .store import ClusterStore
 from .topics import Topic
-
-logger = logging.getLogger(__name__)
-T = TypeVar("T")
-Records = Sequence[ConsumerRecord]
 
 
 class Stage(Protocol):
@@ -48,38 +44,6 @@ class Stage(Protocol):
     topic: Topic
 
     def process(self, records: Records) -> None: ...
-
-
-def sparing(work: Callable[[Records], T], records: Records) -> tuple[T, list[DeadLetter]]:
-    """The result for those records that do not make `work` raise, and letters for the others."""
-
-    def faults(suspects: Records) -> dict[int, DeadLetter]:
-        try:
-            work(suspects)
-        except StoreError:
-            raise
-        except Exception as error:
-            if len(suspects) == 1:
-                return {id(suspects[0]): _letter(suspects[0], error)}
-            half = len(suspects) // 2
-            return faults(suspects[:half]) | faults(suspects[half:])
-        return {}
-
-    try:
-        return work(records), []
-    except StoreError:
-        raise
-    except Exception:
-        found = faults(records)
-        return work([each for each in records if id(each) not in found]), list(found.values())
-
-
-def _letter(record: ConsumerRecord, error: Exception) -> DeadLetter:
-    if isinstance(error, BadRecord):
-        return DeadLetter.of(record, str(error))
-    letter = DeadLetter.of(record, f"{type(error).__name__}: {error}")
-    logger.error("%s could not be processed, and is now a dead letter.", letter.id, exc_info=error)
-    return letter
 
 
 def _keep(cluster: Cluster, stage: Stage, letters: Sequence[DeadLetter]) -> None:
@@ -109,9 +73,9 @@ class TagStage:
                 categories.admit(review.category)
                 decoded[id(record)] = review
             except Exception as error:
-                unreadable.append(_letter(record, error))
+                unreadable.append(letter_for(record, error))
 
-        def tag(usable: Records) -> list[Record]:
+        def tag(usable: Records) -> list[Outgoing]:
             tagged = self._tagging.process([decoded[id(record)] for record in usable])
             # The store would refuse an erased user's review. This keeps it out of the log too.
             erased = erased_among(Transaction(store), (review.user_id for review in tagged))

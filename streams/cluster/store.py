@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
 from typing import Any
 
 import msgspec
 from redis.exceptions import NoPermissionError, RedisError
 
 from ...models.errors import UserError
+from ...models.iterables import in_lists
 from ...processors.events import TaggedReview
 from ...processors.store.interface import FORMAT, Change, StoreError
 from ...processors.store.redis import Command, RedisStore, Step
@@ -122,7 +122,7 @@ class ClusterStore(RedisStore):
     def empty(self) -> None:
         with self._reaching():
             keys = self._redis.scan_iter(f"{self._root}*", 1000)
-            while page := list(islice(keys, 1000)):
+            for page in in_lists(keys, 1000):
                 doomed = (key for key in page if key != self._about.encode())
                 self._sealed([("remove", key.decode(), "", "") for key in doomed])
 

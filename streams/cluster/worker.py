@@ -1,11 +1,10 @@
-"""A worker: each stage as a Faust agent, and the chores that go with them."""
+"""A worker: each stage as a Faust agent, from starting up to draining."""
 
 import asyncio
 import gc
 import logging
 import signal
 import sys
-import time
 from collections.abc import AsyncIterable, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -17,24 +16,21 @@ from faust.app import BootStrategy
 
 from ...models.errors import UserError
 from ...models.tagger.taggers import Taggers
-from ...processors.alerts.judging import judge_history
 from .. import metrics
-from ..jobs.webhook import check_url, send_alerts
+from ..jobs.webhook import check_url
 from ..monitoring import Monitoring, monitored
 from ..settings import Settings
 from .backend import Cluster
-from .broker import Offsets
-from .feed import Feed, LogFeed
+from .broker import Records
+from .chores import Chores
+from .consuming import LogReader, StageReader
 from .patience import GaveUpError, Patience
-from .relay import relay
-from .stages import ApplyStage, FeedbackStage, Records, Stage, TagStage
+from .stages import ApplyStage, FeedbackStage, Stage, TagStage
 from .topics import Topic
 
 logger = logging.getLogger(__name__)
 _DRAIN_SECONDS = 20
 _LAST_READ_SECONDS = 3
-_HISTORY_QUIET_SECONDS, _HISTORY_BUSY_SECONDS = 5, 60
-"""The first outlasts two measurements of lag, which is how the topics are known to be quiet."""
 _AFTER_FAILURE_SECONDS = 30
 _THREADS = 12
 """More than the stages and chores, so that none waits for another that is waiting for a server."""
@@ -45,7 +41,7 @@ class _OnlyAgents(BootStrategy):
 
 
 class _Agents(faust.App):
-    """Faust with no broker client, web server or tables of its own. `feed.py` says why."""
+    """Faust with no broker client, web server or tables of its own. `consuming.py` says why."""
 
     BootStrategy = _OnlyAgents
     logger = logging.getLogger("faust.app")
@@ -79,9 +75,7 @@ class Worker:
         self._taggers = taggers
         self._patience = Patience()
         self._applying = ApplyStage(cluster.store)
-        self._feeds: list[Feed] = []
-        self._ends: list[Offsets] = []
-        self._quiet = False
+        self._readers: list[StageReader] = []
 
     async def run(self) -> None:
         """Until SIGTERM or SIGINT. Any unforeseen error ends the process with nothing committed."""
@@ -103,37 +97,37 @@ class Worker:
 
     def check_alive(self, stall_seconds: float) -> None:
         # Corrections wait for their reviews, so the other two stages speak for them.
-        for feed in self._feeds:
-            if feed.stage.topic is not Topic.FEEDBACK:
-                feed.check_progress(stall_seconds)
+        for reader in self._readers:
+            if reader.stage.topic is not Topic.FEEDBACK:
+                reader.check_progress(stall_seconds)
 
     def check_ready(self) -> None:
         self._cluster.store.check()
-        if not self._feeds or any(feed.assigned is None for feed in self._feeds):
+        if not self._readers or any(reader.assigned is None for reader in self._readers):
             raise UserError("The worker has yet to join its consumer groups.")
 
     async def _work(self, stop: asyncio.Event) -> None:
         cluster, patience = self._cluster, self._patience
         app = _Agents("aspectstream", web_enabled=False, loop=asyncio.get_running_loop())
-        stages: list[tuple[type[Feed], Stage]] = [
-            (Feed, TagStage(cluster, self._taggers)),
-            (Feed, FeedbackStage(cluster, self._taggers, patience.stopping)),
-            (LogFeed, self._applying),
+        stages: list[tuple[type[StageReader], Stage]] = [
+            (StageReader, TagStage(cluster, self._taggers)),
+            (StageReader, FeedbackStage(cluster, self._taggers, patience.stopping)),
+            (LogReader, self._applying),
         ]
-        self._feeds = [kind(cluster, s, self._agent(app, s), patience) for kind, s in stages]
+        self._readers = [kind(cluster, s, self._agent(app, s), patience) for kind, s in stages]
         await app.start()
         app.flow_control.resume()
         logger.info("Reading %s.", ", ".join(cluster.broker.name(s.topic) for _, s in stages))
         try:
             async with asyncio.TaskGroup() as tasks:
-                feeds = [tasks.create_task(_until_given_up(feed)) for feed in self._feeds]
+                readers = [tasks.create_task(_until_given_up(reader)) for reader in self._readers]
                 chores = [
                     tasks.create_task(self._repeat(chore, seconds))
-                    for chore, seconds in self._chores()
+                    for chore, seconds in Chores(cluster, self._readers, self._applying).schedule()
                 ]
                 await stop.wait()
-                await self._drain(feeds)
-                for task in feeds + chores:
+                await self._drain(readers)
+                for task in readers + chores:
                     task.cancel()
         finally:
             patience.stopping.set()
@@ -168,21 +162,12 @@ class Worker:
 
     async def _drain(self, running: list[asyncio.Task[None]]) -> None:
         """Finish the batches in hand, then apply what they put in the log."""
-        *inboxes, log = self._feeds
-        for feed in inboxes:
-            feed.finish()
+        *inboxes, log = self._readers
+        for reader in inboxes:
+            reader.finish()
         await asyncio.wait(running[:-1], timeout=_DRAIN_SECONDS / 2)
         log.finish(_LAST_READ_SECONDS)
         await asyncio.wait(running, timeout=_DRAIN_SECONDS / 2)
-
-    def _chores(self) -> list[tuple[Callable[[], None], float]]:
-        cluster = self._cluster
-        return [
-            (partial(relay, cluster.broker, cluster.store, wait=False), 0.25),
-            (self._call_webhook, 1),
-            (self._measure_lag, 2),
-            (self._judge_history, 1),
-        ]
 
     async def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
         while True:
@@ -195,31 +180,7 @@ class Worker:
                 await asyncio.sleep(_AFTER_FAILURE_SECONDS)
             await asyncio.sleep(seconds)
 
-    def _call_webhook(self) -> None:
-        if url := self._cluster.broker.settings.webhook:
-            send_alerts(self._cluster.store, url)
 
-    def _measure_lag(self) -> None:
-        broker = self._cluster.broker
-        ends = [broker.ends(feed.stage.topic) for feed in self._feeds]
-        waiting = 0
-        for feed, own in zip(self._feeds, ends, strict=True):
-            lags = broker.lags(feed.stage.topic, own)
-            feed.note_lag(lags)
-            metrics.LAG.labels(feed.stage.name).set(sum(lags.values()))
-            waiting += sum(lags.values())
-        self._quiet, self._ends = not waiting and ends == self._ends, ends
-
-    def _judge_history(self) -> None:
-        """History is judged in the order of its own times, so only once it has stopped coming."""
-        # This is also where an emptied Redis is noticed if the topics are empty too.
-        self._cluster.check()
-        metrics.OUTBOX.set(self._cluster.store.notes_waiting())
-        idle = time.monotonic() - self._applying.history_seen
-        if idle > (_HISTORY_QUIET_SECONDS if self._quiet else _HISTORY_BUSY_SECONDS):
-            judge_history(self._cluster.store)
-
-
-async def _until_given_up(feed: Feed) -> None:
+async def _until_given_up(reader: StageReader) -> None:
     with suppress(GaveUpError):
-        await feed.run()
+        await reader.run()

@@ -7,15 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...models.discovery.options import BuildOptions
-from ...processors.queries.alerts import all_alerts
-from ...processors.queries.summary import summarise
 from ...processors.store.interface import StoreError
 from ..files.options import ReadOptions
 from ..jobs.importing import Import
 from ..jobs.pipeline import Pipeline
 from ..settings import Settings
 from ..state.backend import connect
-from ..terminal.summary import print_alerts, print_summary
+from ..terminal.summary import print_summary
 
 _HELD_BACK = 80
 _DEFECTIVE = b'"tavrin-pulse-anc"'
@@ -39,8 +37,7 @@ def import_history(settings: Settings, options: BuildOptions, history: Sequence[
         file = Path(folder, "invented-reviews.jsonl")
         file.write_bytes(b"".join(history))
         report = Import(Pipeline(backend, settings), options).run([file], ReadOptions())
-        print_summary(summarise(backend.store))
-        print_alerts(all_alerts(backend.store))
+        print_summary(backend.store)
     report.raise_failure()
 
 

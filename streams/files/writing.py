@@ -6,7 +6,6 @@ import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from secrets import token_hex
 from typing import IO, Any, cast
@@ -15,6 +14,7 @@ import msgspec
 from msgspec import Struct, inspect
 
 from ...models.errors import UserError
+from ...models.iterables import in_lists
 from .spreadsheets import defused
 
 _ROW_GROUP = 5000
@@ -86,9 +86,8 @@ def _parquet(rows: Iterable[Struct], row_type: type[Struct], file: IO[bytes]) ->
 
     struct, convert = _column(inspect.type_info(row_type))
     schema = pa.schema(struct)
-    converted = map(convert, rows)
     with ParquetWriter(file, schema) as writer:
-        while group := list(islice(converted, _ROW_GROUP)):
+        for group in in_lists(map(convert, rows), _ROW_GROUP):
             writer.write_table(pa.Table.from_pylist(group, schema))
 
 

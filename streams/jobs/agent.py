@@ -15,7 +15,7 @@ from ...models.errors import UserError
 from ...processors.events import Shelf
 from ...processors.people.fitting import refit
 from ...processors.queries.shelves import shelves
-from ...processors.retraining.learning import Learner
+from ...processors.retraining.learning import LexiconLearner
 from ...processors.retraining.triggers import Triggers
 from ...processors.sentiment.learning import learn
 from ...processors.store.interface import StoreError
@@ -32,7 +32,7 @@ class Agent:
     def __init__(self, pipeline: Pipeline, options: BuildOptions, schedule: Schedule) -> None:
         self._pipeline = pipeline
         self._store = pipeline.store
-        self._learner = Learner(pipeline.taggers, options)
+        self._learner = LexiconLearner(pipeline.taggers, options)
         self._triggers = Triggers(
             self._store, timedelta(hours=schedule.retrain_hours), schedule.retrain_after
         )

@@ -63,7 +63,7 @@ def _unrelated(review: Review, other: Review) -> bool:
 
 def _refuse_new_ids(store: Store, file: ReviewFile, rows: list[Review]) -> None:
     """An id that is made from a row's content changes with the way that the row is read."""
-    earlier = imports.last_reading(store, file.content)
+    earlier = imports.last_import(store, file.content)
     if earlier and earlier.fingerprint != file.fingerprint:
         lost = set(earlier.first_ids) - {row.review_id for row in rows}
         if reviews.load(store, list(lost)):

@@ -3,19 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from ...models.discovery.options import BuildOptions
 from ...models.errors import UserError
 from ...processors import imports, lexicons
-from ...processors.applying import Applied
 from ...processors.decoding import CategoryLimit
 from ...processors.events import Review, Shelf
 from ...processors.people.markers import names_erased_user
 from ...processors.queries.shelves import shelves
-from ...processors.retraining.learning import Learner
+from ...processors.retraining.learning import LexiconLearner
 from ...processors.retraining.sample import Sample
 from ...processors.tagging import shelf_of
 from ..files.options import ReadOptions
@@ -24,62 +22,11 @@ from ..terminal.progress import progress
 from .batches import batched
 from .id_clashes import register
 from .pipeline import Pipeline
+from .report import ImportReport
 from .screening import Screen, received
 
 _MOST_SAMPLED = 200_000
 """Over all shelves together, which bounds memory."""
-
-
-@dataclass(slots=True)
-class ImportReport:
-    """What became of each row."""
-
-    new: int = 0
-    edited: int = 0
-    deleted: int = 0
-    unchanged: int = 0
-    """Stored already, in this version or a newer one."""
-    withheld: int = 0
-    """Deleted or erased earlier, and not restored."""
-    rejected: int = 0
-    failures: list[str] = field(default_factory=list)
-    """Why lexicons could not be learnt. The reviews are stored all the same."""
-
-    def __str__(self) -> str:
-        counts = (
-            (self.new, "new"),
-            (self.edited, "edited"),
-            (self.deleted, "deleted"),
-            (self.unchanged, "already stored"),
-            (self.withheld, "deleted earlier and not restored"),
-            (self.rejected, "rejected"),
-        )
-        said = ", ".join(f"{count:,} {what}" for count, what in counts if count)
-        return f"Reviews: {said or 'none'}."
-
-    def raise_failure(self) -> None:
-        if self.failures:
-            raise UserError(f"{self.failures[0]} The reviews are stored; run again to add aspects.")
-
-    def count_outranked(self, review: Review, by_deletion: bool) -> None:
-        if by_deletion and not review.deleted:
-            self.withheld += 1
-        else:
-            self.unchanged += 1
-
-    def count(self, outcome: Applied) -> None:
-        review, found = outcome.review, outcome.found
-        was_there = found is not None and not found.deleted
-        if not outcome.accepted:
-            self.count_outranked(review, not was_there)
-        elif review.deleted:
-            self.deleted += 1
-        elif not was_there:
-            self.new += 1
-        elif found and _same_content(review, found):
-            self.unchanged += 1
-        else:
-            self.edited += 1
 
 
 class Import:
@@ -92,7 +39,7 @@ class Import:
     def __init__(self, pipeline: Pipeline, options: BuildOptions) -> None:
         self._pipeline = pipeline
         self._store = pipeline.store
-        self._learner = Learner(pipeline.taggers, options)
+        self._learner = LexiconLearner(pipeline.taggers, options)
         self._ready = set(lexicons.live_versions(self._store))
         self._screen = Screen(
             pipeline.settings.state / "rejected",
@@ -173,8 +120,3 @@ class Import:
                     self._learner.retrain(self._store, shelf, "first lexicon", sample, arriving)
             except UserError as error:
                 self._report.failures.append(str(error))
-
-
-def _same_content(review: Review, other: Review) -> bool:
-    own_fields = [name for name in Review.__struct_fields__ if name != "revision"]
-    return all(getattr(review, name) == getattr(other, name) for name in own_fields)

@@ -10,7 +10,7 @@ from ...models.lexicon.lexicon import Lexicon
 from ...models.tagger.taggers import Taggers
 from ...processors.events import DEFAULT_CATEGORY, Review, Shelf
 from ...processors.published import published_as
-from ...processors.retraining.learning import Learner
+from ...processors.retraining.learning import LexiconLearner
 from ...processors.retraining.sample import Sample
 from ...processors.tagging import Tagging, shelf_of
 
@@ -50,4 +50,4 @@ def lexicon_from(
         category, language = previous.category, language or previous.language
     language = language or max(languages, key=languages.__getitem__, default="en")
     texts = samples[language].texts()
-    return Learner(taggers, options).build(Shelf(category, language), texts, previous)
+    return LexiconLearner(taggers, options).build(Shelf(category, language), texts, previous)

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from ...models.errors import UserError
-from ...processors.alerts import outbox
+from ...processors.alerts import deliveries
 from ...processors.store.interface import Store
 
 _TIMEOUT_SECONDS = 5
@@ -32,12 +32,12 @@ def send_alerts(store: Store, url: str | None) -> int:
 
     With no URL it only clears away those that are too old to send.
     """
-    expired = outbox.expire(store, time.time())
+    expired = deliveries.expire(store, time.time())
     if url is None:
         return 0
     for alert_id in expired:
         _log.error("Gave up sending alert %s after a day. `export alerts` still has it.", alert_id)
-    return outbox.deliver(store, partial(_post, url), time.time)
+    return deliveries.deliver(store, partial(_post, url), time.time)
 
 
 def _post(url: str, alert_id: str, alert: bytes) -> bool:

@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 from ...models.errors import UserError
+from ...models.iterables import in_lists
 from ...processors import reviews
 from ...processors.alerts import records as alerts
 from ...processors.alerts.judging import judge_history
@@ -18,7 +18,6 @@ from ..settings import Settings
 from .backend import Backend, connect
 from .embedded import DATABASE, Embedded
 
-T = TypeVar("T")
 Document = tuple[tuple[Collection, str], bytes]
 DERIVED = frozenset({Collection.WATCHES, Collection.RECOMMENDERS})
 """These are worked out from the reviews again, like every counter, and so are never copied."""
@@ -27,7 +26,7 @@ _WRITTEN_MEANWHILE = {
     Collection.ALERTS,
     Collection.ATTEMPTS,
     Collection.LEARNERS,
-    Collection.OUTBOX,
+    Collection.WEBHOOK_QUEUE,
 }
 """A running service adds to these during a migration, so they are no sign of another state."""
 _BATCH = 500
@@ -35,7 +34,7 @@ _BATCH = 500
 
 def changes(documents: Iterable[Document]) -> Iterator[Change]:
     """Changes that write the documents, and the index entries that belong with them."""
-    for batch in _batches(documents):
+    for batch in in_lists(documents, _BATCH):
         change = Change()
         for (collection, key), value in batch:
             change.documents[collection][key] = value
@@ -47,7 +46,7 @@ def changes(documents: Iterable[Document]) -> Iterator[Change]:
 def migrate(source: Store, target: Backend) -> int:
     """Say how many reviews were copied. If it is interrupted, run it again."""
     for collection in (each for each in _COPIED if each not in _WRITTEN_MEANWHILE):
-        for batch in _batches(target.store.documents(collection)):
+        for batch in in_lists(target.store.documents(collection), _BATCH):
             if source.get(collection, [key for key, _ in batch]) != [value for _, value in batch]:
                 raise UserError(
                     f"The cluster has {collection} of its own, and two states cannot be merged. "
@@ -87,7 +86,7 @@ def _snapshot(database: Path, copy: Path) -> None:
 def _copy(source: Store, target: Backend) -> int:
     _copy_documents(source, target.store)
     stored = (reviews.decode(value) for _, value in source.documents(Collection.REVIEWS))
-    applied = chain.from_iterable(target.record_history(_batches(stored)))
+    applied = chain.from_iterable(target.record_history(in_lists(stored, _BATCH)))
     copied = sum(not each.review.deleted for each in applied)
     judge_history(target.store)
     target.record([], live=False)  # On a cluster this returns once Kafka has everything.
@@ -98,9 +97,3 @@ def _copy_documents(source: Store, target: Store) -> None:
     documents = (((kind, key), value) for kind in _COPIED for key, value in source.documents(kind))
     for change in changes(documents):
         target.commit(change)
-
-
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, _BATCH)):
-        yield batch

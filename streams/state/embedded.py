@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from ...models.errors import UserError
+from ...models.iterables import in_lists
 from ...processors.applying import Applied, apply, apply_history
 from ...processors.events import Review, TaggedReview
 from ...processors.queries.shelves import shelves
@@ -67,8 +68,7 @@ class Embedded:
                 arrive(review, self._received, self._position)
             tagging = self._tagging
         size = max(_SMALLEST_PART, -(-len(reviews) // _PARTS))
-        parts = [reviews[at : at + size] for at in range(0, len(reviews), size)]
-        tagged = tag_batches(tagging, parts)
+        tagged = tag_batches(tagging, in_lists(reviews, size))
         applied = self.record(list(chain.from_iterable(tagged)), live=True)
         metrics.count(news_in(applied))
         for stage in ("tag", "apply"):

@@ -5,7 +5,7 @@ from ...processors.decoding import BadRecord
 from ...processors.decoding.values import identifier
 from ...processors.people.erasure import Erased, erase
 from ...processors.people.pseudonyms import pseudonym
-from ..files.rejects import erase_user
+from ..files.rejects_erasure import erase_user
 from ..settings import Settings
 from .backend import Backend
 

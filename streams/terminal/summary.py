@@ -1,6 +1,6 @@
 """Print the summary for a person to read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from io import StringIO
 
 from rich.console import Console
@@ -8,23 +8,21 @@ from rich.table import Table
 from rich.text import Text
 
 from ...models.quoting import tidy
-from ...processors.queries.alerts import AlertStatus
-from ...processors.queries.summary import ShelfSummary, Subject
+from ...processors.queries.alerts import all_alerts
+from ...processors.queries.summary import ShelfSummary, SummaryLine, summarise
+from ...processors.store.interface import Store
 
 _BAR_WIDTH = 10
 _WIDEST = 130
 _MOST_SHELVES, _MOST_ALERTS = 20, 5
 
 
-def print_summary(shelves: Sequence[ShelfSummary]) -> None:
+def print_summary(store: Store) -> None:
+    """Each shelf's aspects, and then the latest alerts."""
     console = Console(highlight=False)
     console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
-    _write(console, shelves)
-
-
-def print_alerts(alerts: Iterable[AlertStatus]) -> None:
-    console = Console(highlight=False)
-    if raised := list(alerts):
+    _write(console, summarise(store))
+    if raised := list(all_alerts(store)):
         latest = raised[-_MOST_ALERTS:]
         more = f", the latest of {len(raised):,}" if len(latest) < len(raised) else ""
         console.print(Text.assemble(("\nAlerts", "bold"), more))
@@ -74,7 +72,7 @@ def _table(shelf: ShelfSummary) -> Table:
     return table
 
 
-def _bar(subject: Subject) -> Text:
+def _bar(subject: SummaryLine) -> Text:
     reviews = subject.positive + subject.neutral + subject.negative
     praise, complaint = subject.positive / reviews, subject.negative / reviews
     left = round(praise * _BAR_WIDTH)
@@ -88,7 +86,7 @@ def _bar(subject: Subject) -> Text:
     )
 
 
-def _quotes(subject: Subject) -> Table:
+def _quotes(subject: SummaryLine) -> Table:
     quotes = Table.grid(padding=(0, 1))
     for sign, colour, quote in (("+", "green", subject.praise), ("−", "red", subject.complaint)):
         if quote:

@@ -27,7 +27,7 @@ class Refused(Struct):
     review_id: str | None = None
 
 
-class Record(NamedTuple):
+class Posted(NamedTuple):
     position: int
     json: bytes
 
@@ -68,17 +68,17 @@ def is_one_object(body: bytes) -> bool:
     return True
 
 
-def records_in(body: bytes) -> list[Record]:
+def records_in(body: bytes) -> list[Posted]:
     r"""One object, an array, or JSON Lines: the content shows which.
 
     >>> records_in(b'{"rating": 5}\n\n{"rating": 1}')
-    [Record(position=1, json=b'{"rating": 5}'), Record(position=3, json=b'{"rating": 1}')]
+    [Posted(position=1, json=b'{"rating": 5}'), Posted(position=3, json=b'{"rating": 1}')]
     """
     if body.lstrip().startswith(b"["):
         parts = _elements(body)
     else:
         parts = [body] if is_one_object(body) else body.split(b"\n")
-    numbered = (Record(at, part) for at, part in enumerate(parts, 1) if part.strip())
+    numbered = (Posted(at, part) for at, part in enumerate(parts, 1) if part.strip())
     records = list(islice(numbered, MAX_RECORDS + 1))
     if len(records) > MAX_RECORDS:
         raise TooLargeError(f"A request may hold {MAX_RECORDS:,} records. Split it.")

@@ -1,16 +1,17 @@
 """The OpenAPI description: FastAPI's account of parameters, and msgspec's of bodies."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from types import UnionType
 from typing import Any, get_args
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
-from msgspec import Struct
+from msgspec import defstruct
 from msgspec.json import schema_components
+from msgspec.structs import fields
 
-from ...processors.events import DEFAULT_CATEGORY, GivenSpan
+from ...processors.decoding.review import READERS
+from ...processors.events import DEFAULT_CATEGORY, Review
 from .errors import Problem
 from .routing import Route
 
@@ -27,24 +28,15 @@ _PROBLEMS = {
 }
 
 
-class NewReview(Struct):
-    """It needs a text, a title or a rating. Other fields are kept under `extra`."""
-
-    review_id: str | None = None
-    product_id: str | None = None
-    product_name: str | None = None
-    user_id: str | None = None
-    category: str = DEFAULT_CATEGORY
-    rating: float | None = None
-    title: str | None = None
-    text: str | None = None
-    created_at: datetime | None = None
-    updated_at: datetime | None = None
-    region: str | None = None
-    helpful_votes: int | None = None
-    language: str | None = None
-    spans: list[GivenSpan] | None = None
-    deleted: bool = False
+NewReview = defstruct(
+    "NewReview",
+    [
+        (each.name, each.type | None, DEFAULT_CATEGORY if each.name == "category" else None)
+        for each in fields(Review)
+        if each.name in READERS
+    ],
+    namespace={"__doc__": "It needs a text, a title or a rating. Others are kept under `extra`."},
+)
 
 
 def describe(app: FastAPI, routes: Sequence[Route]) -> Json:

@@ -18,7 +18,7 @@ from ...processors.queries.shelves import shelves
 from ...processors.store.transaction import Transaction
 from .. import metrics
 from ..state.backend import Backend
-from .bodies import Record, Refused
+from .bodies import Posted, Refused
 from .errors import BusyError
 
 MOST_BACKLOG = 100_000
@@ -41,7 +41,7 @@ class Intake:
         self._waiting: SimpleQueue[_Post] = SimpleQueue()
         Thread(target=self._commit_for_ever, name="intake", daemon=True).start()
 
-    def accept(self, records: Sequence[Record]) -> Receipt:
+    def accept(self, records: Sequence[Posted]) -> Receipt:
         if (backlog := self._backend.backlog()) > MOST_BACKLOG:
             raise BusyError(f"{backlog:,} reviews are waiting for workers. Send these again later.")
         reviews, rejected = decode_all(records)
@@ -113,7 +113,7 @@ class Intake:
         return None
 
 
-def decode_all(records: Sequence[Record]) -> tuple[dict[int, Review], list[Refused]]:
+def decode_all(records: Sequence[Posted]) -> tuple[dict[int, Review], list[Refused]]:
     """The usable reviews by position, each with a new id if it had none; and the others."""
     reviews, rejected = {}, []
     request = token_hex(10)

@@ -4,10 +4,8 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-
-from msgspec import Struct
 
 from ...models.discovery.options import BuildOptions
 from ...models.errors import UserError
@@ -16,20 +14,13 @@ from ...processors.decoding.values import mend
 from ..files.options import ReadOptions
 from ..jobs.importing import Import
 from ..jobs.pipeline import Pipeline
+from ..jobs.report import ImportReport
 
 
-class Imported(Struct):
+@dataclass(kw_only=True)
+class Imported(ImportReport):
     """What became of the file's rows."""
 
-    new: int
-    edited: int
-    deleted: int
-    unchanged: int
-    withheld: int
-    """Deleted or erased earlier, and not restored."""
-    rejected: int
-    failures: list[str]
-    """Why lexicons could not be learnt. The reviews are stored all the same."""
     summary: str
     notes: list[str]
     """How the columns were understood, and what was wrong with the first rejected rows."""

@@ -50,7 +50,9 @@ def test_alerts(rig, live, webhook, demo_reviews, make_lexicon, tmp_path):
             rig.run("send", shuffled)
         rig.settle()
         until(lambda: rig.latest(Topic.ALERTS), "an alert")
-    until(lambda: not list(rig.store.documents(Collection.OUTBOX)), "the webhook to be called")
+    until(
+        lambda: not list(rig.store.documents(Collection.WEBHOOK_QUEUE)), "the webhook to be called"
+    )
 
     on_topic = [json.loads(record.value) for record in rig.records(Topic.ALERTS)]
     exported = rig.export("alerts")

@@ -15,7 +15,8 @@ from aspectstream.processors.events import Mention, Rejected, Review, TaggedRevi
 from aspectstream.processors.people.pseudonyms import pseudonym
 from aspectstream.streams.files.options import ReadOptions
 from aspectstream.streams.files.reading import open_reviews
-from aspectstream.streams.files.rejects import RejectsFile, erase_user
+from aspectstream.streams.files.rejects import RejectsFile
+from aspectstream.streams.files.rejects_erasure import erase_user
 from aspectstream.streams.files.spreadsheets import defused, restored
 from aspectstream.streams.files.writing import write_rows
 

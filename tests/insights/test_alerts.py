@@ -20,7 +20,7 @@ def alerts(store):
 
 
 def to_be_sent(store):
-    return len(list(store.documents(Collection.OUTBOX)))
+    return len(list(store.documents(Collection.WEBHOOK_QUEUE)))
 
 
 def two_products():

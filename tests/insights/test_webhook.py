@@ -8,7 +8,7 @@ import pytest
 from shop import MONDAY, record, stream
 
 from aspectstream.models.errors import UserError
-from aspectstream.processors.alerts import outbox
+from aspectstream.processors.alerts import deliveries
 from aspectstream.processors.store.interface import Collection
 from aspectstream.streams.jobs import webhook
 
@@ -67,20 +67,24 @@ def test_a_server_that_is_down_is_reported_without_its_url(tents, clock, shop_se
 
 def test_one_sender_has_an_alert_at_a_time_and_another_takes_over_if_it_dies(tents, clock):
     def dies(*_):
-        assert outbox.deliver(tents, lambda *_: True, clock.time) == 0
+        assert deliveries.deliver(tents, lambda *_: True, clock.time) == 0
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        outbox.deliver(tents, dies, clock.time)
+        deliveries.deliver(tents, dies, clock.time)
     clock.now += 61
-    assert outbox.deliver(tents, lambda *_: True, clock.time) == 1
+    assert deliveries.deliver(tents, lambda *_: True, clock.time) == 1
 
 
 def test_with_no_webhook_an_alert_waits_for_a_day_from_when_it_is_first_seen(tents, clock):
-    for wait, waiting in ((10 * outbox.GIVE_UP_AFTER, 1), (outbox.GIVE_UP_AFTER, 1), (1, 0)):
+    for wait, waiting in (
+        (10 * deliveries.GIVE_UP_AFTER, 1),
+        (deliveries.GIVE_UP_AFTER, 1),
+        (1, 0),
+    ):
         clock.now += wait
         webhook.send_alerts(tents, None)
-        assert len(list(tents.documents(Collection.OUTBOX))) == waiting
+        assert len(list(tents.documents(Collection.WEBHOOK_QUEUE))) == waiting
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ import re
 import numpy as np
 import pytest
 
+from aspectstream.models.arrays import unit
 from aspectstream.models.discovery.corpus import Corpus
-from aspectstream.models.discovery.encoder import load_encoder, unit
+from aspectstream.models.discovery.encoder import load_encoder
 from aspectstream.models.errors import UserError
 from aspectstream.models.tagger.reading import Reading
 from aspectstream.models.topics.parser import fetch_pipeline

@@ -90,14 +90,14 @@ class Delimited(Grid):
             self.source.open() as file,
             io.TextIOWrapper(file, "utf-8", "surrogateescape", newline="") as text,
         ):
-            yield from _parsed(_Feed(text), dialect)
+            yield from _parsed(_Lines(text), dialect)
 
 
 class _TooLongError(Exception):
     pass
 
 
-class _Feed:
+class _Lines:
     """Hands lines to the CSV parser, and can take back those that a stray quote swallowed."""
 
     def __init__(self, text: io.TextIOWrapper) -> None:
@@ -108,7 +108,7 @@ class _Feed:
         self.position = 1
         """The number of the first line taken."""
 
-    def __iter__(self) -> "_Feed":
+    def __iter__(self) -> "_Lines":
         return self
 
     def __next__(self) -> str:
@@ -137,10 +137,10 @@ class _Feed:
         return line if len(line) > MAX_RECORD_BYTES else line.removeprefix("\ufeff")
 
 
-def _parsed(feed: _Feed, dialect: _Dialect) -> Iterator[Line]:
+def _parsed(lines: _Lines, dialect: _Dialect) -> Iterator[Line]:
     delimiter = dialect.delimiter
     reader = csv.reader(
-        feed,
+        lines,
         delimiter=delimiter,
         escapechar=dialect.escape,
         skipinitialspace=dialect.padded,
@@ -150,21 +150,21 @@ def _parsed(feed: _Feed, dialect: _Dialect) -> Iterator[Line]:
         problem = None
         try:
             cells = next(reader)
-            if dialect.may_be_unquoted and _are_whole_rows(feed.taken, delimiter):
-                cells = feed.keep_first().split(delimiter)
+            if dialect.may_be_unquoted and _are_whole_rows(lines.taken, delimiter):
+                cells = lines.keep_first().split(delimiter)
         except StopIteration:
             return
         except (csv.Error, _TooLongError):
-            line = feed.keep_first()
+            line = lines.keep_first()
             if len(line) > MAX_RECORD_BYTES:
                 line, problem = line[:KEPT_OF_A_LONG_ROW], TOO_LONG
             elif not dialect.may_be_unquoted:
                 problem = 'a quotation mark is not closed, or is not doubled ("") inside a cell'
             cells = line.split(delimiter)
-        if any(not line.isascii() and _UNDECODED.search(line) for line in feed.taken):
+        if any(not line.isascii() and _UNDECODED.search(line) for line in lines.taken):
             problem = "the row is not in the file's encoding; give --encoding, or save as UTF-8"
-        yield feed.position, cells, problem
-        feed.next_row()
+        yield lines.position, cells, problem
+        lines.next_row()
 
 
 def _are_whole_rows(lines: list[str], delimiter: str) -> bool:

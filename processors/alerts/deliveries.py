@@ -28,7 +28,9 @@ _decode = msgspec.json.Decoder(_Delivery).decode
 
 
 def add(transaction: Transaction, alert_id: str, raised: float) -> None:
-    transaction.put(Collection.OUTBOX, _PREFIX + alert_id, msgspec.json.encode(_Delivery(raised)))
+    transaction.put(
+        Collection.WEBHOOK_QUEUE, _PREFIX + alert_id, msgspec.json.encode(_Delivery(raised))
+    )
 
 
 def deliver(store: Store, send: Callable[[str, bytes], bool], clock: Callable[[], float]) -> int:
@@ -61,35 +63,35 @@ def expire(store: Store, now: float) -> list[str]:
     def work(transaction: Transaction) -> list[str]:
         due = [name for name, each in _waiting(store) if (each.deadline or 0) < now]
         expired = []
-        for name, stored in transaction.read(Collection.OUTBOX, due).items():
+        for name, stored in transaction.read(Collection.WEBHOOK_QUEUE, due).items():
             delivery = _decode(stored)
             delivery.deadline = delivery.deadline or now + GIVE_UP_AFTER
             if delivery.deadline < now:
                 expired.append(name.removeprefix(_PREFIX))
-                transaction.put(Collection.OUTBOX, name, None)
+                transaction.put(Collection.WEBHOOK_QUEUE, name, None)
             else:
-                transaction.put(Collection.OUTBOX, name, msgspec.json.encode(delivery))
+                transaction.put(Collection.WEBHOOK_QUEUE, name, msgspec.json.encode(delivery))
         return expired
 
     return transact(store, work)
 
 
 def _waiting(store: Store) -> list[tuple[str, _Delivery]]:
-    stored = store.documents(Collection.OUTBOX)
+    stored = store.documents(Collection.WEBHOOK_QUEUE)
     return [(name, _decode(value)) for name, value in stored if name.startswith(_PREFIX)]
 
 
 def _claim(store: Store, name: str, now: float) -> _Delivery | None:
     def work(transaction: Transaction) -> _Delivery | None:
-        stored = transaction.get(Collection.OUTBOX, name)
+        stored = transaction.get(Collection.WEBHOOK_QUEUE, name)
         if stored is None or (delivery := _decode(stored)).due > now:
             return None
         delivery.due = now + _CLAIM
-        transaction.put(Collection.OUTBOX, name, msgspec.json.encode(delivery))
+        transaction.put(Collection.WEBHOOK_QUEUE, name, msgspec.json.encode(delivery))
         return delivery
 
     return transact(store, work)
 
 
 def _put(store: Store, name: str, value: bytes | None) -> None:
-    transact(store, lambda transaction: transaction.put(Collection.OUTBOX, name, value))
+    transact(store, lambda transaction: transaction.put(Collection.WEBHOOK_QUEUE, name, value))

@@ -16,8 +16,9 @@ from aiokafka.errors import CommitFailedError, IllegalStateError, KafkaError
 
 from ...models.errors import UserError
 from .backend import Cluster
+from .broker import Records
 from .patience import Patience
-from .stages import ApplyStage, Records, Stage
+from .stages import ApplyStage, Stage
 from .store import MovedError
 
 logger = logging.getLogger(__name__)
@@ -39,7 +40,7 @@ _CONSUMER = {
 }
 
 
-class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
+class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(
         self,
         cluster: Cluster,
@@ -137,7 +138,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
         return bool(self.assigned)
 
 
-class LogFeed(Feed):
+class LogReader(StageReader):
     """Reads the log from the positions in Redis. Kafka's own offsets only show the lag."""
 
     stage: ApplyStage
