@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from .rises import LEAST_RATIO, Path, Rise
+from .rises import FEWEST_EVENTS, LEAST_RATIO, Path, Rise
 
 WHOLE = ""
 """The detail that every event has."""
@@ -89,6 +89,15 @@ class Watch(Struct, array_like=True, gc=False):
             elif rise := path.steepest(trial, threshold):
                 alarm, threshold = Alarm(detail, rise), rise.surprise
         return alarm
+
+    def withdraw(self, details: Iterable[str]) -> None:
+        """Take back an event, from the details that are too rare for it to matter to any test."""
+        for detail in dict.fromkeys((WHOLE, *details)):
+            if (path := self.paths.get(detail)) and path.events < self.forgotten + FEWEST_EVENTS:
+                path.events -= 1
+                path.corners = [corner for corner in path.corners if corner[1] < path.events]
+                if path.events <= (self.forgotten if detail != WHOLE else 0):
+                    del self.paths[detail]
 
     def begin(self, alarm: Alarm, widest_step: float) -> None:
         """Accept an alarm. There will be no other until the rate has been usual again."""

@@ -26,6 +26,7 @@ Counts = NDArray[np.float32]
 at = np.uint64  # An unsigned index spares numba the check for a negative one.
 
 
+# numba's cache holds these two names, and an earlier release's would fail to load without them.
 class Chain(NamedTuple):
     """The corpus as one row of words, each word's topic and switch, and the counts of LDA."""
 
@@ -42,7 +43,7 @@ class Chain(NamedTuple):
     totals: Counts
 
 
-class Constants(NamedTuple):
+class Settings(NamedTuple):
     alphas: NDArray[np.float32]
     """Alpha for each topic, and zero for the padding, which is therefore never drawn."""
     beta: np.float32
@@ -59,11 +60,7 @@ class Constants(NamedTuple):
 # It allocates nothing, so it can do without reference counts (`_nrt`), which are slow.
 @njit(cache=True, error_model="numpy", nogil=True, _nrt=False)  # type: ignore[call-overload, untyped-decorator]
 def sweep(
-    chain: Chain,
-    m: Counts | None,
-    p: Counts | None,
-    constants: Constants,
-    noise: NDArray[np.uint32],
+    chain: Chain, m: Counts | None, p: Counts | None, settings: Settings, noise: NDArray[np.uint32]
 ) -> None:
     """Resample, in each document, every phrase's topic and then every switch.
 
@@ -72,7 +69,7 @@ def sweep(
     `noise` has a row of random bits for the words' topics and, with `p`, one for their switches.
     """
     words, pairs, starts, z, x, all_q, n, totals = chain
-    alphas, beta, delta, tau, longest, by_lane, scratch = constants
+    alphas, beta, delta, tau, longest, by_lane, scratch = settings
     one, width, alpha, all_alpha = np.float32(1), len(totals), alphas[0], np.float32(0)
     for k in range(width):
         all_alpha += alphas[k]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .documents import Documents
-from .gibbs import NO_PAIR, Chain, Constants, Counts, sweep
+from .gibbs import NO_PAIR, Chain, Counts, Settings, sweep
 from .lanes import LANES
 
 Variant = Literal["lda", "unigram", "bigram", "ngram"]
@@ -83,24 +83,22 @@ class Sampler:
 
     def run(self, sweeps: int) -> Self:
         """Advance the chain. Two short runs end where one long run would."""
-        constants = self._constants()
+        settings = self._settings()
         shape = (1 if self.p is None else 2, len(self.chain.words) // 2 + 1)
         for _ in range(sweeps):
             sweep(
-                self.chain, self.m, self.p, constants, self._bits.random_raw(shape).view(np.uint32)
+                self.chain, self.m, self.p, settings, self._bits.random_raw(shape).view(np.uint32)
             )
         return self
 
-    def _constants(self) -> Constants:
+    def _settings(self) -> Settings:
         alpha, beta, delta, tau = map(np.float32, astuple(self.priors))
         slots = np.arange(len(self.chain.totals))
         alphas = np.where(slots < self.n_topics, alpha, np.float32(0))
         # Rounding can, very rarely, land on the padding or past the end: those get a topic too.
         by_lane = np.append(slots.reshape(-1, LANES).T, 0).clip(max=self.n_topics - 1)
         scratch = np.zeros((3, len(slots)), np.float32)
-        return Constants(
-            alphas, beta, delta, tau, self._longest, by_lane.astype(np.uint32), scratch
-        )
+        return Settings(alphas, beta, delta, tau, self._longest, by_lane.astype(np.uint32), scratch)
 
 
 def _joinable(documents: Documents, longest: int) -> NDArray[np.bool_]:

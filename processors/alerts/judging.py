@@ -17,6 +17,7 @@ from ..events import TaggedReview, version_in
 from ..store.interface import Collection, Store
 from ..store.transaction import Transaction, transact
 from . import deliveries, records
+from .forgetting import forget
 from .raising import raise_alert
 from .subjects import (
     SENSITIVITY,
@@ -54,8 +55,8 @@ def judge(
     for alert, review in _test(transaction, arrived):
         assert review.revision
         deliveries.add(transaction, alert.id, review.revision.received / 1000)
-    if deleted := [review.review_id for review, found in changes if review.deleted and found]:
-        records.forget(transaction, deleted)
+    if deleted := [found for review, found in changes if review.deleted and found]:
+        forget(transaction, deleted)
 
 
 def _was_judged_alike(found: TaggedReview, review: TaggedReview) -> bool:

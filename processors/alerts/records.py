@@ -1,6 +1,5 @@
 """What an alert is, and how it is stored. Once raised it changes only to forget a review."""
 
-from collections.abc import Collection as Several
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
@@ -80,17 +79,3 @@ def reindex(change: Change, alert_id: str, stored: bytes) -> None:
 def load(store: Store, entries: Sequence[str]) -> list[Alert]:
     stored = store.get(Collection.ALERTS, list(map(id_in, entries)))
     return [decode(value) for value in stored if value]
-
-
-def forget(transaction: Transaction, review_ids: Several[str]) -> None:
-    """Take these reviews' ids and quotes out of every alert."""
-    gone = set(review_ids)
-    citing = [
-        alert_id
-        for alert_id, stored in transaction.store.documents(Collection.ALERTS)
-        if not gone.isdisjoint(decode(stored).review_ids)
-    ]
-    for alert in map(decode, transaction.read(Collection.ALERTS, citing).values()):
-        alert.review_ids = [each for each in alert.review_ids if each not in gone]
-        alert.evidence = [each for each in alert.evidence if each.review_id not in gone]
-        transaction.put(Collection.ALERTS, alert.id, encode(alert))

@@ -1,5 +1,6 @@
 """What a question is about: a shelf or one product on it, and an aspect of it."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -23,7 +24,7 @@ class Scope(NamedTuple):
         return self.shelf if self.product_id is None else (*self.shelf, self.product_id)
 
 
-class Outline(Struct):
+class Outline(Struct, frozen=True):
     """An aspect without its terms, which are most of a lexicon's bulk."""
 
     id: str
@@ -35,7 +36,7 @@ class _Outlines(Struct):
     aspects: list[Outline]
 
 
-_decode = Decoder(_Outlines).decode
+_decode = lru_cache(16)(Decoder(_Outlines).decode)
 
 
 def category_scope(store: Store, category: str, language: str | None = None) -> Scope:
@@ -63,8 +64,10 @@ def category_shelves(store: Store, category: str | None) -> list[Shelf]:
 def _in_language(store: Store, found: list[Shelf], language: str | None, what: str) -> Shelf:
     if not found:
         raise NotFoundError(f"There are no reviews of {what}. Check its spelling.")
-    # Bare ratings count as English, and must not hide the reviews that have words.
-    for shelf in sorted(found, key=lambda shelf: not lexicons.live_version(store, shelf)):
+    if len(found) > 1:
+        # Bare ratings count as English, and must not hide the reviews that have words.
+        found = sorted(found, key=lambda shelf: not lexicons.live_version(store, shelf))
+    for shelf in found:
         if language in (None, shelf.language):
             return shelf
     choices = ", ".join(shelf.language for shelf in found)

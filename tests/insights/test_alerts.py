@@ -194,3 +194,19 @@ def test_alerts_are_paged_and_filtered(tents):
     assert (
         alert_page(tents, kind="new_term").alerts == alert_page(tents, category="pans").alerts == []
     )
+
+
+def test_a_deleted_review_leaves_neither_its_id_nor_its_rare_words_in_the_tests(tents):
+    aspects = ASPECTS | {"a9": ["door", "flap"]}
+    publish(tents, aspects)
+    usual = [review(n, "-door -glue", aspects=aspects, version=2) for n in range(8)]
+    theirs = [review(n, "-flap -glue +zelda", aspects=aspects, version=2) for n in (8, 9)]
+    record(tents, usual + theirs, live=True)
+
+    def traces():
+        held = repr(list(tents.documents(Collection.WATCHES)))
+        return {word for word in ("zelda", "flap", "r00008", "door", "glue") if word in held}
+
+    assert len(traces()) == 5
+    record(tents, list(map(deletion, theirs)), live=True)
+    assert traces() == {"door", "glue"}

@@ -1,0 +1,129 @@
+"""A command that tags on forked processes gives what one core gives, and leaves none behind."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import aspectstream
+from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
+from aspectstream.models.tagger.taggers import Taggers
+from aspectstream.processors.applying import apply, apply_history
+from aspectstream.processors.events import Review
+from aspectstream.processors.queries.shelves import shelves
+from aspectstream.streams.jobs.stateless import fixed_tagging
+
+LEXICON = Lexicon(category="headphones", aspects=[Aspect(name="battery"), Aspect(name="sound")])
+forks = pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2,
+    reason="commands fork only on Linux, with two cores or more",
+)
+
+
+@pytest.fixture
+def many(tmp_path, demo_reviews):
+    """Several batches, with values that might not survive the trip between processes."""
+    odd = {"category": "headphones", "order": 10**30, "note": {"a": [1.5, "\u2028\n😀"]}}
+    rows = [json.loads(line) | odd for line in demo_reviews.read_text("utf-8").splitlines()]
+    rows = [row | {"review_id": f"{lap}{row['review_id']}"} for lap in range(9) for row in rows]
+    rows += [{"text": "电池很好"}, {"text": "Good zip", "spans": [{"start": 5, "end": 8}]}]
+    rows[-2:] = [row | odd | {"review_id": f"x{at}"} for at, row in enumerate(rows[-2:])]
+    (tmp_path / "many.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    (tmp_path / "lexicon.json").write_bytes(LEXICON.to_json())
+    return rows
+
+
+@forks
+def test_tag_gives_the_lines_that_one_core_gives(command, many, tmp_path):
+    program = Path(sys.executable).with_name("aspectstream")
+    words = ["tag", "--lexicon", tmp_path / "lexicon.json"]
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    alone = subprocess.check_output([*one_core, program, *words, tmp_path / "many.jsonl"])
+    assert alone.count(b"\n") == len(many)
+    assert subprocess.check_output([program, *words, tmp_path / "many.jsonl"]) == alone
+    with (tmp_path / "many.jsonl").open("rb") as redirected:
+        assert subprocess.check_output([program, *words], stdin=redirected) == alone
+
+
+@forks
+def test_run_stores_what_the_library_stores(command, many, tmp_path):
+    for state in ("command", "library"):
+        command("lexicon", "publish", "lexicon.json", "--state", state)
+    command("run", "many.jsonl", "--state", "command")
+    aspectstream.run(tmp_path / "many.jsonl", state=tmp_path / "library")
+    for kind in ("aspects", "weekly", "alerts", "profiles", "reviews"):
+        forked, threaded = (command("export", kind, "--state", s) for s in ("command", "library"))
+        assert forked.stdout and forked.stdout == threaded.stdout
+
+
+def children_of(process):
+    listing = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    return list(map(int, listing.read_text().split()))
+
+
+def state_of(pid):
+    """S is sleeping, and Z has ended."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+    except OSError:
+        return "Z"
+
+
+def wait_until_all_are(state, pids):
+    deadline, streak = time.monotonic() + 60, 0
+    while streak < 10:
+        assert time.monotonic() < deadline
+        streak = streak + 1 if all(state_of(pid) == state for pid in pids) else 0
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def tagging_stalled(many, tmp_path):
+    """Nobody reads its output yet, so it stays at its first batch, with more still to tag."""
+    (tmp_path / "more.jsonl").write_bytes((tmp_path / "many.jsonl").read_bytes() * 8)
+    words = [Path(sys.executable).with_name("aspectstream"), "tag", tmp_path / "more.jsonl"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        wait_until_all_are("S", children_of(process))
+        yield process
+        process.kill()
+
+
+@forks
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_no_process_outlives_the_command(tagging_stalled, how):
+    children = children_of(tagging_stalled)
+    assert len(children) >= 2
+    tagging_stalled.send_signal(how)
+    _, errors = tagging_stalled.communicate(timeout=60)
+    assert tagging_stalled.returncode in (-signal.SIGKILL, 130) and b"Traceback" not in errors
+    wait_until_all_are("Z", children)
+
+
+@forks
+def test_a_killed_process_fails_the_command_in_one_line(tagging_stalled):
+    os.kill(children_of(tagging_stalled)[0], signal.SIGKILL)
+    _, errors = tagging_stalled.communicate(timeout=60)
+    assert tagging_stalled.returncode == 2
+    assert errors.count(b"\n") == 1 and b"has been killed" in errors
+
+
+def test_history_that_another_writer_overtakes_is_applied_again_whole(any_store):
+    reviews = [Review(review_id=str(at), category="bags", text="Good zip.") for at in range(4)]
+    for position, review in enumerate(reviews):
+        review.receive(1, position)
+    tagged = fixed_tagging(Taggers(), None).process(reviews)
+
+    def batches():
+        yield tagged[:2]
+        apply(any_store, tagged[:1], live=False)
+        yield tagged[2:]
+
+    applied = apply_history(any_store, batches())
+    assert [each.accepted for each in applied] == [False, True, True, True]
+    assert list(shelves(any_store).values()) == [4]
