@@ -13,6 +13,8 @@ from filelock import FileLock, Timeout
 from .servers import HOST, Kafka, Redis, UnavailableError, free_port
 
 _PROGRAM = Path(sys.executable).with_name("aspectstream")
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+"""The last comes when the terminal is closed, and does not reach the servers."""
 
 
 def main() -> None:
@@ -25,7 +27,8 @@ def main() -> None:
     parser.add_argument("--redis-port", type=int, default=6390)
     parser.add_argument("--port", type=int, default=8000, help="the API's")
     given = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for each in _STOP_SIGNALS:
+        signal.signal(each, _begin_to_stop)
     try:
         with ExitStack() as stack:
             roles = _start(stack, given)
@@ -38,6 +41,13 @@ def main() -> None:
         sys.exit(f"A cluster is already running in {given.folder}.")
     except (UnavailableError, RuntimeError) as error:
         sys.exit(str(error))
+
+
+def _begin_to_stop(*_: object) -> None:
+    """A second signal must not cut the stopping short, and leave servers running."""
+    for each in _STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _start(stack: ExitStack, given: argparse.Namespace) -> list[subprocess.Popen[bytes]]:
@@ -67,7 +77,8 @@ def _start(stack: ExitStack, given: argparse.Namespace) -> list[subprocess.Popen
     _say(
         f"In another shell:\n"
         f"  export ASPECTSTREAM_KAFKA={kafka.address} ASPECTSTREAM_REDIS={redis.url}\n"
-        f"  {_PROGRAM} send streams/demo/reviews.jsonl"
+        f"  {_PROGRAM} send streams/demo/reviews.jsonl\n"
+        "Its reviews have aspects half a minute later, once the retrainer has learnt them."
     )
     return roles
 
