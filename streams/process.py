@@ -16,7 +16,7 @@ def take_charge() -> None:
     log_to_stderr()
     # A batch makes thousands of objects and no cycles. By default the collector would go through
     # them, and through every module, often enough to take a seventh of the time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(50_000)
 
 
 def is_ours() -> bool:

@@ -45,6 +45,7 @@ def test_an_index_pages_in_code_point_order(any_store):
     assert any_store.entries("i", after=entries[2], limit=3) == entries[3:6]
     assert any_store.entries("i", after=entries[3], limit=2, descending=True) == entries[2:0:-1]
     assert any_store.entries("j", limit=1) == []
+    assert any_store.last_entries(["j", "i"], 2) == [[], entries[:-3:-1]]
 
 
 @pytest.mark.parametrize("expected", [None, b"other"])

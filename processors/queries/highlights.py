@@ -124,8 +124,8 @@ def _sample(store: Store, scope: Scope, aspects: list[str]) -> list[str]:
     if len(entries) > CANDIDATES:
         # If the newest may all be in another language, praise has to be sought out too.
         sides = ["negative", "positive"] if len(shelves(store, product)) > 1 else ["negative"]
-        indexes = (key("aspect", *scope.parts, at, side) for side in sides for at in aspects)
-        newest = [store.entries(at, limit=_VERDICTS_AN_ASPECT, descending=True) for at in indexes]
+        indexes = [key("aspect", *scope.parts, at, side) for side in sides for at in aspects]
+        newest = store.last_entries(indexes, _VERDICTS_AN_ASPECT)
         entries = [*filter(None, chain.from_iterable(zip_longest(*newest))), *entries]
     return list(dict.fromkeys(map(id_in, entries)))[:CANDIDATES]
 

@@ -1,7 +1,7 @@
 """Ways in for someone who is browsing: the categories, the newest reviews, a product's id."""
 
 from heapq import nlargest, nsmallest
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec import Struct
 
@@ -40,11 +40,8 @@ def categories(store: Store) -> list[CategoryRow]:
 
 def latest_reviews(store: Store, limit: int) -> list[TaggedReview]:
     """Newest first, from the fullest shelves."""
-    entries = [
-        entry
-        for shelf in islice(shelves(store), _SHELVES_WATCHED)
-        for entry in store.entries(key("shelf", *shelf), limit=limit, descending=True)
-    ]
+    indexes = [key("shelf", *shelf) for shelf in islice(shelves(store), _SHELVES_WATCHED)]
+    entries = chain.from_iterable(store.last_entries(indexes, limit))
     return list(map(public, reviews.at(store, nlargest(limit, entries))))
 
 

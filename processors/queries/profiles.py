@@ -7,6 +7,7 @@ change of lexicon, and nothing is left of it when they are erased.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 from msgspec import Struct
 
@@ -76,11 +77,8 @@ def priorities(store: Store, user_id: str, shelf: Shelf) -> dict[str, float]:
 def written_by(store: Store, ids: Iterable[str]) -> dict[str, list[TaggedReview]]:
     """Each user's reviews, oldest first."""
     written: dict[str, list[TaggedReview]] = {user_id: [] for user_id in ids}
-    entries = [
-        entry
-        for user_id in written
-        for entry in store.entries(key("user", user_id), limit=_MOST_REVIEWS, descending=True)
-    ]
+    indexes = [key("user", user_id) for user_id in written]
+    entries = list(chain.from_iterable(store.last_entries(indexes, _MOST_REVIEWS)))
     for review in reviews.at(store, reversed(entries)):
         # An edit since the index was read may have changed the author.
         if review.user_id in written:

@@ -97,6 +97,9 @@ class Store(Protocol):
     ) -> list[str]:
         """A page of an index in code point order, starting beyond the entry `after`."""
 
+    def last_entries(self, indexes: Sequence[str], limit: int) -> list[list[str]]:
+        """The first page of each index, descending."""
+
     def close(self) -> None: ...
 
 

@@ -71,15 +71,22 @@ class RedisStore:
     def entries(
         self, index: str, *, after: str | None = None, limit: int, descending: bool = False
     ) -> list[str]:
-        # Members of equal score sort by their bytes, and UTF-8 keeps code point order.
-        command, first, last = ("ZREVRANGEBYLEX", *"+-") if descending else ("ZRANGEBYLEX", *"-+")
-        start = first if after is None else f"({after}"
-        name = f"{self._root}index:{index}"
-        [page] = self._read([(command, name, start, last, "LIMIT", 0, limit)])
-        return [entry.decode() for entry in page]
+        return self._pages([index], after, limit, descending)[0]
+
+    def last_entries(self, indexes: Sequence[str], limit: int) -> list[list[str]]:
+        return self._pages(indexes, None, limit, descending=True)
 
     def close(self) -> None:
         self._redis.close()
+
+    def _pages(
+        self, indexes: Sequence[str], after: str | None, limit: int, descending: bool
+    ) -> list[list[str]]:
+        # Members of equal score sort by their bytes, and UTF-8 keeps code point order.
+        command, first, last = ("ZREVRANGEBYLEX", *"+-") if descending else ("ZRANGEBYLEX", *"-+")
+        bounds = (first if after is None else f"({after}", last, "LIMIT", 0, limit)
+        pages = self._read([(command, f"{self._root}index:{name}", *bounds) for name in indexes])
+        return [[entry.decode() for entry in page] for page in pages]
 
     def _hash(self, collection: Collection) -> str:
         return f"{self._root}documents:{collection}"

@@ -110,6 +110,9 @@ class SqliteStore:
         )
         return [entry for (entry,) in self._rows(query, index, *bound, limit)]
 
+    def last_entries(self, indexes: Sequence[str], limit: int) -> list[list[str]]:
+        return [self.entries(index, limit=limit, descending=True) for index in indexes]
+
     def close(self) -> None:
         """It opens again if it is used. No connection may be open across a fork."""
         while self._connections:
