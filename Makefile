@@ -27,7 +27,7 @@ lint: .venv/.installed-dev
 
 benchmarks: install
 	$(INSTALL) '.[benchmarks,train]'
-	set -e; for name in accuracy tag_speed peers main_job sampler bertopic_time worker http_api; \
+	set -e; for name in accuracy tag_speed peers main_job sampler worker http_api bertopic_time; \
 		do echo "== $$name"; $(BIN)/python benchmarks/$$name.py $(ARGS); done
 
 constraints:

@@ -3,12 +3,14 @@
 import argparse
 import gzip
 import json
+import mmap
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +25,7 @@ class Run(NamedTuple):
     seconds: float
     cpu_seconds: float
     megabytes: float
-    """The most memory that the process held."""
+    """The most memory that the process and its children held."""
 
     def rows(self) -> list[Row]:
         return [json.loads(line) for line in self.output.splitlines()]
@@ -67,12 +69,32 @@ def measure(command: Sequence[str], *, cores: int | None = None) -> Run:
         # A child inherits its parent's peak memory, so GNU time stands between them.
         timed = ["/usr/bin/time", "-f", "%M", "-o", memory.name, *pinned, *command]
         before, started = os.times(), time.perf_counter()
-        done = subprocess.run(
-            timed, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE
-        )
-        seconds, after = time.perf_counter() - started, os.times()
-        if done.returncode:
-            sys.exit(f"{' '.join(command)} failed: {done.stderr.decode()}")
+        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.PIPE}
+        with subprocess.Popen(timed, **streams) as process, ThreadPoolExecutor(1) as watcher:
+            together = watcher.submit(_most_kilobytes, process)
+            errors = process.communicate()[1]
+            seconds, after = time.perf_counter() - started, os.times()
+        if process.returncode:
+            sys.exit(f"{' '.join(command)} failed: {errors.decode()}")
         output.seek(0)
         cpu_seconds = sum(after[2:4]) - sum(before[2:4])
-        return Run(output.read(), seconds, cpu_seconds, int(memory.read()) / 1024)
+        kilobytes = max(int(memory.read()), together.result())
+        return Run(output.read(), seconds, cpu_seconds, kilobytes / 1024)
+
+
+def _most_kilobytes(process: subprocess.Popen[bytes]) -> int:
+    """Of a process and its descendants together. Pages that they share count for each."""
+
+    def resident(pid: int) -> int:
+        try:
+            pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+            children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        except OSError:
+            return 0
+        return pages * mmap.PAGESIZE // 1024 + sum(resident(int(each)) for each in children)
+
+    most = 0
+    while process.returncode is None:
+        most = max(most, resident(process.pid))
+        time.sleep(0.2)
+    return most

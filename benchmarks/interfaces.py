@@ -86,7 +86,8 @@ def commands(shop: Shop) -> Timings:
     yield "`highlights --all`", timed("highlights", "--all")
     yield "`recommend USER`, with the fit", timed("recommend", user)
     yield "`recommend USER`", timed("recommend", user)
-    yield "`recommend --all`", timed("recommend", "--all")
+    users = islice(dict.fromkeys(row["user_id"] for row in shop.rows if "user_id" in row), 1000)
+    yield "`recommend`, up to 1,000 users", timed("recommend", *users)
     yield "`backup`", timed("backup", folder / "backup")
     state = folder / "backup"
     yield "`feedback`, up to 100", timed("feedback", write_rows(folder / "f", shop.corrections()))

@@ -1,64 +1,71 @@
-"""Time `run`: from nothing, beside `tag` once a lexicon is in place, and as the input grows."""
+"""Time `tag` and `run` on one core and on two, and `run` as its input grows."""
 
+import shutil
 import tempfile
 from itertools import islice
 from pathlib import Path
 
-from common import Run, arguments, aspectstream, endless_shop, write_rows
+from common import Run, arguments, aspectstream, endless_shop, read_rows, write_rows
+
+STREAMS = ["tablets", "household", "womens-clothing", "hotels"]
 
 
-def first_run(stream: Path, folder: Path) -> Path:
-    """Returns the lexicon that was learnt."""
-    state = folder / "first"
-    run = aspectstream("run", stream, "--state", state)
-    reviews = aspectstream("export", "reviews", "--state", state).rows()
-    named = [m["aspect"] for review in reviews for m in review["mentions"] if not m["implicit"]]
-    coverage = sum(map(bool, named)) / len(named)
-    print(f"run, from nothing: {len(reviews):,} reviews, {show(run)}")
-    print(f"  {len(set(named) - {None})} aspects, holding {coverage:.0%} of explicit mentions")
-    print(f"run, again: {show(aspectstream('run', stream, '--state', state))}")
-    lexicon = folder / "lexicon.json"
-    shown = aspectstream("lexicon", "show", reviews[0]["category"], "--state", state)
-    lexicon.write_bytes(shown.output)
+def learnt(stream: Path, folder: Path) -> Path:
+    aspectstream("lexicon", "build", stream, "-o", lexicon := folder / "lexicon.json")
     return lexicon
 
 
-def beside_tag(stream: Path, lexicon: Path, folder: Path) -> None:
-    tag = {}
-    for cores in (1, 2):
-        state = folder / f"cores-{cores}"
-        aspectstream("lexicon", "publish", lexicon, "--state", state)
-        tag[cores] = aspectstream("tag", stream, "--lexicon", lexicon, cores=cores)
-        run = aspectstream("run", stream, "--state", state, cores=cores)
-        print(f"{cores} core(s): tag {show(tag[cores])}; run {show(run)}")
-        print(f"  run keeps {tag[cores].seconds / run.seconds:.0%} of tag's rate")
-    print(f"tag on two cores is {tag[1].seconds / tag[2].seconds:.2f} times as fast as on one")
+def run_with(lexicon: Path, stream: Path, cores: int | None = None) -> tuple[Run, int]:
+    """Into an empty state. Also gives the bytes stored."""
+    state = lexicon.with_name("state")
+    aspectstream("lexicon", "publish", lexicon, "--state", state)
+    run = aspectstream("run", stream, "--state", state, cores=cores)
+    stored = (state / "state.sqlite").stat().st_size
+    shutil.rmtree(state)
+    return run, stored
 
 
-def growth(data: Path, sizes: list[int], folder: Path) -> None:
-    for size in sizes:
-        file = write_rows(folder / "many.jsonl", islice(endless_shop(data), size))
-        run = aspectstream("run", file, "--state", folder / f"size-{size}")
-        stored = (folder / f"size-{size}" / "state.sqlite").stat().st_size
-        print(f"run on {size:,}: {show(run)}, {stored / size / 1000:.1f} kB stored a review")
+def report_stream(stream: Path, folder: Path, repeats: int) -> None:
+    lexicon, rows = learnt(stream, folder), list(read_rows(stream))
+    tag, run = {1: [], 2: []}, {1: [], 2: []}
+    for cores in (1, 2) * repeats:
+        tag[cores].append(aspectstream("tag", stream, "--lexicon", lexicon, cores=cores).seconds)
+        run[cores].append(run_with(lexicon, stream, cores)[0].seconds)
+    tag_1, tag_2, run_1, run_2 = (min(times) for times in (*tag.values(), *run.values()))
+    dated = sum("created_at" in row for row in rows) / len(rows)
+    print(
+        f"| {stream.name.partition('.')[0]} | {len(rows):,} | {dated:.0%} "
+        f"| {tag_1:.1f} s | {tag_2:.1f} s | {tag_1 / tag_2:.2f} "
+        f"| {run_1:.1f} s, {tag_1 / run_1:.0%} | {run_2:.1f} s, {tag_2 / run_2:.0%} |",
+        flush=True,
+    )
 
 
-def show(run: Run) -> str:
-    return f"{run.seconds:.1f} s ({run.cpu_seconds:.1f} s of CPU), {run.megabytes:.0f} MB"
+def report_growth(data: Path, sizes: list[int], folder: Path) -> None:
+    files = [write_rows(folder / f"{n}.jsonl", islice(endless_shop(data), n)) for n in sizes]
+    lexicon = learnt(files[0], folder)
+    for size, file in zip(sizes, files, strict=True):
+        run, stored = run_with(lexicon, file)
+        print(
+            f"run on {size:,}: {run.seconds:.1f} s ({run.cpu_seconds:.1f} s of CPU), "
+            f"{run.megabytes:.0f} MB, {stored / size / 1000:.1f} kB stored a review"
+        )
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--stream", default="womens-clothing")
-    parser.add_argument("--sizes", type=int, nargs="*", default=[], help="such as 30000 300000")
-    options = parser.parse_args()
-    stream = options.data / "streams" / f"{options.stream}.jsonl.gz"
-    print(f"--help: {min(aspectstream('--help').seconds for _ in range(5)):.2f} s")
-    with tempfile.TemporaryDirectory() as name:
-        if options.sizes:
-            growth(options.data, options.sizes, Path(name))
-        else:
-            beside_tag(stream, first_run(stream, Path(name)), Path(name))
+    parser.add_argument("--streams", nargs="*", default=STREAMS)
+    parser.add_argument("--sizes", type=int, nargs="*", default=[30_000, 300_000])
+    parser.add_argument("--repeats", type=int, default=3, help="the best of this many counts")
+    given = parser.parse_args()
+    print(f"--help: {min(aspectstream('--help').seconds for _ in range(5)):.2f} s\n")
+    print("| Stream | Reviews | Dated | `tag`, one core | Two | Gain | `run`, one core | Two |")
+    print("|---|" + "--:|" * 7)
+    with tempfile.TemporaryDirectory() as folder:
+        for name in given.streams:
+            report_stream(given.data / "streams" / f"{name}.jsonl.gz", Path(folder), given.repeats)
+        if given.sizes:
+            report_growth(given.data, given.sizes, Path(folder))
 
 
 if __name__ == "__main__":

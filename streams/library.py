@@ -19,6 +19,7 @@ from ..processors.tagging import Tagging
 from .files.options import ReadOptions
 from .jobs.batches import batched
 from .jobs.importing import Import
+from .jobs.parallel import tag_batches
 from .jobs.pipeline import Pipeline
 from .jobs.report import ImportReport
 from .jobs.stateless import fixed_tagging, lexicon_from, read_lexicon
@@ -64,7 +65,7 @@ def tag(reviews: Given, lexicon: Lexicon | Location | None = None) -> list[Tagge
     if isinstance(lexicon, str | PathLike):
         lexicon = read_lexicon(Path(lexicon))
     tagging = _tagging(lexicon.to_json() if lexicon else None)
-    return [tagged for batch in batched(_reviews(reviews)) for tagged in tagging.process(batch)]
+    return [each for batch in tag_batches(tagging, batched(_reviews(reviews))) for each in batch]
 
 
 def build_lexicon(reviews: Given, previous: Lexicon | None = None, **options: Any) -> Lexicon:
