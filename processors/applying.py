@@ -39,16 +39,18 @@ class Recorder(Protocol):
 
 def apply(store: Store, batch: Sequence[TaggedReview], *, live: bool) -> list[Applied]:
     """Only `live` reviews are judged for alerts as they come: not history, nor a rebuild."""
-    return transact(store, lambda transaction: apply_within(transaction, batch, live=live))
+    return apply_together(store, [batch], live=live)
 
 
-def apply_history(store: Store, batches: Iterable[Sequence[TaggedReview]]) -> list[Applied]:
+def apply_together(
+    store: Store, batches: Iterable[Sequence[TaggedReview]], *, live: bool
+) -> list[Applied]:
     """In one commit, taking each batch as it comes."""
 
     def work(transaction: Transaction) -> list[Applied]:
         nonlocal batches
         batches, this_try = tee(batches)
-        return [each for batch in this_try for each in apply_within(transaction, batch, live=False)]
+        return [each for batch in this_try for each in apply_within(transaction, batch, live=live)]
 
     return transact(store, work)
 

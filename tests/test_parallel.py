@@ -13,7 +13,7 @@ import pytest
 import aspectstream
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.models.tagger.taggers import Taggers
-from aspectstream.processors.applying import apply, apply_history
+from aspectstream.processors.applying import apply, apply_together
 from aspectstream.processors.events import Review
 from aspectstream.processors.queries.shelves import shelves
 from aspectstream.streams.jobs.stateless import fixed_tagging
@@ -124,6 +124,6 @@ def test_history_that_another_writer_overtakes_is_applied_again_whole(any_store)
         apply(any_store, tagged[:1], live=False)
         yield tagged[2:]
 
-    applied = apply_history(any_store, batches())
+    applied = apply_together(any_store, batches(), live=False)
     assert [each.accepted for each in applied] == [False, True, True, True]
     assert list(shelves(any_store).values()) == [4]

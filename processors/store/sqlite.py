@@ -14,7 +14,6 @@ from ...models.iterables import in_lists
 from .interface import FORMAT, Change, Collection, Documents, StoreError
 
 _SCHEMA = f"""
-PRAGMA page_size = 8192;
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE documents (collection TEXT, key TEXT, value BLOB, PRIMARY KEY (collection, key));
@@ -28,7 +27,7 @@ _SETTINGS = """
 PRAGMA synchronous = FULL;
 PRAGMA secure_delete = ON;
 PRAGMA cache_size = -65536;
-PRAGMA wal_autocheckpoint = 4096;
+PRAGMA wal_autocheckpoint = 16384;
 """
 # With OR FAIL, a statement of many rows keeps no journal of its own: the transaction's is enough.
 _PUT = "INSERT OR FAIL INTO documents VALUES {} ON CONFLICT DO UPDATE SET value = excluded.value"

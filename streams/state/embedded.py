@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ...models.errors import UserError
 from ...models.iterables import in_lists
-from ...processors.applying import Applied, apply, apply_history
+from ...processors.applying import Applied, apply, apply_together
 from ...processors.events import Review, TaggedReview
 from ...processors.queries.shelves import shelves
 from ...processors.store.sqlite import SqliteStore
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 DATABASE = "state.sqlite"
 _STORED_PER_BATCH, _MOST_BATCHES = 2000, 16
-_PARTS, _SMALLEST_PART = 3, 32
-"""A large post is tagged on several cores."""
+_PARTS, _SMALLEST_PART = 4, 32
+"""A large post is tagged on several cores, and one part is applied while the next is tagged."""
 
 
 class Embedded:
@@ -54,7 +54,7 @@ class Embedded:
                 1 + sum(shelves(self.store).values()) // _STORED_PER_BATCH, _MOST_BATCHES - 1
             )
             together = chain([first], islice(remaining, more))
-            yield self._announced(apply_history(self.store, together))
+            yield self._announced(apply_together(self.store, together, live=False))
 
     def submit(self, reviews: Sequence[Review]) -> None:
         from .. import metrics
@@ -69,7 +69,7 @@ class Embedded:
             tagging = self._tagging
         size = max(_SMALLEST_PART, -(-len(reviews) // _PARTS))
         tagged = tag_batches(tagging, in_lists(reviews, size))
-        applied = self.record(list(chain.from_iterable(tagged)), live=True)
+        applied = self._announced(apply_together(self.store, tagged, live=True))
         metrics.count(news_in(applied))
         for stage in ("tag", "apply"):
             metrics.RECORDS.labels(stage).inc(len(reviews))
