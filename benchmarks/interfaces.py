@@ -96,9 +96,10 @@ def commands(shop: Shop) -> Timings:
         yield f"`lexicon {words.split()[0]}`", timed("lexicon", *words.split())
     first, second = (each["id"] for each in json.loads(shop.lexicon.read_bytes())["aspects"][1:3])
     edits = [f"rename shop {first} x", f"merge shop {second} x", "add-term shop x box"]
-    for words in (*edits, "remove-term shop box", "rollback shop"):
+    edits += ["remove-term shop box", "rollback shop", f"publish {shop.lexicon}"]
+    # Each re-tags every review, so on many reviews one speaks for all.
+    for words in edits[: 1 if len(shop.rows) > 10_000 else None]:
         yield f"`lexicon {words.split()[0]}`", timed("lexicon", *words.split())
-    yield "`lexicon publish`", timed("lexicon", "publish", shop.lexicon)
     if len(shop.rows) >= FEWEST_TO_LEARN_FROM:
         yield "`retrain`", timed("retrain")
     shutil.rmtree(state)

@@ -40,7 +40,7 @@ class GivenSpan(Struct, gc=False):
     end: int
 
 
-class Review(Struct, kw_only=True, omit_defaults=True):
+class Review(Struct, kw_only=True, omit_defaults=True, gc=False):
     review_id: str
     product_id: str | None = None
     product_name: str | None = None

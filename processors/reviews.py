@@ -10,6 +10,8 @@ from .store.interface import Collection, Store, pages
 
 encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder(TaggedReview).decode
+encode_lines = msgspec.json.Encoder().encode_lines
+decode_lines = msgspec.json.Decoder(TaggedReview).decode_lines
 
 
 def load(store: Store, ids: Sequence[str]) -> list[TaggedReview]:

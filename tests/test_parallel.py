@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 
 import aspectstream
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
+from aspectstream.models.tagger.card import BUNDLED
 from aspectstream.models.tagger.taggers import Taggers
 from aspectstream.processors.applying import apply, apply_together
 from aspectstream.processors.events import Review
@@ -111,6 +113,14 @@ def test_a_killed_process_fails_the_command_in_one_line(tagging_stalled):
     _, errors = tagging_stalled.communicate(timeout=60)
     assert tagging_stalled.returncode == 2
     assert errors.count(b"\n") == 1 and b"has been killed" in errors
+
+
+@forks
+def test_a_helpers_error_is_the_commands(command, many, tmp_path):
+    model = shutil.copytree(BUNDLED / "en", tmp_path / "model")
+    (model / "network.onnx").write_bytes(b"cut short")
+    [line] = command("tag", "many.jsonl", "--model", model, status=2).stderr.splitlines()
+    assert "damaged" in line
 
 
 def test_history_that_another_writer_overtakes_is_applied_again_whole(any_store):

@@ -14,7 +14,7 @@ from .shelves import counter, coverage, mean_stars, products, shelves
 from .verdicts import tallies
 
 _TERMS_SHOWN = 15
-_REVIEWS_QUOTED_FROM = 3000
+_REVIEWS_QUOTED_FROM = 2000
 
 
 class SummaryLine(Struct):

@@ -14,6 +14,7 @@ from ...models.iterables import in_lists
 from .interface import FORMAT, Change, Collection, Documents, StoreError
 
 _SCHEMA = f"""
+PRAGMA page_size = 8192;
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE documents (collection TEXT, key TEXT, value BLOB, PRIMARY KEY (collection, key));
@@ -48,7 +49,7 @@ class SqliteStore:
     """Each thread has its own connection, so that reads never wait for a write."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         self._connections: dict[int, sqlite3.Connection] = {}
         # SQLite will not wait for a lock while it switches a new file to write-ahead logging.
         with FileLock(path.with_suffix(".lock")), self._connection() as db:
@@ -127,7 +128,7 @@ class SqliteStore:
         try:
             if thread not in self._connections:
                 self._connections[thread] = db = sqlite3.connect(
-                    self._path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+                    self.path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
                 )
                 db.executescript(_SETTINGS)
             yield self._connections[thread]
@@ -135,7 +136,7 @@ class SqliteStore:
             raise
         except sqlite3.DatabaseError as error:
             raise StoreError(
-                f"Could not use {self._path}: {error}. What was stored before is unchanged."
+                f"Could not use {self.path}: {error}. What was stored before is unchanged."
             ) from error
 
 

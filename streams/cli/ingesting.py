@@ -57,9 +57,9 @@ def tag(
     model: Models = None,
 ) -> None:
     """Print one tagged review a line, in the order read. Nothing is stored."""
-    import msgspec
 
     from ...models.tagger.taggers import Taggers
+    from ...processors.reviews import encode_lines
     from ..jobs.batches import batched
     from ..jobs.parallel import tag_to_lines
     from ..jobs.screening import piped_reviews, usable_reviews
@@ -73,8 +73,7 @@ def tag(
         tagged = tag_to_lines(tagging, batched(chain.from_iterable(piped_reviews(stdin, reading))))
     else:
         # Reading ahead would hold back the answer to a writer who is waiting for it.
-        encode = msgspec.json.Encoder().encode_lines
-        tagged = map(encode, map(tagging.process, piped_reviews(stdin, reading)))
+        tagged = map(encode_lines, map(tagging.process, piped_reviews(stdin, reading)))
     for lines in tagged:
         sys.stdout.buffer.write(lines)
         sys.stdout.buffer.flush()

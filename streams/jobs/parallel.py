@@ -1,7 +1,7 @@
 """Tag batches on every core, and hand them back in order.
 
 Only the network runs outside the interpreter's lock, so threads give about 1.5 cores at best.
-A command forks instead, where that is safe. Reviews then cross between processes as JSON Lines.
+Our own processes have helper processes instead: a command forks them, where that is safe.
 """
 
 import os
@@ -9,42 +9,45 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from itertools import chain, islice
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import msgspec
-
-from ...models.errors import UserError
+from ...processors import reviews
 from ...processors.events import Review, TaggedReview
 from ...processors.tagging import Tagging
 from .. import process
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from .helpers import Helpers
+
 R = TypeVar("R")
 Batches = Iterable[Sequence[Review]]
 
-_MOST_THREADS = 3
-_MOST_PROCESSES = 6
+_THREADS = 3
+_MOST_HELPERS = 6
 """One parent, which reads and stores, cannot keep more busy."""
 _BATCHES_AHEAD = 4
-"""For each process: enough to last while the parent waits for a commit."""
-
-_to_lines = msgspec.json.Encoder().encode_lines
-_reviews_in = msgspec.json.Decoder(Review).decode_lines
-_tagged_in = msgspec.json.Decoder(TaggedReview).decode_lines
-_inherited: Tagging
-"""Set only in a forked process."""
+"""For each helper: enough to last while the parent waits for a commit."""
 
 
 def tag_batches(
     tagging: Tagging, batches: Batches, *, before_fork: Callable[[], None] = lambda: None
 ) -> Iterator[list[TaggedReview]]:
-    return _spread(tagging, batches, lambda tagged: tagged, _tagged_in, before_fork)
+    return _spread(tagging, batches, lambda tagged: tagged, reviews.decode_lines, before_fork)
 
 
 def tag_to_lines(tagging: Tagging, batches: Batches) -> Iterator[bytes]:
-    return _spread(tagging, batches, _to_lines, lambda lines: lines, lambda: None)
+    return _spread(tagging, batches, reviews.encode_lines, lambda lines: lines, lambda: None)
+
+
+def helpers_wanted() -> int:
+    return min(_cores(), _MOST_HELPERS) if process.is_ours() and _cores() > 1 else 0
+
+
+def tagged_by(helpers: "Helpers", batches: Batches) -> Iterator[bytes]:
+    return _in_order(helpers.tag, batches, helpers.count, _BATCHES_AHEAD * helpers.count)
 
 
 def _spread(
@@ -56,55 +59,34 @@ def _spread(
 ) -> Iterator[R]:
     remaining = iter(batches)
     first = list(islice(remaining, 2))
-    batches, cores = chain(first, remaining), _cores()
-    if len(first) < 2 or cores == 1:
+    batches = chain(first, remaining)
+    if len(first) < 2 or _cores() == 1:
         yield from map(from_reviews, map(tagging.process, batches))
-    elif process.is_ours() and sys.platform == "linux" and threading.active_count() == 1:
+    elif helpers_wanted() and sys.platform == "linux" and threading.active_count() == 1:
+        from .helpers import Helpers
+
         before_fork()
-        count = min(cores, _MOST_PROCESSES)
-        lines = map(_to_lines, batches)
-        tagged = _in_order(_forked(tagging, count), _tag_lines, lines, _BATCHES_AHEAD * count)
-        yield from map(from_lines, tagged)
+        with closing(Helpers(helpers_wanted(), "fork", lambda: tagging)) as helpers:
+            yield from map(from_lines, tagged_by(helpers, batches))
     else:
-        threads = ThreadPoolExecutor(_MOST_THREADS)
-        yield from map(from_reviews, _in_order(threads, tagging.process, batches, _MOST_THREADS))
+        yield from map(from_reviews, _in_order(tagging.process, batches, _THREADS, _THREADS))
 
 
 def _in_order(
-    pool: Executor, work: Callable[[T], R], items: Iterable[T], ahead: int
+    work: Callable[[Sequence[Review]], R], batches: Batches, threads: int, ahead: int
 ) -> Iterator[R]:
-    """Like `pool.map`, which would read all the items first."""
+    """Like a pool's `map`, which would read all the batches first."""
+    pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     try:
-        for item in items:
-            pending.append(pool.submit(work, item))
+        for batch in batches:
+            pending.append(pool.submit(work, batch))
             if len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    except BrokenExecutor:
-        raise UserError(
-            "A process that was tagging has been killed, perhaps for lack of memory. Run it again."
-        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _forked(tagging: Tagging, count: int) -> Executor:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    return ProcessPoolExecutor(count, get_context("fork"), _inherit, (tagging,))
-
-
-def _inherit(tagging: Tagging) -> None:
-    global _inherited
-    _inherited = tagging
-    process.become_child()
-
-
-def _tag_lines(lines: bytes) -> bytes:
-    return _to_lines(_inherited.process(_reviews_in(lines)))
 
 
 def _cores() -> int:

@@ -9,7 +9,6 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from ...models.errors import UserError
-from ...models.iterables import in_lists
 from ...processors.applying import Applied, apply, apply_together
 from ...processors.events import Review, TaggedReview
 from ...processors.queries.shelves import shelves
@@ -18,12 +17,10 @@ from ..settings import Settings
 from .arrival import arrive, news_in
 
 if TYPE_CHECKING:
-    from ...processors.tagging import Tagging
+    from .live_tagging import LiveTagging
 
 DATABASE = "state.sqlite"
 _STORED_PER_BATCH, _MOST_BATCHES = 2000, 16
-_PARTS, _SMALLEST_PART = 4, 32
-"""A large post is tagged on several cores, and one part is applied while the next is tagged."""
 
 
 class Embedded:
@@ -50,15 +47,12 @@ class Embedded:
         """A commit rewrites a page for most rows that it touches, so a larger store shares more."""
         remaining = iter(batches)
         for first in remaining:
-            more = min(
-                1 + sum(shelves(self.store).values()) // _STORED_PER_BATCH, _MOST_BATCHES - 1
-            )
-            together = chain([first], islice(remaining, more))
+            size = 2 + sum(shelves(self.store).values()) // _STORED_PER_BATCH
+            together = islice(chain([first], remaining), min(size, _MOST_BATCHES))
             yield self._announced(apply_together(self.store, together, live=False))
 
     def submit(self, reviews: Sequence[Review]) -> None:
         from .. import metrics
-        from ..jobs.parallel import tag_batches
 
         with self._arriving:
             # A clock that is set back must not put an edit before its review.
@@ -66,10 +60,8 @@ class Embedded:
             for review in reviews:
                 self._position += 1
                 arrive(review, self._received, self._position)
-            tagging = self._tagging
-        size = max(_SMALLEST_PART, -(-len(reviews) // _PARTS))
-        tagged = tag_batches(tagging, in_lists(reviews, size))
-        applied = self._announced(apply_together(self.store, tagged, live=True))
+            tag = self._live_tagging
+        applied = self._announced(apply_together(self.store, tag(reviews), live=True))
         metrics.count(news_in(applied))
         for stage in ("tag", "apply"):
             metrics.RECORDS.labels(stage).inc(len(reviews))
@@ -101,9 +93,8 @@ class Embedded:
         return applied
 
     @cached_property
-    def _tagging(self) -> "Tagging":
-        from ...models.tagger.taggers import Taggers
-        from ...processors.published import LiveVersions
-        from ...processors.tagging import Tagging
+    def _live_tagging(self) -> "LiveTagging":
+        """Its helpers end with the process."""
+        from .live_tagging import LiveTagging
 
-        return Tagging(Taggers(self._settings.model or ()), LiveVersions(self.store))
+        return LiveTagging(self.store, self._settings.model or ())

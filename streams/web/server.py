@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import os
 import signal
 import socket
 import sys
@@ -95,6 +96,8 @@ def running(
         backend = stack.enter_context(connect(settings, create=True))
         pipeline = Pipeline(backend, settings)
         pipeline.taggers.get("en")
+        # For the processes to come: the spare threads of their small products would only spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         writer = stack.enter_context(closing(WriterProcess(settings, options)))
         if not settings.kafka:
             stack.enter_context(agent_process(settings, options, schedule))

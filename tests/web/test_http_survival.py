@@ -17,9 +17,9 @@ from aspectstream.streams.state.backend import connect
 from aspectstream.streams.web.options import Serving
 
 
-def helpers_of(process):
-    """The ids of the server's writer and agent, in the order in which they started."""
-    listed = Path(f"/proc/{process.pid}/task").glob("*/children")
+def helpers_of(pid):
+    """In the order in which they started. A server's are its writer and its agent."""
+    listed = Path(f"/proc/{pid}/task").glob("*/children")
     children = [int(pid) for file in listed for pid in file.read_text().split()]
     return sorted(pid for pid in children if b"spawn_main" in command_line(pid))
 
@@ -49,17 +49,36 @@ def test_every_acknowledged_review_outlives_kill_9(tmp_path):
     with ThreadPoolExecutor(3) as pool, served("serve", "--state", tmp_path) as server:
         senders = [pool.submit(post_until_it_is_gone, sender) for sender in range(3)]
         wait_for_more()
-        writer = helpers_of(server.process)[0]
+        writer = helpers_of(server.process.pid)[0]
         os.kill(writer, signal.SIGKILL)
         eventually(lambda: any("restarting it" in line for line in server.said))
         wait_for_more()
-        helpers = helpers_of(server.process)
+        helpers = helpers_of(server.process.pid)
         server.process.kill()
         eventually(lambda: not any(map(command_line, helpers)))
     for sender in senders:
         sender.result()
     with connect(Settings(state=tmp_path)) as backend:
         assert {review.review_id for review in all_reviews(backend.store)} >= set(acknowledged)
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="one core has no use for helpers")
+def test_large_posts_outlive_a_tagging_process_and_none_outlives_the_server(tmp_path):
+    def post(name):
+        batch = [{"review_id": f"{name}{at}", "text": "The sound is great."} for at in range(300)]
+        return client.post("/v1/reviews", json=batch).is_success
+
+    with served("serve", "--state", tmp_path) as server, server.client() as client:
+        assert post("a")
+        writer = helpers_of(server.process.pid)[0]
+        os.kill(helpers_of(writer)[0], signal.SIGKILL)
+        eventually(lambda: post("b"))
+        assert ok(client.get("/v1/categories"))[0]["reviews"] == 600
+        assert ok(client.get("/v1/reviews/b299"))["mentions"][0]["polarity"] == "positive"
+        taggers = helpers_of(writer)
+        server.process.terminate()
+        assert taggers and server.process.wait(60) == 0
+        eventually(lambda: not any(map(command_line, taggers)))
 
 
 def test_sigterm_ends_open_streams_and_the_server_cleanly(tmp_path):
