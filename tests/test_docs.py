@@ -1,11 +1,15 @@
 """The docs' examples run, their links lead somewhere, and they name every command."""
 
 import json
+import os
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from web.web_server import served
 
 import aspectstream
 from aspectstream.streams.cli import app
@@ -35,6 +39,44 @@ def test_python_examples_run(tmp_path, monkeypatch, demo_reviews, downloaded_enc
     for example in (block for page in PAGES for block in blocks(page, "python")):
         exec(example, {})
     assert "battery" in capsys.readouterr().out
+
+
+def script_in(block):
+    """In a console block, what follows `$ cat FILE` is that file, and other output is left out."""
+    if not block.startswith("$ "):
+        return block
+    steps = (step.partition("\n") for step in re.split(r"(?m)^\$ ", block)[1:])
+    return "\n".join(
+        f"cat > {line[4:]} <<'END'\n{shown}END" if line.startswith("cat ") else line
+        for line, _, shown in steps
+    )
+
+
+def test_shell_examples_run(tmp_path, demo_reviews, downloaded_encoder):
+    """Those that need a cluster, training or a download of their own are only checked, below."""
+    if not shutil.which("curl"):
+        pytest.skip("curl is not installed")
+
+    def shell(script):
+        strict = 'curl() { command curl --fail --noproxy "*" "$@"; }\n'
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        words = ["bash", "-ec", strict + script]
+        done = subprocess.run(
+            words, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True
+        )
+        assert done.returncode == 0, (script, done.stderr.decode())
+        return done.stdout
+
+    sent = json.loads(blocks(ROOT / "docs" / "reference.md", "json")[0])
+    for name in ("reviews.jsonl", "later.jsonl"):
+        (tmp_path / name).write_bytes(demo_reviews.read_bytes() + json.dumps(sent).encode())
+    shell("aspectstream run reviews.jsonl")
+    with served("serve", cwd=tmp_path) as server:
+        posting = blocks(ROOT / "docs" / "api.md", "sh")[0]
+        assert b"battery life" in shell(posting.replace("localhost:8000", server.url))
+    for name in ("lexicon", "insights", "sentiment", "recommendations"):
+        examples = blocks(ROOT / "docs" / f"{name}.md", "(?:sh|console)")
+        assert shell("\n".join(map(script_in, examples)))
 
 
 def test_the_tagged_review_has_the_fields_shown():
