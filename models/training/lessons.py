@@ -16,7 +16,7 @@ from .labels import word_starts
 _CHANCES = dict(zip(POLARITIES, np.eye(3), strict=True)) | {"conflict": np.array([0.5, 0, 0.5])}
 
 
-class GoldSentence(NamedTuple):
+class Lesson(NamedTuple):
     """One sentence. Words that are neither terms nor opinions have no chance of any polarity."""
 
     text: str
@@ -33,7 +33,7 @@ def sentence_spans(texts: Sequence[str], language: str) -> Iterator[tuple[int, S
         yield int(words.text[first]), (int(words.start[first]), int(words.end[stop - 1]))
 
 
-def lessons_from(gold: Sequence[Gold], language: str, outputs: Iterable[int]) -> list[GoldSentence]:
+def lessons_from(gold: Sequence[Gold], language: str, outputs: Iterable[int]) -> list[Lesson]:
     """`outputs` says what the terms are: `TERM`, `TARGET`, or both."""
     known = np.zeros(COLUMNS, np.float32)
     known[[*outputs, CONTINUES]] = 1
@@ -41,7 +41,7 @@ def lessons_from(gold: Sequence[Gold], language: str, outputs: Iterable[int]) ->
     return [_lesson(gold[at], span, language, known.copy()) for at, span in spans]
 
 
-def _lesson(gold: Gold, sentence: Span, language: str, known: Floats) -> GoldSentence:
+def _lesson(gold: Gold, sentence: Span, language: str, known: Floats) -> Lesson:
     text = gold.text[slice(*sentence)]
     starts = word_starts(text, language)
     places = np.array(starts) + sentence[0]
@@ -61,4 +61,4 @@ def _lesson(gold: Gold, sentence: Span, language: str, known: Floats) -> GoldSen
     negative, _, positive = chances[:, POLARITY].max(axis=0)
     chances[:, SENTENCE] = np.array([negative, positive]) / max(1, negative + positive)
     known[OPINION] = gold.opinions is not None
-    return GoldSentence(text, starts, chances, known)
+    return Lesson(text, starts, chances, known)

@@ -13,7 +13,7 @@ from transformers import AutoModel, AutoTokenizer
 from ..errors import UserError
 from ..tagger.network import COLUMNS, OPINION, POLARITY, SENTENCE
 from .labels import Labelled, word_starts
-from .lessons import GoldSentence, sentence_spans
+from .lessons import Lesson, sentence_spans
 from .loss import sentence_means, tagging_loss
 from .schedule import best_device, set_rates
 
@@ -76,7 +76,7 @@ class Teacher(nn.Module):
         return self.heads(states[sentences, positions.to(device)].float()), sentences, lengths
 
     def learn(
-        self, lessons: Sequence[GoldSentence], epochs: int, batch_size: int, rate: float
+        self, lessons: Sequence[Lesson], epochs: int, batch_size: int, rate: float
     ) -> Iterator[float]:
         """Yield the share of the work done, after each batch."""
         self.train()
@@ -94,7 +94,7 @@ class Teacher(nn.Module):
                 optimiser.step()
             yield at / len(order)
 
-    def _loss(self, batch: list[GoldSentence]) -> Tensor:
+    def _loss(self, batch: list[Lesson]) -> Tensor:
         logits, sentences, lengths = self([each.text for each in batch], [e.starts for e in batch])
         chances = torch.from_numpy(np.concatenate([each.chances for each in batch])).to(logits)
         known = torch.from_numpy(np.stack([each.known for each in batch])).to(logits)
