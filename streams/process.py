@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+from pathlib import Path
 from threading import Thread
 
 from .terminal.logs import log_to_stderr
@@ -21,6 +22,11 @@ def take_charge() -> None:
 
 def is_ours() -> bool:
     return _ours
+
+
+def resident_bytes() -> int:
+    """On Linux."""
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 def become_child() -> None:

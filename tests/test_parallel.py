@@ -63,6 +63,14 @@ def test_run_stores_what_the_library_stores(command, many, tmp_path):
         assert forked.stdout and forked.stdout == threaded.stdout
 
 
+@forks
+def test_a_run_that_has_just_learnt_its_lexicon_stores_every_review(
+    command, many, downloaded_encoder
+):
+    assert f"{len(many):,} new" in command("run", "many.jsonl").stderr
+    assert command("export", "reviews").stdout.count('"lexicon":"headphones/en@1"') == len(many) - 1
+
+
 def children_of(process):
     listing = Path(f"/proc/{process.pid}/task/{process.pid}/children")
     return list(map(int, listing.read_text().split()))

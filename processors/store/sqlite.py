@@ -49,7 +49,7 @@ class SqliteStore:
     """Each thread has its own connection, so that reads never wait for a write."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self._path = path
         self._connections: dict[int, sqlite3.Connection] = {}
         # SQLite will not wait for a lock while it switches a new file to write-ahead logging.
         with FileLock(path.with_suffix(".lock")), self._connection() as db:
@@ -128,7 +128,7 @@ class SqliteStore:
         try:
             if thread not in self._connections:
                 self._connections[thread] = db = sqlite3.connect(
-                    self.path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+                    self._path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
                 )
                 db.executescript(_SETTINGS)
             yield self._connections[thread]
@@ -136,7 +136,7 @@ class SqliteStore:
             raise
         except sqlite3.DatabaseError as error:
             raise StoreError(
-                f"Could not use {self.path}: {error}. What was stored before is unchanged."
+                f"Could not use {self._path}: {error}. What was stored before is unchanged."
             ) from error
 
 

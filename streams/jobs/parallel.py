@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 Batches = Iterable[Sequence[Review]]
+StartHelpers = Callable[[int], "Helpers"]
 
 _THREADS = 3
 _MOST_HELPERS = 6
@@ -33,13 +34,14 @@ _BATCHES_AHEAD = 4
 
 
 def tag_batches(
-    tagging: Tagging, batches: Batches, *, before_fork: Callable[[], None] = lambda: None
+    tagging: Tagging, batches: Batches, start: StartHelpers | None = None
 ) -> Iterator[list[TaggedReview]]:
-    return _spread(tagging, batches, lambda tagged: tagged, reviews.decode_lines, before_fork)
+    """Without `start`, any helpers are forked with `tagging` as it is."""
+    return _spread(tagging, batches, lambda tagged: tagged, reviews.decode_lines, start)
 
 
 def tag_to_lines(tagging: Tagging, batches: Batches) -> Iterator[bytes]:
-    return _spread(tagging, batches, reviews.encode_lines, lambda lines: lines, lambda: None)
+    return _spread(tagging, batches, reviews.encode_lines, lambda lines: lines, None)
 
 
 def helpers_wanted() -> int:
@@ -55,7 +57,7 @@ def _spread(
     batches: Batches,
     from_reviews: Callable[[list[TaggedReview]], R],
     from_lines: Callable[[bytes], R],
-    before_fork: Callable[[], None],
+    start: StartHelpers | None,
 ) -> Iterator[R]:
     remaining = iter(batches)
     first = list(islice(remaining, 2))
@@ -65,8 +67,8 @@ def _spread(
     elif helpers_wanted() and sys.platform == "linux" and threading.active_count() == 1:
         from .helpers import Helpers
 
-        before_fork()
-        with closing(Helpers(helpers_wanted(), "fork", lambda: tagging)) as helpers:
+        count = helpers_wanted()
+        with closing(start(count) if start else Helpers(count, "fork", lambda: tagging)) as helpers:
             yield from map(from_lines, tagged_by(helpers, batches))
     else:
         yield from map(from_reviews, _in_order(tagging.process, batches, _THREADS, _THREADS))

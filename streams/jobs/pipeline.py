@@ -1,6 +1,7 @@
 """The processors joined to a back end, for work that a command or the agent does itself."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from ...models.errors import UserError
 from ...models.tagger.taggers import Taggers
@@ -11,10 +12,15 @@ from ...processors.published import LiveVersions
 from ...processors.queries.shelves import shelves
 from ...processors.retraining.retagging import stale_batches, stale_reviews
 from ...processors.tagging import Tagging
+from ..process import resident_bytes
 from ..settings import Settings
 from ..state.backend import Backend
+from ..state.embedded import tagging_anew
 from ..terminal.progress import progress
+from .helpers import Helpers
 from .parallel import tag_batches
+
+_MOST_BYTES_FORKED = 300 << 20
 
 
 class Pipeline:
@@ -27,8 +33,15 @@ class Pipeline:
 
     def record_history(self, batches: Iterable[Sequence[Review]]) -> Iterator[list[Applied]]:
         """Tag and store reviews that are not arriving live, and so call no webhook."""
-        tagged = tag_batches(self.tagging, batches, before_fork=self.store.close)
+        tagged = tag_batches(self.tagging, batches, self._start_helpers)
         return self.backend.record_history(tagged)
+
+    def _start_helpers(self, count: int) -> Helpers:
+        """After learning a lexicon this process is large, and a fork would be as large."""
+        if resident_bytes() > _MOST_BYTES_FORKED and not self.settings.kafka:
+            return Helpers(count, "spawn", partial(tagging_anew, self.settings))
+        self.store.close()
+        return Helpers(count, "fork", lambda: self.tagging)
 
     def retag(self, shelf: Shelf) -> None:
         """Bring a shelf's reviews up to its live lexicon."""

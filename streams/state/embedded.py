@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from ..settings import Settings
 from .arrival import arrive, news_in
 
 if TYPE_CHECKING:
+    from ...processors.tagging import Tagging
     from .live_tagging import LiveTagging
 
 DATABASE = "state.sqlite"
@@ -97,4 +98,14 @@ class Embedded:
         """Its helpers end with the process."""
         from .live_tagging import LiveTagging
 
-        return LiveTagging(self.store, self._settings.model or ())
+        return LiveTagging(partial(tagging_anew, self._settings))
+
+
+def tagging_anew(settings: Settings) -> "Tagging":
+    """With a connection of its own, so that a new process can make one."""
+    from ...models.tagger.taggers import Taggers
+    from ...processors.published import LiveVersions
+    from ...processors.tagging import Tagging
+
+    store = SqliteStore(settings.state / DATABASE)
+    return Tagging(Taggers(settings.model or ()), LiveVersions(store))

@@ -1,16 +1,11 @@
 """Tag the reviews that are posted to an embedded server, a part at a time."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 from threading import Lock
 
 from ...models.iterables import in_lists
-from ...models.tagger.taggers import Taggers
 from ...processors import reviews
 from ...processors.events import Review, TaggedReview
-from ...processors.published import LiveVersions
-from ...processors.store.sqlite import SqliteStore
 from ...processors.tagging import Tagging
 from ..jobs.helpers import Helpers
 from ..jobs.parallel import helpers_wanted, tagged_by
@@ -20,9 +15,9 @@ _FEWEST_SHARED = 200
 
 
 class LiveTagging:
-    def __init__(self, store: SqliteStore, models: Sequence[Path]) -> None:
-        self._own = _tagging(store, models)
-        self._theirs = partial(_tagging_anew, store.path, models)
+    def __init__(self, make_tagging: Callable[[], Tagging]) -> None:
+        self._own = make_tagging()
+        self._theirs = make_tagging
         self._helpers: Helpers | None = None
         self._starting = Lock()
 
@@ -38,11 +33,3 @@ class LiveTagging:
                 self._helpers = Helpers(count, "spawn", self._theirs)
             parts = in_lists(batch, -(-len(batch) // (2 * count)))
             return map(reviews.decode_lines, tagged_by(self._helpers, parts))
-
-
-def _tagging(store: SqliteStore, models: Sequence[Path]) -> Tagging:
-    return Tagging(Taggers(models), LiveVersions(store))
-
-
-def _tagging_anew(database: Path, models: Sequence[Path]) -> Tagging:
-    return _tagging(SqliteStore(database), models)
