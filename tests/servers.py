@@ -1,4 +1,4 @@
-"""Fixtures for real Redis and real Apache Kafka, each started once and only if a test asks.
+"""Fixtures for real Kafka, PostgreSQL and Redis, each started once and only if a test asks.
 
 TEST_KAFKA=host:port uses a broker that is already running, which saves its start.
 """
@@ -14,9 +14,9 @@ import pytest
 from aspectstream.streams.settings import Settings
 
 sys.path.append(str(Path(__file__).parents[1] / "deploy"))
-from loopback.servers import Kafka, Redis, Server, UnavailableError, free_port
+from loopback.servers import Kafka, Postgres, Redis, Server, UnavailableError, free_port
 
-__all__ = ["Kafka", "Redis", "Server", "free_port", "fresh_prefix", "running"]
+__all__ = ["Kafka", "Postgres", "Redis", "Server", "free_port", "fresh_prefix", "running"]
 
 
 @contextmanager
@@ -38,6 +38,28 @@ def redis_url(tmp_path_factory):
     """Shared by all tests: keep apart with `RedisStore(redis_url, fresh_prefix())`."""
     with running(Redis, tmp_path_factory.mktemp("redis")) as redis:
         yield redis.url
+
+
+@pytest.fixture(scope="session")
+def postgres_server(tmp_path_factory):
+    """Shared by all tests. A test that stops a server starts its own, with `running`."""
+    with running(Postgres, tmp_path_factory.mktemp("postgres"), options=["-F"]) as postgres:
+        yield postgres
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """An empty database of the test's own."""
+    import psycopg
+
+    def execute(statement):
+        with psycopg.connect(postgres_server.url, autocommit=True) as connection:
+            connection.execute(statement)
+
+    name = f"t{uuid.uuid4().hex[:10]}"
+    execute(f"CREATE DATABASE {name}")
+    yield f"{postgres_server.url.rpartition('/')[0]}/{name}"
+    execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,17 @@
-"""Start and stop Apache Kafka and Redis. Both keep their data in a folder, across restarts."""
+"""Start and stop Kafka, PostgreSQL and Redis. Each keeps its data in a folder, across restarts."""
 
 import hashlib
+import os
+import pwd
 import shutil
+import signal
 import socket
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -15,6 +19,7 @@ from platformdirs import user_cache_path
 HOST = "127.0.0.1"
 _POM = Path(__file__).with_name("pom.xml")
 _START_SECONDS = 240
+_CREATE_DATABASE = "CREATE DATABASE aspectstream\n"
 _SMALL_JVM = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
 
 
@@ -33,11 +38,15 @@ class Server:
     def __init__(self, command: Sequence[str], log: Path, ready: str) -> None:
         self._command, self._log, self._ready = command, log, ready
 
-    def start(self) -> None:
+    def start(self, **process_options: Any) -> None:
         with self._log.open("wb") as log:
             # In a session of its own, Ctrl-C does not stop it before those that need it.
             self.process = subprocess.Popen(
-                self._command, stdout=log, stderr=subprocess.STDOUT, start_new_session=True
+                self._command,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+                **process_options,
             )
         deadline = time.monotonic() + _START_SECONDS
         try:
@@ -76,6 +85,66 @@ class Redis(Server):
         super().__init__(command, folder / "redis.log", "Ready to accept connections")
 
 
+class Postgres(Server):
+    """Holds the database at `url`. It asks for no password, and listens on loopback only."""
+
+    def __init__(self, folder: Path, port: int = 0, options: Sequence[str] = ()) -> None:
+        self.port = port or free_port()
+        self.url = f"postgresql://aspectstream@{HOST}:{self.port}/aspectstream"
+        # Debian keeps them off the path.
+        debian = Path("/usr/lib/postgresql").glob("*/bin/initdb")
+        newest = max(debian, key=lambda path: float(path.parts[-3]), default=None)
+        initdb = newest or Path(_program("initdb")).resolve()
+        postgres = str(initdb.with_name("postgres"))
+        self._data = folder.absolute() / "data"
+        self._data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not (self._data / "PG_VERSION").exists():
+            with _postgres_process(self._data) as process:
+                layout = ["--encoding=UTF8", "--no-locale", "--no-sync"]
+                _call([str(initdb), "-U", "aspectstream", "-A", "trust", *layout], **process)
+                _call([postgres, "--single", "postgres"], input=_CREATE_DATABASE, **process)
+        command = [postgres, "-h", HOST, "-p", str(self.port), "-k", "", *options]
+        super().__init__(command, folder / "postgres.log", "ready to accept connections")
+
+    def start(self, **process_options: Any) -> None:
+        with _postgres_process(self._data) as process:
+            super().start(**process, **process_options)
+
+    def stop(self) -> None:
+        # On SIGTERM it would wait for every client to leave.
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait()
+
+    def kill(self) -> None:
+        # Unlike SIGKILL, this ends its child processes too. The next start recovers from a crash.
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait()
+
+
+@contextmanager
+def _postgres_process(data: Path) -> Iterator[dict[str, Any]]:
+    """The `subprocess` options with which PostgreSQL's programs run on this data folder."""
+    if os.geteuid():
+        yield {"env": os.environ | {"PGDATA": str(data)}}
+        return
+    # It refuses to run as root. Another user may be barred from the folder's parents, but can
+    # reach the folder itself through an open descriptor.
+    user = pwd.getpwnam("nobody")
+    os.chown(data, user.pw_uid, user.pw_gid)
+    descriptor = os.open(data, os.O_RDONLY)
+    try:
+        yield {
+            "env": os.environ | {"PGDATA": f"/proc/self/fd/{descriptor}"},
+            "pass_fds": [descriptor],
+            "cwd": "/",
+            "user": user.pw_uid,
+            "group": user.pw_gid,
+            "extra_groups": [],
+        }
+    finally:
+        os.close(descriptor)
+
+
 class Kafka(Server):
     """One node that is both broker and controller. `properties` add to its own, or replace them."""
 
@@ -109,7 +178,7 @@ class Kafka(Server):
         java = [_program("java"), *_SMALL_JVM, "-cp", f"{_kafka_jars()}/*"]
         if not (folder / "data" / "meta.properties").exists():
             formatting = ["format", "--config", str(file), "--cluster-id", "aspectstream-loopbackA"]
-            _call([*java, "kafka.tools.StorageTool", *formatting, *format_options], RuntimeError)
+            _call([*java, "kafka.tools.StorageTool", *formatting, *format_options])
         command = [*java, "kafka.Kafka", str(file)]
         super().__init__(command, folder / "kafka.log", "Kafka Server started")
 
@@ -127,8 +196,8 @@ def _kafka_jars() -> Path:
     return jars
 
 
-def _call(command: Sequence[str], failure: type[Exception]) -> None:
-    done = subprocess.run(command, capture_output=True, text=True)
+def _call(command: Sequence[str], failure: type[Exception] = RuntimeError, **options: Any) -> None:
+    done = subprocess.run(command, capture_output=True, text=True, **options)
     if done.returncode:
         raise failure(f"{command[0]} failed:\n{(done.stdout + done.stderr)[-2000:]}")
 
@@ -137,5 +206,6 @@ def _program(name: str) -> str:
     if found := shutil.which(name):
         return found
     raise UnavailableError(
-        f"{name} is not installed. On Debian: apt install default-jre-headless maven redis-server"
+        f"{name} is not installed. "
+        "On Debian: apt install default-jre-headless maven postgresql redis-server"
     )
