@@ -14,7 +14,7 @@ Models = Annotated[
 ]
 
 
-Sasl = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
+Sasl = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +38,21 @@ class Settings:
     prefix: Annotated[
         str, Option(help="Goes before each topic and Redis key, so that shops can share servers.")
     ] = ""
+    topic: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The input topic's full name, in place of PREFIXreviews."),
+    ] = None
+    group: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The workers' consumer group, in place of aspectstream.TOPIC."),
+    ] = None
     partitions: Annotated[
         int, Option(min=1, help="For new topics: the most workers that can share the load.")
     ] = 12
+    replicas: Annotated[
+        int | None,
+        Option(min=1, max=32767, help="For new topics: by default 3, or all of fewer brokers."),
+    ] = None
     kafka_tls: Annotated[bool, Option(help="Reach Kafka over TLS.")] = False
     kafka_ca: Annotated[
         Path | None, Option(metavar="PEM", help="Trust this authority. Implies --kafka-tls.")
@@ -53,6 +65,14 @@ class Settings:
     kafka_password: Annotated[
         str | None, Option(help="Prefer the variable: other users can see a command line.")
     ] = field(default=None, repr=False)
+    kafka_token_url: Annotated[
+        str | None,
+        Option(metavar="URL", help="For OAUTHBEARER: where the user and password get a token."),
+    ] = field(default=None, repr=False)
+    kafka_scope: Annotated[str | None, Option(help="For OAUTHBEARER: the token's scope.")] = None
+    kafka_extensions: Annotated[
+        str | None, Option(metavar="K=V,K=V", help="For OAUTHBEARER: SASL extensions.")
+    ] = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z0-9._-]{0,200}", self.prefix):
@@ -62,6 +82,26 @@ class Settings:
             )
         if bool(self.kafka_user) != bool(self.kafka_password):
             raise UserError("Give both --kafka-user and --kafka-password, or neither.")
+        if self.topic and not re.fullmatch(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}", self.topic):
+            raise UserError(
+                f"--topic {self.topic!r} is not a topic's name. "
+                "Use up to 249 letters, digits, dots, dashes and underscores."
+            )
+        if self.group and not (self.group.isprintable() and len(self.group) <= 240):
+            raise UserError("--group takes a name of up to 240 printable characters.")
+        oauth = self.kafka_sasl == "OAUTHBEARER"
+        needed = (self.kafka_token_url, self.kafka_user)
+        given = self.kafka_token_url or self.kafka_scope or self.kafka_extensions
+        if (oauth or given) and not (oauth and all(needed)):
+            raise UserError(
+                "OAuth needs all of --kafka-sasl OAUTHBEARER, --kafka-token-url, and the client's "
+                "id and secret as --kafka-user and --kafka-password."
+            )
+        pair = r" *[A-Za-z]+=[ -+\--~]+"
+        if self.kafka_extensions and not re.fullmatch(f"{pair}(,{pair})*", self.kafka_extensions):
+            raise UserError("--kafka-extensions takes name=value, or several with commas between.")
         host = r"\s*([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?\s*"
         if self.kafka and not re.fullmatch(f"{host}(,{host})*", self.kafka):
             raise UserError("--kafka takes host:port, or several with commas between them.")
+        if any(int(port) > 65535 for port in re.findall(r":(\d+)\s*(?:,|$)", self.kafka or "")):
+            raise UserError("--kafka has a port above 65535.")

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -165,12 +166,18 @@ class Kafka(Server):
             "log.dirs": folder / "data",
             "offsets.topic.replication.factor": 1,
             "offsets.topic.num.partitions": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+            "transaction.state.log.num.partitions": 1,
             "group.initial.rebalance.delay.ms": 0,
             "broker.heartbeat.interval.ms": 500,
             "log.cleaner.dedupe.buffer.size": 32 << 20,
             **(properties or {}),
         }
-        own = f"PLAINTEXT://{self.address},CONTROLLER://{controller}"
+        self.voters = str(config["controller.quorum.voters"])
+        own = f"PLAINTEXT://{self.address}"
+        if "controller" in str(config["process.roles"]):
+            own += f",CONTROLLER://{controller}"
         config["listeners"] = f"{own},{config.get('listeners', '')}".rstrip(",")
         folder.mkdir(parents=True, exist_ok=True)
         file = folder / "server.properties"
@@ -181,6 +188,40 @@ class Kafka(Server):
             _call([*java, "kafka.tools.StorageTool", *formatting, *format_options])
         command = [*java, "kafka.Kafka", str(file)]
         super().__init__(command, folder / "kafka.log", "Kafka Server started")
+
+
+class KafkaCluster:
+    """Three brokers: `brokers[n]` has the id n + 1. The first is also the only controller.
+
+    So either of the others may be stopped or frozen, and the cluster carries on without it.
+    """
+
+    def __init__(self, folder: Path, properties: Mapping[str, object] | None = None) -> None:
+        shared = {"offsets.topic.replication.factor": 3, **(properties or {})}
+        first = Kafka(folder / "1", properties=shared)
+        shared |= {"process.roles": "broker", "controller.quorum.voters": first.voters}
+        with ThreadPoolExecutor() as pool:
+            others = pool.map(
+                lambda node: Kafka(folder / str(node), properties=shared | {"node.id": node}),
+                (2, 3),
+            )
+        self.brokers = [first, *others]
+        self.address = ",".join(broker.address for broker in self.brokers)
+
+    def __enter__(self) -> Self:
+        try:
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(Kafka.start, self.brokers))
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Killed, because a frozen broker would ignore a request to stop.
+        for broker in self.brokers:
+            if hasattr(broker, "process"):
+                broker.kill()
 
 
 def _kafka_jars() -> Path:

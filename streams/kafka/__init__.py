@@ -1,0 +1,1 @@
+"""The Kafka client layer. `broker.Broker` is its interface."""
