@@ -8,7 +8,7 @@ import os
 import sys
 import time
 import uuid
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -185,3 +185,18 @@ def acl_kafka(tmp_path_factory):
 def cluster_settings(kafka_hosts, redis_url):
     """An empty cluster of the test's own."""
     return Settings(kafka=kafka_hosts, redis=redis_url, prefix=fresh_prefix(), partitions=3)
+
+
+@pytest.fixture
+def open_broker(request):
+    """Opens a `Broker` with these settings, by default on the shared Kafka under a fresh prefix."""
+    from aspectstream.streams.kafka.broker import Broker
+
+    def open_one(settings=None, **fields):
+        if settings is None:
+            fields["kafka"] = fields.get("kafka") or request.getfixturevalue("kafka_hosts")
+            settings = Settings(**{"prefix": fresh_prefix(), "partitions": 3} | fields)
+        return stack.enter_context(closing(Broker(settings)))
+
+    with ExitStack() as stack:
+        yield open_one
