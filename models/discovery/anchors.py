@@ -53,7 +53,7 @@ def with_own(familiar: list[Anchor], previous: Lexicon | None) -> list[Anchor]:
     anchors = []
     for aspect in previous.aspects:
         if aspect.id in listed and not aspect.whole_product:
-            terms = list(filter(None, [normal_form(aspect.name), *pinned[aspect.id]]))
+            terms = list(filter(None, [normal_form(aspect.name_as_term), *pinned[aspect.id]]))
             anchor = Anchor(aspect.id, [aspect.name], terms, own=True)
             twins = (other for term in terms for other in unclaimed if other.is_meant_by(term))
             if twin := next(twins, None):

@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from ..lexicon.curation import all_edits, all_terms, pinned_terms
 from ..lexicon.edits import Merge
 from ..lexicon.forms import normal_form
-from ..lexicon.lexicon import BY_HAND, Aspect, Change, Lexicon, SubAspect
+from ..lexicon.lexicon import BY_HAND, KINDS, Aspect, Change, Lexicon, SubAspect
 from ..lexicon.matcher import Matcher
 from .growth import Growth
 
@@ -57,6 +57,7 @@ class _Succession:
             next_id=previous.next_id,
             edits=self.edits,
             excluded=previous.excluded,
+            former_listings=previous.former_listings,
             aspects=[],
         )
 
@@ -100,9 +101,13 @@ class _Succession:
             ):
                 yield term, _Home(was.aspect_id, was.sub_aspect)
         for aspect_id, terms in self.pinned.items():
+            words = {*self.old[aspect_id].opinions, *self.old[aspect_id].cues}
             for term in terms:
-                known = self.old_homes.get(term)
-                yield term, known if known and known.aspect_id == aspect_id else _Home(aspect_id)
+                if term in words and term not in self.old_homes and term not in self.fresh_homes:
+                    continue  # It stays an opinion word or a cue, which `_owners` holds in place.
+                was = self.old_matcher.place_term(term)
+                sub_aspect = was.sub_aspect if was and was.aspect_id == aspect_id else None
+                yield term, _Home(aspect_id, sub_aspect)
 
     def _heirs(self) -> dict[str, str]:
         """Pair fresh aspects with old ones so that the most mentions keep their id."""
@@ -115,7 +120,7 @@ class _Succession:
                     row[column[old_id]] += min(self.counts[term], self.growth.expected(term) + 1)
             row[row < _HEIR_SHARE * self._mentions(aspect.terms)] = 0
             for old in self.old.values():
-                same_name = normal_form(old.name) == normal_form(aspect.name)
+                same_name = normal_form(old.name_as_term) == normal_form(aspect.name)
                 if same_name or (old.whole_product and aspect.whole_product):
                     row[column[old.id]] += self.growth.total + 1
         pairs = zip(*linear_sum_assignment(shared, maximize=True), strict=True)
@@ -159,7 +164,12 @@ class _Succession:
         aspects = {}
         for each in kept:
             source = self.old.get(each) or learnt[each]
-            aspects[each] = Aspect(id=each, name=source.name, whole_product=source.whole_product)
+            aspects[each] = Aspect(
+                id=each,
+                name=source.name,
+                matched_name=source.matched_name,
+                whole_product=source.whole_product,
+            )
             aspects[each].orientations = learnt.get(each, source).orientations
 
         pinned = {term for terms in self.pinned.values() for term in terms}
@@ -177,8 +187,20 @@ class _Succession:
             # A topic model finds other cues on every run, which is no reason to re-tag.
             if not (self.settled and owner in self.old) or cue in self.old[owner].cues:
                 aspects[owner].cues.append(cue)
+        for each, aspect in aspects.items():
+            if each in self.old and self.old[each].whole_product_overrides:
+                self._mark_product_names(aspect)
         self._name_newcomers(list(aspects.values()))
         return list(aspects.values())
+
+    def _mark_product_names(self, merged: Aspect) -> None:
+        """Say which phrases name the product, in an aspect merged from it and from a part of it."""
+        fresh_matcher = Matcher(self.fresh)
+        for phrase in (phrase for kind in KINDS for phrase in merged.phrases(kind)):
+            was = self.old_matcher.listing_of(phrase)
+            listing = was if was and was.aspect == merged.id else fresh_matcher.listing_of(phrase)
+            if listing:
+                merged.set_whole_product(normal_form(phrase), listing.whole_product)
 
     def _owners(
         self, words: Callable[[Aspect], list[str]], ids: dict[str, str], kept: list[str]

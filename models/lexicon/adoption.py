@@ -5,7 +5,7 @@ from copy import deepcopy
 
 from msgspec.structs import replace
 
-from .curation import all_terms
+from .curation import all_terms, renumber_former_listings
 from .edits import AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
 from .lexicon import Aspect, Change, Lexicon
 
@@ -45,6 +45,7 @@ def adopt_ids(lexicon: Lexicon, live: Lexicon) -> Lexicon:
     continues = lexicon.version == live.version + 1 and all(old == new for old, new in ids.items())
     if not (continues and lexicon.changes):
         adopted.edits = [_renumbered(edit, renumber) for edit in adopted.edits]
+        renumber_former_listings(adopted, renumber)
         adopted.changes = [
             *(Change("new", after=[a.id]) for a in adopted.aspects if a.id not in used),
             *(Change("retired", before=[aspect_id]) for aspect_id in unclaimed),

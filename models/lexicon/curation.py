@@ -1,11 +1,14 @@
 """Apply a shop's edits to a lexicon."""
 
+from collections.abc import Callable, Container
 from copy import deepcopy
+
+from msgspec.structs import replace
 
 from ..errors import UserError
 from .edits import AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
 from .forms import normal_form
-from .lexicon import BY_HAND, Aspect, Change, Lexicon, SubAspect, id_meant
+from .lexicon import BY_HAND, KINDS, Aspect, Change, Kind, Lexicon, Listing, SubAspect, id_meant
 from .matcher import Matcher
 
 
@@ -85,6 +88,18 @@ def pinned_terms(edits: list[Edit]) -> dict[str, dict[str, None]]:
     return pinned
 
 
+def renumber_former_listings(lexicon: Lexicon, new_id: Callable[[str], str]) -> None:
+    """Make the former listings follow aspects whose ids have changed."""
+    for term, former in lexicon.former_listings.items():
+        lexicon.former_listings[term] = {
+            left and new_id(left): {
+                kind: replace(listing, aspect=new_id(listing.aspect))
+                for kind, listing in listings.items()
+            }
+            for left, listings in former.items()
+        }
+
+
 def _by_id_or_name(lexicon: Lexicon, wanted: str) -> Aspect | None:
     meant = id_meant({aspect.id: aspect.name for aspect in lexicon.aspects}, wanted)
     return next((aspect for aspect in lexicon.aspects if aspect.id == meant), None)
@@ -108,7 +123,7 @@ def _rename(lexicon: Lexicon, edit: Rename) -> Rename:
     holder = _by_id_or_name(lexicon, name)
     if holder and holder is not aspect:
         raise UserError(f"{name!r} already means {holder.id}. Choose another name, or merge them.")
-    _keep_name_as_term(lexicon, aspect)
+    aspect.matched_name = None if name == aspect.name_as_term else aspect.name_as_term
     aspect.name = name
     return Rename(aspect.id, name)
 
@@ -117,7 +132,7 @@ def _merge(lexicon: Lexicon, edit: Merge) -> Merge:
     source, target = _aspect_named(lexicon, edit.aspect), _aspect_named(lexicon, edit.into)
     if source is target:
         raise UserError(f"Cannot merge {source.name!r} into itself. Name two different aspects.")
-    _keep_name_as_term(lexicon, source)
+    _prepare_merge(lexicon, source, target)
     lexicon.aspects.remove(source)
     target.terms += source.terms
     target.sub_aspects += source.sub_aspects or [SubAspect(source.name, source.terms)]
@@ -125,26 +140,48 @@ def _merge(lexicon: Lexicon, edit: Merge) -> Merge:
     target.cues += source.cues
     target.orientations |= source.orientations
     target.mentions += source.mentions
+    renumber_former_listings(lexicon, lambda each: target.id if each == source.id else each)
     lexicon.changes.append(Change("merge", [target.id, source.id], [target.id]))
     return Merge(source.id, target.id)
 
 
-def _keep_name_as_term(lexicon: Lexicon, aspect: Aspect) -> None:
-    """A name matches as a term does, and should go on matching when it is given up."""
-    form = normal_form(aspect.name)
-    listed = (term for other in lexicon.aspects for term in all_terms(other))
-    if form and form not in lexicon.excluded and form not in listed:
-        aspect.terms.append(form)
+def _prepare_merge(lexicon: Lexicon, source: Aspect, target: Aspect) -> None:
+    """Make the source's phrases match as they do now, wherever in the lexicon they are put."""
+    listings = lexicon.listings()
+    # Terms go last, since a phrase that is of several kinds is looked up as a term first.
+    for kind in reversed(KINDS):
+        # Of two aspects that list a phrase the earlier wins, so only the winner may keep it.
+        won = {form for form, listing in listings[kind].items() if listing.aspect == source.id}
+        for aspect in lexicon.aspects:
+            _unlist(aspect, kind, listings[kind].keys() - won if aspect is source else won)
+        for form, listing in listings[kind].items():
+            if listing.aspect in (source.id, target.id):
+                target.set_whole_product(form, listing.whole_product)
+            if listing.aspect == source.id and listing.rank is None:
+                source.terms.append(form)
 
 
 def _add_term(lexicon: Lexicon, edit: AddTerm) -> AddTerm:
     aspect, term = _aspect_named(lexicon, edit.aspect), _checked_term(edit.term)
-    was_opinion = any(term in map(normal_form, other.opinions) for other in lexicon.aspects)
-    if term not in all_terms(aspect):
+    recorded = AddTerm(aspect.id, term)
+    placed = Matcher(lexicon).listing_of(term)
+    held = placed if placed and placed.aspect == aspect.id else None
+    if held and term in [*all_terms(aspect), *map(normal_form, aspect.opinions + aspect.cues)]:
+        return recorded
+
+    _take_out(lexicon, term, placed.aspect if placed else "")
+    former = lexicon.former_listings[term]
+    kinds = {kind for listings in former.values() for kind in listings}
+    if (restored := former.pop(aspect.id, None)) is not None and not held:
+        _put_in(lexicon, term, restored)
+        # The word that it was matched by may have moved since.
+        if (now := Matcher(lexicon).listing_of(term)) and now.aspect == aspect.id:
+            return recorded
         _strike(lexicon, term)
-        aspect.terms.append(term)
-        aspect.opinions += [term] if was_opinion else []
-    return AddTerm(aspect.id, term)
+    listing = Listing(aspect.id, None, (held or aspect).whole_product)
+    as_term = replace(listing, sub_aspect=held.sub_aspect if held else None)
+    _put_in(lexicon, term, {**dict.fromkeys(kinds, listing), "terms": as_term})
+    return recorded
 
 
 def _remove_term(lexicon: Lexicon, edit: RemoveTerm) -> RemoveTerm:
@@ -154,7 +191,8 @@ def _remove_term(lexicon: Lexicon, edit: RemoveTerm) -> RemoveTerm:
         raise UserError(f"No aspect of {lexicon.label} holds {term!r}. Check its spelling.")
     if edit.aspect and _aspect_named(lexicon, edit.aspect).id != placement.aspect_id:
         raise UserError(f"{term!r} is in {placement.aspect!r}, not {edit.aspect!r}. Name that one.")
-    _strike(lexicon, term)
+    _take_out(lexicon, term, placement.aspect_id)
+    _put_in(lexicon, term, lexicon.former_listings[term].pop("", {}))
     lexicon.excluded.append(term)
     return RemoveTerm(term, placement.aspect_id)
 
@@ -178,13 +216,43 @@ def _new_aspect(lexicon: Lexicon, name: str) -> Aspect:
     return aspect
 
 
-def _strike(lexicon: Lexicon, term: str) -> None:
-    def without(terms: list[str]) -> list[str]:
-        return [other for other in terms if normal_form(other) != term]
+def _take_out(lexicon: Lexicon, term: str, aspect_id: str) -> None:
+    """Strike a term that is leaving an aspect, and remember how it was listed."""
+    lexicon.former_listings.setdefault(term, {})[aspect_id] = {
+        kind: listings[term]
+        for kind, listings in lexicon.listings().items()
+        if term in listings and listings[term].rank is not None
+    }
+    _strike(lexicon, term)
 
-    lexicon.excluded = without(lexicon.excluded)
+
+def _put_in(lexicon: Lexicon, term: str, listings: dict[Kind, Listing]) -> None:
+    aspects = {aspect.id: aspect for aspect in lexicon.aspects}
+    for kind in reversed(KINDS):
+        if (listing := listings.get(kind)) and (aspect := aspects.get(listing.aspect)):
+            phrases = aspect.phrases(kind)
+            phrases.insert(len(phrases) if listing.rank is None else listing.rank, term)
+            aspect.set_whole_product(term, listing.whole_product)
+            if name := listing.sub_aspect:
+                if name not in (sub.name for sub in aspect.sub_aspects):
+                    aspect.sub_aspects.append(SubAspect(name))
+                next(sub for sub in aspect.sub_aspects if sub.name == name).terms.append(term)
+
+
+def _strike(lexicon: Lexicon, term: str) -> None:
+    lexicon.excluded = _without(lexicon.excluded, {term})
     for aspect in lexicon.aspects:
-        aspect.terms, aspect.opinions = without(aspect.terms), without(aspect.opinions)
-        aspect.cues = without(aspect.cues)
-        subs = (SubAspect(sub.name, without(sub.terms)) for sub in aspect.sub_aspects)
+        aspect.whole_product_overrides.pop(term, None)
+        for kind in KINDS:
+            _unlist(aspect, kind, {term})
+
+
+def _unlist(aspect: Aspect, kind: Kind, forms: Container[str]) -> None:
+    aspect.phrases(kind)[:] = _without(aspect.phrases(kind), forms)
+    if kind == "terms":
+        subs = (SubAspect(sub.name, _without(sub.terms, forms)) for sub in aspect.sub_aspects)
         aspect.sub_aspects = [sub for sub in subs if sub.terms]
+
+
+def _without(phrases: list[str], forms: Container[str]) -> list[str]:
+    return [phrase for phrase in phrases if normal_form(phrase) not in forms]

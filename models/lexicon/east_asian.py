@@ -15,6 +15,15 @@ def is_east_asian(text: str) -> bool:
     return not text.isascii() and bool(_SCRIPT.search(text))
 
 
+def split_characters(word: str) -> list[str]:
+    """Each Chinese or Korean character alone, and the runs of other characters between them.
+
+    >>> split_characters("蓝牙usb线")
+    ['蓝', '牙', 'usb', '线']
+    """
+    return _SCRIPT.sub(r" \g<0> ", word).split()
+
+
 def without_particle(word: str) -> str:
     """The word less what may be a particle. Only a dictionary can say if it really is one.
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import msgspec
 from msgspec import Struct, field
@@ -11,12 +11,16 @@ from msgspec import Struct, field
 from ..errors import UserError
 from ..tagger.reading import Polarity
 from .edits import Edit
+from .forms import normal_form
 
 FORMAT = 1
 OVERALL = "overall"
 """The aspect of the product as a whole."""
 BY_HAND = "manual"
 """The `method` of a lexicon that a person wrote."""
+Kind = Literal["terms", "opinions", "cues"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+"""An aspect's lists of phrases, in the order in which a term is looked up."""
 
 
 class SubAspect(Struct):
@@ -45,14 +49,42 @@ class Aspect(Struct, kw_only=True):
     """How often the reviews that it was learnt from mention it."""
     whole_product: bool = False
     """Its terms name the product itself, so their opinion words may choose another aspect."""
+    whole_product_overrides: dict[str, bool] = {}
+    """Phrases in normal form that a merge brought in, each with the `whole_product` that it had."""
+    matched_name: str | None = None
+    """What matches as a term in place of `name`. A rename keeps the former name here."""
 
     def __post_init__(self) -> None:
-        self.whole_product |= self.name.casefold() == OVERALL
+        self.whole_product |= self.name_as_term.casefold() == OVERALL
+
+    @property
+    def name_as_term(self) -> str:
+        return self.name if self.matched_name is None else self.matched_name
+
+    def phrases(self, kind: Kind) -> list[str]:
+        """The list of that kind itself, not a copy."""
+        return {"terms": self.terms, "opinions": self.opinions, "cues": self.cues}[kind]
+
+    def set_whole_product(self, form: str, whole_product: bool) -> None:
+        """Say whether one phrase names the product itself."""
+        self.whole_product_overrides.pop(form, None)
+        if whole_product != self.whole_product:
+            self.whole_product_overrides[form] = whole_product
 
     @property
     def number(self) -> int:
         """The 7 of "a7"; 0 for an id of another shape, which a person may have chosen."""
         return int(self.id[1:]) if re.fullmatch("a[0-9]{1,9}", self.id) else 0
+
+
+class Listing(Struct, frozen=True, gc=False):
+    """Where a phrase stands in a lexicon."""
+
+    aspect: str
+    sub_aspect: str | None = None
+    whole_product: bool = False
+    rank: int | None = None
+    """Its index in the aspect's list. None for an aspect's name, which is in no list."""
 
 
 class Change(Struct):
@@ -92,6 +124,11 @@ class Lexicon(Struct, kw_only=True):
     """All curation so far, oldest first."""
     excluded: list[str] = []
     """Terms that match no aspect, even by their head word."""
+    former_listings: dict[str, dict[str, dict[Kind, Listing]]] = {}
+    """How each edited term was listed when it left an aspect, by term and then by that aspect's id.
+
+    The id is "" for a term that had no aspect. An edit that puts the term back restores these.
+    """
     notes: list[str] = []
     baseline: Baseline = field(default_factory=Baseline)
 
@@ -108,6 +145,25 @@ class Lexicon(Struct, kw_only=True):
     @property
     def label(self) -> str:
         return f"{self.category}/{self.language}@{self.version}"
+
+    def listings(self) -> dict[Kind, dict[str, Listing]]:
+        """Every phrase in normal form, where it is first listed. Names rank after all terms."""
+        found: dict[Kind, dict[str, Listing]] = {kind: {} for kind in KINDS}
+
+        def enter(kind: Kind, form: str, aspect: Aspect, sub: str | None, rank: int | None) -> None:
+            if form and form not in found[kind]:
+                whole = aspect.whole_product_overrides.get(form, aspect.whole_product)
+                found[kind][form] = Listing(aspect.id, sub, whole, rank)
+
+        for aspect in self.aspects:
+            subs = {normal_form(t): sub.name for sub in aspect.sub_aspects[::-1] for t in sub.terms}
+            for kind in KINDS:
+                in_subs = subs if kind == "terms" else {}
+                for rank, form in enumerate([*map(normal_form, aspect.phrases(kind)), *in_subs]):
+                    enter(kind, form, aspect, in_subs.get(form), rank)
+        for aspect in self.aspects:
+            enter("terms", normal_form(aspect.name_as_term), aspect, None, None)
+        return found
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ..tagger.reading import Finding
 from .east_asian import is_east_asian, pieces, split_words
 from .forms import normal_form, normal_words
-from .lexicon import Lexicon
+from .lexicon import Lexicon, Listing
 
 _CACHE_SIZE = 1 << 15
 _LONGEST_PHRASE = 4
@@ -40,18 +40,10 @@ class Matcher:
     """
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self._terms, self._opinions, self._cues = _Phrases(), _Phrases(), _Phrases()
+        self._terms, self._opinions, self._cues = map(_Phrases, lexicon.listings().values())
         self._excluded = frozenset(map(normal_form, lexicon.excluded))
-        for aspect in lexicon.aspects:
-            whole = Placement(aspect.id, aspect.name, None)
-            for sub in aspect.sub_aspects:
-                self._terms.enter(sub.terms, Placement(aspect.id, aspect.name, sub.name))
-            self._terms.enter(aspect.terms, whole)
-            self._opinions.enter(aspect.opinions, whole)
-            self._cues.enter(aspect.cues, whole)
-        for aspect in lexicon.aspects:
-            self._terms.enter([aspect.name], Placement(aspect.id, aspect.name, None))
-        self._whole_product = {aspect.id for aspect in lexicon.aspects if aspect.whole_product}
+        self._names = {aspect.id: aspect.name for aspect in lexicon.aspects}
+        self._match = lru_cache(_CACHE_SIZE)(self._match_term)
         self.place_term = lru_cache(_CACHE_SIZE)(self._place_term)
         self.place_opinion = lru_cache(_CACHE_SIZE)(self._place_opinion)
 
@@ -59,48 +51,73 @@ class Matcher:
         """The aspect of a finding in `text`, or None if the lexicon has none for it."""
         if finding.implicit:
             return self.place_opinion(finding.term)
-        placement = self.place_term(finding.term)
-        if placement is None or placement.aspect_id not in self._whole_product:
+        placement, whole_product = self._match(finding.term)
+        if not whole_product:
             return placement
         if finding.opinion:
             return self.place_opinion(finding.opinion) or placement
         return self._place_by_cues(text[slice(*finding.sentence)]) or placement
 
-    def _place_by_cues(self, sentence: str) -> Placement | None:
-        cues = self._cues.placements
-        words: Iterable[str] = normal_words(sentence[:_MOST_CHARACTERS]) if cues else ()
-        if is_east_asian(sentence):
-            words = (word for run in words for word in split_words(run, cues))
-        return next(filter(None, map(cues.get, words)), None)
-
-    def _place_term(self, term: str) -> Placement | None:
+    def listing_of(self, term: str) -> Listing | None:
+        """The listing that places a term: its own, or that of a word in it."""
         form = normal_form(term)
         if form in self._excluded:
             return None
-        return self._terms.find(form) or self.place_opinion(term) or self._cues.find(form)
+        return self._terms.find(form) or self._opinion_listing(term) or self._cues.find(form)
 
-    def _place_opinion(self, opinion: str) -> Placement | None:
+    def _opinion_listing(self, opinion: str) -> Listing | None:
         form = normal_form(_INTENSIFIER.sub("", opinion))
         return None if form in self._excluded else self._opinions.find(form)
 
+    def _match_term(self, term: str) -> tuple[Placement | None, bool]:
+        """A term's placement, and whether it names the product itself."""
+        listing = self.listing_of(term)
+        return self._placement(listing), bool(listing and listing.whole_product)
+
+    def _place_term(self, term: str) -> Placement | None:
+        return self._placement(self.listing_of(term))
+
+    def _place_opinion(self, opinion: str) -> Placement | None:
+        return self._placement(self._opinion_listing(opinion))
+
+    def _place_by_cues(self, sentence: str) -> Placement | None:
+        cues = self._cues.listings
+        words: Iterable[str] = normal_words(sentence[:_MOST_CHARACTERS]) if cues else ()
+        if is_east_asian(sentence):
+            words = (word for run in words for word in split_words(run, cues))
+        return self._placement(next(filter(None, map(cues.get, words)), None))
+
+    def _placement(self, listing: Listing | None) -> Placement | None:
+        if listing is None:
+            return None
+        return Placement(listing.aspect, self._names[listing.aspect], listing.sub_aspect)
+
+
+def places_alike(old: Lexicon, new: Lexicon) -> bool:
+    """Whether the two are sure to give every finding the same aspect id and sub-aspect."""
+
+    def rules(lexicon: Lexicon) -> object:
+        return set(map(normal_form, lexicon.excluded)), {
+            (kind, form): (listing.aspect, listing.sub_aspect, listing.whole_product)
+            for kind, listings in lexicon.listings().items()
+            for form, listing in listings.items()
+        }
+
+    return rules(old) == rules(new)
+
 
 class _Phrases:
-    """Phrases in normal form, each with the first placement that it was given."""
+    """Listings by phrase, in normal form."""
 
-    def __init__(self) -> None:
-        self.placements: dict[str, Placement] = {}
-        self._words: set[str] = set()
+    def __init__(self, listings: dict[str, Listing]) -> None:
+        self.listings = listings
+        self._words = {word for form in listings for word in form.split()}
 
-    def enter(self, phrases: list[str], placement: Placement) -> None:
-        for form in filter(None, map(normal_form, phrases)):
-            self.placements.setdefault(form, placement)
-            self._words.update(form.split())
-
-    def find(self, form: str) -> Placement | None:
+    def find(self, form: str) -> Listing | None:
         """That of the phrase, or else of its best part."""
         if self._words.isdisjoint(form.split()) and not is_east_asian(form):
             return None
-        return next(filter(None, map(self.placements.get, parts(form))), None)
+        return next(filter(None, map(self.listings.get, parts(form))), None)
 
 
 def parts(form: str) -> Iterator[str]:

@@ -1,0 +1,150 @@
+"""Find the phrases that a lexicon learnt from reviews, and take some out when a user is erased."""
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from .east_asian import is_east_asian, split_characters
+from .edits import AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
+from .forms import normal_form, normal_words, singular
+from .lexicon import BY_HAND, KINDS, OVERALL, Aspect, Lexicon
+
+_Value = TypeVar("_Value")
+_IsKept = Callable[[str], bool]
+
+
+def learnt_phrases(lexicon: Lexicon) -> set[str]:
+    """The phrases that came from reviews, in normal form.
+
+    A phrase is the shop's instead if it occurs in a name or a term that the shop gave. Removing a
+    term does not make it the shop's.
+    """
+    if lexicon.method == BY_HAND:
+        return set()
+    held = [*lexicon.baseline.terms, *lexicon.excluded, *lexicon.former_listings]
+    for aspect in lexicon.aspects:
+        held += [aspect.name, aspect.name_as_term, *aspect.orientations]
+        held += [phrase for kind in KINDS for phrase in aspect.phrases(kind)]
+        held += [phrase for sub in aspect.sub_aspects for phrase in (sub.name, *sub.terms)]
+    for former in lexicon.former_listings.values():
+        held += [each.sub_aspect or "" for left in former.values() for each in left.values()]
+    forms = set(map(normal_form, held)) - {"", OVERALL}
+    return forms - phrases_in(_given(lexicon), forms)
+
+
+def phrases_in(texts: Iterable[str], phrases: Iterable[str]) -> set[str]:
+    """Those of the phrases that occur in any of the texts, when both are in normal form.
+
+    >>> sorted(phrases_in(["Two Ear-Pads", "物流很快"], ["ear pad", "物流", "pa"]))
+    ['ear pad', '物流']
+    """
+    index = _PhraseIndex(phrases)
+    return {phrase for text in texts for phrase in index.found_in(text)}
+
+
+def without_phrases(lexicon: Lexicon, phrases: Iterable[str]) -> Lexicon:
+    """A copy, of the same version, with no term, name, edit or note that holds any of the phrases.
+
+    An aspect or a sub-aspect that loses its name takes its next term's, or goes if it has none.
+    """
+    index = _PhraseIndex(phrases)
+
+    def is_kept(text: str) -> bool:
+        return not any(index.found_in(text))
+
+    copy = deepcopy(lexicon)
+    taken = {aspect.name.casefold() for aspect in copy.aspects}
+    for aspect in list(copy.aspects):
+        _prune(aspect, is_kept)
+        if is_kept(aspect.name):
+            continue
+        in_subs = (term for sub in aspect.sub_aspects for term in sub.terms)
+        if left := [*aspect.terms, *in_subs, *aspect.opinions, *aspect.cues]:
+            aspect.matched_name = aspect.matched_name or ""
+            free = (name for name in left if name.strip() and name.casefold() not in taken)
+            aspect.name = next(free, aspect.id)
+            taken.add(aspect.name.casefold())
+        else:
+            copy.aspects.remove(aspect)
+    copy.former_listings = _kept_keys(copy.former_listings, is_kept)
+    for listings in (left for former in copy.former_listings.values() for left in former.values()):
+        for kind, listing in listings.items():
+            if not is_kept(listing.sub_aspect or ""):
+                listings[kind] = replace(listing, sub_aspect=None)
+    copy.edits = list(_kept_edits(copy.edits, is_kept))
+    copy.excluded = list(filter(is_kept, copy.excluded))
+    copy.notes = list(filter(is_kept, copy.notes))
+    copy.baseline = replace(copy.baseline, terms=_kept_keys(copy.baseline.terms, is_kept))
+    return copy
+
+
+def _given(lexicon: Lexicon) -> Iterator[str]:
+    """The names and terms that the shop wrote."""
+    for edit in lexicon.edits:
+        match edit:
+            case Rename():
+                yield edit.name
+            case AddTerm():
+                yield edit.term
+            case OwnAspects():
+                yield from (term for terms in edit.aspects.values() for term in terms)
+                yield from (a.name_as_term for a in lexicon.aspects if a.id in edit.aspects)
+
+
+def _prune(aspect: Aspect, is_kept: _IsKept) -> None:
+    for kind in KINDS:
+        aspect.phrases(kind)[:] = filter(is_kept, aspect.phrases(kind))
+    for sub in aspect.sub_aspects:
+        sub.terms = list(filter(is_kept, sub.terms))
+        if sub.terms and not is_kept(sub.name):
+            sub.name = sub.terms[0]
+    aspect.sub_aspects = [sub for sub in aspect.sub_aspects if sub.terms]
+    aspect.orientations = _kept_keys(aspect.orientations, is_kept)
+    aspect.whole_product_overrides = _kept_keys(aspect.whole_product_overrides, is_kept)
+    if not is_kept(aspect.matched_name or ""):
+        aspect.matched_name = ""
+
+
+def _kept_keys(values: dict[str, _Value], is_kept: _IsKept) -> dict[str, _Value]:
+    return {key: value for key, value in values.items() if is_kept(key)}
+
+
+def _kept_edits(edits: list[Edit], is_kept: _IsKept) -> Iterator[Edit]:
+    for edit in edits:
+        match edit:
+            case OwnAspects():
+                yield OwnAspects({a: list(filter(is_kept, t)) for a, t in edit.aspects.items()})
+            case Rename(name=text) | AddTerm(term=text) | RemoveTerm(term=text) if is_kept(text):
+                yield edit
+            case Merge():
+                yield edit
+
+
+class _PhraseIndex:
+    """Phrases by their tokens, with every prefix, so that a search stops at the first misfit."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._phrases: dict[tuple[str, ...], list[str]] = {}
+        for phrase in phrases:
+            tokens = _tokens(normal_form(phrase))
+            for end in range(len(tokens) + 1):
+                self._phrases.setdefault(tokens[:end], [])
+            self._phrases[tokens].append(phrase)
+
+    def found_in(self, text: str) -> Iterator[str]:
+        tokens = _tokens(text)
+        for start in range(len(tokens)):
+            for end in range(start + 1, len(tokens) + 1):
+                if (phrases := self._phrases.get(tokens[start:end])) is None:
+                    break
+                yield from phrases
+
+
+def _tokens(text: str) -> tuple[str, ...]:
+    """Words in normal form. Chinese and Korean mark no word's end, so go by the character."""
+    words = normal_words(text)
+    if is_east_asian(text):
+        words = [singular(piece) for word in words for piece in split_characters(word)]
+    return tuple(words)
