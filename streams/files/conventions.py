@@ -1,7 +1,8 @@
-"""What only a whole column can tell: its scale, its order of day and month, whether it is an id."""
+"""What only a whole column can tell: its scale, its order of day and month, if it holds ids."""
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ...models.errors import UserError
@@ -9,7 +10,10 @@ from ...processors.decoding import BadRecord
 from ...processors.decoding.dates import DateOrder, day_from, numbers_in
 from ...processors.decoding.limits import brief
 from ...processors.decoding.ratings import STARS, written_rating
+from ...processors.decoding.values import user
+from ...processors.people.pseudonyms import EMAIL, is_handle
 from .identity import Occurrences, digest
+from .names import is_of_accounts
 
 _SCALES = (100, 10)
 _SCALE_IN_NAME = re.compile(r"(?:out.?of|[01].?(?:-|–|to)|/).?(5|10|100)(?!\d)", re.IGNORECASE)
@@ -99,6 +103,30 @@ class Dates:
         if 2 * self._votes.total() < self._dated:
             return None
         raise UserError(f"{doubt}. Give --date-order dmy or --date-order mdy.")
+
+
+class Authors:
+    """Tells who is identified by a column that may hold names, handles or e-mail addresses.
+
+    Among people's names, what looks like a handle is only another name that anyone could choose.
+    """
+
+    def __init__(self, column: str, values: Iterable[object]) -> None:
+        self.column = column
+        self._accounts = is_of_accounts(column)
+        people = set()
+        for value in values:
+            with suppress(BadRecord):
+                people.add(user(value))
+        others = [person for person in people if person and not EMAIL.search(person)]
+        handles = sum(is_handle(person, among_accounts=self._accounts) for person in others)
+        self.has_names = handles < len(others)
+        self._of_handles = handles >= (0.5 if self._accounts else 0.9) * len(others)
+
+    def identifies(self, person: str) -> bool:
+        if EMAIL.search(person):
+            return True
+        return self._of_handles and is_handle(person, among_accounts=self._accounts)
 
 
 class Ids:

@@ -7,11 +7,12 @@ from typing import Any
 from ...processors.decoding import BadRecord, parse_object, review_from
 from ...processors.decoding.dates import DateOrder, moment
 from ...processors.decoding.ratings import STARS, stars, written_rating
-from ...processors.decoding.values import mend, prose, user
+from ...processors.decoding.values import identifier, mend, prose, user
 from ...processors.events import Review
 from ...processors.people.pseudonyms import pseudonym
 from .catalogue import Catalogue
 from .columns import Columns, flattened
+from .conventions import Authors
 from .identity import Occurrences, content_id
 from .not_reviews import Check
 
@@ -23,23 +24,29 @@ class Layout:
     catalogue: Catalogue | None = None
     scale: int = STARS
     date_order: DateOrder | None = None
+    source: str | None = None
     zero_is_unrated: bool = False
-    names_users: bool = False
-    """Whether the column of users holds names or e-mail addresses."""
+    authors: Authors | None = None
+    """Set if the column of users is not one of ids."""
     checks: Sequence[tuple[str, Check]] = ()
     _renamed: Columns = field(init=False)
 
     def __post_init__(self) -> None:
         self._renamed = {to: names for to, names in self.columns.items() if names != [to]}
 
-    def review(self, fields: dict[str, Any], seen: Occurrences) -> Review:
+    def review(self, fields: dict[str, Any], seen: Occurrences, fallback_id: str = "") -> Review:
+        """A row with no id takes `fallback_id`, or else an id made from its content."""
         for name, check in self.checks:
             check(fields.get(name))
-        review = review_from(self._converted(self.renamed(fields)), "")
+        fields = self.renamed(fields)
+        review = review_from(self._converted(fields), "")
         if not review.review_id:
             if review.deleted:
                 raise BadRecord("a deletion needs a review_id")
-            review.review_id = content_id(review, self.category, seen)
+            review.review_id = fallback_id or content_id(review, self.category, seen)
+        # Only now, because stored content ids were made with the pseudonym of any name.
+        if self.authors and not self.authors.identifies(user(fields.get("user_id")) or ""):
+            review.user_id = None
         if self.catalogue:
             self.catalogue.apply(review)
         review.category = self.category or review.category
@@ -68,7 +75,9 @@ class Layout:
                 converted[name] = None if unrated else stars(fields[name], self.scale)
             for name in ("created_at", "updated_at") if self.date_order else ():
                 converted[name] = moment(fields.get(name), self.date_order)
-            if self.names_users and (person := user(fields.get(name := "user_id"))):
+            if self.source and (own_id := identifier(fields.get(name := "review_id"))):
+                converted[name] = f"{self.source}:{own_id}"
+            if self.authors and (person := user(fields.get(name := "user_id"))):
                 converted[name] = pseudonym(person)
         except BadRecord as error:
             raise BadRecord(f"{name} {error}") from None

@@ -94,6 +94,7 @@ _PATTERNS = [
     for field, groups in _NAMES.items()
     for rank, group in enumerate(groups)
 ]
+_ACCOUNT = re.compile("(?:user(?:name)?|screenname|email(?:address)?|用户名)$")
 _REMARK = re.compile(r"\(.*\)|\[.*\]")
 _WRAPPING = re.compile(
     r"^(?:(?:attributes|node|fields|data|source|im|payload) )+"
@@ -128,6 +129,11 @@ def is_last_resort(name: str, field: str) -> bool:
     return 0 < meanings(name).get(field, 0) == len(_NAMES[field]) - 1
 
 
-def is_a_persons_name(name: str) -> bool:
-    """Whether a column of users holds their names or addresses, for want of ids."""
+def may_hold_names(name: str) -> bool:
+    """Whether a column of users is one of names, handles or e-mail addresses, and not of ids."""
     return meanings(name).get("user_id", 0) >= 2
+
+
+def is_of_accounts(name: str) -> bool:
+    """Whether a column's name promises what people log in with, as "username" does."""
+    return bool(_ACCOUNT.search("".join(words_in(name))))

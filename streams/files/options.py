@@ -34,3 +34,7 @@ class ReadOptions:
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252 or gb18030.")
     ] = None
+    source: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Store the file's ids as NAME:id, apart from other sources'."),
+    ] = None

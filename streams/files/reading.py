@@ -9,6 +9,7 @@ from typing import IO
 from ...models.errors import UserError
 from ...processors.decoding import BadRecord
 from ...processors.events import Rejected, Review
+from .authors import authors_of, authors_of_row
 from .columns import flattened, sample_of, wishes_in
 from .formats import table_of
 from .formats.json_lines import arrivals
@@ -43,11 +44,28 @@ class ReviewFile:
         """How the file was understood, for the user to check."""
 
     @property
+    def id_column_was_named(self) -> bool:
+        """Whether the user gave --column review_id=NAME."""
+        return bool(wishes_in(self.options.column).get("review_id"))
+
+    @cached_property
+    def named_user_column(self) -> str | None:
+        """The column that the user gave with --column user_id=NAME, as the file spells it."""
+        named = wishes_in(self.options.column).get("user_id")
+        return self.layout.columns["user_id"][0] if named else None
+
+    @property
     def guessed_id_column(self) -> str | None:
         """The column of ids, unless it has our own name or the user named it."""
         names = self.layout.columns.get("review_id")
-        named = "review_id" in wishes_in(self.options.column)
-        return names[0] if names and names != ["review_id"] and not named else None
+        guessed = names != ["review_id"] and not self.id_column_was_named
+        return names[0] if names and guessed else None
+
+    def authors_of(self, rejected: Rejected) -> set[str]:
+        """The ids of the users to whom one of this file's bad rows may belong."""
+        if header := self.table.rejects_header:
+            return authors_of_row(rejected.original, header, user_column=self.named_user_column)
+        return authors_of(rejected.original, user_column=self.named_user_column)
 
     def records(self) -> Generator[Record, None, None]:
         with closing(Occurrences()) as seen:
@@ -76,6 +94,7 @@ class ReviewFile:
             ascii([given.column or None, given.category, given.encoding]),
             given.date_order,
             given.rating_scale,
+            *([given.source] if given.source else []),
         ).hex()
 
 

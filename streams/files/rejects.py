@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
 
@@ -13,6 +13,9 @@ from .reading import ReviewFile
 from .writing import replacing
 
 REASONS = ".reasons.txt"
+USER_COLUMN = ".user-column.txt"
+"""Holds the NAME of --column user_id=NAME, without which erasure could not find a user's rows."""
+_OUR_REASONS = re.compile(rf"[\w-]*-[0-9a-f]{{8}}{re.escape(REASONS)}")
 
 
 class RejectsFile(ExitStack):
@@ -39,6 +42,9 @@ class RejectsFile(ExitStack):
             rows = self.enter_context(replacing(self.path))
             rows.write(self._source.table.rejects_header)
             self._files = rows, self.enter_context(replacing(self.path.with_suffix(REASONS)))
+            if column := self._source.named_user_column:
+                named = self.enter_context(replacing(self.path.with_suffix(USER_COLUMN)))
+                named.write(mend(column).encode())
         if self._files:
             rows, reasons = self._files
             rows.write(rejected.original + (b"\r\n" if self.path.suffix == ".csv" else b"\n"))
@@ -53,6 +59,8 @@ class RejectsFile(ExitStack):
             flags += "--column", "review_id="
         if options.category:
             flags += "--category", options.category
+        if options.source:
+            flags += "--source", options.source
         if options.catalogue:
             flags += "--catalogue", str(options.catalogue)
         if layout.scale != STARS:
@@ -61,3 +69,22 @@ class RejectsFile(ExitStack):
             flags += "--date-order", layout.date_order
         how = f" with {shlex.join(flags)}" if flags else ""
         return f"Mend the rows in {self.path}, and send that file{how}."
+
+
+def expire_rejects(folder: Path, before: float) -> int:
+    """Delete the files of rejects last changed before a time in epoch seconds, and count them.
+
+    A file is known to be ours by its name and by the list of reasons beside it, which goes too.
+    """
+    expired = 0
+    for reasons in sorted(folder.glob(f"*{REASONS}")):
+        if not _OUR_REASONS.fullmatch(reasons.name):
+            continue
+        stem = reasons.name.removesuffix(REASONS)
+        rows = [path for end in (".csv", ".jsonl") if (path := folder / (stem + end)).exists()]
+        with suppress(FileNotFoundError):  # Another process may be expiring them too.
+            if all(path.stat().st_mtime < before for path in rows or [reasons]):
+                for path in (*rows, folder / (stem + USER_COLUMN), reasons):
+                    path.unlink(missing_ok=True)
+                expired += len(rows)
+    return expired

@@ -1,5 +1,7 @@
 """Looking a file over before reading it, to settle its layout and say what was decided."""
 
+import re
+import shlex
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
@@ -13,14 +15,15 @@ from ...processors.decoding.ratings import STARS
 from ...processors.decoding.values import identifier, is_blank
 from .catalogue import Catalogue
 from .columns import Columns, Sample, choose_columns, find_wished, sample_of, wishes_in
-from .conventions import Dates, Ids, Ratings
+from .conventions import Authors, Dates, Ids, Ratings
 from .formats.table import Row, Table
 from .identity import Occurrences
 from .layout import Layout
-from .names import field_of, is_a_persons_name, is_last_resort
+from .names import field_of, is_last_resort, may_hold_names
 from .not_reviews import check_for
 from .options import ReadOptions
 
+_SOURCE = re.compile(r"[\w.-]{1,100}")
 _SAMPLE_ROWS = 1000
 _SAMPLE_CHARACTERS = 5_000_000
 
@@ -31,12 +34,18 @@ def given_layout(options: ReadOptions) -> Layout:
         category = identifier(options.category)
     except BadRecord as error:
         raise UserError(f"--category {error}. Choose a plainer name.") from None
+    if options.source is not None and not _SOURCE.fullmatch(options.source):
+        raise UserError(
+            f"--source {brief(options.source)} is not a plain name. "
+            "Give up to 100 letters, digits, dots, hyphens or underscores, as in --source etsy."
+        )
     return Layout(
         wishes_in(options.column),
         category,
         Catalogue(options.catalogue) if options.catalogue else None,
         options.rating_scale or STARS,
         options.date_order,
+        options.source,
     )
 
 
@@ -46,7 +55,7 @@ def with_columns(given: Layout, sample: Sample, *, needs_text: bool) -> Layout:
     return replace(
         given,
         columns=columns,
-        names_users=any(map(is_a_persons_name, users)),
+        authors=next((Authors(name, sample[name]) for name in users if may_hold_names(name)), None),
         checks=[(name, check) for name in sample if (check := check_for(name))],
     )
 
@@ -76,6 +85,12 @@ def survey(table: Table, given: Layout, options: ReadOptions) -> tuple[Layout, l
     if ids and ids.are_shared():
         notes.append(f'Different reviews share a "{id_column[0]}", so it is not used as their id.')
         layout = replace(layout, columns=layout.columns | {"review_id": []})
+    if layout.authors and layout.authors.has_names:
+        flag = shlex.quote(f"user_id={layout.authors.column}")
+        notes.append(
+            f'Names in "{layout.authors.column}" are not used as user ids, since people share '
+            f"names. If each is one account, give --column {flag}."
+        )
     layout.scale = options.rating_scale or findings.ratings.scale()
     layout.date_order = layout.date_order or findings.dates.order()
     if layout.scale != STARS:

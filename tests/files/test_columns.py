@@ -185,7 +185,7 @@ def test_one_category_s_good_is_not_another_s(table):
 
 def test_names_and_addresses_are_not_kept(table):
     found = table({"user_id": "0000", "Author": ["Ann Lee", "Anonymous", "ann lee", "kettlefan"]})
-    assert found.all("user_id") == [pseudonym("Ann Lee"), None, pseudonym("Ann Lee"), "kettlefan"]
+    assert found.all("user_id") == [None] * 4
     assert "Lee" not in repr(found.reviews)
     assert all(pseudonym(name).startswith("u-") for name in ("Ann", "김민준", "ann@example.com"))
 

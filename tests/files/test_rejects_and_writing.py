@@ -12,7 +12,6 @@ from reading_help import as_lines, read
 
 from aspectstream.models.errors import UserError
 from aspectstream.processors.events import Mention, Rejected, Review, TaggedReview
-from aspectstream.processors.people.pseudonyms import pseudonym
 from aspectstream.streams.files.options import ReadOptions
 from aspectstream.streams.files.reading import open_reviews
 from aspectstream.streams.files.rejects import RejectsFile
@@ -23,11 +22,11 @@ from aspectstream.streams.files.writing import write_rows
 SHOP = """Spring reviews;;;
 Author;Date;Score;Comment
 ann;21/03/2025;10;Good
-bob;04/03/2025;fuor;"=Bad; very
+bob_1;04/03/2025;fuor;"=Bad; very
 bad"
-Cy Dee;05/03/2025;oops;Ask bob
+Cy Dee;05/03/2025;oops;Ask bob_1
 eve;06/03/2025;8;Fine
-bob;07/03/2025;8;Too;wide
+bob_1;07/03/2025;8;Too;wide
 """
 
 
@@ -64,14 +63,14 @@ def test_a_clean_file_leaves_nothing(tmp_path):
 def test_erasure_removes_one_user_s_rows_and_reasons(tmp_path):
     folder = tmp_path / "rejected"
     table = keep_rejects(tmp_path / "shop.csv", SHOP, folder).path
-    events = as_lines({"user_id": user, "rating": "?"} for user in ("bob", "bobby"))
-    lines = keep_rejects(tmp_path / "a.jsonl", events + '{"user_id": "bob", "te', folder).path
-    assert erase_user(folder, "bob") == 4
+    events = as_lines({"user_id": user, "rating": "?"} for user in ("bob_1", "bobby"))
+    lines = keep_rejects(tmp_path / "a.jsonl", events + '{"user_id": "bob_1", "te', folder).path
+    assert erase_user(folder, "bob_1") == 4
     assert json.loads(lines.read_text())["user_id"] == "bobby"
-    assert table.read_text("utf-8-sig").splitlines()[1:] == ["Cy Dee;05/03/2025;oops;Ask bob"]
+    assert table.read_text("utf-8-sig").splitlines()[1:] == ["Cy Dee;05/03/2025;oops;Ask bob_1"]
     assert table.with_suffix(".reasons.txt").read_text().count("line") == 1
     assert "oops" in table.with_suffix(".reasons.txt").read_text()
-    assert erase_user(folder, pseudonym("Cy Dee")) == 1
+    assert erase_user(folder, "Cy Dee") == 0
 
 
 OWN = {

@@ -17,7 +17,7 @@ class Parquet(Table):
             try:
                 parquet = ParquetFile(file, buffer_size=1024 * 1024, pre_buffer=False)
                 for batch in parquet.iter_batches(1000, use_threads=False):
-                    for fields in _in_microseconds(batch).to_pylist():
+                    for fields in in_microseconds(batch).to_pylist():
                         position += 1
                         self._progress = position / parquet.metadata.num_rows
                         yield Row(position, fields)
@@ -28,7 +28,7 @@ class Parquet(Table):
         return self._progress
 
 
-def _in_microseconds(batch: pa.RecordBatch) -> pa.RecordBatch:
+def in_microseconds(batch: pa.RecordBatch) -> pa.RecordBatch:
     """pandas writes nanoseconds, which a `datetime` cannot hold."""
     for at, field in enumerate(batch.schema):
         if pa.types.is_timestamp(field.type):
