@@ -19,7 +19,7 @@ from aiokafka.protocol.metadata import MetadataRequest
 from aiokafka.protocol.offset import OffsetRequest
 
 from .connection import Address, Connection, bootstrap_addresses, refuse_cleartext
-from .errors import FAILURES, check, is_retriable
+from .errors import FAILURES, check, describe, is_retriable
 
 T = TypeVar("T")
 Offsets = dict[TopicPartition, int]
@@ -153,7 +153,7 @@ class Client:
                         return task.result()
                     if not is_retriable(error):
                         raise error
-                    cause = str(error) or "it did not answer in time"
+                    cause = describe(error)
         finally:
             await _cancel(asked)
         raise NoBrokerError(cause)

@@ -59,6 +59,14 @@ def check(code: int, name: str, right: str, detail: str | None = None) -> None:
         raise errors.for_code(code)(f"{name}: {detail}" if detail else name)
 
 
+def describe(error: BaseException) -> str:
+    """One line, also for the errors that have no message."""
+    if isinstance(error, TimeoutError):
+        return "it did not answer in time"
+    text = re.sub(r"NoBrokerError: |KafkaConnectionError: ", "", str(error))
+    return " ".join(text.split()).rstrip(". :") or type(error).__name__
+
+
 def translate(error: BaseException, hosts: str, topic: str, group: str) -> UserError:
     """An `UnavailableError` if a retry may work, or else a `UserError` that names the cure."""
     if isinstance(error, UserError):
@@ -77,9 +85,7 @@ def translate(error: BaseException, hosts: str, topic: str, group: str) -> UserE
             f"TLS with Kafka at {hosts} failed: {refusal}. "
             "Check --kafka-tls, --kafka-ca and --kafka-cert."
         )
-    cause = "it did not answer in time" if isinstance(error, TimeoutError) else str(error)
-    cause = re.sub(r"NoBrokerError: |KafkaConnectionError: ", "", cause)
-    cause = " ".join(cause.split()).rstrip(". :") or type(error).__name__
+    cause = describe(error)
     if isinstance(error, _LOGIN):
         return UserError(
             f"Could not log in to Kafka at {hosts}: {cause}. "

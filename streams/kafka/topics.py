@@ -16,7 +16,7 @@ from .errors import check
 logger = logging.getLogger(__name__)
 
 MAX_RECORD_BYTES = 8 << 20
-"""The most that Confluent Cloud's smaller clusters and MSK Serverless allow."""
+"""The most that MSK Serverless allows."""
 _DAY_MS = 86_400_000
 _REPLICAS = 3
 _BROKER_DEFAULT = -1
