@@ -6,6 +6,7 @@
 [('fabric', 'positive'), ('zip', 'negative')]
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,14 @@ if TYPE_CHECKING:
     from .streams.library import UserError, aspects, build_lexicon, reviews, run, tag
 
 __all__ = ["UserError", "aspects", "build_lexicon", "reviews", "run", "tag"]
+
+# These libraries report to their makers unless told not to. They read the switches as they load,
+# and this file runs before any module of ours can load them. Child processes inherit the switches.
+os.environ.update(
+    ORT_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    DISABLE_SAFETENSORS_CONVERSION="1",  # Or transformers asks a service to convert old weights.
+)
 
 
 def __getattr__(name: str) -> object:

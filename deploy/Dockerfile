@@ -3,11 +3,11 @@ FROM python:3.11-slim-bookworm AS build
 ENV PATH=/opt/venv/bin:$PATH XDG_CACHE_HOME=/opt/models
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/venv && pip install --no-cache-dir --constraint constraints.txt .
-# Retraining would otherwise download these on first use.
+RUN python -m venv /opt/venv && pip install --no-cache-dir --constraint constraints.txt '.[zh]'
+# Everything that learning would download on first use: the running image cannot write its cache.
 WORKDIR /
-RUN python -c "from aspectstream.models.discovery.encoder import load_encoder; load_encoder()" \
- && python -c "from aspectstream.models.topics.parser import fetch_pipeline; fetch_pipeline()" \
+RUN python -c "from aspectstream.models.discovery.encoder import fetch_encoders; fetch_encoders()" \
+ && python -c "from aspectstream.models.topics.parser import fetch_pipelines; fetch_pipelines()" \
  && chmod -R a+rX /opt/models
 
 FROM python:3.11-slim-bookworm
@@ -17,6 +17,8 @@ COPY --from=build /opt/models /opt/models
 ENV PATH=/opt/venv/bin:$PATH \
     XDG_CACHE_HOME=/opt/models \
     NUMBA_CACHE_DIR=/tmp/numba \
+    ORT_DISABLE_TELEMETRY=1 \
+    HF_HUB_DISABLE_TELEMETRY=1 \
     PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /data

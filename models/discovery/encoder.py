@@ -19,6 +19,11 @@ _FILES = {
     DEFAULT_ENCODER: ("tokenizer.json", "onnx/model.onnx"),
     MULTILINGUAL_ENCODER: ("tokenizer.json", "config.json", "model.safetensors"),
 }
+# A repository's main branch can change under us, and with it every lexicon learnt afterwards.
+_REVISIONS = {
+    DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9",
+    MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 _MAX_TOKENS = 256
 _BATCH_TOKENS = 512
 _THREADS = 2
@@ -46,7 +51,7 @@ class Encoder:
 def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
     """One of our two encoders, a folder laid out like one, or a sentence-transformers model."""
     if name in _FILES:
-        return Encoder(_MeanPooling(*(_fetch(name, file) for file in _FILES[name])))
+        return Encoder(_MeanPooling(*(fetch_file(name, file) for file in _FILES[name])))
     for files in _FILES.values():
         paths = [Path(name, file) for file in files]
         if all(path.is_file() for path in paths) and not Path(name, "modules.json").exists():
@@ -54,12 +59,20 @@ def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
     return Encoder(_sentence_transformer(name))
 
 
-def _fetch(name: str, file: str) -> str:
-    cached = try_to_load_from_cache(name, file)
+def fetch_encoders() -> None:
+    """Download both of our encoders into the cache, for a machine that will have no network."""
+    for name, files in _FILES.items():
+        for file in files:
+            fetch_file(name, file)
+
+
+def fetch_file(name: str, file: str) -> str:
+    """The path of a file of one of our encoders, at its pinned revision. Downloads it if absent."""
+    cached = try_to_load_from_cache(name, file, revision=_REVISIONS[name])
     if isinstance(cached, str):
         return cached
     try:
-        return hf_hub_download(name, file)
+        return hf_hub_download(name, file, revision=_REVISIONS[name])
     except Exception as error:  # The hub raises its HTTP client's errors as well as its own.
         raise UserError(
             f"Could not download the encoder {name} ({type(error).__name__}). Go online once, "
@@ -68,6 +81,7 @@ def _fetch(name: str, file: str) -> str:
 
 
 def _onnx(path: str) -> Callable[[Ints], Floats]:
+    onnxruntime.disable_telemetry_events()  # In case it was imported before its switch was set.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
@@ -116,7 +130,7 @@ def _sentence_transformer(name: str) -> Callable[[list[str]], Floats]:
     except ImportError:
         raise UserError(
             f"The encoder {name!r} is not a folder with an ONNX encoder, so it needs "
-            "sentence-transformers. Run: pip install 'aspectstream[encoders]'."
+            "sentence-transformers. In a clone of aspectstream, run: pip install '.[encoders]'."
         ) from None
     try:
         model = SentenceTransformer(name, device="cpu")

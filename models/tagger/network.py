@@ -53,6 +53,7 @@ def deal(bounds: Ints) -> tuple[Ints, Ints]:
 
 class Network:
     def __init__(self, path: Path) -> None:
+        onnxruntime.disable_telemetry_events()  # In case it was imported before its switch was set.
         options = onnxruntime.SessionOptions()
         # The matrices are too small to share among threads: more cores mean more processes.
         options.intra_op_num_threads = 1

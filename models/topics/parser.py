@@ -66,6 +66,12 @@ def fetch_pipeline(language: str = "en", cache: Path | None = None) -> Path:
     return folder
 
 
+def fetch_pipelines() -> None:
+    """Fetch every language's pipeline into the cache, for a machine that will have no network."""
+    for language in _PIPELINES:
+        fetch_pipeline(language)
+
+
 def _download(spec: str, folder: Path) -> None:
     command = [sys.executable, "-P", "-m", f"{__package__}.download", spec, str(folder)]
     subprocess.run(command, check=True, capture_output=True)
@@ -100,7 +106,7 @@ def _load(folder: str) -> "Language":
     except ImportError as error:
         raise UserError(
             f"The spaCy pipeline in {folder} needs a package that is not installed. "
-            "For Chinese, run: pip install 'aspectstream[zh]'."
+            "For Chinese, in a clone of aspectstream, run: pip install '.[zh]'."
         ) from error
     except (OSError, ValueError) as error:
         raise UserError(

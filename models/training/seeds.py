@@ -32,11 +32,12 @@ def choose_seeds(examples: Examples, recipe: Recipe, pretrained: bool) -> Seeds:
     from sklearn.decomposition import PCA
     from tokenizers import Tokenizer
 
-    from ..discovery.encoder import load_encoder
+    from ..discovery.encoder import fetch_file, load_encoder
     from ..discovery.options import DEFAULT_ENCODER
 
     encoder = load_encoder()
-    dictionary = frozenset(Tokenizer.from_pretrained(DEFAULT_ENCODER).get_vocab())
+    tokenizer = Tokenizer.from_file(fetch_file(DEFAULT_ENCODER, "tokenizer.json"))
+    dictionary = frozenset(tokenizer.get_vocab())
     forms, light = choose_forms(examples, recipe, dictionary)
     vectors = PCA(min(SEED_WIDTH, len(forms)), random_state=0).fit_transform(encoder.embed(forms))
     vectors = np.pad(vectors, [(0, 0), (0, SEED_WIDTH - vectors.shape[1])])

@@ -1,4 +1,5 @@
-import huggingface_hub
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -16,13 +17,13 @@ def test_onnx_agrees_with_sentence_transformers(minilm):
 
 
 def test_a_folder_stands_in_for_the_download(minilm):
-    tokenizer = huggingface_hub.try_to_load_from_cache(DEFAULT_ENCODER, "tokenizer.json")
-    local = encoder.load_encoder(tokenizer.removesuffix("/tokenizer.json"))
+    tokenizer = encoder.fetch_file(DEFAULT_ENCODER, "tokenizer.json")
+    local = encoder.load_encoder(str(Path(tokenizer).parent))
     assert np.allclose(local.embed(PHRASES), minilm.embed(PHRASES), atol=1e-5)
 
 
 def go_offline(monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise ConnectionError
 
     monkeypatch.setattr(encoder, "hf_hub_download", refuse)
@@ -36,7 +37,7 @@ def test_a_cached_encoder_needs_no_network(minilm, monkeypatch):
 
 def test_offline_with_no_cache_says_what_to_do(monkeypatch):
     go_offline(monkeypatch)
-    monkeypatch.setattr(encoder, "try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr(encoder, "try_to_load_from_cache", lambda *_, **__: None)
     with pytest.raises(UserError, match="--encoder"):
         encoder.load_encoder()
 
