@@ -1,8 +1,10 @@
 """Settings for a whole process. They are for our own processes, never a program that imports us."""
 
 import gc
+import io
 import os
 import signal
+import sys
 from pathlib import Path
 from threading import Thread
 
@@ -15,9 +17,17 @@ def take_charge() -> None:
     global _ours
     _ours = True
     log_to_stderr()
+    _let_output_take_any_text()
     # A batch makes thousands of objects and no cycles. By default the collector would go through
     # them, and through every module, often enough to take a seventh of the time.
     gc.set_threshold(50_000)
+
+
+def _let_output_take_any_text() -> None:
+    """Files and pipes get UTF-8, whatever the locale. A terminal shows "?" for what it lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
 def is_ours() -> bool:
