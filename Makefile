@@ -1,4 +1,7 @@
-PYTHON ?= python3
+# The first of these that runs and is supported. A version manager's shim may exist and not run.
+PYTHONS := python3 python3.13 python3.12 python3.11
+IS_SUPPORTED := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null
+PYTHON ?= $(shell for name in $(PYTHONS); do $$name $(IS_SUPPORTED) && echo $$name && break; done)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
@@ -35,8 +38,9 @@ constraints:
 		--no-header --no-annotate --quiet --output-file constraints.txt
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-		"Python 3.11 or later is needed. Name one, as in: make PYTHON=python3.12")'
+	@$(or $(PYTHON),false) $(IS_SUPPORTED) || { \
+		echo "Python 3.11, 3.12 or 3.13 is needed. Get one, as with: uv python install 3.13"; \
+		echo "If it is not on your path, name it: make PYTHON=/path/to/python3.13"; exit 1; } >&2
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip

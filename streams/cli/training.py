@@ -168,7 +168,8 @@ def _code(language: str) -> str:
 def _require_extra() -> None:
     if missing := [name for name in ("torch", "transformers", "onnx") if not find_spec(name)]:
         raise UserError(
-            f"Training needs {', '.join(missing)}. Run: pip install 'aspectstream[train]'."
+            f"Training needs {', '.join(missing)}. "
+            "In a clone of aspectstream, run: pip install '.[train]'."
         )
 
 
