@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class UnavailableError(UserError):
     """A server or the disk is out of reach. Nothing was half done, and a retry may work."""
+
+
+class NotFoundError(UserError):
+    """There is no such category, product, aspect, user or review."""

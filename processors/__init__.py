@@ -1,1 +1,1 @@
-"""Events, the stages that process them, the store, and the queries over it."""
+"""What is done with reviews: ingestion, the database, queries, alerts and retraining."""

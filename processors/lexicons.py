@@ -1,113 +1,168 @@
-"""Published lexicons. Versions are only ever added, and each shelf has one that is live."""
+"""Published lexicons. Versions are only ever added, and each corpus has one that is live."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
+from functools import wraps
+from typing import NamedTuple, TypeVar
 
-import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
+from sqlalchemy import Connection, delete, func, select
 
 from ..models.errors import UserError
 from ..models.lexicon.lexicon import Lexicon
-from .events import Shelf
-from .store.interface import SEPARATOR, Collection, Store, key
-from .store.transaction import Transaction, transact
+from . import corpora, outbox, times
+from .corpora import Corpus
+from .database.bulk import among, insert, upsert
+from .database.schema import aspects, lexicon_history, lexicons, stored_reviews, stored_verdicts
+from .outbox import Kind, Note
 
+T = TypeVar("T")
 FROM_FILE, EDITED, ROLLED_BACK = "published", "edited", "rolled back"
 """The causes of versions that people make. The agent has its own."""
 _REFUSALS_KEPT = 20
 
 
-class Attempt(msgspec.Struct, frozen=True):
-    """A line in a shelf's history: a version that was published, or a candidate that was not."""
+class Attempt(Struct, frozen=True):
+    """A line in a corpus's history: a version that was published, or a candidate that was not."""
 
     at: datetime
     version: int | None
     cause: str
     reason: str
     reviews: int
-    """How many the shelf held."""
+    """How many the corpus held."""
 
 
-def live_versions(store: Store) -> dict[Shelf, int]:
-    listed = store.documents(Collection.LIVE)
-    return dict(sorted((Shelf(*name.split(SEPARATOR)), int(number)) for name, number in listed))
+class StoredAspect(NamedTuple):
+    """An aspect or one of its sub-aspects, with the key that its verdicts are stored under."""
+
+    key: int
+    corpus_key: int
+    aspect_id: str
+    sub_aspect: str | None
+    name: str
+    """The aspect's, for a sub-aspect too."""
+    whole_product: bool
+    live: bool
 
 
-def live_version(store: Store, shelf: Shelf) -> int:
-    """Zero if the shelf has no lexicon yet."""
-    return int(store.get(Collection.LIVE, [key(*shelf)])[0] or 0)
+class Aspects:
+    """A corpus's aspects without their terms, which is all that counting and queries need."""
+
+    def __init__(self, stored: list[StoredAspect]) -> None:
+        self.by_key = {each.key: each for each in stored}
+        self.keys = {(each.aspect_id, each.sub_aspect): each.key for each in stored}
+        self.names = {each.aspect_id: each.name for each in stored if each.sub_aspect is None}
+        """By id. Those that have left the lexicon are included, as stored tags may be behind."""
+        self.live = {each.key: each for each in stored if each.live and each.sub_aspect is None}
+        self.fixable = {key: each for key, each in self.live.items() if not each.whole_product}
+        """Liking the product as a whole is the outcome over again, and not a cause."""
 
 
-def live(store: Store, shelf: Shelf) -> Lexicon | None:
-    number = live_version(store, shelf)
-    return version(store, shelf, number) if number else None
+def cached_by_corpus(load: Callable[[Connection, Corpus], T]) -> Callable[[Connection, Corpus], T]:
+    """Keep what was loaded for each corpus until something new is published for it."""
+    cache: dict[int, tuple[str, T]] = {}
+
+    @wraps(load)
+    def cached(db: Connection, corpus: Corpus) -> T:
+        entry = cache.get(corpus.key)
+        if entry is None or entry[0] != corpus.stamp:
+            entry = cache[corpus.key] = corpus.stamp, load(db, corpus)
+        return entry[1]
+
+    return cached
 
 
-def version(store: Store, shelf: Shelf, number: int) -> Lexicon:
-    [stored] = store.get(Collection.LEXICONS, [key(*shelf, str(number))])
-    if stored is None:
+@cached_by_corpus
+def aspects_of(db: Connection, corpus: Corpus) -> Aspects:
+    own = select(aspects).where(aspects.c.corpus_key == corpus.key).order_by(aspects.c.key)
+    return Aspects([StoredAspect(*row) for row in db.execute(own)])
+
+
+def live(db: Connection, corpus: Corpus) -> Lexicon | None:
+    return version(db, corpus, corpus.lexicon_version) if corpus.lexicon_version else None
+
+
+def version(db: Connection, corpus: Corpus, number: int) -> Lexicon:
+    if not 0 < number <= corpus.lexicon_version:
         raise UserError(
-            f"{shelf} has no version {number}; its newest is {live_version(store, shelf)}."
+            f"{corpus} has no version {number}; its newest is {corpus.lexicon_version}."
         )
-    return Lexicon.from_json(stored)
+    wanted = lexicons.c.corpus_key == corpus.key, lexicons.c.version == number
+    return Lexicon.from_json(db.execute(select(lexicons.c.lexicon).where(*wanted)).scalar_one())
 
 
-def history(store: Store, shelf: Shelf) -> list[Attempt]:
+def history(db: Connection, corpus: Corpus) -> list[Attempt]:
     """Oldest first."""
-    return _decode_history(store.get(Collection.ATTEMPTS, [key(*shelf)])[0])
+    own = select(lexicon_history).where(lexicon_history.c.corpus_key == corpus.key)
+    rows = db.execute(own.order_by(lexicon_history.c.number))
+    return [Attempt(times.from_micros(at), *rest) for _, _, at, *rest in rows]
 
 
-def publish(
-    store: Store,
-    shelf: Shelf,
-    successor: Callable[[Lexicon | None], Lexicon | None],
-    *,
-    cause: str,
-    reason: str = "",
-    arriving: int = 0,
-) -> Lexicon | None:
-    """Make `successor(live lexicon)` the next version, unless it is None.
+def publish(db: Connection, corpus: Corpus, lexicon: Lexicon, cause: str, reason: str) -> Lexicon:
+    """Make a lexicon the next version. Unless only names differ, its reviews await reassignment."""
+    from ..models.lexicon.matcher import places_alike
 
-    If another version is published meanwhile, `successor` is asked again. So two publishers never
-    take the same number, and neither overwrites what the other did. `arriving` counts reviews
-    that it was learnt from and that are yet to be stored.
-    """
-
-    def work(transaction: Transaction) -> Lexicon | None:
-        number = int(transaction.get(Collection.LIVE, key(*shelf)) or 0)
-        current = version(store, shelf, number) if number else None
-        if (lexicon := successor(current)) is None:
-            return None
-        lexicon = replace(
-            lexicon,
-            category=shelf.category,
-            language=shelf.language,
-            version=number + 1,
-            next_id=max(lexicon.next_id, current.next_id if current else 0),
-        )
-        transaction.put(Collection.LEXICONS, key(*shelf, str(number + 1)), lexicon.to_json())
-        transaction.put(Collection.LIVE, key(*shelf), b"%d" % (number + 1))
-        _note(transaction, shelf, number + 1, cause, reason, arriving)
-        return lexicon
-
-    return transact(store, work)
+    current = live(db, corpus)
+    lexicon = replace(
+        lexicon,
+        category=corpus.category,
+        language=corpus.language,
+        version=corpus.lexicon_version + 1,
+        next_id=max(lexicon.next_id, current.next_id if current else 0),
+    )
+    save(db, corpus, lexicon)
+    register_aspects(db, corpus, lexicon)
+    record_attempt(db, corpus, lexicon.version, cause, reason)
+    moves_mentions = not (current and places_alike(current, lexicon))
+    corpora.publish(db, replace(corpus, lexicon_version=lexicon.version), reassign=moves_mentions)
+    return lexicon
 
 
-def refuse(store: Store, shelf: Shelf, *, cause: str, reason: str, arriving: int = 0) -> None:
-    """Keep the reason why a retraining published nothing."""
-    transact(store, lambda transaction: _note(transaction, shelf, None, cause, reason, arriving))
+def save(db: Connection, corpus: Corpus, lexicon: Lexicon) -> None:
+    upsert(db, lexicons, [(corpus.key, lexicon.version, lexicon.to_json())])
+    changed = Note(Kind.LEXICON, f"{corpus.key}/{lexicon.version}")
+    outbox.add(db, [changed, Note(Kind.CORPUS, str(corpus.key))])
 
 
-def _note(
-    transaction: Transaction, shelf: Shelf, number: int | None, cause: str, reason: str, more: int
+def register_aspects(db: Connection, corpus: Corpus, lexicon: Lexicon) -> None:
+    """Give each aspect of a lexicon a key and its name there, and retire the corpus's others."""
+    known = aspects_of(db, corpus)
+    rows = {key: each._replace(live=False) for key, each in known.by_key.items()}
+    last_key = db.scalar(select(func.max(aspects.c.key))) or 0
+    for aspect in lexicon.aspects:
+        for sub_aspect in dict.fromkeys([None, *(each.name for each in aspect.sub_aspects)]):
+            if not (key := known.keys.get((aspect.id, sub_aspect))):
+                key = last_key = last_key + 1
+            about = aspect.id, sub_aspect, aspect.name, aspect.whole_product
+            rows[key] = StoredAspect(key, corpus.key, *about, live=True)
+    upsert(db, aspects, list(rows.values()))
+    if renamed := [key for key, each in known.live.items() if rows[key].name != each.name]:
+        _announce_rename(db, renamed)
+
+
+def record_attempt(
+    db: Connection, corpus: Corpus, number: int | None, cause: str, reason: str
 ) -> None:
-    attempts = _decode_history(transaction.get(Collection.ATTEMPTS, key(*shelf)))
-    reviews = transaction.store.counts(["shelves"])[0].get(key(*shelf), 0) + more
-    attempt = Attempt(datetime.now(UTC).replace(microsecond=0), number, cause, reason, reviews)
-    old_refusals = [each for each in attempts if each.version is None][:-_REFUSALS_KEPT]
-    kept = [each for each in attempts if each not in old_refusals]
-    transaction.put(Collection.ATTEMPTS, key(*shelf), msgspec.json.encode([*kept, attempt]))
+    """Add a line to the history. With no `number` it says why a retraining published nothing."""
+    line, own = lexicon_history.c.number, lexicon_history.c.corpus_key == corpus.key
+    last = db.scalar(select(func.max(line)).where(own)) or 0
+    at, reviews = times.now() // times.SECOND * times.SECOND, corpora.sizes(db).get(corpus.key, 0)
+    insert(db, lexicon_history, [(corpus.key, last + 1, at, number, cause, reason, reviews)])
+    refused = own, lexicon_history.c.version.is_(None)
+    latest = select(line).where(*refused).order_by(line.desc()).limit(_REFUSALS_KEPT)
+    db.execute(delete(lexicon_history).where(*refused, line.not_in(latest.correlate(None))))
 
 
-def _decode_history(stored: bytes | None) -> list[Attempt]:
-    return msgspec.json.decode(stored or b"[]", type=list[Attempt])
+def _announce_rename(db: Connection, aspect_keys: list[int]) -> None:
+    """No stored tag holds a name, but the copies in Kafka and Redis do."""
+    speaking = select(stored_verdicts.c.review_key)
+    speaking = speaking.where(among(db, stored_verdicts.c.aspect_key, aspect_keys))
+    review = stored_reviews.c
+    for kind, subject in (
+        (Kind.PRODUCT, review.product_id),
+        (Kind.PROFILE, review.user_id),
+        (Kind.REVIEW, review.review_id),
+    ):
+        outbox.add_selected(db, kind, select(subject).where(review.key.in_(speaking)).distinct())

@@ -9,7 +9,7 @@ POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
 Span = tuple[int, int]
 
 
-class Finding(Struct, gc=False):
+class Finding(Struct, array_like=True, gc=False):
     """A term with its opinion words or, if `implicit`, opinion words that have no term."""
 
     start: int
@@ -26,7 +26,7 @@ class Finding(Struct, gc=False):
     sentence: Span
 
 
-class Reading(Struct, gc=False):
+class Reading(Struct, array_like=True, gc=False):
     """One text's findings, in order, with its sentences and their mean sentiment from -1 to 1."""
 
     findings: list[Finding]

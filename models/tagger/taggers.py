@@ -26,8 +26,15 @@ class Taggers:
                 )
         self._folders = {folder.name: folder for folder in BUNDLED.iterdir()} | own
         self._loaded: dict[str, Tagger] = {}
+        self._labels: dict[str, str] = {}
 
     def get(self, language: str) -> Tagger | None:
         if language not in self._loaded and language in self._folders:
             self._loaded[language] = Tagger.load(self._folders[language])
         return self._loaded.get(language)
+
+    def label(self, language: str) -> str | None:
+        """That of the language's tagger, which is not loaded to find out."""
+        if language not in self._labels and language in self._folders:
+            self._labels[language] = Card.load(self._folders[language]).label
+        return self._labels.get(language)

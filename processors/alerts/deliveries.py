@@ -1,97 +1,70 @@
-"""Alerts that the webhook has yet to accept. Time is in seconds since 1970."""
+"""Alerts that the webhook has yet to accept."""
 
 from collections.abc import Callable
 
-import msgspec
-from msgspec import Struct
+from sqlalchemy import Connection, delete, select, update
 
-from ..store.interface import Collection, Store, key
-from ..store.transaction import Transaction, transact
+from .. import times
+from ..database.bulk import upsert
+from ..database.engine import Database
+from ..database.schema import alerts, webhook_deliveries
+from ..times import SECOND
 
-GIVE_UP_AFTER = 24 * 3600
-_PREFIX = key("webhook", "")
-_FIRST_WAIT = 2
-_LONGEST_WAIT = 600
-_CLAIM = 60
+GIVE_UP_AFTER = times.DAY
+_FIRST_WAIT = 2 * SECOND
+_LONGEST_WAIT = 600 * SECOND
+_CLAIM = 60 * SECOND
 """How long a sender has an alert to itself. If it dies, another then takes over."""
+_delivery = webhook_deliveries.c
 
 
-class _Delivery(Struct):
-    raised: float
-    deadline: float | None = None
-    """Set when a sender first sees it, so that working through a backlog loses no alert."""
-    due: float = 0
-    failures: int = 0
+def add(db: Connection, alert_id: str) -> None:
+    upsert(db, webhook_deliveries, [(alert_id, times.now(), 0, None, 0)])
 
 
-_decode = msgspec.json.Decoder(_Delivery).decode
-
-
-def add(transaction: Transaction, alert_id: str, raised: float) -> None:
-    transaction.put(
-        Collection.WEBHOOK_QUEUE, _PREFIX + alert_id, msgspec.json.encode(_Delivery(raised))
-    )
-
-
-def deliver(store: Store, send: Callable[[str, bytes], bool], clock: Callable[[], float]) -> int:
+def deliver(
+    database: Database, send: Callable[[str, bytes], bool], clock: Callable[[], int] = times.now
+) -> int:
     """Offer the alerts that are due to `send(id, json)`, oldest first, and count those it took.
 
     The first refusal ends the pass, so that a dead endpoint costs one timeout and not one each.
     """
+    due = select(_delivery.alert_id, _delivery.failures).where(_delivery.due_at <= clock())
+    with database.read() as db:
+        waiting = db.execute(due.order_by(_delivery.raised_at)).all()
     sent = 0
-    for _, name in sorted((each.raised, name) for name, each in _waiting(store)):
-        if (delivery := _claim(store, name, clock())) is None:
-            continue
-        alert_id = name.removeprefix(_PREFIX)
-        [alert] = store.get(Collection.ALERTS, [alert_id])
-        if alert is None:
-            _put(store, name, None)
-        elif send(alert_id, alert):
-            _put(store, name, None)
-            sent += 1
-        else:
-            delivery.due = clock() + min(_FIRST_WAIT * 2**delivery.failures, _LONGEST_WAIT)
-            delivery.failures += 1
-            _put(store, name, msgspec.json.encode(delivery))
+    for alert_id, failures in waiting:
+        own = _delivery.alert_id == alert_id
+        with database.write() as db:
+            claim = update(webhook_deliveries).where(own, _delivery.due_at <= clock())
+            if not db.execute(claim.values(due_at=clock() + _CLAIM)).rowcount:
+                continue
+            alert = db.scalars(select(alerts.c.alert).where(alerts.c.alert_id == alert_id)).one()
+        accepted = send(alert_id, alert.encode())
+        with database.write() as db:
+            if accepted:
+                db.execute(delete(webhook_deliveries).where(own))
+            else:
+                retry_at = clock() + min(_FIRST_WAIT * 2**failures, _LONGEST_WAIT)
+                later = update(webhook_deliveries).values(due_at=retry_at, failures=failures + 1)
+                db.execute(later.where(own))
+        if not accepted:
             break
+        sent += 1
     return sent
 
 
-def expire(store: Store, now: float) -> list[str]:
-    """Give up on the alerts that have waited too long, and return their ids."""
+def expire(database: Database, now: int) -> list[str]:
+    """Give up on the alerts that have waited too long, and return their ids.
 
-    def work(transaction: Transaction) -> list[str]:
-        due = [name for name, each in _waiting(store) if (each.deadline or 0) < now]
-        expired = []
-        for name, stored in transaction.read(Collection.WEBHOOK_QUEUE, due).items():
-            delivery = _decode(stored)
-            delivery.deadline = delivery.deadline or now + GIVE_UP_AFTER
-            if delivery.deadline < now:
-                expired.append(name.removeprefix(_PREFIX))
-                transaction.put(Collection.WEBHOOK_QUEUE, name, None)
-            else:
-                transaction.put(Collection.WEBHOOK_QUEUE, name, msgspec.json.encode(delivery))
-        return expired
-
-    return transact(store, work)
-
-
-def _waiting(store: Store) -> list[tuple[str, _Delivery]]:
-    stored = store.documents(Collection.WEBHOOK_QUEUE)
-    return [(name, _decode(value)) for name, value in stored if name.startswith(_PREFIX)]
-
-
-def _claim(store: Store, name: str, now: float) -> _Delivery | None:
-    def work(transaction: Transaction) -> _Delivery | None:
-        stored = transaction.get(Collection.WEBHOOK_QUEUE, name)
-        if stored is None or (delivery := _decode(stored)).due > now:
-            return None
-        delivery.due = now + _CLAIM
-        transaction.put(Collection.WEBHOOK_QUEUE, name, msgspec.json.encode(delivery))
-        return delivery
-
-    return transact(store, work)
-
-
-def _put(store: Store, name: str, value: bytes | None) -> None:
-    transact(store, lambda transaction: transaction.put(Collection.WEBHOOK_QUEUE, name, value))
+    The wait starts when a sender first sees an alert, so that a sender's absence loses none.
+    """
+    unseen, overdue = _delivery.deadline.is_(None), _delivery.deadline < now
+    with database.read() as db:
+        if db.scalar(select(_delivery.alert_id).where(unseen | overdue).limit(1)) is None:
+            return []
+    with database.write() as db:
+        db.execute(update(webhook_deliveries).where(unseen).values(deadline=now + GIVE_UP_AFTER))
+        expired = list(db.scalars(select(_delivery.alert_id).where(overdue)))
+        db.execute(delete(webhook_deliveries).where(overdue))
+    return expired

@@ -1,15 +1,16 @@
 """What an alert is, and how it is stored. Once raised it changes only to forget a review."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from sqlalchemy import Connection, delete, select
 
-from ..entries import id_in, stamp
-from ..store.interface import Change, Collection, Store, key
-from ..store.transaction import Transaction
+from .. import outbox, times
+from ..database.bulk import among, upsert
+from ..database.schema import alert_reviews, alerts, webhook_deliveries
 
 Kind = Literal["complaint", "new_term"]
 
@@ -49,33 +50,29 @@ encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder(Alert).decode
 
 
-def index_of(category: str | None = None, product_id: str | None = None) -> str:
-    """The index of a product's alerts, else of a category's, else of all. Each is by time."""
-    if product_id is not None:
-        return key("alerts", "product", product_id)
-    return "alerts" if category is None else key("alerts", "category", category)
+def save(db: Connection, corpus_key: int, alert: Alert) -> None:
+    about = alert.id, corpus_key, alert.kind, alert.product_id, times.to_micros(alert.at)
+    upsert(db, alerts, [(*about, encode(alert).decode())])
+    upsert(db, alert_reviews, [(review_id, alert.id) for review_id in set(alert.review_ids)])
+    outbox.add(db, [outbox.Note(outbox.Kind.ALERT, alert.id)])
 
 
-def subject_index(alert: Alert) -> str:
-    """The index of the alerts on the same aspect of the same product, or on the same new term."""
-    subject = (alert.product_id or "", alert.aspect_id) if alert.aspect_id else (alert.term or "",)
-    return key("alerts", alert.kind, alert.category, alert.language, *subject)
+def citing(db: Connection, review_ids: Iterable[str]) -> list[Alert]:
+    cited = among(db, alert_reviews.c.review_id, review_ids)
+    meant = alerts.c.alert_id.in_(select(alert_reviews.c.alert_id).where(cited))
+    return list(map(decode, db.scalars(select(alerts.c.alert).where(meant).order_by(alerts.c.at))))
 
 
-def save(transaction: Transaction, alert: Alert) -> None:
-    stored = encode(alert)
-    transaction.put(Collection.ALERTS, alert.id, stored)
-    reindex(transaction.change, alert.id, stored)
-
-
-def reindex(change: Change, alert_id: str, stored: bytes) -> None:
-    alert = decode(stored)
-    entry = stamp(alert.at.timestamp()) + alert_id
-    scopes = index_of(), index_of(alert.category), index_of(None, alert.product_id or "")
-    for index in (*scopes, subject_index(alert)):
-        change.entries[index][entry] = True
-
-
-def load(store: Store, entries: Sequence[str]) -> list[Alert]:
-    stored = store.get(Collection.ALERTS, list(map(id_in, entries)))
-    return [decode(value) for value in stored if value]
+def forget_reviews(db: Connection, review_ids: set[str]) -> None:
+    """Take reviews out of the alerts that cite them. An alert that rested on them alone goes."""
+    for alert in citing(db, review_ids):
+        alert.review_ids = [each for each in alert.review_ids if each not in review_ids]
+        alert.evidence = [each for each in alert.evidence if each.review_id not in review_ids]
+        if alert.review_ids:
+            own = alerts.c.alert_id == alert.id
+            db.execute(alerts.update().where(own).values(alert=encode(alert).decode()))
+        else:
+            for table in (alerts, webhook_deliveries):
+                db.execute(delete(table).where(table.c.alert_id == alert.id))
+        outbox.add(db, [outbox.Note(outbox.Kind.ALERT, alert.id)])
+    db.execute(delete(alert_reviews).where(among(db, alert_reviews.c.review_id, review_ids)))

@@ -1,6 +1,6 @@
 """The one gate for reviews, whether they come from a file, from Kafka or over HTTP."""
 
-from .limits import BadRecord, CategoryLimit
+from .limits import BadRecord
 from .review import decode_review, parse_object, review_from
 
-__all__ = ["BadRecord", "CategoryLimit", "decode_review", "parse_object", "review_from"]
+__all__ = ["BadRecord", "decode_review", "parse_object", "review_from"]

@@ -1,7 +1,6 @@
 """How much one record may hold. Each limit is far above anything that a customer writes."""
 
 import reprlib
-from collections.abc import Iterable
 
 from ...models.errors import UserError
 
@@ -27,18 +26,3 @@ def brief(value: object) -> str:
     """A value as it is shown in a message: short, and on one line."""
     shown = reprlib.repr(value)
     return shown if len(shown) <= 40 else f"{shown[:40]}..."
-
-
-class CategoryLimit:
-    """Each category gets a lexicon, so a sender that puts order codes there must be stopped."""
-
-    def __init__(self, known: Iterable[str] = ()) -> None:
-        self._known = set(known)
-
-    def admit(self, category: str) -> None:
-        if category not in self._known and len(self._known) >= MAX_CATEGORIES:
-            raise BadRecord(
-                f"category {brief(category)} is new, and there are {MAX_CATEGORIES:,} already; "
-                "use a broader one"
-            )
-        self._known.add(category)

@@ -18,7 +18,7 @@ _NOT_USERS = _BLANKS | {
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _COUNT = re.compile(
     r"(-?\d{1,3}(?:[,.'’\s]\d{3}){1,3}|-?\d{1,12})(?:[.,]0{1,2})?(?:\s*(?:/|of)\s*\d+|\s+\D+)?"
 )
@@ -31,8 +31,8 @@ def is_blank(value: object) -> bool:
 
 
 def mend(text: str) -> str:
-    """Replace lone surrogates, which cannot be stored, one for one so that offsets hold."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    """Replace NUL and lone surrogates, which cannot be stored, one for one so that offsets hold."""
+    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
 
 
 def prose(value: object) -> str | None:

@@ -1,23 +1,18 @@
-"""Aspect totals and scores: of a product, of a category, and of products side by side."""
+"""Aspect totals and scores: of a category, of a product, and of products side by side."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from heapq import nsmallest
+from collections.abc import Iterator
+from dataclasses import replace
 
 from msgspec import Struct
 
-from ...models.scores import Tally, Verdicts, category_score, shrunk_score
-from ..entries import WITHIN
-from ..events import Shelf
-from ..reviews import newest
-from ..store.interface import Store, key
-from .scope import Scope, aspect_names, find_aspect
-from .shelves import counter, coverage, mean_stars, products, shelves
-from .verdicts import by_aspect, gathered
-
-RANKED_PRODUCTS = 200
-"""A ranking is of this many of the most reviewed products."""
-_NAMED_FROM = 3
+from ...models.scores import Verdicts, category_score, shrunk_score
+from ..ingest.verdicts import PRODUCT
+from ..lexicons import aspects_of
+from . import totals
+from .counts import CorpusCounts, ProductCounts, corpus_counts, product_counts
+from .selection import Selection
+from .totals import Ratings
 
 
 class Scored(Struct):
@@ -68,9 +63,13 @@ class CategoryView(Struct):
     coverage: float | None
     aspects: list[CategoryAspect]
     """The most discussed first."""
+    updating: bool
+    """Its reviews are being brought up to a new version, so the figures are not final."""
 
 
 class ProductAspect(Scored):
+    category: str
+    language: str
     aspect_id: str
     aspect: str
     category_score: float
@@ -81,10 +80,14 @@ class ProductView(Struct):
     product_name: str | None
     category: str
     language: str
+    """Those of most of its reviews. The figures cover them all, and each aspect names its own."""
+    categories: list[str]
+    languages: list[str]
     reviews: int
     stars: float | None
     aspects: list[ProductAspect]
     """The most discussed first."""
+    updating: bool
 
 
 class ProductGrid(Struct):
@@ -93,108 +96,96 @@ class ProductGrid(Struct):
     aspects: dict[str, str]
     """Names by id, the most discussed first."""
     products: list[ProductView]
+    updating: bool
 
 
-def category_view(store: Store, shelf: Shelf) -> CategoryView:
-    names = aspect_names(store, shelf)
-    totals = by_aspect(store, Scope(shelf))
+def category_view(selection: Selection) -> CategoryView:
+    corpus = selection.corpus
+    stored = aspects_of(selection.db, corpus)
+    counted = totals.verdicts(selection, [key for key, each in stored.by_key.items() if each.live])
     within: dict[str, list[SubAspectScore]] = defaultdict(list)
-    for sub_aspect, own in gathered(counter(store, "sub-aspects", *shelf)).items():
-        aspect, _, name = sub_aspect.partition(WITHIN)
-        within[aspect].append(
-            SubAspectScore(*own.tally, *shrunk_score(own, totals.get(aspect, own)), name)
-        )
-    aspects = [
-        CategoryAspect(*own.tally, *category_score(own), aspect, names[aspect], within[aspect])
-        for aspect, own in totals.items()
-        if aspect in names
-    ]
-    reviews = shelves(store).get(shelf, 0)
-    placed = coverage(store, shelf) if names else None
-    return CategoryView(*shelf, reviews, mean_stars(store, shelf), placed, aspects)
+    aspects = []
+    for key, own in counted.items():
+        _, _, aspect_id, sub_aspect, name, *_ = stored.by_key[key]
+        if sub_aspect is None:
+            scored = (*own.tally, *category_score(own))
+            aspects.append(CategoryAspect(*scored, aspect_id, name, within[aspect_id]))
+        else:
+            score = shrunk_score(own, counted[stored.keys[aspect_id, None]])
+            within[aspect_id].append(SubAspectScore(*own.tally, *score, sub_aspect))
+    rated, placed = totals.ratings(selection), totals.coverage(selection)
+    names = corpus.category, corpus.language
+    return CategoryView(*names, rated.reviews, rated.stars, placed, aspects, corpus.updating)
 
 
-def product_view(store: Store, scope: Scope) -> ProductView:
-    """A product's aspects beside its category's."""
-    product = scope.product_id or ""
-    reviews = {product: shelves(store, product).get(scope.shelf, 0)}
-    return _views(store, scope.shelf, reviews)[0]
+def product_view(selection: Selection) -> ProductView:
+    """One product's aspects, in each category that it has reviews in, beside that category's."""
+    [product] = product_counts(selection).values()
+    whole = {
+        (own.corpus.category, own.corpus.language): own for own in selection.all_products().each()
+    }
+    names = [(own.category, own.language) for own in product.categories]
+    return scored_product(product, [corpus_counts(whole[name]) for name in names])
+
+
+def scored_product(product: ProductCounts, categories: list[CorpusCounts]) -> ProductView:
+    """`categories` has the counts of each corpus that the product has reviews in, in that order."""
+    aspects = []
+    for own, whole in zip(product.categories, categories, strict=True):
+        usual = {each.aspect_id: each for each in whole.aspects}
+        for each in own.aspects:
+            prior = usual.get(each.aspect_id, each).verdicts
+            scored = (*each.verdicts.tally, *shrunk_score(each.verdicts, prior))
+            names = own.category, own.language, each.aspect_id, each.aspect
+            aspects.append(ProductAspect(*scored, *names, category_score(prior).score))
+    aspects.sort(key=lambda each: -(each.positive + each.neutral + each.negative))
+    rated = Ratings.total(own.ratings for own in product.categories)
+    main = min(product.categories, key=lambda own: (not own.aspects, -own.reviews))
+    return ProductView(
+        product.product_id,
+        product.product_name,
+        main.category,
+        main.language,
+        list(dict.fromkeys(own.category for own in product.categories)),
+        list(dict.fromkeys(own.language for own in product.categories)),
+        rated.reviews,
+        rated.stars,
+        aspects,
+        any(whole.updating for whole in categories),
+    )
 
 
 def product_grid(
-    store: Store, shelf: Shelf, *, limit: int = 30, offset: int = 0, best_at: str | None = None
+    selection: Selection, *, limit: int = 30, offset: int = 0, best_at: str | None = None
 ) -> ProductGrid:
     """Products by their number of reviews or, with `best_at`, by how surely they are good at it.
 
     That is the low end of the score's interval, which a few reviews cannot lift to the top.
     """
-    names = aspect_names(store, shelf)
-    totals = by_aspect(store, Scope(shelf))
-    reviews = counter(store, "products", *shelf)
-    reviews.pop("", None)
-    wanted = offset + limit if best_at is None else RANKED_PRODUCTS
-    order = [product for _, product in nsmallest(wanted, ((-n, p) for p, n in reviews.items()))]
-    total = len(reviews)
-    if best_at is not None:
-        order = _best_first(store, shelf, order, find_aspect(names, best_at), totals)
-        total = len(order)
-    page = {product: reviews[product] for product in order[offset : offset + limit]}
-    discussed = {aspect: names[aspect] for aspect in totals if aspect in names}
-    return ProductGrid(total, discussed, _views(store, shelf, page))
+    whole = corpus_counts(selection.all_products())
+    if best_at is None:
+        rank = {at: float(own.reviews) for at, own in totals.ratings_by_product(selection).items()}
+    else:
+        [aspect] = selection.find_aspects(best_at)
+        priors = (each.verdicts for each in whole.aspects if each.aspect_id == aspect.aspect_id)
+        prior = next(priors, Verdicts())
+        counted = totals.grouped_verdicts(selection, PRODUCT, [aspect.key])
+        rank = {at: shrunk_score(own[aspect.key], prior).low for at, own in counted.items()}
+    rank.pop("", None)
+    page = sorted(rank, key=lambda product: (-rank[product], product))[offset : offset + limit]
+    counts = product_counts(replace(selection, products=tuple(page)))
+    views = [scored_product(counts[product], [whole]) for product in page]
+    names = {each.aspect_id: each.aspect for each in whole.aspects}
+    return ProductGrid(len(rank), names, views, selection.updating)
 
 
-def _best_first(
-    store: Store, shelf: Shelf, product_ids: list[str], aspect: str, totals: dict[str, Verdicts]
-) -> list[str]:
-    lows = {}
-    wanted = [key(aspect, polarity) for polarity in Tally._fields]
-    counted = store.counts([key("aspects", *shelf, product) for product in product_ids])
-    for product, fields in zip(product_ids, counted, strict=True):
-        if own := gathered({at: fields[at] for at in wanted if at in fields}).get(aspect):
-            lows[product] = shrunk_score(own, totals.get(aspect, own)).low
-    return sorted(lows, key=lambda product: -lows[product])
-
-
-def _views(store: Store, shelf: Shelf, reviews: dict[str, int]) -> list[ProductView]:
-    usual = {at: category_score(own).score for at, own in by_aspect(store, Scope(shelf)).items()}
-    aspects: dict[str, list[ProductAspect]] = {product: [] for product in reviews}
-    for row in product_aspects(store, shelf, list(reviews)):
-        scored = (row.positive, row.neutral, row.negative, row.score, row.low, row.high)
-        aspects[row.product_id or ""].append(
-            ProductAspect(*scored, row.aspect_id, row.aspect, usual.get(row.aspect_id, row.score))
-        )
-    return [
-        ProductView(
-            product,
-            product_name(store, product),
-            *shelf,
-            count,
-            mean_stars(store, shelf, product),
-            aspects[product],
-        )
-        for product, count in reviews.items()
-    ]
-
-
-def product_name(store: Store, product_id: str) -> str | None:
-    """The name that its newest reviews give it."""
-    names = (
-        review.product_name for review in newest(store, key("product", product_id), _NAMED_FROM)
-    )
-    return next(filter(None, names), None)
-
-
-def product_aspects(store: Store, shelf: Shelf, product_ids: Sequence[str]) -> Iterator[AspectRow]:
-    names = aspect_names(store, shelf)
-    category = by_aspect(store, Scope(shelf))
-    counted = store.counts([key("aspects", *shelf, product) for product in product_ids])
-    for product, fields in zip(product_ids, counted, strict=True):
-        for aspect, own in gathered(fields).items():
-            if aspect in names:
-                score = shrunk_score(own, category.get(aspect, own))
-                yield AspectRow(*shelf, product or None, aspect, names[aspect], *own.tally, *score)
-
-
-def all_aspects(store: Store) -> Iterator[AspectRow]:
-    for shelf in sorted(shelves(store)):
-        yield from product_aspects(store, shelf, list(products(store, shelf)))
+def all_aspects(selection: Selection) -> Iterator[AspectRow]:
+    """Each product's score is pulled toward that of its category's reviews in the selection."""
+    for own in selection.by_name():
+        corpus, stored = own.corpus, aspects_of(own.db, own.corpus).live
+        category = totals.verdicts(own.all_products())
+        for product, counted in sorted(totals.grouped_verdicts(own, PRODUCT).items()):
+            for key, verdicts in counted.items():
+                names = corpus.category, corpus.language, product or None
+                aspect, score = stored[key], shrunk_score(verdicts, category[key])
+                yield AspectRow(*names, aspect.aspect_id, aspect.name, *verdicts.tally, *score)

@@ -1,16 +1,14 @@
 """Highlights together with pros and cons, for many products."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from ...models.insights.highlights import Embed
-from ..store.interface import Store
+from . import profiles, totals
 from .highlights import Highlights, cluster_highlights, highlights
-from .profiles import priorities, profile
 from .pros_and_cons import Point, pros_and_cons
-from .scope import product_scope
-from .shelves import NotFoundError, products, shelves
+from .selection import Selection
 
 
 class Brief(Highlights):
@@ -19,25 +17,19 @@ class Brief(Highlights):
 
 
 def briefs(
-    store: Store,
-    product_ids: Sequence[str] | None,
-    language: str | None,
-    *,
-    top: int,
-    words: int | None,
-    user_id: str | None,
-    embed: Embed | None,
+    selection: Selection, *, top: int, words: int | None, user_id: str | None, embed: Embed | None
 ) -> Iterator[Brief]:
-    """With no ids, of every product. With `embed`, highlights are by the published method."""
-    if user_id and profile(store, user_id) is None:
-        raise NotFoundError(f"There are no reviews by the user {user_id!r}. Check the id.")
-    if not product_ids:
-        spoken = [shelf for shelf in shelves(store) if language in (None, shelf.language)]
-        product_ids = sorted({each for shelf in spoken for each in products(store, shelf) if each})
-    for scope in [product_scope(store, product, language) for product in product_ids]:
+    """One for each selected product. With `embed`, highlights are by the published method."""
+    reader = profiles.profile(Selection.of(selection.db), user_id) if user_id else None
+    product_ids = selection.products or sorted(
+        {product for own in selection.each() for product in totals.ratings_by_product(own)} - {""}
+    )
+    for product_id in product_ids:
+        own = selection.of_products([product_id])
         if embed:
-            chosen = cluster_highlights(store, scope, embed, top=top, words=words)
+            chosen = cluster_highlights(own, embed, top=top, words=words)
         else:
-            weights = priorities(store, user_id, scope.shelf) if user_id else None
-            chosen = highlights(store, scope, top=top, words=words, priorities=weights)
-        yield Brief(*astuple(chosen), *astuple(pros_and_cons(store, scope)))
+            weights = profiles.priorities_within(reader, own) if reader else None
+            chosen = highlights(own, top=top, words=words, priorities=weights)
+        points = pros_and_cons(own)
+        yield Brief(**asdict(chosen), pros=points.pros, cons=points.cons)

@@ -1,24 +1,23 @@
 """What each aspect is worth in stars: a regression of ratings on praise and complaints."""
 
-from collections.abc import Iterator
-from itertools import chain, repeat
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
+from sqlalchemy import select
 
 from ...models.arrays import Doubles
 from ...models.insights.regression import regress
-from ...models.scores import Tally
-from ..entries import SIGNS
-from ..events import Shelf
-from ..store.interface import SEPARATOR, Store, key, pages
-from .scope import Scope, fixable_aspects
-from .shelves import shelves
-from .verdicts import aspect_tallies
+from ...models.scores import Verdicts
+from ..corpora import Corpus
+from ..database.bulk import among
+from ..database.schema import stored_reviews, stored_verdicts
+from ..lexicons import aspects_of
+from . import DRIVERS_SAMPLE, totals
+from .selection import Selection
 
 ASSOCIATION = "These are associations, not proof of cause: a fix may be worth more or less."
-QUICK_SAMPLE = 4000
 SPARE_ROWS = 20
 """A fit needs this many more observations than coefficients."""
 _FEWEST_VERDICTS = 5
@@ -54,34 +53,44 @@ class Drivers(Struct):
     """A caution to show with the figures, or why there are none."""
     drivers: list[Driver]
     """What to fix first comes first."""
+    updating: bool
 
 
-def ranked(shelf: Shelf, observations: int, r_squared: float, drivers: list[Driver]) -> Drivers:
+def ranked(corpus: Corpus, observations: int, r_squared: float, drivers: list[Driver]) -> Drivers:
     drivers.sort(key=lambda driver: (-driver.worth, driver.aspect_id))
-    return Drivers(*shelf, observations, round(r_squared, 3), ASSOCIATION, drivers)
+    names = corpus.category, corpus.language
+    return Drivers(*names, observations, round(r_squared, 3), ASSOCIATION, drivers, corpus.updating)
+
+
+def unfitted(corpus: Corpus, observations: int, why: str) -> Drivers:
+    return Drivers(corpus.category, corpus.language, observations, None, why, [], corpus.updating)
 
 
 def rounded(**figures: float) -> dict[str, Any]:
     return {name: round(value, 4) + 0.0 for name, value in figures.items()}
 
 
-def star_drivers(store: Store, scope: Scope, *, sample: int = QUICK_SAMPLE) -> Drivers:
-    """Effects come from the category's latest `sample` reviews; shares from all of the scope's."""
-    shelf, names = scope.shelf, fixable_aspects(store, scope.shelf)
-    marks = [SIGNS[side] + aspect for aspect in names for side in ("negative", "positive")]
-    x, stars = _design(_digests(store, shelf, sample), marks)
+def star_drivers(selection: Selection, *, sample: int = DRIVERS_SAMPLE) -> Drivers:
+    """Fit one corpus. Effects come from the latest `sample` rated reviews of all its products.
+
+    The shares of reviews that complain are of the selected products alone.
+    """
+    corpus = selection.corpus
+    aspects = aspects_of(selection.db, corpus).fixable
+    sides = [(key, sign) for key in aspects for sign in (-1, 1)]
+    x, stars = _design(selection.all_products(), sides, sample)
     used = x.sum(axis=0) >= _FEWEST_VERDICTS
     if not used.any() or len(stars) < used.sum() + SPARE_ROWS:
         why = f"Too few reviews ({len(stars)}) have both a rating and a lexicon's aspects."
-        return Drivers(*shelf, len(stars), None, why, [])
+        return unfitted(corpus, len(stars), why)
     fit = regress(x[:, used], stars)
-    effects = dict(zip(np.array(marks)[used].tolist(), fit.effects, strict=True))
-    counted = aspect_tallies(store, scope)
-    reviews = max(shelves(store, scope.product_id).get(shelf, 0), 1)
+    effects = dict(zip(compress(sides, used), fit.effects, strict=True))
+    counted, reviews = totals.verdicts(selection), max(totals.ratings(selection).reviews, 1)
+    products = selection.products or ()
     drivers = []
-    for aspect, name in names.items():
-        if complaint := effects.get(SIGNS["negative"] + aspect):
-            share = counted.get(aspect, Tally()).negative / reviews
+    for key, aspect in aspects.items():
+        if complaint := effects.get((key, -1)):
+            share = counted.get(key, Verdicts()).tally.negative / reviews
             figures = rounded(
                 worth=-complaint.coefficient * share,
                 worth_low=-complaint.high * share,
@@ -89,35 +98,58 @@ def star_drivers(store: Store, scope: Scope, *, sample: int = QUICK_SAMPLE) -> D
                 complaint_share=share,
                 **complaint._asdict(),
             )
-            if praise := effects.get(SIGNS["positive"] + aspect):
+            if praise := effects.get((key, 1)):
                 figures |= rounded(
                     praise_coefficient=praise.coefficient,
                     praise_standard_error=praise.standard_error,
                 )
             drivers.append(
                 Driver(
-                    **shelf._asdict(),
-                    product_id=scope.product_id,
-                    aspect_id=aspect,
-                    aspect=name,
+                    category=corpus.category,
+                    language=corpus.language,
+                    product_id=products[0] if len(products) == 1 else None,
+                    aspect_id=aspect.aspect_id,
+                    aspect=aspect.name,
                     outcome="stars",
                     **figures,
                 )
             )
-    return ranked(shelf, len(stars), fit.r_squared, drivers)
+    return ranked(corpus, len(stars), fit.r_squared, drivers)
 
 
-def _digests(store: Store, shelf: Shelf, limit: int) -> Iterator[str]:
-    return chain.from_iterable(pages(store, key("digests", *shelf), descending=True, limit=limit))
+def joint_drivers(selection: Selection, *, sample: int = DRIVERS_SAMPLE) -> Drivers:
+    """The main corpus's fit, with the drivers of the selection's other corpora ranked among its."""
+    main = selection.main()
+    fit = star_drivers(main, sample=sample)
+    for own in selection.each():
+        if own.corpus != main.corpus:
+            fit.drivers += star_drivers(own, sample=sample).drivers
+    fit.drivers.sort(key=lambda driver: -driver.worth)
+    fit.updating = selection.updating
+    fit.note = ASSOCIATION if fit.drivers else fit.note
+    return fit
 
 
-def _design(digests: Iterator[str], marks: list[str]) -> tuple[Doubles, Doubles]:
+def _design(
+    selection: Selection, sides: list[tuple[int, int]], sample: int
+) -> tuple[Doubles, Doubles]:
     """A row for each rated review, with a one under each of its verdicts; and the ratings."""
-    rated = [parts for digest in digests if (parts := digest.split(SEPARATOR))[1]]
-    column = {mark: at for at, mark in enumerate(marks)}
-    # All other parts of a digest go to a spare last column.
-    columns = list(map(column.get, chain.from_iterable(rated), repeat(-1)))
-    rows = np.repeat(np.arange(len(rated)), np.fromiter(map(len, rated), int))
-    x = np.zeros((len(rated), len(marks) + 1))
-    x[rows, np.array(columns, int)] = 1
-    return x[:, :-1], np.array([parts[1] for parts in rated], float)
+    if not sides:
+        return np.zeros((0, 0)), np.zeros(0)
+    db, review, verdict = selection.db, stored_reviews.c, stored_verdicts.c
+    latest = select(review.key, review.rating).where(*selection.where(), review.rating.is_not(None))
+    latest = latest.order_by(review.sorted_at.desc(), review.review_id.desc()).limit(sample)
+    ratings = dict(db.execute(latest).all())
+    held = select(verdict.review_key, verdict.aspect_key, verdict.sign).where(
+        among(db, verdict.review_key, sorted(ratings)),
+        (verdict.aspect_key + 0).in_({key for key, _ in sides}),
+        verdict.sign != 0,
+    )
+    row_of = {key: row for row, key in enumerate(ratings)}
+    column_of = {side: column for column, side in enumerate(sides)}
+    cells = [
+        row_of[at] * len(sides) + column_of[key, sign] for at, key, sign in db.execute(held).all()
+    ]
+    x = np.zeros((len(ratings), len(sides)))
+    x.flat[cells] = 1
+    return x, np.array(list(ratings.values()))

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from itertools import chain, zip_longest
+from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from sqlalchemy import func, select
 
 from ...models.arrays import Ints
 from ...models.insights.coverage import choose
@@ -18,13 +20,13 @@ from ...models.insights.highlights import (
     word_coverage,
 )
 from ...models.tagger.reading import Polarity
-from ..contribution import term_form, verdicts
-from ..entries import id_in
+from .. import reviews
+from ..alerts.detectors import term_form
+from ..database.schema import stored_reviews, stored_verdicts
 from ..events import TaggedReview
-from ..reviews import load
-from ..store.interface import Store, key
-from .scope import Scope, fixable_aspects
-from .shelves import shelves
+from ..ingest.verdicts import polarities_on
+from ..lexicons import aspects_of
+from .selection import Selection
 
 CANDIDATES = 150
 _MOST_CHARACTERS = 160_000
@@ -53,22 +55,22 @@ class Highlights(Struct):
 class _Pool(NamedTuple):
     """The reviews to choose from. No two have the same text."""
 
-    names: dict[str, str]
+    aspect_ids: dict[str, str]
+    """By name, which is what joins the aspects of a product that is in two categories."""
     ids: list[str]
     lengths: Ints
     candidates: list[Candidate]
 
 
 def highlights(
-    store: Store,
-    scope: Scope,
+    selection: Selection,
     *,
     top: int = 5,
     words: int | None = None,
     priorities: Mapping[str, float] | None = None,
 ) -> Highlights:
-    """At most `top` reviews, of at most `words` words in all. `priorities` are by aspect id."""
-    names, ids, lengths, candidates = _pool(store, scope)
+    """At most `top` reviews, of at most `words` words in all. `priorities` are by aspect name."""
+    aspect_ids, ids, lengths, candidates = _pool(selection)
     tuning = ANY_LENGTH if words is None else WITHIN_A_BUDGET
     coverage = word_coverage(candidates, lengths, priorities or {}, tuning)
     chosen = choose(coverage, lengths, top, words)
@@ -77,18 +79,17 @@ def highlights(
     for (subject, side), _ in held.most_common():
         holders = [ids[row] for row in chosen if candidates[row].verdicts.get(subject) == side]
         if holders and side != "neutral":
-            aspect_id = subject if subject in names else None
-            opinions.append(Opinion(aspect_id, names.get(subject, subject), side, holders))
-    return Highlights(scope.product_id or None, [ids[row] for row in chosen], opinions)
+            opinions.append(Opinion(aspect_ids.get(subject), subject, side, holders))
+    return Highlights(_product_of(selection), [ids[row] for row in chosen], opinions)
 
 
 def cluster_highlights(
-    store: Store, scope: Scope, embed: Embed, *, top: int = 5, words: int | None = None
+    selection: Selection, embed: Embed, *, top: int = 5, words: int | None = None
 ) -> Highlights:
     """The published method. It takes seconds a product."""
     from ...models.insights.clusters import cluster_coverage
 
-    _, ids, lengths, candidates = _pool(store, scope)
+    _, ids, lengths, candidates = _pool(selection)
     coverage, clusters = cluster_coverage(candidates, embed)
     chosen = choose(coverage, lengths, top, words)
     cells = set(zip(coverage.rows.tolist(), coverage.columns.tolist(), strict=True))
@@ -97,43 +98,57 @@ def cluster_highlights(
         for column in np.argsort(-coverage.weights, kind="stable").tolist()
         if (holders := [ids[row] for row in chosen if (row, column) in cells])
     ]
-    return Highlights(scope.product_id or None, [ids[row] for row in chosen], opinions)
+    return Highlights(_product_of(selection), [ids[row] for row in chosen], opinions)
 
 
-def _pool(store: Store, scope: Scope) -> _Pool:
-    names = fixable_aspects(store, scope.shelf)
+def _product_of(selection: Selection) -> str | None:
+    return next(iter(selection.products or ()), None) or None
+
+
+def _pool(selection: Selection) -> _Pool:
+    """Words are compared, so only reviews in the product's main language take part."""
+    db, language = selection.db, selection.main().corpus.language
+    alike = tuple(corpus for corpus in selection.corpora if corpus.language == language)
+    fixable = [each for corpus in alike for each in aspects_of(db, corpus).fixable.values()]
+    aspect_ids = {each.name: each.aspect_id for each in reversed(fixable)}
     by_text: dict[str, TaggedReview] = {}
     characters = 0
-    for review in load(store, _sample(store, scope, list(names))):
+    keys = _sample(replace(selection, corpora=alike), [each.key for each in fixable])
+    for *_, review in reviews.with_keys(db, keys):
         text = review.text or review.title or ""
-        if review.shelf == scope.shelf and text.strip() and characters < _MOST_CHARACTERS:
+        if text.strip() and characters < _MOST_CHARACTERS:
             characters += min(len(text), _LONGEST_READ)
             by_text.setdefault(text, review)
     return _Pool(
-        names,
+        aspect_ids,
         [review.review_id for review in by_text.values()],
         np.array([len(text.split()) for text in by_text], np.int64),
-        [_candidate(text, review, names) for text, review in by_text.items()],
+        [_candidate(text, review, aspect_ids) for text, review in by_text.items()],
     )
 
 
-def _sample(store: Store, scope: Scope, aspects: list[str]) -> list[str]:
+def _sample(selection: Selection, aspect_keys: list[int]) -> list[int]:
     """The newest complaints about each aspect, so that no minority is missed; then the newest."""
-    product = scope.product_id or ""
-    entries = store.entries(key("product", product), limit=CANDIDATES + 1, descending=True)
-    if len(entries) > CANDIDATES:
-        # If the newest may all be in another language, praise has to be sought out too.
-        sides = ["negative", "positive"] if len(shelves(store, product)) > 1 else ["negative"]
-        indexes = [key("aspect", *scope.parts, at, side) for side in sides for at in aspects]
-        newest = store.last_entries(indexes, _VERDICTS_AN_ASPECT)
-        entries = [*filter(None, chain.from_iterable(zip_longest(*newest))), *entries]
-    return list(dict.fromkeys(map(id_in, entries)))[:CANDIDATES]
+    db, review, verdict = selection.db, stored_reviews.c, stored_verdicts.c
+    keys = [key for *_, key in reviews.places_by_time(db, selection.where(), CANDIDATES + 1)]
+    if len(keys) > CANDIDATES:
+        newest_first = review.sorted_at.desc(), review.review_id.desc()
+        age = func.row_number().over(partition_by=verdict.aspect_key, order_by=newest_first)
+        complaints = (
+            select(review.key, verdict.aspect_key, age.label("age"))
+            .join_from(stored_reviews, stored_verdicts, verdict.review_key == review.key)
+            .where(*selection.where(), (verdict.aspect_key + 0).in_(aspect_keys), verdict.sign < 0)
+            .subquery()
+        ).c
+        latest = select(complaints.key).where(complaints.age <= _VERDICTS_AN_ASPECT)
+        keys = [*db.scalars(latest.order_by(complaints.age, complaints.aspect_key)), *keys]
+    return list(dict.fromkeys(keys))[:CANDIDATES]
 
 
-def _candidate(text: str, review: TaggedReview, names: dict[str, str]) -> Candidate:
-    held = verdicts(
-        (each.aspect_id or term_form(each.term), each)
+def _candidate(text: str, review: TaggedReview, aspect_ids: dict[str, str]) -> Candidate:
+    held = polarities_on(
+        (each.aspect or term_form(each.term), each)
         for each in review.mentions
-        if each.aspect_id is None or each.aspect_id in names
+        if each.aspect is None or each.aspect in aspect_ids
     )
     return Candidate(text[:_LONGEST_READ], review.rating, review.helpful_votes or 0, held)

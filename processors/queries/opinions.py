@@ -1,16 +1,15 @@
 """The review-by-opinion matrix."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 from msgspec import Struct, defstruct
 
 from ...models.quoting import printable
-from ..contribution import aspect_verdicts
-from ..reviews import listed
-from ..store.interface import Store, key
-from .scope import aspect_names, category_shelves
+from ..ingest.verdicts import polarities_on
+from ..lexicons import aspects_of
+from .reviews import all_reviews
+from .selection import Selection
 
 _LEADING: list[tuple[str, Any]] = [
     ("review_id", str),
@@ -19,20 +18,19 @@ _LEADING: list[tuple[str, Any]] = [
 ]
 
 
-def opinion_matrix(store: Store, category: str | None) -> tuple[Iterator[Struct], type[Struct]]:
+def opinion_matrix(selection: Selection) -> tuple[Iterator[Struct], type[Struct]]:
     """A row for each review, with 1 under each opinion that it holds; and the type of a row."""
-    names = {shelf: aspect_names(store, shelf) for shelf in category_shelves(store, category)}
-    aspects = dict.fromkeys(name for own in names.values() for name in own.values())
+    live = (aspects_of(own.db, own.corpus).live for own in selection.by_name())
+    aspects = dict.fromkeys(each.name for own in live for each in own.values())
     opinions = [(aspect, side) for aspect in aspects for side in ("positive", "negative")]
     columns = {f"opinion_{at}": _heading(*opinion) for at, opinion in enumerate(opinions)}
     row_type = defstruct("OpinionRow", _LEADING + [(name, int) for name in columns], rename=columns)
 
     def rows() -> Iterator[Struct]:
-        for shelf, own in names.items():
-            for review in chain.from_iterable(listed(store, key("shelf", *shelf))):
-                held = {(own.get(at), side) for at, side in aspect_verdicts(review).items()}
-                marks = (int(opinion in held) for opinion in opinions)
-                yield row_type(review.review_id, review.product_id, review.category, *marks)
+        for review in all_reviews(selection):
+            held = polarities_on((each.aspect, each) for each in review.mentions if each.aspect)
+            marks = (int(held.get(aspect) == side) for aspect, side in opinions)
+            yield row_type(review.review_id, review.product_id, review.category, *marks)
 
     return rows(), row_type
 

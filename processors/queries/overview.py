@@ -1,18 +1,12 @@
-"""Ways in for someone who is browsing: the categories, the newest reviews, a product's id."""
+"""Ways in for someone who is browsing: the categories, and a product's id."""
 
-from heapq import nlargest, nsmallest
-from itertools import chain, islice
+from heapq import nsmallest
 
 from msgspec import Struct
 
-from .. import lexicons, reviews
-from ..events import Shelf, TaggedReview
-from ..store.interface import Store, key
-from .aspects import product_name
-from .reviews import public
-from .shelves import counter, mean_stars, shelves
-
-_SHELVES_WATCHED = 50
+from . import totals
+from .counts import product_names
+from .selection import Selection
 
 
 class CategoryRow(Struct):
@@ -21,6 +15,7 @@ class CategoryRow(Struct):
     reviews: int
     stars: float | None
     lexicon_version: int | None
+    updating: bool
 
 
 class Found(Struct):
@@ -29,25 +24,23 @@ class Found(Struct):
     reviews: int
 
 
-def categories(store: Store) -> list[CategoryRow]:
+def categories(selection: Selection) -> list[CategoryRow]:
     """The fullest first. One that has a lexicon and no reviews yet is listed too."""
-    versions, sizes = lexicons.live_versions(store), shelves(store)
-    return [
-        CategoryRow(*shelf, sizes.get(shelf, 0), mean_stars(store, shelf), versions.get(shelf))
-        for shelf in {**sizes, **versions}
-    ]
+    rows = []
+    for own in selection.each():
+        corpus, rated = own.corpus, totals.ratings(own)
+        about = corpus.lexicon_version or None, corpus.updating
+        rows.append(
+            CategoryRow(corpus.category, corpus.language, rated.reviews, rated.stars, *about)
+        )
+    return sorted(rows, key=lambda row: -row.reviews)
 
 
-def latest_reviews(store: Store, limit: int) -> list[TaggedReview]:
-    """Newest first, from the fullest shelves."""
-    indexes = [key("shelf", *shelf) for shelf in islice(shelves(store), _SHELVES_WATCHED)]
-    entries = chain.from_iterable(store.last_entries(indexes, limit))
-    return list(map(public, reviews.at(store, nlargest(limit, entries))))
-
-
-def find_products(store: Store, shelf: Shelf, text: str, limit: int) -> list[Found]:
+def find_products(selection: Selection, text: str, limit: int) -> list[Found]:
     """The most reviewed products whose ids hold `text`, in any letter case."""
     wanted = text.strip().casefold()
-    counted = counter(store, "products", *shelf).items()
-    matching = ((-n, product) for product, n in counted if product and wanted in product.casefold())
-    return [Found(at, product_name(store, at), -n) for n, at in nsmallest(limit, matching)]
+    counted = totals.ratings_by_product(selection).items()
+    matching = ((-own.reviews, at) for at, own in counted if at and wanted in at.casefold())
+    best = nsmallest(limit, matching)
+    names = product_names(selection.db, [product for _, product in best])
+    return [Found(product, names[product], -fewer) for fewer, product in best]

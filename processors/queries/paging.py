@@ -1,19 +1,22 @@
-"""Cursors: a place in an index, in a form that is safe in a URL."""
+"""Cursors: a place in a list that is ordered by time and id, in a form that is safe in a URL."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 
 from ...models.errors import UserError
+from ..reviews import Cursor
 
 
-def cursor_at(entry: str) -> str:
-    return urlsafe_b64encode(entry.encode()).decode().rstrip("=")
+def cursor_at(time: int, name: str) -> str:
+    return urlsafe_b64encode(f"{time} {name}".encode()).decode().rstrip("=")
 
 
-def entry_at(cursor: str | None) -> str | None:
+def place_at(cursor: str | None) -> Cursor | None:
+    if not cursor:
+        return None
     try:
-        entry = urlsafe_b64decode(f"{cursor}==").decode() if cursor else None
+        time, name = urlsafe_b64decode(f"{cursor}==").decode().split(" ", 1)
+        if 0 <= int(time) < 2**63 and "\0" not in name:
+            return int(time), name
     except ValueError:
-        entry = ""
-    if entry is not None and not entry[:1].isdigit():
-        raise UserError("That is not a cursor. Pass the `next` of the page before, unchanged.")
-    return entry
+        pass
+    raise UserError("That is not a cursor. Pass the `next` of the page before, unchanged.")

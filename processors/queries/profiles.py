@@ -4,25 +4,29 @@ A profile is worked out from the user's stored reviews, so it follows every edit
 change of lexicon, and nothing is left of it when they are erased.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import chain
 
 from msgspec import Struct
+from msgspec.structs import replace
+from sqlalchemy import Connection, func, select
 
+from ...models.errors import NotFoundError
 from ...models.iterables import in_lists
 from ...models.recommendation.priorities import rarity, shares
-from .. import reviews
-from ..contribution import USER_SHARDS
-from ..events import Shelf, TaggedReview
-from ..store.interface import Store, key
-from .shelves import counter, shelves
-from .verdicts import tallies
+from ..database.bulk import among
+from ..database.schema import review_tags, stored_reviews, stored_verdicts
+from ..decoding.pseudonyms import aliases
+from ..decoding.values import mend
+from ..lexicons import aspects_of
+from .counts import CorpusCounts, corpus_counts
+from .selection import Selection
 
-_USERS_AT_ONCE = 200
-_MOST_REVIEWS = 1000
-"""An id with more is a shared one, such as "guest", and its newest reviews stand for it."""
+Rarities = Callable[[str, str], dict[str, float]]
+"""For a category and a language, how rare each aspect is, by id."""
+_USERS_AT_ONCE = 1000
+_review, _verdict = stored_reviews.c, stored_verdicts.c
 
 
 class Priority(Struct, frozen=True):
@@ -46,91 +50,102 @@ class Profile(Struct, frozen=True):
     """By product, from the user's newest review of it."""
 
 
-def profile(store: Store, user_id: str) -> Profile | None:
-    return next(profiles(store, [user_id]))[1]
+def stored_id(db: Connection, user: str) -> str | None:
+    """The id that a user's reviews are stored under. An e-mail address may have a pseudonym."""
+    for user_id in aliases(mend(user)):
+        if db.scalar(select(_review.key).where(_review.user_id == user_id).limit(1)):
+            return user_id
+    return None
 
 
-def profiles(store: Store, ids: Iterable[str]) -> Iterator[tuple[str, Profile | None]]:
-    """Each id with its profile, or with None if the user has no reviews."""
-    profiler = Profiler(store)
+def find_profile(selection: Selection, user: str) -> Profile | None:
+    user_id = stored_id(selection.db, user)
+    return next(profiles(selection, [user_id]))[1] if user_id else None
+
+
+def profile(selection: Selection, user: str) -> Profile:
+    if found := find_profile(selection, user):
+        return found
+    raise NotFoundError(f"There are no reviews by the user {user!r}. Check the id.")
+
+
+def profiles(selection: Selection, ids: Iterable[str]) -> Iterator[tuple[str, Profile | None]]:
+    """Each id with its profile, or with None if the user has no selected reviews."""
+    whole = {(own.corpus.category, own.corpus.language): own for own in selection.each()}
+
+    @cache
+    def rarities(category: str, language: str) -> dict[str, float]:
+        return rarities_in(corpus_counts(whole[category, language].all_products()))
+
     for some in in_lists(ids, _USERS_AT_ONCE):
-        for user_id, written in written_by(store, some).items():
-            yield user_id, profiler.profile(user_id, written) if written else None
+        found = _unweighted(selection, some)
+        yield from ((at, weighted(found[at], rarities) if at in found else None) for at in some)
 
 
-def user_ids(store: Store) -> Iterator[str]:
-    """Everyone who has a review, in an order that depends only on their ids."""
-    for shard in USER_SHARDS:
-        yield from sorted(store.counts([shard])[0])
+def user_ids(selection: Selection) -> list[str]:
+    """Everyone who has a selected review, in order of id."""
+    query = select(_review.user_id).where(*selection.where(), _review.user_id.is_not(None))
+    return sorted(selection.db.scalars(query.distinct()))
 
 
-def all_profiles(store: Store) -> Iterator[Profile]:
-    return (found for _, found in profiles(store, user_ids(store)) if found)
+def all_profiles(selection: Selection) -> Iterator[Profile]:
+    return (found for _, found in profiles(selection, user_ids(selection)) if found)
 
 
-def priorities(store: Store, user_id: str, shelf: Shelf) -> dict[str, float]:
-    """Weights that sum to one, by aspect id. Empty if the user has mentioned none on this shelf."""
-    weights = Profiler(store).priorities(written_by(store, [user_id])[user_id])
-    return shares({aspect: weight for (at, aspect), weight in weights.items() if at == shelf})
+def rarities_in(counts: CorpusCounts) -> dict[str, float]:
+    found = rarity([sum(each.verdicts.tally) for each in counts.aspects], counts.reviews)
+    return {each.aspect_id: rare for each, rare in zip(counts.aspects, found.tolist(), strict=True)}
 
 
-def written_by(store: Store, ids: Iterable[str]) -> dict[str, list[TaggedReview]]:
-    """Each user's reviews, oldest first."""
-    written: dict[str, list[TaggedReview]] = {user_id: [] for user_id in ids}
-    indexes = [key("user", user_id) for user_id in written]
-    entries = list(chain.from_iterable(store.last_entries(indexes, _MOST_REVIEWS)))
-    for review in reviews.at(store, reversed(entries)):
-        # An edit since the index was read may have changed the author.
-        if review.user_id in written:
-            written[review.user_id].append(review)
-    return written
+def weighted(found: Profile, rarities: Rarities) -> Profile:
+    """The profile with its weights worked out from its mentions, and how rare each aspect is."""
+    weights = shares(
+        {
+            p: p.mentions * rarities(p.category, p.language).get(p.aspect_id, 0)
+            for p in found.priorities
+        }
+    )
+    order = sorted(weights, key=lambda p: (-weights[p], p.category, p.language, p.aspect_id))
+    return replace(found, priorities=[replace(p, weight=round(weights[p], 4)) for p in order])
 
 
-class Profiler:
-    """Reads how common each shelf's aspects are only once, so make one for each request."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._rarities = cache(self._read_rarities)
-
-    def priorities(self, written: Sequence[TaggedReview]) -> dict[tuple[Shelf, str], float]:
-        """By shelf and aspect id."""
-        return self._weights(Counter(at for at, _ in _mentioned(written)))
-
-    def profile(self, user_id: str, written: Sequence[TaggedReview]) -> Profile:
-        mentioned = _mentioned(written)
-        names, counts = dict(mentioned), Counter(at for at, _ in mentioned)
-        weights = self._weights(counts)
-        regions = shares(Counter(review.region for review in written if review.region))
-        return Profile(
-            user_id=user_id,
-            reviews=len(written),
-            priorities=[
-                Priority(*at[0], at[1], names[at], counts[at], round(weights[at], 4))
-                for at in sorted(weights, key=lambda at: (-weights[at], at))
-            ],
-            regions={name: round(share, 4) for name, share in sorted(regions.items())},
-            refined_ratings={
-                review.product_id: review.refined_rating
-                for review in sorted(written, key=lambda review: review.product_id or "")
-                if review.product_id and review.refined_rating is not None
-            },
-        )
-
-    def _weights(self, counts: Counter[tuple[Shelf, str]]) -> dict[tuple[Shelf, str], float]:
-        return shares({at: n * self._rarities(at[0]).get(at[1], 0) for at, n in counts.items()})
-
-    def _read_rarities(self, shelf: Shelf) -> dict[str, float]:
-        counted = tallies(counter(self._store, "aspects", *shelf))
-        found = rarity(list(map(sum, counted.values())), shelves(self._store).get(shelf, 0))
-        return dict(zip(counted, found.tolist(), strict=True))
+def priorities_within(reader: Profile, selection: Selection) -> dict[str, float]:
+    """Weights that sum to one, by aspect name, for those of the selection's corpora."""
+    names = {(corpus.category, corpus.language) for corpus in selection.corpora}
+    weights: dict[str, float] = defaultdict(float)
+    for each in reader.priorities:
+        if (each.category, each.language) in names:
+            weights[each.aspect] += each.weight
+    return shares(weights)
 
 
-def _mentioned(written: Sequence[TaggedReview]) -> list[tuple[tuple[Shelf, str], str]]:
-    """The shelf and id of each mention's aspect, with its name."""
-    return [
-        ((review.shelf, mention.aspect_id), mention.aspect or "")
-        for review in written
-        for mention in review.mentions
-        if mention.aspect_id
-    ]
+def _unweighted(selection: Selection, ids: list[str]) -> dict[str, Profile]:
+    db, known = selection.db, {corpus.key: corpus for corpus in selection.corpora}
+    theirs = among(db, _review.user_id, ids), *selection.where(indexed=False)
+    written = defaultdict(list)
+    query = select(
+        _review.user_id, _review.product_id, _review.region, review_tags.c.refined_rating
+    )
+    query = query.join_from(stored_reviews, review_tags, review_tags.c.review_key == _review.key)
+    oldest_first = query.where(*theirs).order_by(_review.sorted_at, _review.review_id)
+    for user_id, *about in db.execute(oldest_first).all():
+        written[user_id].append(about)
+
+    priorities = defaultdict(list)
+    groups = _review.user_id, _review.corpus_key, _verdict.aspect_key
+    counted = select(*groups, func.sum(_verdict.mentions)).where(*theirs).group_by(*groups)
+    counted = counted.join_from(stored_reviews, stored_verdicts, _verdict.review_key == _review.key)
+    for user_id, corpus_key, aspect_key, mentions in db.execute(counted).all():
+        corpus = known[corpus_key]
+        if aspect := aspects_of(db, corpus).live.get(aspect_key):
+            names = corpus.category, corpus.language, aspect.aspect_id, aspect.name
+            priorities[user_id].append(Priority(*names, mentions, 0))
+
+    found = {}
+    for user_id, own in written.items():
+        regions = shares(Counter(region for _, region, _ in own if region))
+        ratings = {product: rating for product, _, rating in own if product and rating is not None}
+        rounded = {name: round(share, 4) for name, share in sorted(regions.items())}
+        by_product = dict(sorted(ratings.items()))
+        found[user_id] = Profile(user_id, len(own), priorities[user_id], rounded, by_product)
+    return found

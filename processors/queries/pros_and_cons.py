@@ -1,16 +1,14 @@
 """What a product is most praised and most blamed for, with a quote for each point."""
 
-from collections import Counter
-
 from msgspec import Struct
 
 from ...models.scores import Tally
 from ...models.tagger.reading import Polarity
-from .. import reviews
-from ..store.interface import Store, key
-from .quotes import Quote, best_quotes
-from .scope import Scope, fixable_aspects
-from .verdicts import aspect_tallies
+from ..lexicons import aspects_of
+from . import totals
+from .quotes import best_quotes
+from .reviews import has_verdict, newest
+from .selection import Selection
 
 _QUOTED_FROM = 15
 _SMALLEST_MINORITY = 0.1
@@ -18,6 +16,8 @@ _SMALLEST_MINORITY = 0.1
 
 
 class Point(Struct):
+    category: str
+    language: str
     aspect_id: str
     aspect: str
     reviews: int
@@ -31,28 +31,34 @@ class ProsAndCons(Struct):
     pros: list[Point]
     cons: list[Point]
     """An aspect that divides people can be on both sides."""
+    updating: bool
 
 
-def pros_and_cons(store: Store, scope: Scope, *, points: int = 5) -> ProsAndCons:
-    names = fixable_aspects(store, scope.shelf)
-    counted = {at: own for at, own in aspect_tallies(store, scope).items() if at in names}
-    pros = {at: own.positive for at, own in counted.items() if own.positive > own.negative}
-    cons = {at: own.negative for at, own in counted.items() if _is_con(own)}
+def pros_and_cons(selection: Selection, *, points: int = 5) -> ProsAndCons:
+    counted = [
+        (own, aspect, verdicts.tally)
+        for own in selection.each()
+        for key, verdicts in totals.verdicts(own).items()
+        if (aspect := aspects_of(own.db, own.corpus).fixable.get(key))
+    ]
 
-    def side(counts: dict[str, int], polarity: Polarity) -> list[Point]:
-        return [
-            Point(aspect, names[aspect], count, sum(counted[aspect]), *quoted)
-            for aspect, count in Counter(counts).most_common(points)
-            if (quoted := _quote(store, scope, aspect, names[aspect], polarity))
-        ]
+    def side(polarity: Polarity) -> list[Point]:
+        standing_out = [each for each in counted if _stands_out(each[2], polarity)]
+        standing_out.sort(key=lambda each: -getattr(each[2], polarity))
+        found = []
+        for own, aspect, tally in standing_out[:points]:
+            speaking = newest(own.narrowed(has_verdict([aspect.key], polarity)), _QUOTED_FROM)
+            quote = best_quotes(speaking, {aspect.aspect_id: aspect.name})[
+                aspect.aspect_id, polarity
+            ]
+            names = own.corpus.category, own.corpus.language, aspect.aspect_id, aspect.name
+            found.append(Point(*names, getattr(tally, polarity), sum(tally), *quote))
+        return found
 
-    return ProsAndCons(side(pros, "positive"), side(cons, "negative"))
+    return ProsAndCons(side("positive"), side("negative"), selection.updating)
 
 
-def _is_con(own: Tally) -> bool:
-    return own.negative >= _SMALLEST_MINORITY * sum(own)
-
-
-def _quote(store: Store, scope: Scope, aspect: str, name: str, side: Polarity) -> Quote | None:
-    newest = reviews.newest(store, key("aspect", *scope.parts, aspect, side), _QUOTED_FROM)
-    return best_quotes(newest, {aspect: name}).get((aspect, side))
+def _stands_out(tally: Tally, polarity: Polarity) -> bool:
+    if polarity == "positive":
+        return tally.positive > tally.negative
+    return tally.negative >= _SMALLEST_MINORITY * sum(tally)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...models.quoting import quotability, tidy
 from ...models.tagger.reading import Polarity
-from ..contribution import term_form
+from ..alerts.detectors import term_form
 from ..events import Mention, TaggedReview
 
 _CANDIDATES = 150

@@ -1,69 +1,53 @@
 """Tagged reviews as users see them: one, all, or a page of those behind a number."""
 
-from collections.abc import Callable, Iterator
-from datetime import date
-from itertools import chain, islice, takewhile
-from typing import NamedTuple
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time
+from heapq import nlargest
 
 from msgspec import Struct
+from sqlalchemy import Connection, select
 
-from ...models.errors import UserError
-from ...models.tagger.reading import POLARITIES, Polarity
-from ..entries import SIGNS, id_in, sub_aspect_id, week_bounds
+from ...models.errors import NotFoundError, UserError
+from ...models.tagger.reading import Polarity
+from .. import reviews, times
+from ..database.schema import review_tags, stored_reviews, stored_verdicts
 from ..events import TaggedReview
-from ..reviews import listed, load
-from ..store.interface import SEPARATOR, Store, key
-from .paging import cursor_at, entry_at
-from .scope import Scope, aspect_names, find_aspect
-from .shelves import NotFoundError, shelves
+from ..ingest.verdicts import SIGN_OF
+from ..lexicons import aspects_of
+from ..reviews import Condition
+from .paging import cursor_at, place_at
+from .selection import Selection
 
-_MOST_DIGESTS = 16_000
-_MOST_LOADED = 500
-_DIGESTS_A_READ = 2000
+_review = stored_reviews.c
 
 
 class ReviewPage(Struct):
     reviews: list[TaggedReview]
     """Newest first."""
     next: str | None
-    """The cursor for the next page. A search for something rare may return a short page and one."""
+    """The cursor for the next page, if there are more."""
+    updating: bool
 
 
-class _Search(NamedTuple):
-    """Where to look, and what is left to check in the entries and in the reviews."""
-
-    indexes: list[str]
-    marks: list[str] | None = None
-    """An entry must hold one of these."""
-    keeps: Callable[[TaggedReview], bool] = lambda _: True
-
-
-def public(review: TaggedReview) -> TaggedReview:
-    """Drop the revision, which tells of the review's arrival and not of the review."""
-    review.revision = None
-    return review
-
-
-def one_review(store: Store, review_id: str) -> TaggedReview:
-    if not (found := load(store, [review_id])):
+def one_review(db: Connection, review_id: str) -> TaggedReview:
+    if not (found := reviews.with_ids(db, [review_id])):
         raise NotFoundError(f"There is no review {review_id!r}. It may have been deleted.")
-    return public(found[0])
+    return found[review_id].review
 
 
-def stored_reviews(store: Store) -> Iterator[TaggedReview]:
+def all_reviews(selection: Selection) -> Iterator[TaggedReview]:
     """By category, language and time."""
-    for shelf in sorted(shelves(store)):
-        for batch in listed(store, key("shelf", *shelf)):
-            yield from batch
+    for own in selection.by_name():
+        for stored in reviews.by_time(own.db, own.where(), newest_first=False):
+            yield stored.review
 
 
-def all_reviews(store: Store) -> Iterator[TaggedReview]:
-    return map(public, stored_reviews(store))
+def newest(selection: Selection, limit: int) -> list[TaggedReview]:
+    return [stored.review for stored in _newest(selection, limit)]
 
 
 def review_page(
-    store: Store,
-    scope: Scope,
+    selection: Selection,
     *,
     aspect: str | None = None,
     sub_aspect: str | None = None,
@@ -74,63 +58,51 @@ def review_page(
 ) -> ReviewPage:
     """`polarity` is the verdict on the aspect (an id or a name) or, with none, on the whole.
 
-    `week` is any day of it. A product's reviews in all languages are listed unless an aspect,
-    which belongs to one language, is named.
+    `week` is any day of it.
     """
-    search = _search(store, scope, aspect, sub_aspect, polarity)
-    start, end = week_bounds(week) if week else ("", None)
-    before = min(filter(None, (entry_at(cursor), end)), default=None)
-    found: list[TaggedReview] = []
-    for _ in range(max(_MOST_LOADED // limit, 1)):
-        entries, before = _matching(store, search, start, before, limit - len(found))
-        loaded = load(store, [id_in(entry.partition(SEPARATOR)[0]) for entry in entries])
-        found += [each for each in loaded if search.keeps(each) and (each.created_at or not week)]
-        if before is None or len(found) == limit or search.marks:
-            break
-    return ReviewPage(list(map(public, found)), before and cursor_at(before))
+    if aspect is not None:
+        keys = _aspect_keys(selection, aspect, sub_aspect)
+        selection = selection.narrowed(has_verdict(keys, polarity))
+    elif sub_aspect is not None:
+        raise UserError("Name the aspect that the sub-aspect belongs to.")
+    elif polarity:
+        own = select(review_tags.c.polarity).where(review_tags.c.review_key == _review.key)
+        selection = selection.narrowed(own.scalar_subquery() == polarity)
+    if week:
+        number = times.week_of(times.to_micros(datetime.combine(week, time(), UTC)))
+        start = times.FIRST_MONDAY + number * times.WEEK
+        in_week = _review.sorted_at.between(start, start + times.WEEK - 1)
+        selection = selection.narrowed(in_week, _review.created_at.is_not(None))
+    found = _newest(selection, limit + 1, place_at(cursor))
+    page = found[:limit]
+    following = cursor_at(page[-1].sorted_at, page[-1].review.review_id) if found[limit:] else None
+    return ReviewPage([stored.review for stored in page], following, selection.updating)
 
 
-def _search(
-    store: Store,
-    scope: Scope,
-    aspect: str | None,
-    sub_aspect: str | None,
-    polarity: Polarity | None,
-) -> _Search:
-    shelf, product = scope
-    if sub_aspect is not None and (aspect is None or product is not None):
-        raise UserError("Sub-aspects are counted by category. Name the category and the aspect.")
-    if aspect is None:
-        index = key("shelf", *shelf) if product is None else key("product", product)
-        return _Search([index], keeps=lambda review: polarity in (None, review.polarity))
-    aspect = find_aspect(aspect_names(store, shelf), aspect)
-    polarities = [polarity] if polarity else POLARITIES
-    if product is not None:
-        return _Search([key("aspect", *scope.parts, aspect, each) for each in polarities])
-    subject = aspect if sub_aspect is None else sub_aspect_id(aspect, sub_aspect)
-    marks = [key("", SIGNS[each] + subject, "") for each in polarities]
-    return _Search([key("digests", *shelf)], marks)
+def has_verdict(aspect_keys: list[int], polarity: Polarity | None) -> Condition:
+    verdict = stored_verdicts.c
+    own = select(verdict.sign).where(
+        verdict.review_key == _review.key, verdict.aspect_key.in_(aspect_keys)
+    )
+    return (own.where(verdict.sign == SIGN_OF[polarity]) if polarity else own).exists()
 
 
-def _matching(
-    store: Store, search: _Search, start: str, before: str | None, limit: int
-) -> tuple[list[str], str | None]:
-    """Up to `limit` entries, newest first, and the one to carry on from if there may be more."""
-    size = _DIGESTS_A_READ if search.marks else limit + 1
-    found: list[str] = []
-    for _ in range(_MOST_DIGESTS // _DIGESTS_A_READ):
-        pages = (
-            store.entries(at, after=before, limit=size, descending=True) for at in search.indexes
-        )
-        merged = sorted(chain.from_iterable(pages), reverse=True)
-        page = list(islice(takewhile(start.__lt__, merged), size))
-        if search.marks:
-            found += sorted({e for mark in search.marks for e in page if mark in e}, reverse=True)
-        else:
-            found += page
-        if len(found) > limit:
-            return found[:limit], found[limit - 1]
-        if len(page) < size:
-            return found, None
-        before = page[-1]
-    return found, before
+def _newest(
+    selection: Selection, limit: int, after: reviews.Cursor | None = None
+) -> list[reviews.Stored]:
+    """Each corpus is asked apart, since that is how reviews are indexed by time."""
+    places = (
+        place
+        for own in selection.each()
+        for place in reviews.places_by_time(own.db, own.where(), limit, after=after)
+    )
+    return reviews.with_keys(selection.db, [key for *_, key in nlargest(limit, places)])
+
+
+def _aspect_keys(selection: Selection, aspect: str, sub_aspect: str | None) -> list[int]:
+    by_key = {corpus.key: corpus for corpus in selection.corpora}
+    keys = (
+        aspects_of(selection.db, by_key[each.corpus_key]).keys.get((each.aspect_id, sub_aspect))
+        for each in selection.find_aspects(aspect)
+    )
+    return list(filter(None, keys))

@@ -1,17 +1,17 @@
 """What each aspect is worth in sales: AABSA's regression of weekly sales on support rates."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 
 from ...models.arrays import Doubles, Ints
 from ...models.insights.regression import regress
-from ..events import Shelf
-from ..store.interface import Store
-from .drivers import SPARE_ROWS, Driver, Drivers, ranked, rounded
-from .scope import Scope, fixable_aspects
-from .shelves import products
+from ..lexicons import aspects_of
+from . import totals
+from .drivers import SPARE_ROWS, Driver, Drivers, ranked, rounded, unfitted
+from .selection import Selection
 from .trends import SUPPORT_DAYS, histories
 
 Sales = Mapping[str, Mapping[date, float]]
@@ -19,16 +19,17 @@ Sales = Mapping[str, Mapping[date, float]]
 _ENOUGH_CLUSTERS = 20
 
 
-def sales_drivers(store: Store, shelf: Shelf, sales: Sales, *, pooled: bool = False) -> Drivers:
+def sales_drivers(selection: Selection, sales: Sales, *, pooled: bool = False) -> Drivers:
     """Each product is compared with itself over time or, if `pooled`, with the others too."""
-    names = fixable_aspects(store, shelf)
-    sold = [product for product in products(store, shelf) if sales.get(product)]
-    if not (names and sold):
-        return Drivers(*shelf, 0, None, "No product has both sales and a lexicon's aspects.", [])
+    corpus = selection.corpus
+    fixable = aspects_of(selection.db, corpus).fixable
+    sold = [product for product in totals.ratings_by_product(selection) if sales.get(product)]
+    if not (fixable and sold):
+        return unfitted(corpus, 0, "No product has both sales and a lexicon's aspects.")
     weeks = [np.array([monday.toordinal() for monday in sales[product]]) for product in sold]
     counts = np.concatenate(
         [
-            _windows(store, Scope(shelf, product), list(names), days)
+            _windows(replace(selection, products=(product,)), list(fixable), days)
             for product, days in zip(sold, weeks, strict=True)
         ]
     )
@@ -40,17 +41,18 @@ def sales_drivers(store: Store, shelf: Shelf, sales: Sales, *, pooled: bool = Fa
     groups = np.zeros_like(owner) if pooled else owner
     if not used.any() or len(y) < used.sum() + groups.max() + SPARE_ROWS:
         why = f"Too few weeks of sales ({len(y)}) follow dated reviews of the same product."
-        return Drivers(*shelf, len(y), None, why, [])
+        return unfitted(corpus, len(y), why)
 
     counts = counts[:, used]
     fit = regress(_support(counts, groups), y, groups=groups, clusters=_clusters(owner, days))
     shares = counts[..., 2].sum(axis=0) / counts.sum(axis=(0, 2))
-    aspects = [aspect for aspect, kept in zip(names, used, strict=True) if kept]
+    aspects = [aspect for aspect, kept in zip(fixable.values(), used, strict=True) if kept]
     drivers = [
         Driver(
-            **shelf._asdict(),
-            aspect_id=aspect,
-            aspect=names[aspect],
+            category=corpus.category,
+            language=corpus.language,
+            aspect_id=aspect.aspect_id,
+            aspect=aspect.name,
             outcome="sales",
             **rounded(
                 worth=effect.coefficient * share,
@@ -64,14 +66,14 @@ def sales_drivers(store: Store, shelf: Shelf, sales: Sales, *, pooled: bool = Fa
         if effect
     ]
     if not drivers:
-        return Drivers(*shelf, len(y), None, "No support rate varies on its own.", [])
-    return ranked(shelf, len(y), fit.r_squared, drivers)
+        return unfitted(corpus, len(y), "No support rate varies on its own.")
+    return ranked(corpus, len(y), fit.r_squared, drivers)
 
 
-def _windows(store: Store, scope: Scope, aspects: Sequence[str], days: Ints) -> Doubles:
+def _windows(selection: Selection, aspects: Sequence[int], days: Ints) -> Doubles:
     """(weeks, aspects, polarities): the verdicts in each week's support window."""
     counts = np.zeros((len(days), len(aspects), 3))
-    for column, history in enumerate(histories(store, scope, aspects).values()):
+    for column, history in enumerate(histories(selection, aspects).values()):
         mondays = [monday.toordinal() for monday in history]
         running = np.cumsum([(0, 0, 0), *(week.tally for week in history.values())], axis=0)
         start, end = np.searchsorted(mondays, [days - SUPPORT_DAYS, days], side="right")

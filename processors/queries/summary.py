@@ -1,17 +1,17 @@
-"""A shelf at a glance: what is talked about, how well it fares, and a quote from each side."""
+"""A corpus at a glance: what is talked about, how well it fares, and a quote from each side."""
 
-from itertools import islice
+from collections import Counter, defaultdict
 
 from msgspec import Struct
 
+from ...models.scores import Tally
 from .. import lexicons, reviews
-from ..contribution import term_form
-from ..events import Shelf
-from ..store.interface import Store, key
+from ..alerts.detectors import term_form
+from ..ingest.verdicts import polarities_on
+from . import totals
 from .quotes import best_quotes
-from .scope import aspect_names
-from .shelves import counter, coverage, mean_stars, products, shelves
-from .verdicts import tallies
+from .reviews import newest
+from .selection import Selection
 
 _TERMS_SHOWN = 15
 _REVIEWS_QUOTED_FROM = 2000
@@ -28,7 +28,7 @@ class SummaryLine(Struct):
     complaint: str | None
 
 
-class ShelfSummary(Struct):
+class CorpusSummary(Struct):
     category: str
     language: str
     reviews: int
@@ -41,36 +41,48 @@ class ShelfSummary(Struct):
     subjects: list[SummaryLine]
 
 
-def summarise(store: Store) -> list[ShelfSummary]:
-    return [_summary(store, shelf, size) for shelf, size in shelves(store).items()]
+def summarise(selection: Selection) -> list[CorpusSummary]:
+    """The fullest first."""
+    return [summary for summary in map(_summary, selection.each()) if summary.reviews]
 
 
-def _summary(store: Store, shelf: Shelf, size: int) -> ShelfSummary:
-    version = lexicons.live_version(store, shelf)
-    recent = reviews.newest(store, key("shelf", *shelf), _REVIEWS_QUOTED_FROM)
-    if version:
-        names = aspect_names(store, shelf)
-        counted = tallies(counter(store, "aspects", *shelf))
+def _summary(selection: Selection) -> CorpusSummary:
+    db, corpus = selection.db, selection.corpus
+    recent = newest(selection, _REVIEWS_QUOTED_FROM)
+    if corpus.lexicon_version:
+        live = lexicons.aspects_of(db, corpus).live
+        names = {each.aspect_id: each.name for each in live.values()}
+        counted = {live[key].aspect_id: v.tally for key, v in totals.verdicts(selection).items()}
         chosen = best_quotes(recent, names)
     else:
-        counted = tallies(counter(store, "terms", *shelf))
-        names = {term: term for term in islice(counted, _TERMS_SHOWN)}
+        counted = _commonest_terms(selection) if corpus.model else {}
+        names = {term: term for term in counted}
         chosen = best_quotes(recent, names, lambda mention: term_form(mention.term))
     quotes = {side: quote.sentence for side, quote in chosen.items()}
-    attempts = lexicons.history(store, shelf)
-    return ShelfSummary(
-        *shelf,
-        reviews=size,
-        products=sum(map(bool, products(store, shelf))),
-        stars=mean_stars(store, shelf),
-        lexicon=shelf.label(version) if version else None,
-        coverage=coverage(store, shelf) if version else None,
-        note=attempts[-1].reason if attempts and not version else None,
+    attempts, rated = lexicons.history(db, corpus), totals.ratings(selection)
+    return CorpusSummary(
+        corpus.category,
+        corpus.language,
+        reviews=rated.reviews,
+        products=sum(map(bool, totals.ratings_by_product(selection))),
+        stars=rated.stars,
+        lexicon=corpus.label(corpus.lexicon_version),
+        coverage=totals.coverage(selection),
+        note=attempts[-1].reason if attempts and not corpus.lexicon_version else None,
         subjects=[
             SummaryLine(
                 names[at], *tally, quotes.get((at, "positive")), quotes.get((at, "negative"))
             )
             for at, tally in counted.items()
-            if at in names
         ],
     )
+
+
+def _commonest_terms(selection: Selection) -> dict[str, Tally]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for *_, review in reviews.by_time(selection.db, selection.where()):
+        said = polarities_on((term_form(each.term), each) for each in review.mentions)
+        for term, polarity in said.items():
+            counts[term][polarity] += 1
+    commonest = sorted(counts, key=lambda term: (-counts[term].total(), term))[:_TERMS_SHOWN]
+    return {term: Tally(**counts[term]) for term in commonest}

@@ -2,18 +2,19 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
-from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from ...models.scores import Tally, Verdicts, shrunk_score
-from ..store.interface import Store, key
+from .. import times
+from ..ingest.verdicts import PRODUCT, WEEK
+from ..lexicons import aspects_of
+from . import totals
 from .aspects import AspectKey, Scored
-from .scope import Scope, aspect_names, find_aspect
-from .shelves import products, shelves
-from .verdicts import by_aspect, gathered
+from .selection import Selection
 
 SUPPORT_DAYS = 180
 _ASPECTS_SHOWN = 5
@@ -31,10 +32,13 @@ class Week(Scored):
 
 
 class Trend(Struct):
+    category: str
+    language: str
     aspect_id: str
     aspect: str
     weeks: list[Week]
     """Oldest first. A week in which nobody spoke of the aspect is left out."""
+    updating: bool
 
 
 class WeeklyRow(AspectKey):
@@ -49,44 +53,52 @@ class WeeklyRow(AspectKey):
     support_rate: float
 
 
-def trends(
-    store: Store, scope: Scope, aspects: Sequence[str] = (), *, weeks: int = 104
-) -> list[Trend]:
+def trends(selection: Selection, aspects: Sequence[str] = (), *, weeks: int = 104) -> list[Trend]:
     """The latest `weeks` points of these aspects (ids or names), or of the five most discussed."""
-    names = aspect_names(store, scope.shelf)
-    chosen = list(dict.fromkeys(find_aspect(names, aspect) for aspect in aspects)) or list(
-        islice(filter(names.__contains__, by_aspect(store, scope)), _ASPECTS_SHOWN)
-    )
-    category = by_aspect(store, Scope(scope.shelf))
-    return [
-        Trend(aspect, names[aspect], _scored(history, category.get(aspect, Verdicts()), weeks))
-        for aspect, history in histories(store, scope, chosen).items()
-    ]
+    if aspects:
+        chosen = [found.key for wanted in aspects for found in selection.find_aspects(wanted)]
+    else:
+        counted = {k: v for own in selection.each() for k, v in totals.verdicts(own).items()}
+        chosen = sorted(counted, key=lambda key: -sum(counted[key].tally))[:_ASPECTS_SHOWN]
+    found = {}
+    for own in selection.each():
+        corpus, stored = own.corpus, aspects_of(own.db, own.corpus).live
+        keys = [key for key in chosen if key in stored]
+        category = totals.verdicts(own.all_products(), keys)
+        for key, history in histories(own, keys).items():
+            names = corpus.category, corpus.language, stored[key].aspect_id, stored[key].name
+            scored = _scored(history, category.get(key, Verdicts()), weeks)
+            found[key] = Trend(*names, scored, corpus.updating)
+    return [found[key] for key in dict.fromkeys(chosen)]
 
 
-def all_weekly(store: Store, *, by_product: bool = True) -> Iterator[WeeklyRow]:
-    for shelf in sorted(shelves(store)):
-        names = aspect_names(store, shelf)
-        category = by_aspect(store, Scope(shelf))
-        for product in list(products(store, shelf)) if by_product else [None]:
-            scope = Scope(shelf, product)
-            discussed = [aspect for aspect in by_aspect(store, scope) if aspect in names]
-            for aspect, history in histories(store, scope, discussed).items():
-                subject = (*shelf, product or None, aspect, names[aspect])
-                for week in _scored(history, category.get(aspect, Verdicts()), len(history)):
+def all_weekly(selection: Selection, *, by_product: bool = True) -> Iterator[WeeklyRow]:
+    for own in selection.by_name():
+        corpus, stored = own.corpus, aspects_of(own.db, own.corpus).live
+        category = totals.verdicts(own.all_products())
+        if by_product:
+            parts = sorted(totals.grouped_verdicts(own, PRODUCT).items())
+        else:
+            parts = [("", totals.verdicts(own))]
+        for product, discussed in parts:
+            part = replace(own, products=(product,)) if by_product else own
+            for key, history in histories(part, list(discussed)).items():
+                names = corpus.category, corpus.language, product or None
+                subject = (*names, stored[key].aspect_id, stored[key].name)
+                for week in _scored(history, category[key], len(history)):
                     *scored, monday, mean, support = astuple(week)
                     yield WeeklyRow(*subject, monday, *scored, mean, support)  # type: ignore[call-arg]
 
 
-def histories(
-    store: Store, scope: Scope, aspects: Sequence[str]
-) -> dict[str, dict[date, Verdicts]]:
+def histories(selection: Selection, keys: Sequence[int]) -> dict[int, dict[date, Verdicts]]:
     """Each aspect's verdicts in each week, oldest first."""
-    counted = store.counts([key("weeks", *scope.parts, aspect) for aspect in aspects])
-    return {
-        aspect: {date.fromisoformat(week): own for week, own in sorted(gathered(fields).items())}
-        for aspect, fields in zip(aspects, counted, strict=True)
-    }
+    found: dict[int, dict[date, Verdicts]] = {key: {} for key in keys}
+    weekly = totals.grouped_verdicts(selection, WEEK, keys)
+    for week in sorted(weekly, key=int):
+        monday = times.monday_of(int(week))
+        for key, verdicts in weekly[week].items():
+            found[key][monday] = verdicts
+    return found
 
 
 def _scored(history: dict[date, Verdicts], category: Verdicts, latest: int) -> list[Week]:

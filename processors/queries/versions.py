@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from msgspec import Struct
+from sqlalchemy import Connection
 
-from ...models.errors import UserError
+from ...models.errors import NotFoundError, UserError
 from ...models.lexicon.diff import Diff, diff
 from ...models.lexicon.lexicon import Lexicon
-from .. import lexicons
-from ..events import Shelf
-from ..store.interface import Store
-from .shelves import NotFoundError, shelves
+from .. import corpora, lexicons
+from ..corpora import Corpus, folded
+from ..filters import Filter
+from .selection import Selection
 
 
 class VersionRow(Struct):
@@ -25,10 +26,10 @@ class VersionRow(Struct):
     reason: str
 
 
-def find_shelf(store: Store, category: str, language: str | None = None) -> Shelf:
-    """A shelf with a lexicon. Its language may go unsaid if the category has only one."""
-    known = list(lexicons.live_versions(store))
-    found = [each for each in known if each.category == category]
+def find_corpus(db: Connection, category: str, language: str | None = None) -> Corpus:
+    """A corpus with a lexicon. Its language may go unsaid if the category has only one."""
+    known = [corpus for corpus in corpora.by_key(db).values() if corpus.lexicon_version]
+    found = [each for each in known if folded(each.category) == folded(category)]
     found = [each for each in found if language in (None, each.language)]
     if len(found) > 1:
         languages = ", ".join(each.language for each in found)
@@ -40,36 +41,31 @@ def find_shelf(store: Store, category: str, language: str | None = None) -> Shel
     return found[0]
 
 
-def versions(store: Store, category: str | None = None) -> Iterator[VersionRow]:
-    live = lexicons.live_versions(store)
-    chosen = [
-        each for each in sorted({*live, *shelves(store)}) if category in (None, each.category)
-    ]
-    if category is not None and not chosen:
-        raise NotFoundError(f"There is no category {category!r}.")
-    for shelf in chosen:
-        for each in lexicons.history(store, shelf):
-            is_live = each.version == live.get(shelf, 0)
-            yield VersionRow(*shelf, each.version, is_live, each.at, each.cause, each.reason)
+def versions(db: Connection, category: str | None = None) -> Iterator[VersionRow]:
+    for own in Selection.of(db, Filter(category=category)).by_name():
+        corpus = own.corpus
+        for each in lexicons.history(db, corpus):
+            is_live = each.version == corpus.lexicon_version
+            about = each.version, is_live, each.at, each.cause, each.reason
+            yield VersionRow(corpus.category, corpus.language, *about)
 
 
 def lexicon_of(
-    store: Store, category: str, language: str | None = None, version: int | None = None
+    db: Connection, category: str, language: str | None = None, version: int | None = None
 ) -> Lexicon:
-    shelf = find_shelf(store, category, language)
-    number = lexicons.live_version(store, shelf) if version is None else version
-    return lexicons.version(store, shelf, number)
+    corpus = find_corpus(db, category, language)
+    return lexicons.version(db, corpus, corpus.lexicon_version if version is None else version)
 
 
 def difference(
-    store: Store, category: str, language: str | None, old: int | None, new: int | None
+    db: Connection, category: str, language: str | None, old: int | None, new: int | None
 ) -> Diff:
     """By default, what the live version changed. A first version is compared with nothing."""
-    newer = lexicon_of(store, category, language, new)
+    newer = lexicon_of(db, category, language, new)
     if old is None and newer.version == 1:
         return diff(
             Lexicon(category=category, language=newer.language, version=0, aspects=[]), newer
         )
     return diff(
-        lexicon_of(store, category, language, newer.version - 1 if old is None else old), newer
+        lexicon_of(db, category, language, newer.version - 1 if old is None else old), newer
     )

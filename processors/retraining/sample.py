@@ -4,66 +4,85 @@ import heapq
 import re
 from hashlib import blake2b
 from math import log
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
-from ..events import Review, Shelf
-from ..reviews import newest
-from ..store.interface import Store, key
+from sqlalchemy import Connection, select
 
+from ...models.discovery.corpus import Corpus as Texts
+from ...models.iterables import in_lists
+from .. import reviews
+from ..corpora import Corpus
+from ..database.bulk import among
+from ..database.schema import review_contents, stored_reviews
+from ..ingest.extract import decode_extraction
+
+T = TypeVar("T")
 SAMPLE_SIZE = 20_000
 _LOOK_BACK = 3 * SAMPLE_SIZE
 _HALF_LIFE = SAMPLE_SIZE // 2
 """In reviews: one that is this far behind the newest has half the weight."""
+_READ_AT_ONCE = 5000
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
+_content = review_contents.c
 
 
-class Draw(NamedTuple):
-    priority: float
-    digest: int
-    texts: tuple[str, ...]
-
-
-class Sample:
+class Sample(Generic[T]):
     """Keeps the reviews of highest priority, which a hash of their wording decides.
 
     So copies count once, and the same reviews give the same sample in any order.
     """
 
-    def __init__(self, size: int = SAMPLE_SIZE) -> None:
-        self._size = size
-        self._heap: list[Draw] = []
-        self._digests: set[int] = set()
+    def __init__(self) -> None:
+        self._heap: list[tuple[float, int]] = []
+        self._items: dict[int, T] = {}
 
     def __len__(self) -> int:
         return len(self._heap)
 
-    def offer(self, review: Review, weight: float = 1.0) -> None:
-        wording = _NOT_LETTERS.sub("", review.text or review.title or "").casefold()
+    def offer(self, text: str | None, item: T, weight: float = 1.0) -> None:
+        wording = _NOT_LETTERS.sub("", text or "").casefold()
         digest = int.from_bytes(blake2b(wording.encode(), digest_size=8).digest())
-        if wording and digest not in self._digests:
+        if wording and digest not in self._items:
             # Efraimidis and Spirakis's key for weighted sampling without replacement.
-            priority = log((digest + 1) / 2**64) / weight
-            texts = tuple(filter(None, (review.title, review.text)))
-            heapq.heappush(self._heap, Draw(priority, digest, texts))
-            self._digests.add(digest)
-            self.shrink(self._size)
+            heapq.heappush(self._heap, (log((digest + 1) / 2**64) / weight, digest))
+            self._items[digest] = item
+            if len(self._heap) > SAMPLE_SIZE:
+                del self._items[heapq.heappop(self._heap)[1]]
 
-    def offer_stored(self, store: Store, shelf: Shelf) -> None:
-        """Offer a shelf's latest reviews, favouring the newest."""
-        for age, review in enumerate(newest(store, key("shelf", *shelf), _LOOK_BACK)):
-            self.offer(review, 0.5 ** (age / _HALF_LIFE))
+    def items(self) -> list[T]:
+        return [self._items[digest] for _, digest in sorted(self._heap)]
 
-    def shrink(self, size: int) -> None:
-        self._size = min(size, self._size)
-        while len(self._heap) > self._size:
-            self._digests.remove(heapq.heappop(self._heap).digest)
-
-    def texts(self) -> list[str]:
-        return [text for draw in sorted(self._heap) for text in draw.texts]
-
-    def split(self) -> tuple[list[str], list[str]]:
-        """Texts to learn from, and a tenth to hold out. A review is always on the same side."""
-        sides: tuple[list[str], list[str]] = ([], [])
-        for draw in sorted(self._heap):
-            sides[draw.digest % 10 == 0].extend(draw.texts)
+    def split(self) -> tuple[list[T], list[T]]:
+        """Those to learn from, and a tenth to hold out. A review is always on the same side."""
+        sides: tuple[list[T], list[T]] = ([], [])
+        for _, digest in sorted(self._heap):
+            sides[digest % 10 == 0].append(self._items[digest])
         return sides
+
+
+def sample_stored(db: Connection, corpus: Corpus) -> Sample[int]:
+    """Draw reviews' keys: evenly for a first lexicon, and after that favouring the newest."""
+    is_first, sample = not corpus.lexicon_version, Sample[int]()
+    own = [stored_reviews.c.corpus_key == corpus.key]
+    places = reviews.places_by_time(db, own, None if is_first else _LOOK_BACK)
+    query = select(_content.review_key, _content.title, _content.text)
+    for some in in_lists(enumerate(key for *_, key in places), _READ_AT_ONCE):
+        rows = db.execute(query.where(among(db, _content.review_key, sorted(k for _, k in some))))
+        texts = {key: text or title for key, title, text in rows.all()}
+        for age, key in some:
+            sample.offer(texts[key], key, 1.0 if is_first else 0.5 ** (age / _HALF_LIFE))
+    return sample
+
+
+def stored_texts(db: Connection, corpus: Corpus, keys: list[int]) -> Texts:
+    """These reviews' titles and texts, with what the tagger found in them when they were stored."""
+    query = select(_content.review_key, _content.title, _content.text, _content.extraction)
+    query = query.where(among(db, _content.review_key, keys), _content.extraction.is_not(None))
+    rows = {row.review_key: row for row in db.execute(query)}
+    read = [
+        (getattr(rows[key], field), reading)
+        for key in keys
+        if key in rows
+        for field, reading in decode_extraction(rows[key].extraction).readings()
+    ]
+    return Texts([text for text, _ in read], [reading for _, reading in read], corpus.language)

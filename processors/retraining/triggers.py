@@ -1,14 +1,14 @@
-"""Decide when a shelf is due for retraining."""
+"""Decide when a corpus is due for retraining."""
 
 from datetime import datetime, timedelta
 
 from river.drift import ADWIN
+from sqlalchemy import Connection
 
 from .. import lexicons
-from ..events import Shelf
-from ..queries.shelves import counter
-from ..store.interface import Store
-from .retagging import stale_reviews
+from ..corpora import Corpus
+from ..queries import totals
+from ..queries.selection import Selection
 
 _FEWEST_NEW_REVIEWS = 30
 _MOST_MENTIONS_FED = 5_000
@@ -38,15 +38,14 @@ class CoverageWatch:
 
 
 class Triggers:
-    def __init__(self, store: Store, every: timedelta, after_reviews: int) -> None:
-        self._store = store
+    def __init__(self, every: timedelta, after_reviews: int) -> None:
         self._every = every
         self._after_reviews = after_reviews
-        self._watches: dict[Shelf, tuple[lexicons.Attempt, CoverageWatch]] = {}
+        self._watches: dict[int, tuple[lexicons.Attempt, CoverageWatch]] = {}
 
-    def cause(self, shelf: Shelf, reviews: int, now: datetime) -> str | None:
-        """Why the shelf, which holds this many reviews, should be retrained now."""
-        attempts = lexicons.history(self._store, shelf)
+    def cause(self, db: Connection, corpus: Corpus, reviews: int, now: datetime) -> str | None:
+        """Why the corpus, which holds this many reviews, should be retrained now."""
+        attempts = lexicons.history(db, corpus)
         if not attempts:
             return "first lexicon" if reviews >= _FEWEST_NEW_REVIEWS else None
         # An edit learns nothing from the reviews, so it does not put retraining off.
@@ -54,7 +53,7 @@ class Triggers:
         new = reviews - last.reviews
         if not any(attempt.version for attempt in attempts):
             return "first lexicon" if new > last.reviews / 4 else None
-        if self._coverage_fell(shelf, attempts[-1]) and new >= _FEWEST_NEW_REVIEWS:
+        if self._coverage_fell(db, corpus, attempts[-1]) and new >= _FEWEST_NEW_REVIEWS:
             return "coverage fell"
         if new >= self._after_reviews:
             return "new reviews"
@@ -65,14 +64,13 @@ class Triggers:
             return "reviews doubled"
         return None
 
-    def _coverage_fell(self, shelf: Shelf, last: lexicons.Attempt) -> bool:
-        tags = counter(self._store, "tags", *shelf)
-        placed, mentions = tags.get("placed", 0), tags.get("mentions", 0)
-        # Re-tagging moves the counts too, so watching starts when it has finished.
-        if not mentions or stale_reviews(self._store, shelf):
+    def _coverage_fell(self, db: Connection, corpus: Corpus, last: lexicons.Attempt) -> bool:
+        placed, mentions = totals.mention_counts(Selection(db, (corpus,)))
+        # Reassignment moves the counts too, so watching starts when it has finished.
+        if not mentions or corpus.updating:
             return False
-        if shelf not in self._watches or self._watches[shelf][0] != last:
-            self._watches[shelf] = last, CoverageWatch(placed, mentions)
-        watch = self._watches[shelf][1]
+        if corpus.key not in self._watches or self._watches[corpus.key][0] != last:
+            self._watches[corpus.key] = last, CoverageWatch(placed, mentions)
+        watch = self._watches[corpus.key][1]
         watch.look(placed, mentions)
         return watch.fell

@@ -1,0 +1,149 @@
+"""A corpus is one category's reviews in one language. Each has its own lexicon and totals."""
+
+import unicodedata
+from collections.abc import Iterable
+from secrets import token_hex
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple, replace
+from sqlalchemy import Connection, func, select
+
+from .database.bulk import upsert
+from .database.schema import corpora, review_totals, stored_reviews
+
+
+class Reassignment(Struct, frozen=True):
+    """The reviews whose tags still follow earlier versions: keys after one, up to another."""
+
+    after: int
+    until: int
+    lexicon_version: int
+    sentiment_version: int
+
+
+class Corpus(Struct, frozen=True, cache_hash=True):
+    """A corpus as one transaction saw it."""
+
+    key: int
+    category: str
+    language: str
+    model: str | None = None
+    """The label of the tagger that its reviews are read by, if the language has one."""
+    lexicon_version: int = 0
+    sentiment_version: int = 0
+    """Zero while there is no lexicon, or there are no weights."""
+    stamp: str = ""
+    """Changes whenever something is published for the corpus, so it serves as a key for caches."""
+    reassignment: Reassignment | None = None
+
+    def __str__(self) -> str:
+        return f"{self.category}/{self.language}"
+
+    @property
+    def updating(self) -> bool:
+        return self.reassignment is not None
+
+    def label(self, version: int) -> str | None:
+        return f"{self}@{version}" if version else None
+
+    def labels_of(self, review_key: int) -> tuple[str | None, str | None]:
+        """The lexicon and the weights that a stored review's tags follow."""
+        behind = self.reassignment
+        versions = behind if behind and behind.after < review_key <= behind.until else self
+        return self.label(versions.lexicon_version), self.label(versions.sentiment_version)
+
+
+def folded(category: str) -> str:
+    """The form in which two spellings of one category are equal.
+
+    >>> folded("Smart  Speakers") == folded("smart speakers")
+    True
+    """
+    return " ".join(unicodedata.normalize("NFKC", category).casefold().split())
+
+
+KEY = corpora.c.key
+_ALL = select(corpora).order_by(corpora.c.category, corpora.c.language)
+_SIZES = select(review_totals.c.corpus_key, review_totals.c.reviews).where(
+    review_totals.c.corpus_key.in_(select(corpora.c.key)), review_totals.c.grain == "corpus"
+)
+
+
+def by_key(db: Connection) -> dict[int, Corpus]:
+    """Every corpus, in order of name."""
+    return {row.key: _decoded(*row) for row in db.execute(_ALL)}
+
+
+def get(db: Connection, key: int) -> Corpus:
+    return _decoded(*db.execute(_ALL.where(corpora.c.key == key)).one())
+
+
+def sizes(db: Connection) -> dict[int, int]:
+    """The number of reviews in each corpus that has any, by its key."""
+    return dict(db.execute(_SIZES).all())
+
+
+def in_use(db: Connection) -> dict[Corpus, int]:
+    """The corpora that have reviews or a lexicon, with their numbers of reviews, fullest first."""
+    counted = sizes(db)
+    used = [c for c in by_key(db).values() if c.key in counted or c.lexicon_version]
+    used.sort(key=lambda corpus: -counted.get(corpus.key, 0))
+    return {corpus: counted.get(corpus.key, 0) for corpus in used}
+
+
+class Directory:
+    """Finds corpora by name, whatever the letter case, for the length of one transaction."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self.by_key = by_key(db)
+        self._named = {(folded(c.category), c.language): c for c in self.by_key.values()}
+
+    def find(self, category: str, language: str) -> Corpus | None:
+        return self._named.get((folded(category), language))
+
+    def find_or_add(self, category: str, language: str, model: str | None = None) -> Corpus:
+        """A category keeps the spelling that it first came in."""
+        corpus = self.find(category, language)
+        if corpus and (corpus.model or not model):
+            return corpus
+        if corpus:
+            corpus = publish(self._db, replace(corpus, model=model), reassign=True)
+        else:
+            name = folded(category)
+            spellings = (c.category for (known, _), c in self._named.items() if known == name)
+            key = max(self.by_key, default=0) + 1
+            corpus = publish(self._db, Corpus(key, next(spellings, category), language, model))
+        self.by_key[corpus.key] = self._named[folded(category), language] = corpus
+        return corpus
+
+
+def publish(db: Connection, corpus: Corpus, *, reassign: bool = False) -> Corpus:
+    """Make a corpus's versions live. To `reassign` is to mark its reviews as behind them."""
+    if reassign and corpus.key in sizes(db):
+        former = get(db, corpus.key)
+        versions = former.reassignment or former
+        last = db.execute(select(func.max(stored_reviews.c.key))).scalar_one()
+        behind = Reassignment(0, last, versions.lexicon_version, versions.sentiment_version)
+        corpus = replace(corpus, reassignment=behind)
+    corpus = replace(corpus, stamp=token_hex(8))
+    save(db, corpus)
+    return corpus
+
+
+def save(db: Connection, corpus: Corpus) -> None:
+    *columns, behind = astuple(corpus)
+    upsert(db, corpora, [(*columns, behind and msgspec.json.encode(behind).decode())])
+
+
+def updating_notice(chosen: Iterable[Corpus]) -> str | None:
+    """What to tell a reader whose figures mix two versions, if they do."""
+    if names := ", ".join(str(corpus) for corpus in chosen if corpus.updating):
+        return f"{names}: updating to a new version, so the figures are not final yet."
+    return None
+
+
+def _decoded(*columns: object) -> Corpus:
+    *plain, behind = columns
+    return Corpus(*plain, behind and msgspec.json.decode(behind, type=Reassignment))  # type: ignore[arg-type, call-arg, call-overload]

@@ -1,0 +1,68 @@
+"""Move many rows in one statement. A row is a tuple, in the order of its table's columns."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+from sqlalchemy import ARRAY, ColumnElement, Connection, Table, any_, column, func, literal, select
+
+Rows = Sequence[tuple[Any, ...]]
+
+
+def is_sqlite(db: Connection) -> bool:
+    return db.dialect.name == "sqlite"
+
+
+def among(db: Connection, tested: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
+    """SQL's IN, with the whole list as one parameter, so that it may be of any length."""
+    if is_sqlite(db):
+        listed = func.json_each(msgspec.json.encode(list(values)).decode())
+        return tested.in_(select(column("value")).select_from(listed))
+    return tested == any_(literal(list(values), ARRAY(tested.type)))
+
+
+def insert(db: Connection, table: Table, rows: Rows, columns: Sequence[str] = ()) -> None:
+    if not rows:
+        return
+    names = columns or table.c.keys()
+    target = f"{table.name} ({_listed(names)})"
+    if is_sqlite(db):
+        db.exec_driver_sql(f"INSERT INTO {target} VALUES ({_marks(names)})", list(rows))
+        return
+    driver: Any = db.connection.driver_connection
+    with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def upsert(db: Connection, table: Table, rows: Rows, *, add: bool = False) -> None:
+    """Insert rows that have distinct keys. A row that is there already is replaced, or added to."""
+    if not rows:
+        return
+    names, keys = table.c.keys(), [each.name for each in table.primary_key]
+    changes = ", ".join(
+        f'"{name}" = excluded."{name}"' + (f' + {table.name}."{name}"' if add else "")
+        for name in names
+        if name not in keys
+    )
+    action = f"UPDATE SET {changes}" if changes else "NOTHING"
+    values: Any
+    if is_sqlite(db):
+        source, values = f"VALUES ({_marks(names)})", list(rows)
+    else:
+        kinds = (each.type.compile(db.dialect).partition(" COLLATE")[0] for each in table.c)
+        source = f"SELECT * FROM unnest({', '.join(f'%b::{kind}[]' for kind in kinds)})"
+        values = tuple(map(list, zip(*rows, strict=True)))
+    db.exec_driver_sql(
+        f"INSERT INTO {table.name} ({_listed(names)}) {source} "
+        f"ON CONFLICT ({_listed(keys)}) DO {action}",
+        values,
+    )
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
+
+
+def _marks(names: Sequence[str]) -> str:
+    return ", ".join("?" * len(names))

@@ -1,0 +1,74 @@
+"""Kafka records that could not be used, kept whole for a while so that they can be mended."""
+
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from sqlalchemy import Connection, delete, select
+
+from . import outbox, times
+from .database.bulk import among, upsert
+from .database.schema import dead_letters
+from .events import Rejected
+
+_READ_AT_ONCE = 100
+_letter = dead_letters.c
+
+
+class DeadLetter(Rejected, kw_only=True):
+    """Its `source` is a topic and a partition, as in `reviews/3`."""
+
+    key: bytes | None = None
+    time: int = 0
+    """The record's timestamp, in milliseconds."""
+    received_at: int = 0
+    """Its place among its review's versions, which it keeps when it is replayed."""
+    origin: str | None = None
+    """The header that `send` gives a file's rows."""
+    is_feedback: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"{self.source}/{self.position}"
+
+    @property
+    def review_id(self) -> str:
+        """The review that its key may name."""
+        return (self.key or b"").decode(errors="replace")
+
+
+_decode = msgspec.json.Decoder(DeadLetter).decode
+
+
+def keep(db: Connection, letters: Iterable[DeadLetter]) -> None:
+    rows = {each.id: (each.id, times.now(), msgspec.json.encode(each)) for each in letters}
+    upsert(db, dead_letters, list(rows.values()))
+    _note(db, rows)
+
+
+def with_ids(db: Connection, ids: Iterable[str]) -> dict[str, DeadLetter]:
+    query = select(_letter.letter_id, _letter.letter).where(among(db, _letter.letter_id, ids))
+    return {letter_id: _decode(stored) for letter_id, stored in db.execute(query)}
+
+
+def all_letters(db: Connection) -> Iterator[DeadLetter]:
+    """In the order that they were kept."""
+    ids = list(db.scalars(select(_letter.letter_id).order_by(_letter.kept_at, _letter.letter_id)))
+    for start in range(0, len(ids), _READ_AT_ONCE):
+        some = ids[start : start + _READ_AT_ONCE]
+        yield from map(with_ids(db, some).__getitem__, some)
+
+
+def drop(db: Connection, ids: Iterable[str]) -> int:
+    found = list(db.scalars(select(_letter.letter_id).where(among(db, _letter.letter_id, ids))))
+    db.execute(delete(dead_letters).where(among(db, _letter.letter_id, found)))
+    _note(db, found)
+    return len(found)
+
+
+def kept_before(db: Connection, moment: int) -> list[str]:
+    return list(db.scalars(select(_letter.letter_id).where(_letter.kept_at < moment)))
+
+
+def _note(db: Connection, ids: Iterable[str]) -> None:
+    if notes := [outbox.Note(outbox.Kind.DEAD_LETTER, letter_id) for letter_id in ids]:
+        outbox.add(db, notes)

@@ -1,0 +1,153 @@
+"""Take each corpus's learner through its new corrections, and publish the weights that pass."""
+
+import logging
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+from sqlalchemy import Connection, select, update
+
+from ...models.sentiment.course import Course
+from ...models.sentiment.emotions import Cooccurrence
+from ...models.sentiment.weights import Adjuster
+from .. import corpora, corrections, reviews
+from ..corpora import Corpus
+from ..database.engine import Database
+from ..database.schema import learners, stored_reviews
+from ..ingest.published import Sentiment, live_sentiment
+
+log = logging.getLogger(__name__)
+_MOST_REVIEWS_COUNTED = 5000
+"""How many of the newest reviews the emotion dictionary is grown from in one pass."""
+_learner = learners.c
+
+
+class Progress(Struct):
+    through: int = 0
+    """It has learnt the corrections up to this number."""
+    course: Course = field(default_factory=Course)
+    void: bool = False
+    """The live weights were learnt from something that has been erased."""
+
+
+class Standing(Struct, frozen=True):
+    """How a corpus's learner is doing on corrections, each scored before it was learnt from."""
+
+    version: int
+    scored: int
+    accuracy: float
+    """Over the last thousand."""
+    drifts: int
+    withheld: bool
+    """Whether its newest weights are unpublished, having yet to prove better than the live ones."""
+
+
+class _Learnt(NamedTuple):
+    progress: Progress
+    cooccurrence: Cooccurrence
+    reviews_counted: int
+    sentiment: Sentiment | None
+    """What is to be published, if anything."""
+
+
+def learn(database: Database) -> None:
+    """One small read if nothing is due. Two processes may call it: each lesson counts once."""
+    due = select(_learner.corpus_key, _learner.changes, _learner.changes_learnt)
+    due = due.where(_learner.changes > _learner.changes_learnt)
+    while True:
+        with database.read() as db:
+            if (row := db.execute(due).first()) is None:
+                return
+            learnt = _study(db, corpora.get(db, row.corpus_key), row.changes)
+        with database.write() as db:
+            if db.execute(due.where(_learner.corpus_key == row.corpus_key)).first() == row:
+                _save(db, corpora.get(db, row.corpus_key), row.changes, learnt)
+
+
+def standings(db: Connection) -> dict[Corpus, Standing]:
+    """For each corpus that has had corrections."""
+    known = corpora.by_key(db)
+    return {
+        known[key]: Standing(
+            version=known[key].sentiment_version,
+            scored=course.scored,
+            accuracy=sum(course.recent) / len(course.recent),
+            drifts=course.drifts,
+            withheld=bool(course.trial),
+        )
+        for key, stored in db.execute(select(_learner.corpus_key, _learner.progress))
+        if (course := _progress(stored).course).scored
+    }
+
+
+def start_again(db: Connection, corpus: Corpus) -> None:
+    """Have the next pass replace all that was learnt, using only what is then stored.
+
+    The counts of words cannot tell whose words they hold, so they start again too.
+    """
+    void = msgspec.json.encode(Progress(void=True))
+    reset = update(learners).where(_learner.corpus_key == corpus.key)
+    db.execute(
+        reset.values(
+            changes=_learner.changes + 1, progress=void, cooccurrence=None, reviews_counted=0
+        )
+    )
+
+
+def _study(db: Connection, corpus: Corpus, changes: int) -> _Learnt:
+    row = db.execute(select(learners).where(_learner.corpus_key == corpus.key)).one()
+    progress, made = _progress(row.progress), corrections.of_corpus(db, corpus.key)
+    course, live = progress.course, live_sentiment(db, corpus)
+    next_version = live.version + 1
+    # A correction that has gone must leave no trace, so learning starts again without it.
+    remaining = sum(each.number <= progress.through for each in made)
+    if withdrawn := progress.void or remaining < course.scored:
+        course, live = Course(), Sentiment()
+    seen, size = _grown(db, corpus, row.cooccurrence, row.reviews_counted)
+    drifts, passed = course.drifts, False
+    if len(made) > course.scored:
+        lessons = [each.lesson for each in made]
+        passed = course.study(lessons, seen, Adjuster(live.weights, live.emotions))
+    if course.drifts > drifts:
+        log.info("%s: the share of corrections that the learner foresees has changed.", corpus)
+    sentiment = None
+    if passed:
+        sentiment = Sentiment(next_version, course.weights, seen.emotions())
+    elif withdrawn:
+        sentiment = Sentiment(next_version)
+    return _Learnt(Progress(changes, course), seen, size, sentiment)
+
+
+def _grown(
+    db: Connection, corpus: Corpus, stored: bytes | None, counted: int
+) -> tuple[Cooccurrence, int]:
+    """The counts of words, with those of the reviews that have arrived since the last pass."""
+    seen = msgspec.json.decode(stored or b"{}", type=Cooccurrence)
+    size = corpora.sizes(db).get(corpus.key, 0)
+    own = [stored_reviews.c.corpus_key == corpus.key]
+    arrived = reviews.by_time(db, own, min(size - counted, _MOST_REVIEWS_COUNTED))
+    seen.add(f"{each.text_of('title')}. {each.text_of('text')}" for *_, each in arrived)
+    return seen, size
+
+
+def _save(db: Connection, corpus: Corpus, changes: int, learnt: _Learnt) -> None:
+    own = update(learners).where(_learner.corpus_key == corpus.key)
+    db.execute(
+        own.values(
+            changes_learnt=changes,
+            reviews_counted=learnt.reviews_counted,
+            progress=msgspec.json.encode(learnt.progress),
+            cooccurrence=msgspec.json.encode(learnt.cooccurrence),
+        )
+    )
+    if sentiment := learnt.sentiment:
+        # Only the live weights are kept, so an erased user's words stay in no earlier ones.
+        db.execute(own.values(published=msgspec.json.encode(sentiment)))
+        version = sentiment.version if sentiment.weights else 0
+        if version != corpus.sentiment_version:
+            corpora.publish(db, replace(corpus, sentiment_version=version), reassign=True)
+
+
+def _progress(stored: bytes | None) -> Progress:
+    return msgspec.json.decode(stored or b"{}", type=Progress)

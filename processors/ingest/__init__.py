@@ -1,0 +1,1 @@
+"""The one way in, for files, HTTP and Kafka: admit, extract, assign and store."""

@@ -1,0 +1,108 @@
+"""File the tagger's findings under aspects, and weigh them. It never runs the network."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from msgspec.structs import asdict
+
+from ...models.lexicon.lexicon import Lexicon
+from ...models.lexicon.matcher import Matcher
+from ...models.sentiment.rating import overall_polarity, refined_rating
+from ...models.sentiment.weights import Adjuster
+from ...models.tagger.reading import Finding
+from ...models.tagger.taggers import Taggers
+from ..events import Mention, Review, TaggedReview, deletion_event
+from .extract import Extraction, extract
+
+
+@dataclass(frozen=True, slots=True)
+class Assigner:
+    """The frozen versions that shape one corpus's tags, each after its label."""
+
+    lexicon: str | None = None
+    matcher: Matcher | None = None
+    sentiment: str | None = None
+    adjuster: Adjuster | None = None
+
+    @classmethod
+    def of(cls, lexicon: Lexicon | None) -> Self:
+        return cls(lexicon.label, Matcher(lexicon)) if lexicon else cls()
+
+    def assign(
+        self, reviews: Sequence[Review], extractions: Sequence[Extraction]
+    ) -> list[TaggedReview]:
+        """The weights rescore the findings in place, so an extraction serves only once."""
+        if self.adjuster:
+            self.adjuster.adjust(
+                (reading, review.text_of(field))
+                for review, extraction in zip(reviews, extractions, strict=True)
+                for field, reading in extraction.readings()
+            )
+        return list(map(self._tagged, reviews, extractions))
+
+    def _tagged(self, review: Review, extraction: Extraction) -> TaggedReview:
+        if review.deleted:
+            return deletion_event(review.review_id, review.category, review.language or "und")
+        mentions = []
+        findings: list[Finding] = []
+        sentences, total_tone = 0, 0.0
+        for field, reading in extraction.readings():
+            text = review.text_of(field)
+            findings += reading.findings
+            sentences += len(reading.sentences)
+            total_tone += reading.score * len(reading.sentences)
+            for found in reading.findings:
+                place = self.matcher.place(found, text) if self.matcher else None
+                if place or not found.implicit:
+                    mentions.append(
+                        Mention(
+                            field,
+                            found.start,
+                            found.end,
+                            found.term,
+                            found.opinion,
+                            found.implicit,
+                            place.aspect_id if place else None,
+                            place.aspect if place else None,
+                            place.sub_aspect if place else None,
+                            found.polarity,
+                            found.score,
+                            found.confidence,
+                            found.sentence,
+                        )
+                    )
+        tone = total_tone / sentences if sentences else None
+        polarity = overall_polarity([found.polarity for found in findings], review.rating, tone)
+        if self.adjuster and tone is not None:
+            tone = self.adjuster.refine(tone, findings)
+        fields = asdict(review)
+        fields.update(
+            language=extraction.language,
+            lexicon=self.lexicon if extraction.model else None,
+            model=extraction.model,
+            sentiment=self.sentiment,
+            corrections=0,
+            polarity=polarity,
+            refined_rating=refined_rating(review.rating, tone),
+            mentions=mentions,
+        )
+        return TaggedReview(**fields)
+
+
+def tag(
+    taggers: Taggers, assigner_for: Callable[[str, str], Assigner], reviews: Sequence[Review]
+) -> list[TaggedReview]:
+    """Extract and assign, storing nothing. `assigner_for` takes a category and a language."""
+    extractions = extract(taggers, reviews)
+    members: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for at, review in enumerate(reviews):
+        members[review.category, extractions[at].language].append(at)
+    tagged: dict[int, TaggedReview] = {}
+    for names, own in members.items():
+        assigned = assigner_for(*names).assign(
+            [reviews[at] for at in own], [extractions[at] for at in own]
+        )
+        tagged.update(zip(own, assigned, strict=True))
+    return [tagged[at] for at in range(len(reviews))]

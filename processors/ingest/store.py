@@ -1,0 +1,232 @@
+"""Replace each admitted review's rows, its share of the totals and its notes in the outbox.
+
+All of it happens in the caller's transaction, so a consumer's position can be committed with it.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, delete, func, select
+
+from .. import corrections, outbox, times
+from ..alerts import detection, forgetting
+from ..corpora import Corpus, Directory
+from ..database import word_index
+from ..database.bulk import among, insert, upsert
+from ..database.schema import deletions, review_contents, review_tags, stored_reviews
+from ..events import Field, Review, TaggedReview, deletion_event
+from ..outbox import Kind, Note
+from ..reviews import Stored, encode_mentions
+from .admit import Admission, Status, Submission, Version, admit
+from .extract import Extracted, decode_extraction
+from .published import Assignable, assign_live
+from .verdicts import Counted, Recount
+
+EditedSpan = tuple[Field, int, int]
+"""Where a mention was, before an edit put other words there."""
+_MOST_EDITED_SPANS = 500
+_LAST_KEY = select(func.max(stored_reviews.c.key))
+
+
+class Ingested(NamedTuple):
+    admissions: list[Admission]
+    """What became of each submission."""
+    changed: list[TaggedReview]
+    """The reviews that are new, edited or deleted."""
+
+
+class Row(NamedTuple):
+    """Everything that is written for one review."""
+
+    stored: Stored
+    version: Version
+    extraction: bytes | None
+    tokens: str
+    edited_spans: Sequence[EditedSpan] = ()
+
+
+class _Winner(NamedTuple):
+    """The last admitted version of a review in a batch."""
+
+    version: Version
+    extracted: Extracted
+    live: bool
+    is_news: bool
+
+
+def ingest(
+    db: Connection, submissions: Sequence[Submission], extracted: Sequence[Extracted]
+) -> Ingested:
+    """Admit, assign and store a batch whose reviews have been through the tagger."""
+    admissions, earlier, were_deleted = admit(db, submissions)
+    winners: dict[str, _Winner] = {}
+    for submission, admission, found in zip(submissions, admissions, extracted, strict=True):
+        if admission.version:
+            review_id = submission.review.review_id
+            is_news = admission.status is not Status.UNCHANGED
+            is_news |= review_id in winners and winners[review_id].is_news
+            winners[review_id] = _Winner(
+                admission.version, found, not submission.from_file, is_news
+            )
+    earlier = {review_id: earlier[review_id] for review_id in winners if review_id in earlier}
+    kept = {review_id: each for review_id, each in winners.items() if not each.version.deleted}
+
+    rows = _assigned(db, kept, earlier)
+    recount = Recount(db)
+    _remove(db, list(earlier.values()), recount)
+    add_rows(db, rows, recount)
+    recount.write()
+    if restored := were_deleted & kept.keys():
+        db.execute(delete(deletions).where(among(db, deletions.c.review_id, restored)))
+    gone = [_delete(db, w.version, earlier.get(at)) for at, w in winners.items() if at not in kept]
+    forgetting.forget(db, [old for review_id, old in earlier.items() if review_id not in kept])
+
+    current = [row.stored for row in rows]
+    arrivals = []
+    for stored, (review_id, winner) in zip(current, kept.items(), strict=True):
+        # A review that is put back is no fresh complaint.
+        if review_id not in were_deleted:
+            arrivals.append(detection.Arrival(stored, earlier.get(review_id), winner.live))
+    detection.observe(db, arrivals)
+    changed = [r for r in (*(s.review for s in current), *gone) if winners[r.review_id].is_news]
+    outbox.add(db, _notes(changed, winners, [*earlier.values(), *current]))
+    return Ingested(admissions, changed)
+
+
+def add_rows(db: Connection, rows: Sequence[Row], recount: Recount) -> None:
+    """Write reviews that are not stored, or no longer are."""
+    reviews, contents, tags = [], [], []
+    for stored, version, extraction, _, edited_spans in rows:
+        key, corpus, sorted_at, review = stored
+        reviews.append(
+            (
+                *(key, review.review_id, corpus.key, review.product_id, review.user_id),
+                *(review.rating, review.region, version.created_at, sorted_at),
+                *(*version.revision, version.latest_update),
+            )
+        )
+        updated_at = review.updated_at and times.to_micros(review.updated_at)
+        contents.append(
+            (
+                *(key, review.product_name, updated_at, review.helpful_votes, review.model),
+                *(review.title, review.text, _json(review.extra), _json(review.spans)),
+                *(_json(edited_spans or None), extraction),
+            )
+        )
+        tags.append(tags_row(key, review))
+        recount.add(
+            Counted(
+                key, corpus, review.product_id, version.created_at, review.rating, review.mentions
+            )
+        )
+    insert(db, stored_reviews, reviews)
+    insert(db, review_contents, contents)
+    insert(db, review_tags, tags)
+    word_index.add(db, [(row.stored.key, row.tokens) for row in rows])
+
+
+def tags_row(key: int, review: TaggedReview) -> tuple[Any, ...]:
+    mentions = encode_mentions(review.mentions)
+    return key, review.polarity, review.refined_rating, review.corrections, mentions
+
+
+def mark_deleted(db: Connection, event: TaggedReview, version: Version) -> None:
+    about = event.review_id, event.category, event.language, version.created_at
+    upsert(db, deletions, [(*about, *version.revision, version.latest_update, version.by_file)])
+
+
+def edited_spans(db: Connection, review_keys: Sequence[int]) -> dict[int, list[EditedSpan]]:
+    content = review_contents.c
+    query = select(content.review_key, content.edited_spans).where(
+        among(db, content.review_key, review_keys), content.edited_spans.is_not(None)
+    )
+    rows = db.execute(query) if review_keys else ()
+    return {key: msgspec.json.decode(spans, type=list[EditedSpan]) for key, spans in rows}
+
+
+def derived_notes(corpus: Corpus, product_id: str | None, user_id: str | None) -> Iterator[Note]:
+    """What else changes when a review of this product, by this user, does."""
+    yield Note(Kind.CORPUS, str(corpus.key))
+    if product_id:
+        yield Note(Kind.PRODUCT, product_id)
+    if user_id:
+        yield Note(Kind.PROFILE, user_id)
+
+
+def _assigned(db: Connection, kept: dict[str, _Winner], earlier: dict[str, Stored]) -> list[Row]:
+    """An edited review keeps its key, and with that its corrections."""
+    directory, last_key = Directory(db), db.scalar(_LAST_KEY) or 0
+    found: dict[tuple[str, str, str | None], Corpus] = {}
+    entries = []
+    for review_id, winner in kept.items():
+        review, extraction = winner.version.review, decode_extraction(winner.extracted.extraction)
+        assert review
+        if (names := (review.category, extraction.language, extraction.model)) not in found:
+            found[names] = directory.find_or_add(*names)
+        key = earlier[review_id].key if review_id in earlier else (last_key := last_key + 1)
+        entries.append(Assignable(key, found[names], review, extraction))
+    old_keys = [stored.key for stored in earlier.values()]
+    tagged = assign_live(db, entries, corrections.of_reviews(db, old_keys))
+    spans, rows = edited_spans(db, old_keys), []
+    for (key, corpus, _, _), review, winner in zip(entries, tagged, kept.values(), strict=True):
+        review.category, version = corpus.category, winner.version
+        old = earlier.get(review.review_id)
+        sorted_at = version.created_at or (old.sorted_at if old else version.revision.received_at)
+        moved = _moved(old.review, review, spans.get(key, [])) if old else ()
+        rows.append(Row(Stored(key, corpus, sorted_at, review), version, *winner.extracted, moved))
+    return rows
+
+
+def _moved(old: TaggedReview, new: Review, before: list[EditedSpan]) -> list[EditedSpan]:
+    spans = [
+        (each.field, each.start, each.end)
+        for each in old.mentions
+        if new.text_of(each.field)[each.start : each.end] != each.term
+    ]
+    return list(dict.fromkeys(before + spans))[-_MOST_EDITED_SPANS:]
+
+
+def _remove(db: Connection, old: Sequence[Stored], recount: Recount) -> None:
+    if not old:
+        return
+    for key, corpus, _, review in old:
+        created_at = times.to_micros(review.created_at) if review.created_at else None
+        recount.remove(
+            Counted(key, corpus, review.product_id, created_at, review.rating, review.mentions)
+        )
+    by_key = {stored.key: stored.review for stored in old}
+    word_index.remove(db, by_key)
+    for key_column in (
+        stored_reviews.c.key,
+        review_contents.c.review_key,
+        review_tags.c.review_key,
+    ):
+        db.execute(delete(key_column.table).where(among(db, key_column, by_key)))
+
+
+def _delete(db: Connection, version: Version, old: Stored | None) -> TaggedReview:
+    """Leave a marker, and withdraw the review's corrections so that they are unlearnt."""
+    about = old.review if old else version.review
+    assert about
+    event = deletion_event(about.review_id, about.category, old.corpus.language if old else "und")
+    mark_deleted(db, event, version)
+    if old:
+        for correction in corrections.of_reviews(db, [old.key]).get(old.key, []):
+            corrections.withdraw(db, correction)
+    return event
+
+
+def _notes(
+    changed: list[TaggedReview], winners: dict[str, _Winner], touched: list[Stored]
+) -> Iterator[Note]:
+    for review in changed:
+        origin = "live" if winners[review.review_id].live else "history"
+        yield Note(Kind.REVIEW, review.review_id, origin)
+    for _, corpus, _, review in touched:
+        if winners[review.review_id].is_news:
+            yield from derived_notes(corpus, review.product_id, review.user_id)
+
+
+def _json(value: object) -> str | None:
+    return None if value is None else msgspec.json.encode(value).decode()

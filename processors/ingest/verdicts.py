@@ -1,0 +1,145 @@
+"""A review's verdicts, and their rollup: totals that are kept in step with every change."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+from sqlalchemy import Connection, Table, delete
+
+from ...models.tagger.reading import Polarity
+from .. import times
+from ..corpora import Corpus
+from ..database.bulk import among, insert, upsert
+from ..database.schema import review_totals, stored_verdicts, verdict_totals
+from ..events import Mention, TaggedReview
+from ..lexicons import aspects_of
+
+K = TypeVar("K")
+CORPUS, PRODUCT, WEEK = "corpus", "product", "week"
+"""The grains of the rollup. A member is "", a product's id ("" for none), or a week's number."""
+POLARITY_OF: dict[int, Polarity] = {1: "positive", 0: "neutral", -1: "negative"}
+SIGN_OF = {polarity: sign for sign, polarity in POLARITY_OF.items()}
+MICROSTARS = 1_000_000
+
+
+class Verdict(NamedTuple):
+    """What one review says of one subject. It counts once, however often it repeats itself."""
+
+    sign: int
+    """That of the summed scores of the mentions that take a side."""
+    score: int
+    """The mentions' mean score, in hundredths."""
+    mentions: int
+
+
+def verdicts_on(mentions: Iterable[tuple[K, Mention]]) -> dict[K, Verdict]:
+    sums: dict[K, tuple[float, float, int]] = {}
+    for subject, mention in mentions:
+        score = mention.score
+        lean = 0.0 if mention.polarity == "neutral" else score
+        if subject in sums:
+            balance, total, count = sums[subject]
+            sums[subject] = balance + lean, total + score, count + 1
+        else:
+            sums[subject] = lean, score, 1
+    return {
+        subject: Verdict((balance > 0) - (balance < 0), round(100 * total / count), count)
+        for subject, (balance, total, count) in sums.items()
+    }
+
+
+def polarities_on(mentions: Iterable[tuple[K, Mention]]) -> dict[K, Polarity]:
+    return {subject: POLARITY_OF[each.sign] for subject, each in verdicts_on(mentions).items()}
+
+
+def aspect_polarities(review: TaggedReview) -> dict[str, Polarity]:
+    return polarities_on([(each.aspect_id, each) for each in review.mentions if each.aspect_id])
+
+
+class Counted(NamedTuple):
+    """What the totals need to know of a review."""
+
+    key: int
+    corpus: Corpus
+    product_id: str | None
+    created_at: int | None
+    rating: float | None
+    mentions: Sequence[Mention]
+
+
+class Recount:
+    """Gathers reviews that leave or join the totals, and then writes the difference."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self._removed: list[int] = []
+        self._added: list[tuple[int, ...]] = []
+        self._verdicts: dict[tuple[int, str, str, int], list[int]] = defaultdict(lambda: [0] * 4)
+        self._reviews: dict[tuple[int, str, str], list[int]] = defaultdict(lambda: [0] * 5)
+
+    def remove(self, review: Counted) -> None:
+        self._removed.append(review.key)
+        self._count(review, -1)
+
+    def add(self, review: Counted) -> None:
+        key = review.key
+        self._added += [(key, aspect, *each) for aspect, each in self._count(review, 1).items()]
+
+    def write(self) -> None:
+        db = self._db
+        if self._removed:
+            gone = among(db, stored_verdicts.c.review_key, self._removed)
+            db.execute(delete(stored_verdicts).where(gone))
+        insert(db, stored_verdicts, self._added)
+        self._write_totals(verdict_totals, self._verdicts, ("positive", "neutral", "negative"))
+        self._write_totals(review_totals, self._reviews, ("reviews",))
+
+    def _count(self, review: Counted, step: int) -> dict[int, Verdict]:
+        aspects = aspects_of(self._db, review.corpus)
+        keys, subjects, explicit, unplaced = aspects.keys, [], 0, 0
+        for mention in review.mentions:
+            explicit += not mention.implicit
+            if aspect_id := mention.aspect_id:
+                subjects.append((keys[aspect_id, None], mention))
+                if mention.sub_aspect:
+                    subjects.append((keys[aspect_id, mention.sub_aspect], mention))
+            else:
+                unplaced += 1
+
+        corpus = review.corpus.key
+        groups = [(corpus, CORPUS, ""), (corpus, PRODUCT, review.product_id or "")]
+        for group in groups:
+            sums = self._reviews[group]
+            sums[0] += step
+            if review.rating is not None:
+                sums[1] += step
+                sums[2] += step * round(review.rating * MICROSTARS)
+            sums[3] += step * explicit
+            sums[4] += step * (explicit - unplaced)
+        if review.created_at:
+            groups.append((corpus, WEEK, str(times.week_of(review.created_at))))
+        verdicts = verdicts_on(subjects)
+        for key, (sign, score, _) in verdicts.items():
+            # Sub-aspects are shown only for a corpus as a whole.
+            for group in groups if aspects.by_key[key].sub_aspect is None else groups[:1]:
+                sums = self._verdicts[*group, key]
+                sums[1 - sign] += step
+                sums[3] += step * score
+        return verdicts
+
+    def _write_totals(
+        self, table: Table, changes: dict[K, list[int]], counts: Sequence[str]
+    ) -> None:
+        """Add the changes to a table, and drop the rows whose `counts` have all come to zero."""
+        rows = sorted((*group, *sums) for group, sums in changes.items() if any(sums))  # type: ignore[misc]
+        upsert(self._db, table, rows, add=True)
+        lowered = defaultdict(set)
+        first = len(table.primary_key)
+        for row in rows if self._removed else ():
+            if sum(row[first : first + len(counts)]) < 0:
+                lowered[row[:2]].add(row[2])
+        for (corpus_key, grain), members in lowered.items():
+            meant = table.c.corpus_key == corpus_key, table.c.grain == grain
+            empty = (table.c[name] == 0 for name in counts)
+            touched = among(self._db, table.c.member, members)
+            self._db.execute(delete(table).where(*meant, touched, *empty))

@@ -1,1 +1,0 @@
-"""Corrections, and the versions of sentiment that are learnt from them."""

@@ -1,1 +1,0 @@
-"""State: what a back end must offer, and the two that do."""

@@ -1,0 +1,37 @@
+"""Times as the database holds them: whole microseconds since 1970, and weeks numbered from then."""
+
+import time
+from datetime import UTC, date, datetime, timedelta
+
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+WEEK = 7 * DAY
+FIRST_MONDAY = -3 * DAY
+"""The first of January 1970 was a Thursday."""
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def to_micros(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
+
+
+def from_micros(micros: int) -> datetime:
+    return _EPOCH + micros * _MICROSECOND
+
+
+def week_of(micros: int) -> int:
+    return (micros - FIRST_MONDAY) // WEEK
+
+
+def monday_of(week: int) -> date:
+    """The first day of a numbered week, in UTC.
+
+    >>> str(monday_of(week_of(to_micros(datetime(2026, 3, 1, 23, 59, tzinfo=UTC)))))
+    '2026-02-23'
+    """
+    return from_micros(FIRST_MONDAY + week * WEEK).date()

@@ -1,0 +1,107 @@
+"""Keep the stored recommenders up with the reviews. They can always be fitted again."""
+
+import time
+from collections import Counter
+from itertools import chain
+from secrets import token_hex
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, delete, select
+
+from .. import corpora, reviews
+from ..database import properties
+from ..database.bulk import insert
+from ..database.engine import Database
+from ..database.schema import recommender
+from ..queries.selection import Selection
+
+FORMAT = 1
+CATALOGUE, BLEND, RCM = "catalogue", "blend", "rcm"
+_CHANGE_THAT_MATTERS = 0.02
+_SHARE_OF_TIME = 0.1
+
+
+class Stamp(Struct):
+    """Names a fit, and says how the database stood then."""
+
+    id: str = ""
+    format: int = 0
+    """Zero if there is no fit. One in any other format than ours is replaced."""
+    totals: dict[str, int] = {}
+    rest_until: float = 0
+
+
+def stamp_of(db: Connection) -> Stamp:
+    return msgspec.convert(properties.get(db, "recommender", {}), Stamp)
+
+
+def parts_of(db: Connection) -> dict[str, bytes]:
+    return dict(db.execute(select(recommender.c.part, recommender.c.value)).all())
+
+
+def refit(database: Database, *, at_once: bool = False) -> bool:
+    """Fit if there is no fit, or 2% of the reviews have come, gone or been reassigned since.
+
+    Unless `at_once`, a rest follows each fit, so that fitting cannot crowd out a busy stream.
+    """
+    while True:
+        with database.read() as db:
+            stamp, started, totals = stamp_of(db), time.time(), _totals(db)
+            if stamp.format == FORMAT:
+                resting = started < stamp.rest_until and not at_once
+                if resting or not _have_moved(Counter(stamp.totals), totals):
+                    return False
+            parts = _fit(Selection.of(db))
+        rest_until = started + (time.time() - started) / _SHARE_OF_TIME
+        with database.write() as db:
+            # Another stamp means another fit, or an erasure that this one has missed.
+            if stamp_of(db) == stamp:
+                _replace(db, Stamp(token_hex(8), FORMAT, totals, rest_until), parts)
+                return True
+
+
+def discard(db: Connection) -> None:
+    """The new stamp also makes a fit that is under way start again."""
+    _replace(db, Stamp(token_hex(8)), {})
+
+
+def _replace(db: Connection, stamp: Stamp, parts: dict[str, bytes]) -> None:
+    db.execute(delete(recommender))
+    insert(db, recommender, list(parts.items()))
+    properties.put(db, "recommender", stamp)
+
+
+def _totals(db: Connection) -> Counter[str]:
+    """Reviews by corpus and lexicon version."""
+    return Counter(
+        {
+            f"{corpus.key}@{corpus.lexicon_version}{'…' * corpus.updating}": size
+            for corpus, size in corpora.in_use(db).items()
+        }
+    )
+
+
+def _have_moved(then: Counter[str], now: Counter[str]) -> bool:
+    return ((then - now) + (now - then)).total() > _CHANGE_THAT_MATTERS * now.total()
+
+
+def _fit(selection: Selection) -> dict[str, bytes]:
+    # SciPy is slow to import, and most calls fit nothing.
+    from ...models.recommendation.blend import Blend
+    from ...models.recommendation.packing import pack
+    from ...models.recommendation.rcm import Rcm
+    from .catalogue import Catalogue
+
+    catalogue = Catalogue.of(selection)
+    if not catalogue.products:
+        return {}
+    stored = (
+        reviews.by_time(own.db, own.where(), newest_first=False) for own in selection.by_name()
+    )
+    history = catalogue.history(chain.from_iterable(stored), grow=True)
+    return {
+        CATALOGUE: msgspec.json.encode(catalogue),
+        BLEND: pack(Blend.fit(history)),
+        RCM: pack(Rcm.fit(history)),
+    }
