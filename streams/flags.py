@@ -12,6 +12,7 @@ class Option(NamedTuple):
     max: float | None = None
     flags: tuple[str, ...] = ()
     variable: str | None = None
+    """Another name for its variable, or "" for none."""
 
 
 class Argument(NamedTuple):

@@ -1,10 +1,11 @@
 """What `import aspectstream` offers: the main commands, as functions."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from functools import cache, lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..models.discovery.options import BuildOptions, Method
 from ..models.errors import UserError
@@ -12,19 +13,19 @@ from ..models.lexicon.lexicon import Lexicon
 from ..models.tagger.taggers import Taggers
 from ..processors.decoding import BadRecord, review_from
 from ..processors.events import Review, TaggedReview
-from ..processors.queries.aspects import AspectRow, all_aspects
-from ..processors.queries.reviews import all_reviews
-from ..processors.queries.summary import ShelfSummary, summarise
-from ..processors.tagging import Tagging
+from ..processors.filters import Filter
+from .files.frames import is_frame, read_records, rows_of
 from .files.options import ReadOptions
-from .jobs.batches import batched
-from .jobs.importing import Import
-from .jobs.parallel import tag_batches
-from .jobs.pipeline import Pipeline
-from .jobs.report import ImportReport
-from .jobs.stateless import fixed_tagging, lexicon_from, read_lexicon
+from .runtime.batches import batched
+from .runtime.pool import Pool
+from .runtime.stateless import FixedTagging, lexicon_from, read_lexicon
 from .settings import Settings
-from .state.backend import connect
+
+# The database's libraries are imported only by the functions that use one, so `tag` starts quickly.
+if TYPE_CHECKING:
+    from ..processors.queries.aspects import AspectRow
+    from ..processors.queries.summary import CorpusSummary
+    from .runtime.report import ImportReport
 
 __all__ = ["UserError", "aspects", "build_lexicon", "reviews", "run", "tag"]
 
@@ -36,8 +37,8 @@ _STATE = Settings().state
 class Result(NamedTuple):
     """Print it for the table that the command shows."""
 
-    report: ImportReport
-    categories: list[ShelfSummary]
+    report: "ImportReport"
+    categories: list["CorpusSummary"]
 
     def __str__(self) -> str:
         from .terminal.summary import summary_text
@@ -46,26 +47,39 @@ class Result(NamedTuple):
 
 
 def run(
-    *files: Location, state: Location = _STATE, method: Method = "default", **how: Any
+    *files: Location,
+    state: Location = _STATE,
+    database: str | None = None,
+    method: Method = "default",
+    **how: Any,
 ) -> Result:
     """Read files of reviews, learn their aspects and store them tagged.
 
     `how` takes the reading options: `category`, `column`, `catalogue`, `date_order` and so on.
     """
-    settings = Settings(state=Path(state))
-    with connect(settings, create=True) as backend:
-        job = Import(Pipeline(backend, settings), BuildOptions(method=method))
-        report = job.run(list(map(Path, files)), ReadOptions(**how))
+    from ..processors.queries.selection import Selection
+    from ..processors.queries.summary import summarise
+    from .runtime.importing import import_files
+    from .runtime.pipeline import open_pipeline
+
+    if not all(isinstance(file, str | PathLike) for file in files):
+        raise UserError("run takes the paths of files. Save the table as Parquet or CSV first.")
+    paths, reading = list(map(Path, files)), ReadOptions(**how)
+    with open_pipeline(Settings(Path(state), database), create=True) as pipeline:
+        report = import_files(pipeline, paths, reading, BuildOptions(method=method))
         report.raise_failure()
-        return Result(report, summarise(backend.store))
+        with pipeline.database.read() as db:
+            return Result(report, summarise(Selection.of(db)))
 
 
 def tag(reviews: Given, lexicon: Lexicon | Location | None = None) -> list[TaggedReview]:
-    """Tag texts, or dicts with a review's fields. Nothing is stored."""
+    """Tag texts, dicts with a review's fields, or a DataFrame's rows. Nothing is stored."""
     if isinstance(lexicon, str | PathLike):
         lexicon = read_lexicon(Path(lexicon))
     tagging = _tagging(lexicon.to_json() if lexicon else None)
-    return [each for batch in tag_batches(tagging, batched(_reviews(reviews))) for each in batch]
+    with closing(Pool(lambda: tagging)) as pool:
+        batches = pool.map(FixedTagging.tag, batched(_reviews(reviews)))
+        return [each for batch in batches for each in batch]
 
 
 def build_lexicon(reviews: Given, previous: Lexicon | None = None, **options: Any) -> Lexicon:
@@ -73,16 +87,31 @@ def build_lexicon(reviews: Given, previous: Lexicon | None = None, **options: An
     return lexicon_from(_reviews(reviews), _taggers(), BuildOptions(**options), previous)
 
 
-def reviews(state: Location = _STATE) -> Iterator[TaggedReview]:
-    """Every stored review, with its mentions."""
-    with connect(Settings(state=Path(state))) as backend:
-        yield from all_reviews(backend.store)
+def reviews(
+    state: Location = _STATE, *, database: str | None = None, **wanted: Any
+) -> Iterator[TaggedReview]:
+    """The stored reviews, with their mentions. Other keywords are the filter's."""
+    from ..processors.queries.reviews import all_reviews
+    from .runtime.state import selected
+
+    chosen = Filter.from_keywords(**wanted)
+
+    def stored() -> Iterator[TaggedReview]:
+        with selected(Settings(Path(state), database), chosen) as selection:
+            yield from all_reviews(selection)
+
+    return stored()
 
 
-def aspects(state: Location = _STATE) -> list[AspectRow]:
-    """Each product's aspects: counts of reviews, a score and its interval."""
-    with connect(Settings(state=Path(state))) as backend:
-        return list(all_aspects(backend.store))
+def aspects(
+    state: Location = _STATE, *, database: str | None = None, **wanted: Any
+) -> list["AspectRow"]:
+    """Each product's aspects: counts, a score and its interval. Other keywords are the filter's."""
+    from ..processors.queries.aspects import all_aspects
+    from .runtime.state import selected
+
+    with selected(Settings(Path(state), database), Filter.from_keywords(**wanted)) as selection:
+        return list(all_aspects(selection))
 
 
 @cache
@@ -91,12 +120,19 @@ def _taggers() -> Taggers:
 
 
 @lru_cache(maxsize=8)
-def _tagging(lexicon: bytes | None) -> Tagging:
-    return fixed_tagging(_taggers(), Lexicon.from_json(lexicon) if lexicon else None)
+def _tagging(lexicon: bytes | None) -> FixedTagging:
+    return FixedTagging(lexicon=lexicon)
 
 
 def _reviews(given: Given) -> Iterator[Review]:
+    if is_frame(given):
+        yield from read_records(rows_of(given), ReadOptions())
+        return
+    if isinstance(given, PathLike | bytes):
+        raise UserError("Give texts, dicts or a DataFrame. To read a file, use `run`.")
     for number, each in enumerate([given] if isinstance(given, str | Mapping) else given, 1):
+        if not isinstance(each, str | Mapping):
+            raise UserError(f"Review {number} is a {type(each).__name__}, not a text or a dict.")
         try:
             yield review_from({"text": each} if isinstance(each, str) else each, str(number))
         except BadRecord as error:

@@ -1,37 +1,49 @@
-"""Prometheus metrics. No label takes its values from reviews, bar the fullest shelves' names."""
+"""Prometheus metrics. No label takes its values from reviews, bar the fullest corpora's names."""
 
 import collections
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from prometheus_client import REGISTRY, Counter, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
+from sqlalchemy import Connection
 
-from ..processors import lexicons
-from ..processors.events import Shelf, TaggedReview
-from ..processors.queries.shelves import coverage, shelves
-from ..processors.store.interface import Store, StoreError
+from ..models.errors import UnavailableError
+from ..processors import corpora, outbox, times
+from ..processors.corpora import Corpus
+from ..processors.database.engine import Database
+from ..processors.feedback.learning import standings
+from ..processors.ingest.admit import Status
+from ..processors.ingest.store import Ingested
+from ..processors.queries import totals
+from ..processors.queries.selection import Selection
 
-MOST_SHELVES = 50
+MOST_CORPORA = 50
 
 RECORDS = Counter("aspectstream_records", "Records that a stage has finished with.", ["stage"])
 DEAD_LETTERS = Counter("aspectstream_dead_letters", "Records that could not be used.", ["stage"])
-RETRIES = Counter("aspectstream_retries", "Attempts that failed as Kafka or Redis was away.")
+RETRIES = Counter("aspectstream_retries", "Attempts that failed because a server was away.")
 LAG = Gauge("aspectstream_consumer_lag", "Records that no worker has finished with.", ["stage"])
-OUTBOX = Gauge("aspectstream_outbox_commits", "Commits to Redis that Kafka is yet to be told of.")
-LATENCY = Histogram(
+_LATENCY = Histogram(
     "aspectstream_latency_seconds",
     "From a review's arrival until it is counted.",
     buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600),
 )
 _REVIEWS = Counter("aspectstream_reviews", "New and edited reviews counted.", ["polarity"])
 _MENTIONS = Counter("aspectstream_mentions", "Their mentions.", ["polarity"])
+_IGNORED = {
+    Status.STALE: Counter("aspectstream_stale_records", "Ignored, as a later version is stored."),
+    Status.WITHHELD: Counter(
+        "aspectstream_withheld_records", "Ignored, as the review is deleted or its user erased."
+    ),
+}
 
-_BY_SHELF = {
-    "stored_reviews": "Reviews in the store.",
+_BY_CORPUS = {
+    "stored_reviews": "Reviews in the database.",
     "lexicon_version": "The live lexicon's version, or 0.",
     "lexicon_coverage": "The share of explicit mentions that have an aspect.",
+    "updating": "1 while the stored tags are being brought up to a new version.",
     "sentiment_version": "The live online weights' version, or 0.",
     "sentiment_scored": "Corrections scored before they were learnt from.",
     "sentiment_accuracy": "The share of the last thousand corrections that the learner foresaw.",
@@ -40,56 +52,65 @@ _BY_SHELF = {
 }
 
 
-def count(reviews: Sequence[TaggedReview]) -> None:
+def count(ingested: Ingested, arrivals: Iterable[int]) -> None:
+    """Count a batch that has just been committed, whose records arrived at these times."""
+    reviews = ingested.changed
     whole = collections.Counter(review.polarity for review in reviews if not review.deleted)
     parts = collections.Counter(each.polarity for review in reviews for each in review.mentions)
     for metric, counted in ((_REVIEWS, whole), (_MENTIONS, parts)):
         for polarity, number in counted.items():
             metric.labels(polarity).inc(number)
+    for admission in ingested.admissions:
+        if admission.status in _IGNORED:
+            _IGNORED[admission.status].inc()
+    now = times.now()
+    for arrived in arrivals:
+        _LATENCY.observe(max(0, now - arrived) / times.SECOND)
 
 
 class _Stored(Collector):
     """Read at each scrape, so every process reports the same."""
 
-    store: Store | None = None
+    database: Database | None = None
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        if self.store is None:
+        if self.database is None:
             return
         families = {
-            name: GaugeMetricFamily(f"aspectstream_{name}", meaning, labels=Shelf._fields)
-            for name, meaning in _BY_SHELF.items()
+            name: GaugeMetricFamily(f"aspectstream_{name}", said, labels=("category", "language"))
+            for name, said in _BY_CORPUS.items()
         }
+        usable = True
         try:
-            for name, shelf, value in _figures(self.store):
-                families[name].add_metric(shelf, value)
-            usable = True
-        except StoreError:
+            with self.database.read() as db:
+                for name, corpus, value in _figures(db):
+                    families[name].add_metric((corpus.category, corpus.language), value)
+                waiting = outbox.waiting(db)
+            said = "Changes that Kafka or Redis is yet to be told of."
+            yield GaugeMetricFamily("aspectstream_outbox_commits", said, waiting)
+        except UnavailableError:
             usable = False
-        yield GaugeMetricFamily("aspectstream_store_up", "1 if the store can be used.", usable)
+        yield GaugeMetricFamily("aspectstream_store_up", "1 if the database can be read.", usable)
         yield from families.values()
 
 
-def _figures(store: Store) -> Iterator[tuple[str, Shelf, float]]:
-    from ..processors.sentiment.learning import standings
-
-    versions, learners = lexicons.live_versions(store), standings(store)
-    sizes = shelves(store)
-    sizes |= {shelf: 0 for shelf in versions if shelf not in sizes}
-    for shelf, reviews in islice(sizes.items(), MOST_SHELVES):
-        yield "stored_reviews", shelf, reviews
-        yield "lexicon_version", shelf, versions.get(shelf, 0)
-        if (share := coverage(store, shelf)) is not None:
-            yield "lexicon_coverage", shelf, share
-        if standing := learners.get(shelf):
+def _figures(db: Connection) -> Iterator[tuple[str, Corpus, float]]:
+    learners = standings(db)
+    for corpus, reviews in islice(corpora.in_use(db).items(), MOST_CORPORA):
+        yield "stored_reviews", corpus, reviews
+        yield "lexicon_version", corpus, corpus.lexicon_version
+        yield "updating", corpus, corpus.updating
+        if (share := totals.coverage(Selection(db, (corpus,)))) is not None:
+            yield "lexicon_coverage", corpus, share
+        if standing := learners.get(corpus):
             for name in standing.__struct_fields__:
-                yield f"sentiment_{name}", shelf, getattr(standing, name)
+                yield f"sentiment_{name}", corpus, getattr(standing, name)
 
 
 _stored = _Stored()
 REGISTRY.register(_stored)
 
 
-def watch(store: Store) -> None:
-    """Report this store's figures too."""
-    _stored.store = store
+def watch(database: Database) -> None:
+    """Report this database's figures too."""
+    _stored.database = database

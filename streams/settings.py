@@ -19,21 +19,24 @@ Sasl = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    state: Annotated[Path, Option(metavar="DIR", help="The embedded state folder.")] = Path(
-        ".aspectstream"
-    )
+    state: Annotated[Path, Option(metavar="DIR", help="The state folder.")] = Path(".aspectstream")
+    database: Annotated[
+        str | None,
+        Option(metavar="URL", help="PostgreSQL, in place of the state folder's SQLite file."),
+    ] = field(default=None, repr=False)
     model: Models = None
+    keep_rejected_days: Annotated[
+        float, Option(min=0, max=36_500, help="How long dead letters and rejected rows are kept.")
+    ] = 30
     webhook: Annotated[
         str | None, Option(metavar="URL", help="Each alert on live reviews is posted here.")
     ] = field(default=None, repr=False)
     kafka: Annotated[
-        str | None, Option(metavar="HOSTS", help="A cluster's brokers: host:port,host:port.")
+        str | None, Option(metavar="HOSTS", help="Kafka's brokers: host:port,host:port.")
     ] = None
     redis: Annotated[
         str | None,
-        Option(
-            metavar="URL", help="A cluster's state: redis://:password@host:port/0 or rediss://."
-        ),
+        Option(metavar="URL", help="Serves profiles and products' tags: redis://… or rediss://…."),
     ] = field(default=None, repr=False)
     prefix: Annotated[
         str, Option(help="Goes before each topic and Redis key, so that shops can share servers.")
@@ -73,6 +76,10 @@ class Settings:
     kafka_extensions: Annotated[
         str | None, Option(metavar="K=V,K=V", help="For OAUTHBEARER: SASL extensions.")
     ] = field(default=None, repr=False)
+
+    @property
+    def rejects_folder(self) -> Path:
+        return self.state / "rejected"
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z0-9._-]{0,200}", self.prefix):

@@ -15,17 +15,17 @@ from . import (
     ingesting,
     insights,
     lexicon,
-    people,
     retraining,
     serving,
     training,
+    users,
 )
 from .commands import Group, commands
 
 app = Group(
     "aspectstream",
     "Learn what your customers praise and complain about.",
-    *commands(*ingesting.COMMANDS, *serving.COMMANDS, *insights.COMMANDS, *people.COMMANDS),
+    *commands(*ingesting.COMMANDS, *serving.COMMANDS, *insights.COMMANDS, *users.COMMANDS),
     *commands(*feedback.COMMANDS, *retraining.COMMANDS, *cluster.COMMANDS),
     Group("lexicon", "Build, publish and curate lexicons.", *commands(*lexicon.COMMANDS)),
     Group(
@@ -35,7 +35,7 @@ app = Group(
     ),
     Group(
         "dead",
-        "List, replay and drop a cluster's dead letters.",
+        "List, replay and drop dead letters.",
         *commands(*cluster.DEAD_LETTER_COMMANDS),
     ),
     Group(

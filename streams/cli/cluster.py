@@ -1,4 +1,4 @@
-"""The cluster's worker and producer, and the commands that look after a state."""
+"""The worker and the producer, and the commands that look after a state."""
 
 import logging
 import sys
@@ -22,8 +22,8 @@ def worker(
         float, Option(min=1, help="/healthz fails when there is lag and no progress for this long.")
     ] = 120,
 ) -> None:
-    """Tag a cluster's reviews and count them. Run as many workers as the load needs."""
-    from ..cluster.worker import run_worker
+    """Tag the reviews that arrive on Kafka, and store them. Run as many as the load needs."""
+    from ..worker.worker import run_worker
 
     run_worker(settings, monitoring, stall_seconds)
 
@@ -33,41 +33,49 @@ def send(
     settings: Settings,
     reading: ReadOptions,
 ) -> None:
-    """Produce files of reviews to a cluster, for its workers to tag."""
-    from ..cluster import sending
+    """Produce files of reviews to Kafka, for the workers to tag."""
+    from ..runtime import sending
 
     sending.send(files, settings, reading)
 
 
 def rebuild(settings: Settings) -> None:
-    """Empty a cluster's Redis and fill it again from Kafka. Workers wait meanwhile."""
-    from ...processors.queries.shelves import shelves
-    from ..cluster import rebuilding
-    from ..cluster.backend import Cluster
-    from ..terminal.progress import progress
+    """Fill Redis again from the database, now. A worker or a server does so by itself."""
+    from ..redis import ServingStore
+    from ..runtime.relay import relay
+    from ..runtime.state import connect
 
-    with closing(Cluster(settings)) as cluster:
-        with progress("Rebuilding") as report:
-            rebuilding.rebuild(cluster, report)
-        log.info("Redis holds %s reviews.", f"{sum(shelves(cluster.store).values()):,}")
+    if not settings.redis:
+        raise UserError("Name the Redis to fill with --redis URL.")
+    with connect(settings) as database, closing(ServingStore(database, settings)) as redis:
+        redis.refill()
+        relay(database, redis, wait=True)
+    log.info("Redis is in step with the database.")
 
 
 def migrate(settings: Settings) -> None:
-    """Copy the embedded state in --state onto the new cluster at --kafka and --redis."""
-    from ..cluster.backend import connected
-    from ..state import copying
-    from ..state.embedded import Embedded
+    """Move a state into a database: the state folder's, or that of a cluster in format 1."""
+    from ..runtime.backup import move_to_postgresql
+    from ..runtime.format_1.cluster import has_cluster_state, migrate_cluster
 
-    with closing(Embedded(settings, create=False)) as source, connected(settings) as cluster:
-        log.info("Copied %s reviews.", f"{copying.migrate(source.store, cluster):,}")
+    if has_cluster_state(settings):
+        reviews = migrate_cluster(settings)
+    elif settings.database:
+        reviews = move_to_postgresql(settings)
+    else:
+        raise UserError(
+            "There is nothing to migrate. Give --database URL to copy the state folder into "
+            "PostgreSQL, or the --kafka, --redis and --prefix of a cluster in format 1."
+        )
+    log.info("The database holds %s reviews.", f"{reviews:,}")
 
 
 def backup(
     folder: Annotated[Path, Argument(help="A new folder. Use it with --state, or `migrate` it.")],
     settings: Settings,
 ) -> None:
-    """Copy the state, embedded or a cluster's, while it is in use."""
-    from ..state.copying import back_up
+    """Copy the database, SQLite or PostgreSQL, to a state folder while it is in use."""
+    from ..runtime.backup import back_up
 
     back_up(settings, folder)
     log.info("The backup is in %s.", folder)
@@ -77,11 +85,12 @@ def list_(settings: Settings) -> None:
     """Print each dead letter as a line of JSON: its id, the reason, and the original."""
     import msgspec
 
-    from ..cluster.backend import connected
-    from ..cluster.dead_letters import Listed, dead_letters
+    from ...processors.dead_letters import all_letters
+    from ..runtime.state import connect
+    from ..worker.replaying import Listed
 
-    with connected(settings) as cluster:
-        for letter in dead_letters(cluster.store):
+    with connect(settings) as database, database.read() as db:
+        for letter in all_letters(db):
             sys.stdout.buffer.write(msgspec.json.encode(Listed.of(letter)) + b"\n")
 
 
@@ -91,16 +100,16 @@ def replay(
         Path | None, Argument(help="Lines of `dead list`, mended. Default: all, as they are.")
     ] = None,
 ) -> None:
-    """Send dead letters again. Any that still cannot be used comes back."""
-    from ..cluster import replaying
-    from ..cluster.backend import connected
+    """Process dead letters again. Any that still cannot be used is kept."""
+    from ..runtime.pipeline import open_pipeline
+    from ..worker import replaying
 
     mended = list(replaying.read_mended(file)) if file else None
-    with connected(settings) as cluster:
-        sent = replaying.replay(cluster, mended)
-    log.info("Sent %s dead letters again.", f"{sent:,}")
-    if mended and len(mended) > sent:
-        log.warning("%d were not sent: they are gone, or still unreadable.", len(mended) - sent)
+    with open_pipeline(settings) as pipeline:
+        replayed, kept = replaying.replay(pipeline, mended)
+    log.info("Replayed %s dead letters; %s are still unusable.", f"{replayed:,}", f"{kept:,}")
+    if mended and len(mended) > replayed:
+        log.warning("%d were not replayed, since they are gone.", len(mended) - replayed)
 
 
 def drop(
@@ -109,15 +118,15 @@ def drop(
     all_: Annotated[bool, Option(help="Drop every one.")] = False,
 ) -> None:
     """Give up on dead letters, and delete them."""
-    from ...processors.store.transaction import transact
-    from ..cluster.backend import connected
-    from ..cluster.dead_letters import dead_letters, forget
+    from ...processors import dead_letters
+    from ...processors.decoding.values import mend
+    from ..runtime.pipeline import open_pipeline
 
     if bool(ids) == all_:
         raise UserError("Name the dead letters to drop, or give --all.")
-    with connected(settings) as cluster:
-        chosen = ids or [letter.id for letter in dead_letters(cluster.store)]
-        dropped = transact(cluster.store, lambda transaction: forget(transaction, chosen))
+    with open_pipeline(settings) as pipeline, pipeline.database.write() as db:
+        chosen = map(mend, ids) if ids else (letter.id for letter in dead_letters.all_letters(db))
+        dropped = dead_letters.drop(db, list(chosen))
     log.info("Dropped %s dead letters.", f"{dropped:,}")
 
 

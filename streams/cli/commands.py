@@ -52,9 +52,8 @@ def _command(function: Callable[..., None], variables: bool) -> click.Command:
     kinds = {name: parameter.annotation for name, parameter in own.items()}
     groups = {name: kind for name, kind in kinds.items() if dataclasses.is_dataclass(kind)}
     declared = [(name, kinds[name], own[name].default) for name in own if name not in groups]
-    declared += [
-        (f.name, f.type, f.default) for g in groups.values() for f in dataclasses.fields(g)
-    ]
+    fields = (field for group in groups.values() for field in dataclasses.fields(group))
+    declared += [(field.name, _annotation_of(field), field.default) for field in fields]
 
     def call(**given: Any) -> None:
         values = {name: _as_annotated(value) for name, value in given.items()}
@@ -78,6 +77,13 @@ def _command(function: Callable[..., None], variables: bool) -> click.Command:
     )
 
 
+def _annotation_of(field: dataclasses.Field[Any]) -> Any:
+    """The filter's fields describe themselves in their metadata, and have no variables."""
+    if not field.metadata:
+        return field.type
+    return Annotated[field.type, Option(**field.metadata, variable="")]
+
+
 def _mark_in(annotation: Any) -> Option | Argument:
     return get_args(annotation)[1] if get_origin(annotation) is Annotated else Argument()
 
@@ -91,7 +97,7 @@ def _parameter(name: str, annotation: Any, default: Any, variables: bool) -> cli
         return click.Argument([name], nargs=-1 if many else 1, **about)
     word = name.rstrip("_")
     # `--all` is no setting: it must be typed.
-    if variables and word != "all":
+    if variables and word != "all" and mark.variable != "":
         about |= {"envvar": mark.variable or f"ASPECTSTREAM_{word.upper()}", "show_envvar": True}
     return click.Option(
         [*(mark.flags or ["--" + word.replace("_", "-")]), name],

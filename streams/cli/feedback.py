@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from ..flags import Argument, Option
 from ..settings import Settings
 
 log = logging.getLogger(__name__)
-_BATCH, _REFUSALS_SHOWN = 500, 10
+_BATCH, _REFUSALS_SHOWN = 200, 10
 
 
 def feedback(
@@ -21,35 +22,38 @@ def feedback(
     settings: Settings,
 ) -> None:
     """Correct the polarity of spans. Each review is fixed, and its category learns from it."""
-    from ...models.tagger.taggers import Taggers
-    from ...processors.sentiment.feedback import correct
-    from ...processors.sentiment.learning import learn, standings
+    from ...processors.feedback.correcting import correct
+    from ...processors.feedback.learning import learn, standings
     from ..files.labelled import numbered_lines
-    from ..state.backend import connect
+    from ..runtime.pipeline import open_pipeline
 
-    lines, taggers = numbered_lines(file), Taggers(settings.model or ())
-    read, refused = 0, []
-    with connect(settings) as backend:
-        before = standings(backend.store)
+    lines, read, refused = numbered_lines(file), 0, []
+    with open_pipeline(settings) as pipeline:
+        database, taggers = pipeline.database, pipeline.taggers
+        with database.read() as db:
+            before = {corpus.key: standing for corpus, standing in standings(db).items()}
         for batch in in_lists(lines, _BATCH):
             numbers, records = zip(*batch, strict=True)
-            refusals = correct(backend.store, backend.record, taggers, records)
+            with database.write() as db:
+                refusals = correct(db, taggers, records)
             refused += [f"{file}, line {numbers[at]}: {reason}" for at, reason in refusals]
             read += len(batch)
         if len(refused) == read:
             raise UserError(refused[0] if refused else f"{file} holds no corrections.")
-        learn(backend.store)
-        after = standings(backend.store)
+        learn(database)
+        pipeline.catch_up()
+        with database.read() as db:
+            after = standings(db)
 
     for refusal in refused[:_REFUSALS_SHOWN]:
         log.warning("%s", refusal)
     log.info("Corrections: %d applied, %d refused.", read - len(refused), len(refused))
-    for shelf, now in after.items():
-        if now != before.get(shelf):
+    for corpus, now in after.items():
+        if now != before.get(corpus.key):
             verdict = "are withheld until they prove better than the live ones"
             if not now.withheld:
                 verdict = f"are published as version {now.version}"
-            log.info("%s: the new weights %s.", shelf, verdict)
+            log.info("%s: the new weights %s.", corpus, verdict)
 
 
 def evaluate(
@@ -67,21 +71,24 @@ def evaluate(
 
     from ...models.tagger.taggers import Taggers
     from ...processors.events import DEFAULT_CATEGORY
-    from ...processors.published import LiveVersions
-    from ...processors.queries.scope import category_shelves
-    from ...processors.sentiment.evaluation import score
-    from ...processors.tagging import Published, Tagging
+    from ...processors.feedback.evaluation import score
+    from ...processors.filters import Filter
+    from ...processors.ingest.assign import tag
+    from ...processors.ingest.published import live_assigners
     from ..files.labelled import read_labelled
-    from ..state.backend import connect
+    from ..runtime.own_models import folders_of
+    from ..runtime.state import selected
+    from ..runtime.stateless import FixedTagging
     from ..terminal.scorecard import scorecard_text
 
-    labelled, taggers = read_labelled(file), Taggers(settings.model or ())
+    labelled = read_labelled(file)
     if category is None:
-        card = score(Tagging(taggers, lambda shelf: Published()), labelled, DEFAULT_CATEGORY)
+        card = score(FixedTagging(settings.model or ()).tag, labelled, DEFAULT_CATEGORY)
     else:
-        with connect(settings) as backend:
-            category_shelves(backend.store, category)
-            card = score(Tagging(taggers, LiveVersions(backend.store)), labelled, category)
+        with selected(settings, Filter(category=category)) as selection:
+            # Trying a model must not make the state remember it.
+            taggers = Taggers(folders_of(selection.db, settings.model or ()))
+            card = score(partial(tag, taggers, live_assigners(selection.db)), labelled, category)
     if json:
         sys.stdout.buffer.write(msgspec.json.encode(card) + b"\n")
     else:

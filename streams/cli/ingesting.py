@@ -2,6 +2,8 @@
 
 import logging
 import sys
+from contextlib import closing
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -28,18 +30,17 @@ def run(
 
     Running it again changes nothing, so after an interruption just run it again.
     """
-    from ..jobs.importing import Import
-    from ..jobs.pipeline import Pipeline
-    from ..state.backend import connect
+    from ..runtime.importing import import_files
+    from ..runtime.pipeline import open_pipeline
     from ..terminal.summary import print_summary
 
     options = learning.for_build()
     if serve:
         serving.check()
-    with connect(settings, create=True) as backend:
-        report = Import(Pipeline(backend, settings), options).run(files, reading)
+    with open_pipeline(settings, create=True) as pipeline:
+        report = import_files(pipeline, files, reading, options)
         log.info("%s", report)
-        print_summary(backend.store)
+        print_summary(pipeline.database)
     report.raise_failure()
     if serve:
         from ..web.server import running
@@ -57,26 +58,24 @@ def tag(
     model: Models = None,
 ) -> None:
     """Print one tagged review a line, in the order read. Nothing is stored."""
+    from ..runtime.batches import batched
+    from ..runtime.pool import Pool
+    from ..runtime.screening import piped_reviews, usable_reviews
+    from ..runtime.stateless import FixedTagging, read_lexicon
 
-    from ...models.tagger.taggers import Taggers
-    from ...processors.reviews import encode_lines
-    from ..jobs.batches import batched
-    from ..jobs.parallel import tag_to_lines
-    from ..jobs.screening import piped_reviews, usable_reviews
-    from ..jobs.stateless import fixed_tagging, read_lexicon
-
-    tagging = fixed_tagging(Taggers(model or ()), read_lexicon(lexicon) if lexicon else None)
-    stdin = sys.stdin.buffer
-    if file and str(file) != "-":
-        tagged = tag_to_lines(tagging, batched(usable_reviews([file], reading)))
-    elif stdin.seekable() and not stdin.isatty():
-        tagged = tag_to_lines(tagging, batched(chain.from_iterable(piped_reviews(stdin, reading))))
-    else:
-        # Reading ahead would hold back the answer to a writer who is waiting for it.
-        tagged = map(encode_lines, map(tagging.process, piped_reviews(stdin, reading)))
-    for lines in tagged:
-        sys.stdout.buffer.write(lines)
-        sys.stdout.buffer.flush()
+    given = read_lexicon(lexicon).to_json() if lexicon else None
+    stdin, to_lines = sys.stdin.buffer, FixedTagging.json_lines
+    with closing(Pool(partial(FixedTagging, model or (), given))) as pool:
+        if file and str(file) != "-":
+            tagged = pool.map(to_lines, batched(usable_reviews([file], reading)))
+        elif stdin.seekable() and not stdin.isatty():
+            tagged = pool.map(to_lines, batched(chain.from_iterable(piped_reviews(stdin, reading))))
+        else:
+            # Reading ahead would hold back the answer to a writer who is waiting for it.
+            tagged = map(pool.tool.json_lines, piped_reviews(stdin, reading))
+        for lines in tagged:
+            sys.stdout.buffer.write(lines)
+            sys.stdout.buffer.flush()
 
 
 COMMANDS = (run, tag)

@@ -2,30 +2,33 @@
 
 import logging
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 from ...models.discovery.options import DEFAULT_ENCODER
 from ...models.errors import UserError
+from ...processors.filters import Filter
+from ...processors.queries import DRIVERS_SAMPLE
 from ..flags import Argument, Option
 from ..settings import Settings
-from .exporting import Category, Output
+from .exporting import Output
 
 log = logging.getLogger(__name__)
 
 
 def drivers(
     settings: Settings,
+    wanted: Filter,
     sales: Annotated[
         Path | None, Option(metavar="FILE", help="With the columns product_id, week and sales.")
     ] = None,
     pooled: Annotated[
         bool, Option(help="Compare sales across products, not only over time.")
     ] = False,
-    category: Category = None,
     sample: Annotated[
         int, Option(min=100, help="How many of a category's latest reviews to fit stars on.")
-    ] = 100_000,
+    ] = DRIVERS_SAMPLE,
     output: Output = None,
 ) -> None:
     """Rank what to fix first, by what each aspect is worth in stars or in sales.
@@ -34,20 +37,16 @@ def drivers(
     """
     from ...processors.queries.drivers import ASSOCIATION, Driver, star_drivers
     from ...processors.queries.sales import sales_drivers
-    from ...processors.queries.scope import Scope, category_shelves
     from ..files.sales import read_sales
     from ..files.writing import write_rows
-    from ..state.backend import connect
+    from ..runtime.state import selected
     from ..terminal.drivers_table import print_drivers
 
     sold = read_sales(sales) if sales else None
-    with connect(settings) as backend:
-        store = backend.store
+    with selected(settings, wanted) as selection:
         fits = [
-            sales_drivers(store, shelf, sold, pooled=pooled)
-            if sold
-            else star_drivers(store, Scope(shelf), sample=sample)
-            for shelf in category_shelves(store, category)
+            sales_drivers(own, sold, pooled=pooled) if sold else star_drivers(own, sample=sample)
+            for own in selection.by_name()
         ]
     for fit in fits:
         if not fit.drivers:
@@ -61,12 +60,12 @@ def drivers(
 
 def highlights(
     settings: Settings,
+    wanted: Filter,
     products: Annotated[list[str] | None, Argument(help="Their ids.")] = None,
     all_: Annotated[bool, Option(help="Every product.")] = False,
     top: Annotated[int, Option(min=1, max=50, help="Reviews for each product.")] = 5,
     words: Annotated[int | None, Option(min=1, help="The most words between them.")] = None,
     user: Annotated[str | None, Option(help="Weight opinions by this user's priorities.")] = None,
-    language: Annotated[str | None, Option(help="Default: each product's commonest.")] = None,
     method: Annotated[
         Literal["default", "clusters", "clusters-doc2vec"],
         Option(
@@ -81,13 +80,15 @@ def highlights(
     from ...models.insights.highlights import Embed
     from ...processors.queries.briefs import Brief, briefs
     from ..files.writing import write_rows
-    from ..state.backend import connect
+    from ..runtime.state import selected
 
-    if bool(products) == all_:
+    if products:
+        wanted = replace(wanted, product=[*products, *(wanted.product or ())])
+    if bool(wanted.product) == all_:
         raise UserError("Name some products, or pass --all.")
     if user and method != "default":
         raise UserError("Clusters have no aspects to weight. Leave out --user or --method.")
-    with connect(settings) as backend:
+    with selected(settings, wanted) as selection:
         embed: Embed | None = None
         if method == "clusters":
             from ...models.discovery.encoder import load_encoder
@@ -97,9 +98,7 @@ def highlights(
             from ...models.insights.clusters import doc2vec
 
             embed = doc2vec
-        rows = briefs(
-            backend.store, products, language, top=top, words=words, user_id=user, embed=embed
-        )
+        rows = briefs(selection, top=top, words=words, user_id=user, embed=embed)
         write_rows(rows, Brief, output)
 
 

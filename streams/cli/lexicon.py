@@ -4,18 +4,20 @@ import logging
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
 from ...models.errors import UserError
 from ...models.lexicon import edits
 from ...models.lexicon.lexicon import Lexicon
-from ...processors.store.interface import Store
 from ..files.options import ReadOptions
 from ..flags import Argument, Option
 from ..learning_options import LearningOptions
 from ..settings import Models, Settings
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
 
 log = logging.getLogger(__name__)
 Category = Annotated[str, Argument(help="The category whose lexicon is meant.")]
@@ -39,8 +41,8 @@ def build(
 ) -> None:
     """Learn one category's lexicon from files, and write it as JSON. Nothing is stored."""
     from ...models.tagger.taggers import Taggers
-    from ..jobs.screening import usable_reviews
-    from ..jobs.stateless import lexicon_from, read_lexicon
+    from ..runtime.screening import usable_reviews
+    from ..runtime.stateless import lexicon_from, read_lexicon
     from ..terminal.progress import progress
 
     if output and not output.parent.is_dir():
@@ -63,10 +65,10 @@ def build(
 def publish(file: Annotated[Path, Argument(help="A lexicon.")], settings: Settings) -> None:
     """Make a lexicon file the live version for the category that it names."""
     from ...processors import curation
-    from ..jobs.stateless import read_lexicon
+    from ..runtime.stateless import read_lexicon
 
     lexicon = read_lexicon(file)
-    _change(settings, lambda store: curation.load(store, lexicon), create=True)
+    _change(settings, lambda db: curation.load(db, lexicon), create=True)
 
 
 def list_(
@@ -75,10 +77,10 @@ def list_(
     """List every version, and every retraining that published nothing, with the reason."""
     from ...processors.queries.versions import VersionRow, versions
     from ..files.writing import write_rows
-    from ..state.backend import connect
+    from ..runtime.state import connect
 
-    with connect(settings) as backend:
-        write_rows(versions(backend.store, category), VersionRow, None)
+    with connect(settings) as database, database.read() as db:
+        write_rows(versions(db, category), VersionRow, None)
 
 
 def show(
@@ -89,10 +91,10 @@ def show(
 ) -> None:
     """Print a lexicon as JSON."""
     from ...processors.queries.versions import lexicon_of
-    from ..state.backend import connect
+    from ..runtime.state import connect
 
-    with connect(settings) as backend:
-        sys.stdout.buffer.write(lexicon_of(backend.store, category, language, version).to_json())
+    with connect(settings) as database, database.read() as db:
+        sys.stdout.buffer.write(lexicon_of(db, category, language, version).to_json())
 
 
 def diff(
@@ -104,10 +106,10 @@ def diff(
 ) -> None:
     """Print what changed between two versions."""
     from ...processors.queries.versions import difference
-    from ..state.backend import connect
+    from ..runtime.state import connect
 
-    with connect(settings) as backend:
-        changes = difference(backend.store, category, language, old, new)
+    with connect(settings) as database, database.read() as db:
+        changes = difference(db, category, language, old, new)
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(changes), indent=1) + b"\n")
 
 
@@ -119,11 +121,9 @@ def rollback(
 ) -> None:
     """Make an earlier version live again, under a new number."""
     from ...processors.curation import roll_back
-    from ...processors.queries.versions import find_shelf
+    from ...processors.queries.versions import find_corpus
 
-    _change(
-        settings, lambda store: roll_back(store, find_shelf(store, category, language), version)
-    )
+    _change(settings, lambda db: roll_back(db, find_corpus(db, category, language), version))
 
 
 def rename(
@@ -156,22 +156,21 @@ def remove_term(
 
 def _edit(settings: Settings, category: str, language: str | None, change: edits.Edit) -> None:
     from ...processors.curation import edit
-    from ...processors.queries.versions import find_shelf
+    from ...processors.queries.versions import find_corpus
 
-    _change(settings, lambda store: edit(store, find_shelf(store, category, language), change))
+    _change(settings, lambda db: edit(db, find_corpus(db, category, language), change))
 
 
 def _change(
-    settings: Settings, publish: Callable[[Store], Lexicon], *, create: bool = False
+    settings: Settings, publish: Callable[["Connection"], Lexicon], *, create: bool = False
 ) -> None:
-    from ...processors.events import Shelf
-    from ..jobs.pipeline import Pipeline
-    from ..state.backend import connect
+    from ..runtime.pipeline import open_pipeline
 
-    with connect(settings, create=create) as backend:
-        lexicon = publish(backend.store)
+    with open_pipeline(settings, create=create) as pipeline:
+        with pipeline.database.write() as db:
+            lexicon = publish(db)
         log.info("Published %s.", lexicon.label)
-        Pipeline(backend, settings).retag(Shelf(lexicon.category, lexicon.language))
+        pipeline.catch_up()
 
 
 COMMANDS = (build, publish, list_, show, diff, rollback, rename, merge, add_term, remove_term)

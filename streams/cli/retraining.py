@@ -2,12 +2,13 @@
 
 import logging
 import os
+from typing import Annotated
 
 from ...models.errors import UserError
+from ..flags import Option
 from ..learning_options import LearningOptions, Schedule
 from ..monitoring import Monitoring, monitored
 from ..settings import Settings
-from .exporting import Category
 
 log = logging.getLogger(__name__)
 
@@ -15,53 +16,60 @@ log = logging.getLogger(__name__)
 def retrain(
     settings: Settings,
     learning: LearningOptions,
-    category: Category = None,
+    category: Annotated[str | None, Option(help="Default: every category.")] = None,
 ) -> None:
     """Retrain now. A lexicon is published unless it does worse than the live one."""
-    from ...processors.queries.scope import category_shelves
-    from ...processors.retraining.learning import LexiconLearner
-    from ..jobs.pipeline import Pipeline
-    from ..state.backend import connect
+    from ...processors.filters import Filter
+    from ...processors.queries.selection import Selection
+    from ...processors.retraining import learning as lexicon_learning
+    from ..runtime.pipeline import open_pipeline
     from ..terminal.progress import progress
 
-    with connect(settings) as backend:
-        pipeline = Pipeline(backend, settings)
-        learner = LexiconLearner(pipeline.taggers, learning.for_build())
-        if not (chosen := category_shelves(backend.store, category)):
+    options = learning.for_build()
+    with open_pipeline(settings) as pipeline:
+        database = pipeline.database
+        pipeline.follow_taggers()
+        pipeline.reassign()
+        with database.read() as db:
+            chosen = Selection.of(db, Filter(category=category)).corpora
+        if not chosen:
             raise UserError(
                 "There are no reviews to learn from. Run `aspectstream run FILE` first."
             )
-        for shelf in chosen:
-            if pipeline.taggers.get(shelf.language):
-                with progress(f"Retraining {shelf.category}", measured=False):
-                    outcome = learner.retrain(backend.store, shelf, "asked for")
+        for corpus in chosen:
+            if corpus.model:
+                with progress(f"Retraining {corpus.category}", measured=False):
+                    outcome = lexicon_learning.retrain(database, corpus.key, options, "asked for")
                 log.info("%s", outcome)
-        pipeline.retag_all()
+        pipeline.catch_up()
 
 
 def retrainer(
     settings: Settings, learning: LearningOptions, schedule: Schedule, monitoring: Monitoring
 ) -> None:
-    """Run the agent: it retrains, re-tags, learns from corrections and calls the webhook."""
+    """Run the agent: it retrains, reassigns, learns from corrections and calls the webhook."""
     import signal
     from threading import Event
 
     from .. import metrics
-    from ..jobs.agent import Agent
-    from ..jobs.pipeline import Pipeline
-    from ..jobs.webhook import check_url
-    from ..state.backend import connect
+    from ..runtime.agent import Agent
+    from ..runtime.pipeline import open_pipeline
+    from ..runtime.webhook import check_url
 
     options, stop = learning.for_build(), Event()
     if settings.webhook:
         check_url(settings.webhook)
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, lambda *_: stop.set())
-    with connect(settings) as backend, monitored(monitoring, ready=backend.check):
-        metrics.watch(backend.store)
+    with (
+        open_pipeline(settings, create=True) as pipeline,
+        monitored(monitoring, ready=pipeline.database.check),
+    ):
+        metrics.watch(pipeline.database)
+        pipeline.relays.keep_relaying()
         log.info("The retrainer is running.")
-        Agent(Pipeline(backend, settings), options, schedule).run(stop)
-        # A build cannot be interrupted, and the store is safe from a sudden end.
+        Agent(pipeline, options, schedule).run(stop)
+        # A build cannot be interrupted, and the database is safe from a sudden end.
         os._exit(0)
 
 

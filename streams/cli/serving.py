@@ -51,7 +51,7 @@ def demo(
 def serve(
     settings: Settings, serving: Serving, learning: LearningOptions, schedule: Schedule
 ) -> None:
-    """Serve the HTTP API and the dashboard. Embedded, it also retrains in the background."""
+    """Serve the HTTP API and the dashboard. Without --kafka, it also retrains in the background."""
     serving.check()
 
     from ..web.server import running

@@ -83,8 +83,8 @@ def label(
     from ...models.training.teacher import Teacher, label_texts
     from ..files.options import ReadOptions
     from ..files.writing import replacing
-    from ..jobs.batches import batched
-    from ..jobs.screening import usable_reviews
+    from ..runtime.batches import batched
+    from ..runtime.screening import usable_reviews
     from ..terminal.progress import progress
 
     language, models = _code(language), [Teacher.load(folder) for folder in teachers]

@@ -8,11 +8,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ...models.errors import UserError
-from ...processors import lexicons
 from ...processors.decoding import decode_review
 from ...processors.queries.reviews import all_reviews
+from ...processors.queries.selection import Selection
+from ..runtime.state import connect
 from ..settings import Settings
-from ..state.backend import connect
 from .sample import lines
 
 OWN_FOLDER = Settings().state / "demo"
@@ -42,10 +42,11 @@ def _refuse_real_state(settings: Settings) -> None:
     invented = [decode_review(line, "") for line in lines()]
     texts = {(review.review_id, review.text) for review in invented}
     categories = {review.category for review in invented}
-    with connect(settings, create=True) as backend:
-        stored = ((review.review_id, review.text) for review in all_reviews(backend.store))
-        shelves = lexicons.live_versions(backend.store)
-        if any(each not in texts for each in stored) or {s.category for s in shelves} - categories:
+    with connect(settings, create=True) as database, database.read() as db:
+        everything = Selection.of(db)
+        stored = ((review.review_id, review.text) for review in all_reviews(everything))
+        others = {corpus.category for corpus in everything.corpora} - categories
+        if others or any(each not in texts for each in stored):
             raise UserError(
                 f"{settings.state} holds reviews or lexicons of your own, and the demo's are "
                 "invented. Name an empty folder with --state, or none."

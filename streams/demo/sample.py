@@ -7,12 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...models.discovery.options import BuildOptions
-from ...processors.store.interface import StoreError
+from ...models.errors import UnavailableError
 from ..files.options import ReadOptions
-from ..jobs.importing import Import
-from ..jobs.pipeline import Pipeline
+from ..runtime.importing import import_files
+from ..runtime.pipeline import open_pipeline
 from ..settings import Settings
-from ..state.backend import connect
 from ..terminal.summary import print_summary
 
 _HELD_BACK = 80
@@ -33,16 +32,16 @@ def history_and_newest() -> tuple[list[bytes], list[bytes]]:
 
 def import_history(settings: Settings, options: BuildOptions, history: Sequence[bytes]) -> None:
     """Do as `run` does, and print the alerts too."""
-    with TemporaryDirectory() as folder, connect(settings, create=True) as backend:
+    with TemporaryDirectory() as folder, open_pipeline(settings, create=True) as pipeline:
         file = Path(folder, "invented-reviews.jsonl")
         file.write_bytes(b"".join(history))
-        report = Import(Pipeline(backend, settings), options).run([file], ReadOptions())
-        print_summary(backend.store)
+        report = import_files(pipeline, [file], ReadOptions(), options)
+        print_summary(pipeline.database)
     report.raise_failure()
 
 
 def trickle(newest: Sequence[bytes], post: Callable[[bytes], object]) -> None:
-    with suppress(StoreError):  # The server has been stopped.
+    with suppress(UnavailableError):  # The server has been stopped.
         for line in newest:
             time.sleep(_SECONDS_APART)
             post(line)

@@ -10,8 +10,8 @@ from contextlib import suppress
 from ...processors.decoding import BadRecord
 from ...processors.decoding.extra import is_personal
 from ...processors.decoding.limits import MAX_RECORD_BYTES
+from ...processors.decoding.pseudonyms import EMAIL, is_handle, pseudonym
 from ...processors.decoding.values import user
-from ...processors.people.pseudonyms import EMAIL, is_handle, pseudonym
 from .names import field_of, is_of_accounts, may_hold_names, meanings
 from .spreadsheets import restored
 

@@ -9,9 +9,9 @@ from ...models.errors import UserError
 from ...processors.decoding import BadRecord
 from ...processors.decoding.dates import DateOrder, day_from, numbers_in
 from ...processors.decoding.limits import brief
+from ...processors.decoding.pseudonyms import EMAIL, is_handle
 from ...processors.decoding.ratings import STARS, written_rating
 from ...processors.decoding.values import user
-from ...processors.people.pseudonyms import EMAIL, is_handle
 from .identity import Occurrences, digest
 from .names import is_of_accounts
 

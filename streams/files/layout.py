@@ -6,10 +6,10 @@ from typing import Any
 
 from ...processors.decoding import BadRecord, parse_object, review_from
 from ...processors.decoding.dates import DateOrder, moment
+from ...processors.decoding.pseudonyms import pseudonym
 from ...processors.decoding.ratings import STARS, stars, written_rating
 from ...processors.decoding.values import identifier, mend, prose, user
 from ...processors.events import Review
-from ...processors.people.pseudonyms import pseudonym
 from .catalogue import Catalogue
 from .columns import Columns, flattened
 from .conventions import Authors

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...processors.decoding.limits import MAX_RECORD_BYTES
-from ...processors.people.pseudonyms import EMAIL, pseudonym
+from ...processors.decoding.pseudonyms import EMAIL, pseudonym
 from .authors import authors_of, authors_of_row, delimiter_of
 from .rejects import REASONS, USER_COLUMN
 from .writing import replacing

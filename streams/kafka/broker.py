@@ -88,6 +88,9 @@ class Broker:
         listed = self._retry(self._client.metadata, None).topics
         return any(name == self.name(topic) for _, name, *_ in listed)
 
+    def cluster_id(self) -> str:
+        return str(self._retry(self._client.metadata, []).cluster_id)
+
     def partitions(self, topic: str) -> int:
         """How many the topic has now, or 0 if it is missing."""
         return len(self._retry(self._client.leaders, self.name(topic)))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...models.quoting import printable
 from ...models.tagger.gold import Gold
-from ...processors.sentiment.evaluation import Scorecard
+from ...processors.feedback.evaluation import Scorecard
 
 _CONFUSIONS_SHOWN = 4
 _CONTEXT = 45

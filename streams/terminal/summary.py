@@ -8,21 +8,25 @@ from rich.table import Table
 from rich.text import Text
 
 from ...models.quoting import tidy
+from ...processors.database.engine import Database
 from ...processors.queries.alerts import all_alerts
-from ...processors.queries.summary import ShelfSummary, SummaryLine, summarise
-from ...processors.store.interface import Store
+from ...processors.queries.selection import Selection
+from ...processors.queries.summary import CorpusSummary, SummaryLine, summarise
 
 _BAR_WIDTH = 10
 _WIDEST = 130
-_MOST_SHELVES, _MOST_ALERTS = 20, 5
+_MOST_CORPORA, _MOST_ALERTS = 20, 5
 
 
-def print_summary(store: Store) -> None:
-    """Each shelf's aspects, and then the latest alerts."""
+def print_summary(database: Database) -> None:
+    """Each corpus's aspects, and then the latest alerts."""
     console = Console(highlight=False)
     console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
-    _write(console, summarise(store))
-    if raised := list(all_alerts(store)):
+    with database.read() as db:
+        everything = Selection.of(db)
+        summaries, raised = summarise(everything), all_alerts(everything)
+    _write(console, summaries)
+    if raised:
         latest = raised[-_MOST_ALERTS:]
         more = f", the latest of {len(raised):,}" if len(latest) < len(raised) else ""
         console.print(Text.assemble(("\nAlerts", "bold"), more))
@@ -30,43 +34,43 @@ def print_summary(store: Store) -> None:
             console.print(Text(f"{alert.at:%Y-%m-%d}  {tidy(alert.message)}"), soft_wrap=True)
 
 
-def summary_text(shelves: Sequence[ShelfSummary]) -> str:
+def summary_text(corpora: Sequence[CorpusSummary]) -> str:
     text = StringIO()
-    _write(Console(file=text, width=_WIDEST, force_jupyter=False, color_system=None), shelves)
+    _write(Console(file=text, width=_WIDEST, force_jupyter=False, color_system=None), corpora)
     return text.getvalue()
 
 
-def _write(console: Console, shelves: Sequence[ShelfSummary]) -> None:
-    for shelf in shelves[:_MOST_SHELVES]:
+def _write(console: Console, corpora: Sequence[CorpusSummary]) -> None:
+    for corpus in corpora[:_MOST_CORPORA]:
         console.print()
-        console.print(_heading(shelf))
-        if shelf.note:
-            console.print(Text(tidy(shelf.note), "yellow"))
-        if shelf.subjects:
-            console.print(_table(shelf))
-    if more := shelves[_MOST_SHELVES:]:
+        console.print(_heading(corpus))
+        if corpus.note:
+            console.print(Text(tidy(corpus.note), "yellow"))
+        if corpus.subjects:
+            console.print(_table(corpus))
+    if more := corpora[_MOST_CORPORA:]:
         console.print(f"\n{len(more)} smaller categories are in `aspectstream export aspects`.")
 
 
-def _heading(shelf: ShelfSummary) -> Text:
-    facts = [_count(shelf.reviews, "review")]
-    if shelf.products:
-        facts.append(_count(shelf.products, "product"))
-    if shelf.stars:
-        facts.append(f"{shelf.stars:.1f} stars")
-    if shelf.coverage is not None:
-        facts.append(f"{shelf.coverage:.0%} of mentions have an aspect")
-    name = shelf.category if shelf.language == "en" else f"{shelf.category} ({shelf.language})"
+def _heading(corpus: CorpusSummary) -> Text:
+    facts = [_count(corpus.reviews, "review")]
+    if corpus.products:
+        facts.append(_count(corpus.products, "product"))
+    if corpus.stars:
+        facts.append(f"{corpus.stars:.1f} stars")
+    if corpus.coverage is not None:
+        facts.append(f"{corpus.coverage:.0%} of mentions have an aspect")
+    name = corpus.category if corpus.language == "en" else f"{corpus.category} ({corpus.language})"
     return Text.assemble((tidy(name), "bold"), "  ", " · ".join(facts))
 
 
-def _table(shelf: ShelfSummary) -> Table:
+def _table(corpus: CorpusSummary) -> Table:
     table = Table(box=None, pad_edge=False, header_style="dim", padding=(0, 1))
-    table.add_column("Aspect" if shelf.lexicon else "Term", style="bold", max_width=22)
+    table.add_column("Aspect" if corpus.lexicon else "Term", style="bold", max_width=22)
     table.add_column("Reviews", justify="right", no_wrap=True)
     table.add_column("Praise █ ░ complaint", no_wrap=True)
     table.add_column("In their words")
-    for subject in shelf.subjects:
+    for subject in corpus.subjects:
         reviews = subject.positive + subject.neutral + subject.negative
         table.add_row(Text(tidy(subject.name)), f"{reviews:,}", _bar(subject), _quotes(subject))
     return table

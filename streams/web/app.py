@@ -42,6 +42,7 @@ def create_app(service: Service) -> Guard:
     for route in routes:
         route.add_to(app)
     app.openapi = cache(partial(describe, app, routes))  # type: ignore[method-assign]
+    app.openapi()  # Each request's parameters are checked against it.
     answer_errors(app)
 
     # Windows may call scripts plain text, which browsers will not run.

@@ -24,7 +24,7 @@ _PROBLEMS = {
     413: "The body is too large.",
     422: "A parameter or the body cannot be used, or every record was rejected.",
     429: "The server is behind. Nothing was stored: retry after `Retry-After` seconds.",
-    503: "The disk, Kafka or Redis is out of reach. Retry.",
+    503: "The database is out of reach, or its disk is full. Retry.",
 }
 
 

@@ -7,10 +7,8 @@ from msgspec.json import encode
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from ...models.errors import UserError
+from ...models.errors import NotFoundError, UnavailableError, UserError
 from ...processors.decoding.values import mend
-from ...processors.queries.shelves import NotFoundError
-from ...processors.store.interface import StoreError
 
 
 class BusyError(UserError):
@@ -26,7 +24,7 @@ class Problem(Struct):
     """The cause and the cure."""
 
 
-_STATUSES = {NotFoundError: 404, TooLargeError: 413, BusyError: 429, StoreError: 503}
+_STATUSES = {NotFoundError: 404, TooLargeError: 413, BusyError: 429, UnavailableError: 503}
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     429: {"Retry-After": "1"},

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 from urllib.parse import unquote
 
-from fastapi import Depends, FastAPI, Path, Query, Response
+from fastapi import Depends, FastAPI, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.convertors import Convertor, register_url_convertor
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ...processors.decoding.limits import MAX_NAME_LENGTH
+from ...models.errors import UserError
+from ...processors.decoding.limits import MAX_NAME_LENGTH, brief
 from .access import any_token, full_token
 from .errors import json_reply
 
@@ -20,7 +21,6 @@ Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 _PLAIN: dict[str, Any] = {"max_length": MAX_NAME_LENGTH, "pattern": r"^[^\x00-\x1f]+$"}
 Id = Annotated[str, Path(description="Percent-encoded, slashes too.", **_PLAIN)]
 Name = Annotated[str | None, Query(**_PLAIN)]
-Language = Annotated[str | None, Query(description="Default: that of most of the reviews.")]
 Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=100)]
 
@@ -53,10 +53,21 @@ class Route:
             _encoding(self.endpoint),
             methods=[self.method],
             response_model=None,
-            dependencies=[Depends(self.guard)] if self.guard else [],
+            dependencies=[Depends(self.guard), Depends(self._check_query)] if self.guard else [],
             tags=[self.tag],
             operation_id=self.name,
         )
+
+    async def _check_query(self, request: Request) -> None:
+        """A parameter that was ignored would give an answer to another question."""
+        described = request.app.openapi()["paths"][self.path][self.method.lower()]
+        known = {p["name"]: p for p in described.get("parameters", ()) if p["in"] == "query"}
+        for name in request.query_params:
+            if name not in known:
+                choices = f"This route takes {', '.join(known) or 'none'}."
+                raise UserError(f"There is no parameter {brief(name)}. {choices}")
+            if request.query_params.getlist(name)[1:] and "array" not in str(known[name]["schema"]):
+                raise UserError(f"{name} is given more than once. Give it once.")
 
 
 @dataclass(frozen=True, slots=True)

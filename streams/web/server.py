@@ -1,4 +1,4 @@
-"""Start the server with its helpers, and stop them in order."""
+"""Start the server with its child processes, and stop them in order."""
 
 import asyncio
 import gc
@@ -15,18 +15,16 @@ import uvicorn
 from threadpoolctl import threadpool_limits
 
 from ...models.discovery.options import BuildOptions
-from ...processors.queries.recommendations import Recommender
-from ..jobs.agent_process import agent_process
-from ..jobs.pipeline import Pipeline
-from ..jobs.webhook import check_url
+from ...processors.users.recommendations import Recommender
 from ..learning_options import Schedule
+from ..runtime.agent import agent_process
+from ..runtime.pipeline import open_pipeline
+from ..runtime.webhook import check_url
 from ..settings import Settings
-from ..state.backend import connect
 from .app import create_app
 from .options import Serving
 from .service import Service
-from .writer import Writer
-from .writer_process import WriterProcess
+from .writer import Writer, WriterProcess
 
 log = logging.getLogger(__name__)
 _PARTING_SECONDS = 10
@@ -52,7 +50,7 @@ class Server(uvicorn.Server):
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
     def post(self, body: bytes) -> None:
-        self._service.writer.wait_for(Writer.accept, body)
+        self._service.writer.call(Writer.accept, body)
 
     def wait(self) -> None:
         """Serve until Ctrl-C or SIGTERM."""
@@ -84,7 +82,7 @@ def running(
     *,
     demo: bool = False,
 ) -> Iterator[Server]:
-    """Embedded, the retraining agent runs too. A cluster has `retrainer` for that."""
+    """Without Kafka, the retraining agent runs too. With it, `retrainer` is a role of its own."""
     if settings.webhook:
         check_url(settings.webhook)
     with ExitStack() as stack:
@@ -93,15 +91,13 @@ def running(
             0 < len(t or "") < _SHORTEST_GOOD_TOKEN for t in (serving.token, serving.read_token)
         ):
             log.warning("A token this short can be guessed. Try `openssl rand -hex 24`.")
-        backend = stack.enter_context(connect(settings, create=True))
-        pipeline = Pipeline(backend, settings)
+        pipeline = stack.enter_context(open_pipeline(settings, create=True))
         pipeline.taggers.get("en")
         # For the processes to come: the spare threads of their small products would only spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         writer = stack.enter_context(closing(WriterProcess(settings, options)))
         if not settings.kafka:
             stack.enter_context(agent_process(settings, options, schedule))
-        store = backend.store
         sys.setswitchinterval(0.001)  # A long read should not hold up a short one.
-        service = Service(serving, store, writer, pipeline.tagging, Recommender(store), demo)
+        service = Service(serving, pipeline, writer, Recommender(pipeline.database), demo)
         yield Server(service, listener)

@@ -8,13 +8,13 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from ...processors.queries.recommendations import Recommender
-from ...processors.store.interface import Store
-from ...processors.tagging import Tagging
+from ...processors.database.engine import Database
+from ...processors.users.recommendations import Recommender
+from ..runtime.pipeline import Pipeline
 from .bodies import MAX_BATCH_BYTES
 from .errors import BusyError
 from .options import Serving
-from .writer_process import WriterProcess
+from .writer import WriterProcess
 
 MOST_WAITING_BYTES = 4 * MAX_BATCH_BYTES
 MOST_FOLLOWERS = 100
@@ -44,9 +44,9 @@ class Allowance:
 @dataclass(frozen=True, slots=True)
 class Service:
     serving: Serving
-    store: Store
+    pipeline: Pipeline
+    """For reading, and for tagging without storing. The writer has its own."""
     writer: WriterProcess
-    tagging: Tagging
     recommender: Recommender
     demo: bool = False
     stopping: Event = field(default_factory=Event)
@@ -69,9 +69,9 @@ async def _service(request: Request) -> Service:
     return service
 
 
-async def _store(request: Request) -> Store:
-    return (await _service(request)).store
+async def _database(request: Request) -> Database:
+    return (await _service(request)).pipeline.database
 
 
 TheService = Annotated[Service, Depends(_service)]
-TheStore = Annotated[Store, Depends(_store)]
+TheDatabase = Annotated[Database, Depends(_database)]

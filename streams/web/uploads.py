@@ -12,9 +12,9 @@ from ...models.errors import UserError
 from ...models.quoting import printable
 from ...processors.decoding.values import mend
 from ..files.options import ReadOptions
-from ..jobs.importing import Import
-from ..jobs.pipeline import Pipeline
-from ..jobs.report import ImportReport
+from ..runtime.importing import import_files
+from ..runtime.pipeline import Pipeline
+from ..runtime.report import ImportReport
 
 
 @dataclass(kw_only=True)
@@ -31,7 +31,7 @@ def import_file(
 ) -> Imported:
     with _overheard() as notes:
         try:
-            report = Import(pipeline, options).run([path], reading)
+            report = import_files(pipeline, [path], reading, options)
         except UserError as error:
             raise type(error)("\n".join([*notes, str(error)])) from None
     return Imported(**asdict(report), summary=str(report), notes=notes)

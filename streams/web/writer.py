@@ -1,23 +1,37 @@
-"""Everything that the server does to reviews, and what it hears of them."""
+"""Everything that the server does to reviews, and what it hears of them, in a process of its own.
 
+SQLite gives up the interpreter's lock at every row, and a busy thread keeps it for milliseconds.
+So a read that shared a process with ingestion would take seconds.
+"""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import TypeVar, TypeVarTuple
 
 from msgspec import Struct
 from prometheus_client import generate_latest
 
 from ...models.discovery.options import BuildOptions
-from ...processors.people.erasure import Erased
-from ...processors.sentiment.feedback import correct
+from ...processors.feedback.correcting import correct
+from ...processors.users.erasure import Erased
 from .. import metrics
 from ..files.options import ReadOptions
-from ..jobs.pipeline import Pipeline
+from ..runtime.child_process import ChildProcess
+from ..runtime.erasing import erase_everywhere
+from ..runtime.pipeline import Pipeline
+from ..runtime.state import connect
 from ..settings import Settings
-from ..state.backend import Backend
-from ..state.erasing import erase_everywhere
 from .bodies import Refused, records_in
 from .feed import Feed, News
 from .intake import Intake, Receipt
 from .uploads import Imported, import_file
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+_WRITING_THREADS, _ASKING_THREADS = 32, 4
 
 
 class Corrected(Struct):
@@ -29,27 +43,32 @@ class Activity(Struct):
     per_second: list[int]
     """Reviews tagged in each of the last 300 seconds, oldest first."""
     backlog: int
-    """Accepted, and waiting for a cluster's workers."""
+    """Waiting in Kafka for the workers."""
 
 
 class Writer:
-    """Its methods are called from many threads."""
+    """Its methods are called from many threads. It lasts as long as its process."""
 
-    def __init__(
-        self, backend: Backend, settings: Settings, options: BuildOptions, feed: Feed
-    ) -> None:
-        self._backend, self._settings, self._options, self._feed = backend, settings, options, feed
-        self._pipeline = Pipeline(backend, settings)
-        self._intake = Intake(backend)
-        metrics.watch(backend.store)
+    def __init__(self, settings: Settings, options: BuildOptions) -> None:
+        self._database, self._options, self._feed = connect(settings), options, Feed()
+        self._pipeline = pipeline = Pipeline(self._database, settings)
+        self._intake = Intake(pipeline)
+        metrics.watch(self._database)
+        pipeline.relays.keep_relaying()
+        if pipeline.relays.broker:
+            from ..kafka.publishing import follow_arrivals
+
+            follow_arrivals(pipeline.relays.broker, self._feed.add)
+        else:
+            pipeline.on_change = self._feed.add
 
     def accept(self, body: bytes) -> Receipt:
         return self._intake.accept(records_in(body))
 
     def correct(self, body: bytes) -> Corrected:
-        backend, records = self._backend, records_in(body)
-        given = [record.json for record in records]
-        refusals = correct(backend.store, backend.record, self._pipeline.taggers, given)
+        records, taggers = records_in(body), self._pipeline.taggers
+        with self._database.write() as db:
+            refusals = correct(db, taggers, [record.json for record in records])
         rejected = [Refused(records[at].position, reason) for at, reason in refusals]
         return Corrected(len(records) - len(rejected), rejected)
 
@@ -57,16 +76,36 @@ class Writer:
         return import_file(self._pipeline, self._options, path, reading)
 
     def erase(self, user_id: str) -> Erased:
-        return erase_everywhere(self._backend, self._settings, user_id)
+        erased = erase_everywhere(self._pipeline, user_id)
+        self._pipeline.relays.flush()
+        return erased
 
     def news(self, total: int | None, most: int) -> News:
         return self._feed.since(total, most)
 
     def activity(self) -> Activity:
-        return Activity(self._feed.per_second(), self._backend.backlog())
+        return Activity(self._feed.per_second(), self._pipeline.relays.backlog())
 
     def metrics(self) -> bytes:
         return generate_latest()
 
     def check(self) -> None:
-        self._backend.check()
+        self._database.check()
+
+
+class WriterProcess(ChildProcess[Writer]):
+    def __init__(self, settings: Settings, options: BuildOptions) -> None:
+        super().__init__("writing", partial(Writer, settings, options))
+        self._writing = ThreadPoolExecutor(_WRITING_THREADS)
+        self._asking = ThreadPoolExecutor(_ASKING_THREADS)
+        self._waiting_for_servers = ThreadPoolExecutor(_ASKING_THREADS)
+        self.call(Writer.news, None, 0)
+
+    async def ask(self, method: Callable[[Writer, *Arguments], T], *arguments: *Arguments) -> T:
+        """Questions have threads of their own, so that they never queue behind writes."""
+        threads = self._writing
+        if method in (Writer.news, Writer.metrics):
+            threads = self._asking
+        elif method in (Writer.activity, Writer.check):
+            threads = self._waiting_for_servers
+        return await asyncio.wrap_future(threads.submit(lambda: self.call(method, *arguments)))

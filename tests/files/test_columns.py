@@ -5,7 +5,7 @@ import pytest
 from reading_help import TEXTS, as_csv, as_lines, read
 
 from aspectstream.models.errors import UserError
-from aspectstream.processors.people.pseudonyms import pseudonym
+from aspectstream.processors.decoding.pseudonyms import pseudonym
 from aspectstream.streams.files.options import ReadOptions
 from aspectstream.streams.files.reading import open_reviews
 

@@ -1,4 +1,4 @@
-"""Read and curate a category's lexicon. After a change the agent re-tags its reviews."""
+"""Read and curate a category's lexicon. After a change the agent reassigns its reviews."""
 
 from typing import Annotated, Any
 
@@ -10,10 +10,11 @@ from ....models.lexicon.diff import Diff
 from ....models.lexicon.edits import Edit
 from ....models.lexicon.lexicon import Lexicon
 from ....processors import curation
+from ....processors.corpora import folded
 from ....processors.queries import versions as queries
 from ..bodies import decoded, read_body
 from ..routing import Id, Routes
-from ..service import TheStore
+from ..service import TheDatabase
 
 routes = Routes("lexicons", "/v1/categories/{category}/lexicon")
 Language = Annotated[str | None, Query(description="Needed only if the category has several.")]
@@ -35,48 +36,54 @@ class Rollback(Struct, forbid_unknown_fields=True):
 
 @routes.read("")
 def show(
-    category: Id, store: TheStore, language: Language = None, version: Version = None
+    category: Id, database: TheDatabase, language: Language = None, version: Version = None
 ) -> Lexicon:
     """The live version, or an earlier one."""
-    return queries.lexicon_of(store, category, language, version)
+    with database.read() as db:
+        return queries.lexicon_of(db, category, language, version)
 
 
 @routes.full("", "PUT", body=Lexicon)
-def publish(category: Id, body: Body, store: TheStore) -> Lexicon:
+def publish(category: Id, body: Body, database: TheDatabase) -> Lexicon:
     """Make a lexicon that was written or built elsewhere the live version."""
     lexicon = Lexicon.from_json(body)
-    if lexicon.category != category:
+    if folded(lexicon.category) != folded(category):
         raise UserError(f"The lexicon is for {lexicon.category!r}, and the path for {category!r}.")
-    return curation.load(store, lexicon)
+    with database.write() as db:
+        return curation.load(db, lexicon)
 
 
 @routes.read("/versions")
-def versions(category: Id, store: TheStore) -> list[queries.VersionRow]:
+def versions(category: Id, database: TheDatabase) -> list[queries.VersionRow]:
     """Every version, and every recent retraining that published nothing. Oldest first."""
-    return list(queries.versions(store, category))
+    with database.read() as db:
+        return list(queries.versions(db, category))
 
 
 @routes.read("/diff")
 def diff(
     category: Id,
-    store: TheStore,
+    database: TheDatabase,
     language: Language = None,
     old: Version = None,
     new: Version = None,
 ) -> Diff:
     """What changed between two versions. Default: what the live one changed."""
-    return queries.difference(store, category, language, old, new)
+    with database.read() as db:
+        return queries.difference(db, category, language, old, new)
 
 
 @routes.full("/edits", "POST", body=Edit)
-def edit(category: Id, body: Body, store: TheStore, language: Language = None) -> Lexicon:
+def edit(category: Id, body: Body, database: TheDatabase, language: Language = None) -> Lexicon:
     """Publish a new version with one edit, which later retraining will keep."""
-    shelf = queries.find_shelf(store, category, language)
-    return curation.edit(store, shelf, decoded(body, _EDIT))
+    with database.write() as db:
+        corpus = queries.find_corpus(db, category, language)
+        return curation.edit(db, corpus, decoded(body, _EDIT))
 
 
 @routes.full("/rollback", "POST", body=Rollback)
-def rollback(category: Id, body: Body, store: TheStore, language: Language = None) -> Lexicon:
+def rollback(category: Id, body: Body, database: TheDatabase, language: Language = None) -> Lexicon:
     """Publish an earlier version again, under a new number."""
-    shelf = queries.find_shelf(store, category, language)
-    return curation.roll_back(store, shelf, decoded(body, Rollback).version)
+    with database.write() as db:
+        corpus = queries.find_corpus(db, category, language)
+        return curation.roll_back(db, corpus, decoded(body, Rollback).version)

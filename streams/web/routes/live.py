@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -12,15 +13,14 @@ from msgspec import Struct
 from msgspec.json import encode
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from ....models.errors import UserError
+from ....models.errors import UnavailableError, UserError
 from ....processors.alerts.records import Kind
 from ....processors.queries.alerts import AlertPage, alert_page
-from ....processors.queries.reviews import public
-from ....processors.store.interface import StoreError
 from ..access import Caller, Role, shown_to
 from ..feed import MOST_KEPT
-from ..routing import Cursor, Limit, Name, Routes
-from ..service import Service, TheService, TheStore
+from ..filtering import Everything
+from ..routing import Cursor, Limit, Routes
+from ..service import Service, TheService
 from ..writer import Activity, Writer
 
 routes = Routes("live", "/v1")
@@ -37,24 +37,19 @@ class Access(Struct):
 
 @routes.read("/alerts")
 def alerts(
-    store: TheStore,
-    category: Name = None,
-    product_id: Name = None,
+    asked: Everything,
+    product_id: Annotated[str | None, Query(description="The same as `product`.")] = None,
     kind: Kind | None = None,
     only_open: Annotated[bool, Query(alias="open", description="Only those still open.")] = False,
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> AlertPage:
     """Rising complaints and new terms, newest first."""
-    return alert_page(
-        store,
-        category=category,
-        product_id=product_id,
-        kind=kind,
-        only_open=only_open,
-        cursor=cursor,
-        limit=limit,
-    )
+    if product_id is not None:
+        products = [product_id, *(asked.filter.product or ())]
+        asked = replace(asked, filter=replace(asked.filter, product=products))
+    with asked.selection() as selection:
+        return alert_page(selection, kind=kind, only_open=only_open, cursor=cursor, limit=limit)
 
 
 @routes.read("/events", reply="text/event-stream")
@@ -67,7 +62,7 @@ async def events(
 ) -> Response:
     """From now on: a `review` event for each one tagged or deleted, and `skipped` with a count."""
     service.followers.require()
-    start = await service.writer.call(Writer.news, None, 0)
+    start = await service.writer.ask(Writer.news, None, 0)
     return StreamingResponse(
         _events(service, role, start.total, most),
         headers={"X-Accel-Buffering": "no"},
@@ -80,9 +75,9 @@ async def _events(service: Service, role: Role, total: int, most: int) -> AsyncI
     with suppress(UserError), service.followers.taken():
         written = -float("inf")
         while not service.stopping.is_set():
-            total, skipped, reviews = await service.writer.call(Writer.news, total, most)
+            total, skipped, reviews = await service.writer.ask(Writer.news, total, most)
             said = [_event(b"skipped", {"reviews": skipped})] if skipped else []
-            said += [_event(b"review", public(review)) for review in shown_to(role, reviews)]
+            said += [_event(b"review", review) for review in shown_to(role, reviews)]
             if said or time.monotonic() - written > _KEEP_ALIVE_SECONDS:
                 yield b"".join(said) or b": listening\n\n"
                 written = time.monotonic()
@@ -96,7 +91,7 @@ def _event(name: bytes, data: object) -> bytes:
 @routes.read("/activity")
 async def activity(service: TheService) -> Activity:
     """Recent throughput."""
-    return await service.writer.call(Writer.activity)
+    return await service.writer.ask(Writer.activity)
 
 
 @routes.read("/access")
@@ -108,7 +103,7 @@ async def access(service: TheService, role: Caller) -> Access:
 @operations.read("/metrics", reply="text/plain")
 async def metrics(service: TheService) -> Response:
     """For Prometheus."""
-    return Response(await service.writer.call(Writer.metrics), media_type=CONTENT_TYPE_LATEST)
+    return Response(await service.writer.ask(Writer.metrics), media_type=CONTENT_TYPE_LATEST)
 
 
 @operations.open("/healthz", reply="text/plain")
@@ -119,10 +114,12 @@ async def healthz() -> Response:
 
 @operations.open("/readyz", reply="text/plain")
 async def readyz(service: TheService) -> Response:
-    """It can use its store."""
+    """It can write to its database."""
     try:
-        await service.writer.call(Writer.check)
+        await service.writer.ask(Writer.check)
     except UserError:
         # The cause names paths and hosts, and this route needs no token.
-        raise StoreError("The store cannot be used. Any route under /v1 says why.") from None
+        raise UnavailableError(
+            "The database cannot be written to. Posting a review says why."
+        ) from None
     return PlainTextResponse("ok\n")

@@ -14,11 +14,10 @@ from starlette.concurrency import run_in_threadpool
 from ....processors.decoding import BadRecord
 from ....processors.decoding.limits import MAX_RECORD_BYTES
 from ....processors.events import TaggedReview
-from ....processors.queries.overview import latest_reviews
-from ....processors.queries.reviews import one_review
-from ....processors.sentiment.feedback import Feedback
-from ....processors.tagging import Tagging
+from ....processors.feedback.correcting import Feedback
+from ....processors.queries.reviews import newest, one_review
 from ...files.options import ReadOptions
+from ...runtime.pipeline import Pipeline
 from ..access import Caller, shown_to
 from ..bodies import (
     MAX_BATCH_BYTES,
@@ -32,9 +31,10 @@ from ..bodies import (
 )
 from ..description import NewReview
 from ..errors import json_reply
+from ..filtering import Everything
 from ..intake import Receipt, decode_all
 from ..routing import Id, Limit, Name, Routes
-from ..service import TheService, TheStore
+from ..service import TheDatabase, TheService
 from ..uploads import Imported
 from ..writer import Corrected, Writer
 
@@ -64,27 +64,29 @@ async def post(request: Request, service: TheService) -> Response:
     """Store reviews. Each bad record is named, and the others are durable before the reply."""
     with service.posted_bytes.taken(_charge(request, MAX_BATCH_BYTES)):
         body = await read_body(request, MAX_BATCH_BYTES)
-        return _outcome(await service.writer.call(Writer.accept, body))
+        return _outcome(await service.writer.ask(Writer.accept, body))
 
 
 @routes.read("/reviews")
-def latest(store: TheStore, role: Caller, limit: Limit = 20) -> list[TaggedReview]:
-    """The newest reviews of the largest categories."""
-    return shown_to(role, latest_reviews(store, limit))
+def latest(asked: Everything, role: Caller, limit: Limit = 20) -> list[TaggedReview]:
+    """The newest reviews."""
+    with asked.selection() as selection:
+        return shown_to(role, newest(selection, limit))
 
 
 @routes.read("/reviews/{review_id}")
-def one(review_id: Id, store: TheStore, role: Caller) -> TaggedReview:
+def one(review_id: Id, database: TheDatabase, role: Caller) -> TaggedReview:
     """A review with its mentions."""
-    return shown_to(role, [one_review(store, review_id)])[0]
+    with database.read() as db:
+        return shown_to(role, [one_review(db, review_id)])[0]
 
 
 @routes.full("/reviews/{review_id}", "DELETE", reply=Receipt)
 async def delete(review_id: Id, service: TheService) -> Response:
-    """Remove a review from every total. One that has yet to arrive is kept out."""
+    """Remove a review from every total. No file puts it back, though a later post does."""
     deletion = encode({"review_id": review_id, "deleted": True})
     with service.posted_bytes.taken(_LEAST_CHARGE):
-        return _outcome(await service.writer.call(Writer.accept, deletion))
+        return _outcome(await service.writer.ask(Writer.accept, deletion))
 
 
 @routes.read("/tag", "POST", body=NewReview, batch=True)
@@ -93,14 +95,14 @@ async def tag(request: Request, service: TheService) -> TaggedReview | TaggedBat
     with service.tagged_bytes.taken(_charge(request, MAX_RECORD_BYTES)):
         body = await read_body(request)
         as_lines = "ndjson" in request.headers.get("content-type", "")
-        return await run_in_threadpool(_tagged, service.tagging, body, as_lines)
+        return await run_in_threadpool(_tagged, service.pipeline, body, as_lines)
 
 
-def _tagged(tagging: Tagging, body: bytes, as_lines: bool) -> TaggedReview | TaggedBatch:
+def _tagged(pipeline: Pipeline, body: bytes, as_lines: bool) -> TaggedReview | TaggedBatch:
     reviews, rejected = decode_all(records_in(body))
     if not reviews:
         raise BadRecord(f"Nothing could be tagged: {rejected[0].reason}.")
-    tagged = tagging.process(list(reviews.values()))
+    tagged = pipeline.tag(list(reviews.values()))
     return TaggedBatch(tagged, rejected) if as_lines or not is_one_object(body) else tagged[0]
 
 
@@ -108,7 +110,7 @@ def _tagged(tagging: Tagging, body: bytes, as_lines: bool) -> TaggedReview | Tag
 async def feedback(request: Request, service: TheService) -> Response:
     """Correct the polarity of spans. The reviews are fixed at once, and learnt from soon after."""
     with service.posted_bytes.taken(_charge(request, MAX_RECORD_BYTES)):
-        return _outcome(await service.writer.call(Writer.correct, await read_body(request)))
+        return _outcome(await service.writer.ask(Writer.correct, await read_body(request)))
 
 
 @routes.full("/imports", "POST", body="application/octet-stream")
@@ -121,14 +123,20 @@ async def upload(
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
     rating_scale: Annotated[int | None, Query(ge=2, le=1000)] = None,
     encoding: Name = None,
+    source: Name = None,
 ) -> Imported:
     """Import the file in the body as `run` does. The reply comes when it is all stored."""
     reading = ReadOptions(
-        column, category, date_order=date_order, rating_scale=rating_scale, encoding=encoding
+        column,
+        category,
+        date_order=date_order,
+        rating_scale=rating_scale,
+        encoding=encoding,
+        source=source,
     )
     with service.uploads.taken(), TemporaryDirectory() as folder:
         path = Path(folder, re.sub(r"[^\w.-]+", "-", name)[-60:].lstrip(".") or "upload")
         with path.open("wb") as file:
             async for chunk in chunks(request, MAX_UPLOAD_BYTES):
                 await run_in_threadpool(file.write, chunk)
-        return await service.writer.call(Writer.upload, path, reading)
+        return await service.writer.ask(Writer.upload, path, reading)

@@ -1,49 +1,32 @@
 """Read a product's or a category's numbers, and the reviews behind them."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import date
 from typing import Annotated
 
 from fastapi import Depends, Query
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ....models.tagger.reading import Polarity
+from ....processors import reviews as stored_reviews
 from ....processors.events import TaggedReview
+from ....processors.filters import Filter
+from ....processors.queries import DRIVERS_SAMPLE, overview, profiles
 from ....processors.queries import aspects as aspect_queries
 from ....processors.queries import highlights as highlight_queries
-from ....processors.queries import overview
 from ....processors.queries import pros_and_cons as sides
 from ....processors.queries import trends as trend_queries
 from ....processors.queries.aspects import CategoryView, ProductGrid, ProductView
-from ....processors.queries.drivers import Drivers, star_drivers
-from ....processors.queries.profiles import priorities
-from ....processors.queries.reviews import ReviewPage, public, review_page
-from ....processors.queries.scope import Scope, category_scope, product_scope
-from ....processors.queries.shelves import shelves
-from ....processors.reviews import load
+from ....processors.queries.drivers import Drivers, joint_drivers
+from ....processors.queries.reviews import ReviewPage, review_page
+from ....processors.queries.selection import Selection
 from ..access import Caller, require_full, shown_to
-from ..routing import Cursor, Id, Language, Limit, Name, Routes
-from ..service import TheStore
+from ..filtering import Category, Everything, Product, Question, about_category, about_product
+from ..routing import Cursor, Id, Limit, Name, Routes
+from ..service import TheService
 
 products = Routes("products", "/v1/products")
 categories = Routes("categories", "/v1/categories")
-
-
-def _product(product_id: Id, store: TheStore, language: Language = None) -> Scope:
-    return product_scope(store, product_id, language)
-
-
-def _category(category: Id, store: TheStore, language: Language = None) -> Scope:
-    return category_scope(store, category, language)
-
-
-Product = Annotated[Scope, Depends(_product)]
-Category = Annotated[Scope, Depends(_category)]
-
-
-class ProductPage(ProductView):
-    languages: list[str]
-    """Of all its reviews, the commonest first. The numbers are of one language."""
 
 
 class HighlightedReviews(highlight_queries.Highlights):
@@ -51,87 +34,99 @@ class HighlightedReviews(highlight_queries.Highlights):
 
 
 @products.read("/{product_id}/aspects")
-def aspects(scope: Product, store: TheStore) -> ProductPage:
+def aspects(product_id: Id, asked: Product, service: TheService) -> ProductView:
     """Its scores with their intervals, beside its category's."""
-    languages = dict.fromkeys(shelf.language for shelf in shelves(store, scope.product_id))
-    return ProductPage(**asdict(aspect_queries.product_view(store, scope)), languages=[*languages])
+    redis = service.pipeline.relays.redis
+    if (
+        redis
+        and asked.filter == Filter(product=[product_id])
+        and (view := redis.product(product_id))
+    ):
+        return view
+    with asked.selection() as selection:
+        return aspect_queries.product_view(selection)
 
 
 @products.read("/{product_id}/highlights")
 def highlights(
-    scope: Product,
-    store: TheStore,
+    asked: Product,
     role: Caller,
     top: Annotated[int, Query(ge=1, le=20)] = 5,
     words: Annotated[int | None, Query(ge=1, le=100_000, description="In all.")] = None,
     user_id: Name = None,
 ) -> HighlightedReviews:
     """The few reviews that together cover its opinions, or those that matter to one user."""
-    if user_id:
-        require_full(role)
-    cares = priorities(store, user_id, scope.shelf) if user_id else None
-    chosen = highlight_queries.highlights(store, scope, top=top, words=words, priorities=cares)
-    reviews = list(map(public, load(store, chosen.review_ids)))
+    with asked.selection() as selection:
+        db, cares = selection.db, None
+        if user_id:
+            require_full(role)
+            if reader := profiles.find_profile(Selection.of(db), user_id):
+                cares = profiles.priorities_within(reader, selection)
+        chosen = highlight_queries.highlights(selection, top=top, words=words, priorities=cares)
+        reviews = [each.review for each in stored_reviews.with_ids(db, chosen.review_ids).values()]
     return HighlightedReviews(**asdict(chosen), reviews=shown_to(role, reviews))
 
 
 @products.read("/{product_id}/pros-and-cons")
 def pros_and_cons(
-    scope: Product, store: TheStore, points: Annotated[int, Query(ge=1, le=20)] = 5
+    asked: Product, points: Annotated[int, Query(ge=1, le=20)] = 5
 ) -> sides.ProsAndCons:
     """What it is most praised and most blamed for, with a quote for each."""
-    return sides.pros_and_cons(store, scope, points=points)
+    with asked.selection() as selection:
+        return sides.pros_and_cons(selection, points=points)
 
 
 @categories.read("")
-def list_(store: TheStore) -> list[overview.CategoryRow]:
+def list_(asked: Everything) -> list[overview.CategoryRow]:
     """A row for each category and language, the fullest first."""
-    return overview.categories(store)
+    with asked.selection() as selection:
+        return overview.categories(selection)
 
 
 @categories.read("/{category}/aspects")
-def hierarchy(scope: Category, store: TheStore) -> CategoryView:
+def hierarchy(asked: Category) -> CategoryView:
     """Its aspects and their sub-aspects."""
-    return aspect_queries.category_view(store, scope.shelf)
+    with asked.selection() as selection:
+        return aspect_queries.category_view(selection)
 
 
 @categories.read("/{category}/products")
 def grid(
-    scope: Category,
-    store: TheStore,
+    asked: Category,
     limit: Limit = 20,
     offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
     best_at: Name = None,
 ) -> ProductGrid:
     """Its products with their aspects: the most reviewed first, or the best at one aspect."""
-    return aspect_queries.product_grid(
-        store, scope.shelf, limit=limit, offset=offset, best_at=best_at
-    )
+    with asked.selection() as selection:
+        return aspect_queries.product_grid(selection, limit=limit, offset=offset, best_at=best_at)
 
 
 @categories.read("/{category}/search")
-def search(scope: Category, store: TheStore, text: str, limit: Limit = 10) -> list[overview.Found]:
+def search(asked: Category, text: str, limit: Limit = 10) -> list[overview.Found]:
     """The most reviewed products that have this text in their ids."""
-    return overview.find_products(store, scope.shelf, text, limit)
+    with asked.selection() as selection:
+        return overview.find_products(selection, text, limit)
 
 
-def _add_shared_routes(routes: Routes, path: str, find: Callable[..., Scope]) -> None:
+def _add_shared_routes(
+    routes: Routes, path: str, about: Callable[..., Awaitable[Question]]
+) -> None:
     @routes.read(f"{path}/trends")
     def trends(
-        scope: Annotated[Scope, Depends(find)],
-        store: TheStore,
+        asked: Annotated[Question, Depends(about)],
         aspect: Annotated[
             list[str] | None, Query(max_length=10, description="Default: the five most discussed.")
         ] = None,
         weeks: Annotated[int, Query(ge=1, le=1000)] = 104,
     ) -> list[trend_queries.Trend]:
         """Aspects week by week."""
-        return trend_queries.trends(store, scope, aspect or (), weeks=weeks)
+        with asked.selection() as selection:
+            return trend_queries.trends(selection, aspect or (), weeks=weeks)
 
     @routes.read(f"{path}/reviews")
     def reviews(
-        scope: Annotated[Scope, Depends(find)],
-        store: TheStore,
+        asked: Annotated[Question, Depends(about)],
         role: Caller,
         aspect: Name = None,
         sub_aspect: Name = None,
@@ -141,23 +136,29 @@ def _add_shared_routes(routes: Routes, path: str, find: Callable[..., Scope]) ->
         limit: Limit = 20,
     ) -> ReviewPage:
         """The reviews behind a number. An aspect is given by its id or its name."""
-        page = review_page(
-            store,
-            scope,
-            aspect=aspect,
-            sub_aspect=sub_aspect,
-            polarity=polarity,
-            week=week,
-            cursor=cursor,
-            limit=limit,
-        )
-        return ReviewPage(shown_to(role, page.reviews), page.next)
+        with asked.selection() as selection:
+            page = review_page(
+                selection,
+                aspect=aspect,
+                sub_aspect=sub_aspect,
+                polarity=polarity,
+                week=week,
+                cursor=cursor,
+                limit=limit,
+            )
+        return replace(page, reviews=shown_to(role, page.reviews))
 
     @routes.read(f"{path}/drivers")
-    def drivers(scope: Annotated[Scope, Depends(find)], store: TheStore) -> Drivers:
+    def drivers(
+        asked: Annotated[Question, Depends(about)],
+        sample: Annotated[
+            int, Query(ge=100, le=100_000, description="How many of the latest reviews to fit on.")
+        ] = DRIVERS_SAMPLE,
+    ) -> Drivers:
         """What each aspect's complaints cost in stars."""
-        return star_drivers(store, scope)
+        with asked.selection() as selection:
+            return joint_drivers(selection, sample=sample)
 
 
-_add_shared_routes(products, "/{product_id}", _product)
-_add_shared_routes(categories, "/{category}", _category)
+_add_shared_routes(products, "/{product_id}", about_product)
+_add_shared_routes(categories, "/{category}", about_category)

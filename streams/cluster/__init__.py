@@ -1,1 +1,0 @@
-"""The cluster: Kafka is the record, and Redis holds what can be rebuilt from it."""

@@ -1,1 +1,0 @@
-"""Work that joins the processors to files and a back end: imports, re-tagging, the agent."""

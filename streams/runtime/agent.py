@@ -1,0 +1,137 @@
+"""The background work of a service: retraining, reassignment, online learning and the webhook.
+
+Every step is one transaction, so the agent may be killed at any moment.
+"""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from threading import Event, Thread
+
+from ...models.discovery.options import BuildOptions
+from ...models.errors import UnavailableError, UserError
+from ...processors import corpora
+from ...processors.feedback.learning import learn
+from ...processors.retraining.learning import retrain
+from ...processors.users.fitting import refit
+from ..learning_options import Schedule
+from ..settings import Settings
+from .child_process import ChildProcess
+from .erasing import expire_unusable_records
+from .pipeline import Pipeline
+from .state import connect
+from .webhook import send_alerts
+
+log = logging.getLogger(__name__)
+_PAUSE_SECONDS, _PROMPT_PAUSE_SECONDS = 2, 0.5
+_AFTER_FAILURE_SECONDS = 300
+_RESTART_SECONDS = 10
+_NICENESS = 10
+
+
+class Agent:
+    def __init__(self, pipeline: Pipeline, options: BuildOptions, schedule: Schedule) -> None:
+        from ...processors.retraining.triggers import Triggers  # river takes a second to import.
+
+        self._pipeline = pipeline
+        self._database = pipeline.database
+        self._options = options
+        self._triggers = Triggers(timedelta(hours=schedule.retrain_hours), schedule.retrain_after)
+        self._resting_until: dict[str, float] = {}
+
+    def run(self, stop: Event | None = None) -> None:
+        """A retraining takes a minute, so whatever should be prompt has a thread of its own."""
+        stop = stop or Event()
+        for duties, pause in (
+            (self.call_webhook, _PAUSE_SECONDS),
+            (self.follow_changes, _PROMPT_PAUSE_SECONDS),
+            (self.slow_duties, _PAUSE_SECONDS),
+        ):
+            Thread(target=_repeat, args=(duties, pause, stop), daemon=True).start()
+        stop.wait()
+
+    def call_webhook(self) -> None:
+        webhook = self._pipeline.settings.webhook
+        self._attempt("send alerts", lambda: send_alerts(self._database, webhook))
+
+    def follow_changes(self) -> None:
+        self._attempt("learn from corrections", lambda: learn(self._database))
+        self._attempt("update the stored tags", self._pipeline.reassign)
+
+    def slow_duties(self) -> None:
+        pipeline = self._pipeline
+        self._attempt("take up the taggers", pipeline.follow_taggers)
+        self._attempt("retrain", self._retrain_those_due)
+        self._attempt("test history for alerts", pipeline.detect_alerts)
+        self._attempt("fit the recommender", lambda: refit(self._database))
+        expire = partial(expire_unusable_records, self._database, pipeline.settings)
+        self._attempt("drop old unusable records", expire)
+
+    def _retrain_those_due(self) -> None:
+        with self._database.read() as db:
+            known = corpora.in_use(db)
+        for corpus, reviews in known.items():
+            if corpus.model and reviews and not corpus.updating:
+                self._attempt(
+                    f"retrain {corpus}", partial(self._retrain_if_due, corpus.key, reviews)
+                )
+
+    def _retrain_if_due(self, corpus_key: int, reviews: int) -> None:
+        with self._database.read() as db:
+            corpus = corpora.get(db, corpus_key)
+            cause = self._triggers.cause(db, corpus, reviews, datetime.now(UTC))
+        if cause:
+            log.info("Retraining %s: %s.", corpus, cause)
+            log.info("%s", retrain(self._database, corpus_key, self._options, cause))
+
+    def _attempt(self, task: str, work: Callable[[], object]) -> None:
+        """One task's failure must not stop the others, nor be repeated every few seconds."""
+        if time.monotonic() < self._resting_until.get(task, 0):
+            return
+        try:
+            work()
+        except UnavailableError as error:
+            log.warning("Waiting to %s. %s", task, error)
+            self._resting_until[task] = time.monotonic() + _PAUSE_SECONDS
+        except Exception as error:
+            log.error("Could not %s. %s", task, error, exc_info=not isinstance(error, UserError))
+            self._resting_until[task] = time.monotonic() + _AFTER_FAILURE_SECONDS
+
+
+@contextmanager
+def agent_process(settings: Settings, options: BuildOptions, schedule: Schedule) -> Iterator[None]:
+    """Keep an agent running in a process of its own, so that requests never wait for it."""
+    leaving = Event()
+    child = ChildProcess("retraining", partial(_background_agent, settings, options, schedule))
+
+    def keep_running() -> None:
+        while not leaving.is_set():
+            try:
+                child.call(Agent.run)
+            except Exception as error:
+                if not leaving.is_set():
+                    log.warning("The retraining agent has ended, and will be restarted. %s", error)
+                    leaving.wait(_RESTART_SECONDS)
+
+    with closing(child):
+        Thread(target=keep_running, daemon=True).start()
+        try:
+            yield
+        finally:
+            leaving.set()
+
+
+def _background_agent(settings: Settings, options: BuildOptions, schedule: Schedule) -> Agent:
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    return Agent(Pipeline(connect(settings), settings), options, schedule)
+
+
+def _repeat(duties: Callable[[], None], seconds: float, stop: Event) -> None:
+    while not stop.is_set():
+        duties()
+        stop.wait(seconds)

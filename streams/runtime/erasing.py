@@ -1,0 +1,38 @@
+"""Remove personal data: an erased user's everywhere, and unusable records once they are old."""
+
+from ...models.errors import UserError
+from ...processors import dead_letters, times
+from ...processors.database.engine import Database
+from ...processors.decoding import BadRecord
+from ...processors.decoding.values import identifier
+from ...processors.users.erasure import Erased, erase
+from ..files.authors import authors_of
+from ..files.rejects import expire_rejects
+from ..files.rejects_erasure import erase_user
+from ..settings import Settings
+from .pipeline import Pipeline
+
+
+def erase_everywhere(pipeline: Pipeline, user: str) -> Erased:
+    """An e-mail address also erases the pseudonym that reading a file gave it."""
+    try:
+        given = identifier(user)
+    except BadRecord as error:
+        raise UserError(f"That is no user's id: it {error}.") from None
+    if given is None:
+        raise UserError("The user's id is blank. Give it as it appears in `export profiles`.")
+    erased, deletions = erase(pipeline.database, given, lambda it: authors_of(it.original, it.key))
+    pipeline.on_change(deletions)
+    erased.dead_letters += erase_user(pipeline.settings.rejects_folder, given)
+    return erased
+
+
+def expire_unusable_records(database: Database, settings: Settings) -> None:
+    """Dead letters and rejected rows hold all that was sent, names and addresses included."""
+    before = times.now() - round(settings.keep_rejected_days * times.DAY)
+    expire_rejects(settings.rejects_folder, before / times.SECOND)
+    with database.read() as db:
+        expired = dead_letters.kept_before(db, before)
+    if expired:
+        with database.write() as db:
+            dead_letters.drop(db, expired)

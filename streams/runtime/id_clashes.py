@@ -1,0 +1,113 @@
+"""Take files on record, unless their ids would lose reviews or count them twice."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+
+from sqlalchemy import Connection
+
+from ...models.errors import UserError
+from ...models.iterables import in_lists
+from ...processors import corpora, reviews
+from ...processors.database.engine import Database
+from ...processors.decoding.limits import brief
+from ...processors.events import Review
+from ...processors.ingest import imports
+from ...processors.ingest.admit import is_another_review
+from ..files.reading import ReviewFile
+
+_ROWS_COMPARED, _IDS_KEPT, _BATCH = 200, 20, 1000
+
+
+def register(database: Database, files: Sequence[ReviewFile]) -> list[int]:
+    """Each file's time of arrival. Any refusal comes before anything is stored."""
+    heads = [list(islice(_reviews(file), _ROWS_COMPARED)) for file in files]
+    with database.read() as db:
+        unseen = []
+        for file, rows in zip(files, heads, strict=True):
+            earlier = imports.last_import(db, file.content)
+            if not earlier:
+                unseen.append(file)
+            elif earlier.fingerprint != file.fingerprint:
+                _refuse_new_ids(db, file, rows, earlier)
+        refuse_clashes(unseen, db if corpora.sizes(db) else None)
+    with database.write() as db:
+        return [
+            imports.first_imported(
+                db, file.content, file.fingerprint, [row.review_id for row in rows[:_IDS_KEPT]]
+            )
+            for file, rows in zip(files, heads, strict=True)
+        ]
+
+
+def refuse_clashes(files: Sequence[ReviewFile], db: Connection | None = None) -> None:
+    """Stop if a file's ids are those of other reviews, in the database or in an earlier file."""
+    seen: dict[str, Review] = {}
+    with_ids = [file for file in files if file.layout.columns.get("review_id")]
+    for file in with_ids if db or with_ids[1:] else ():
+        own: dict[str, Review] = {}
+        again = unrelated = 0
+        for batch in in_lists(_reviews(file), _BATCH):
+            stored = reviews.with_ids(db, [row.review_id for row in batch]) if db else {}
+            for row in map(_outline, batch):
+                held = stored.get(row.review_id)
+                other = seen.get(row.review_id) or (held and _outline(held.review))
+                if other and not file.id_column_was_named:
+                    if is_another_review(row, other):
+                        raise _clash(
+                            file, f"its id {brief(row.review_id)} is that of another review"
+                        )
+                    again, unrelated = again + 1, unrelated + _may_be_unrelated(row, other)
+                if file is not with_ids[-1]:
+                    own[row.review_id] = row
+        # A column that we chose ourselves may only number the rows.
+        if file.guessed_id_column and unrelated > max(1, again / 2):
+            raise _clash(
+                file, f'its "{file.guessed_id_column}" values are the ids of other reviews'
+            )
+        seen |= own
+
+
+def _reviews(file: ReviewFile) -> Iterator[Review]:
+    with closing(file.records()) as records:
+        yield from (row for _, row in records if isinstance(row, Review))
+
+
+def _outline(review: Review) -> Review:
+    """What is compared, with a hash in place of the words, so that a large file fits in memory."""
+    words = review.title, review.text
+    return Review(
+        review_id=review.review_id,
+        product_id=review.product_id,
+        user_id=review.user_id,
+        category=review.category,
+        text=str(hash(words)) if any(words) else None,
+        created_at=review.created_at,
+        deleted=review.deleted,
+    )
+
+
+def _may_be_unrelated(review: Review, other: Review) -> bool:
+    """An edit changes the words, but keeps the author or the date."""
+    same_author = review.user_id and review.user_id == other.user_id
+    same_date = review.created_at and review.created_at == other.created_at
+    return not (review.deleted or review.text == other.text or same_author or same_date)
+
+
+def _clash(file: ReviewFile, what: str) -> UserError:
+    [column] = file.layout.columns["review_id"]
+    return UserError(
+        f"{file.name}: {what}, so nothing was stored. Give the file ids of its own with "
+        f'--source NAME or, if its rows are edits, give --column "review_id={column}".'
+    )
+
+
+def _refuse_new_ids(
+    db: Connection, file: ReviewFile, rows: Iterable[Review], earlier: imports.LastImport
+) -> None:
+    """An id that is made from a row's content changes with the way that the row is read."""
+    if reviews.with_ids(db, set(earlier.first_ids) - {row.review_id for row in rows}):
+        raise UserError(
+            f"{file.name} was imported before with other options, which gave its reviews other "
+            "ids, so they would count twice. Use a new --state, or delete those reviews first."
+        )

@@ -1,0 +1,93 @@
+"""The main job: files in, tagged reviews in the database, and a lexicon for each corpus."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from operator import attrgetter
+from pathlib import Path
+
+from ...models.discovery.options import BuildOptions
+from ...models.errors import UnavailableError, UserError
+from ...processors import corpora, lexicons
+from ...processors.database.engine import Database
+from ...processors.ingest.admit import Revision, Status, Submission
+from ...processors.ingest.erased import erased_among
+from ...processors.retraining.learning import retrain
+from ..files.options import ReadOptions
+from ..files.reading import ReviewFile, open_reviews
+from ..settings import Settings
+from ..terminal.progress import progress
+from .batches import batched
+from .erasing import expire_unusable_records
+from .id_clashes import register
+from .pipeline import Pipeline
+from .report import ImportReport
+from .screening import RowValidator
+
+
+def import_files(
+    pipeline: Pipeline, paths: Sequence[Path], reading: ReadOptions, learning: BuildOptions
+) -> ImportReport:
+    """Store the reviews, and then learn the lexicons that are missing and assign by those."""
+    database, report = pipeline.database, ImportReport()
+    validator = row_validator(database, pipeline.settings)
+    with ExitStack() as stack:
+        files = [stack.enter_context(open_reviews(path, reading)) for path in paths]
+        arrivals = register(database, files)
+        expire_unusable_records(database, pipeline.settings)
+        pipeline.follow_taggers()
+        for file, arrival in zip(files, arrivals, strict=True):
+            for admissions, _ in pipeline.ingest_history(batches_of(file, arrival, validator)):
+                report.count(admissions)
+                if refused := next((a for a in admissions if a.status is Status.REJECTED), None):
+                    raise UserError(f"{file.name}: {refused.reason}. {_OTHER_CATEGORIES}")
+    report.rejected = validator.rejected
+    pipeline.reassign()
+    report.failures = list(_learn_missing_lexicons(database, learning))
+    pipeline.catch_up()
+    return report
+
+
+_OTHER_CATEGORIES = "To choose the categories, give --column category=NAME or --category NAME."
+
+
+def row_validator(database: Database | None, settings: Settings) -> RowValidator:
+    def any_erased(user_ids: set[str]) -> bool:
+        if database is None:
+            return False
+        with database.read() as db:
+            return bool(erased_among(db, user_ids))
+
+    return RowValidator(settings.rejects_folder, any_erased)
+
+
+def batches_of(
+    file: ReviewFile, arrival: int, validator: RowValidator
+) -> Iterator[list[Submission]]:
+    """A file's reviews, each ordered by when the file arrived and by its place there."""
+    confirmed = file.id_column_was_named
+    rows = validator.reviews(file)
+    submissions = (Submission(row, Revision(arrival, at), True, confirmed) for at, row in rows)
+    with progress(f"Reading {file.name}") as report:
+        for batch in batched(submissions, attrgetter("review")):
+            yield batch
+            report(file.progress())
+
+
+def _learn_missing_lexicons(database: Database, options: BuildOptions) -> Iterator[str]:
+    """Yield the reason for each failure that is not for lack of reviews."""
+    with database.read() as db:
+        missing = [
+            corpus
+            for corpus, reviews in corpora.in_use(db).items()
+            if corpus.model and not corpus.lexicon_version
+            if reviews
+            > max((tried.reviews for tried in lexicons.history(db, corpus)[-1:]), default=0)
+        ]
+    for corpus in missing:
+        try:
+            with progress(f"Learning the aspects of {corpus}", measured=False):
+                retrain(database, corpus.key, options, "first lexicon")
+        except UnavailableError:
+            raise
+        except UserError as error:
+            yield str(error)

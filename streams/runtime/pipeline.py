@@ -1,0 +1,162 @@
+"""The one pipeline. Files, posts and Kafka records all reach the database through it."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from threading import Lock
+
+from msgspec.structs import replace
+
+from ...models.errors import UnavailableError
+from ...models.iterables import in_lists
+from ...models.tagger.taggers import Taggers
+from ...processors import corpora
+from ...processors.alerts.detection import detect_in_history
+from ...processors.database.engine import Database
+from ...processors.events import Review, TaggedReview
+from ...processors.ingest.admit import Submission, admit, any_known
+from ...processors.ingest.assign import tag
+from ...processors.ingest.extract import Extracted, Extraction, extract, extract_to_store
+from ...processors.ingest.published import live_assigners
+from ...processors.ingest.reassign import reassign
+from ...processors.ingest.store import Ingested, ingest
+from ..settings import Settings
+from ..terminal.progress import progress
+from . import own_models
+from .pool import Pool
+from .relay import Relays
+from .state import connect
+
+_FEWEST_SHARED = 200
+"""Smaller posts are tagged in this process, so a quiet shop never pays for the pool's memory."""
+_PARTS_OF_A_POST = 6
+_MOST_BATCHES_A_COMMIT = 8
+
+
+class Pipeline:
+    """Threads may share it."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self.database = database
+        self.settings = settings
+        self.relays = Relays(database, settings)
+        self.on_change: Callable[[list[TaggedReview]], None] = lambda changed: None
+        """Hears of the new reviews, edits and deletions that this pipeline stores."""
+        self._pools: dict[tuple[Path, ...], Pool[Taggers]] = {}
+        self._choosing = Lock()
+        if settings.model:
+            Taggers(settings.model)
+            with database.write() as db:
+                own_models.remember(db, settings.model)
+
+    @property
+    def taggers(self) -> Taggers:
+        return self._pool().tool
+
+    def tag(self, reviews: Sequence[Review]) -> list[TaggedReview]:
+        """Tag by the live versions, and store nothing."""
+        taggers = self.taggers
+        with self.database.read() as db:
+            return tag(taggers, live_assigners(db), reviews)
+
+    def ingest(self, submissions: Sequence[Submission]) -> Ingested:
+        """Tag and store reviews in one commit."""
+        reviews = [each.review for each in submissions]
+        parts = 1 if len(reviews) < _FEWEST_SHARED else _PARTS_OF_A_POST
+        extracted = self._pool().map(extract_to_store, in_lists(reviews, len(reviews) // parts + 1))
+        return self._commit(submissions, list(chain.from_iterable(extracted)))
+
+    def ingest_history(self, batches: Iterable[Sequence[Submission]]) -> Iterator[Ingested]:
+        """Tag on every core while storing. A row that is stored already is not tagged again."""
+        waiting: deque[Sequence[Submission]] = deque()
+        skipped: list[Ingested] = []
+
+        def untagged() -> Iterator[list[Review]]:
+            for batch in batches:
+                with self.database.read() as db:
+                    if any_known(db, batch):
+                        judged = list(zip(batch, admit(db, batch).admissions, strict=True))
+                        skipped.append(Ingested([a for _, a in judged if not a.version], []))
+                        batch = [each for each, admission in judged if admission.version]
+                if batch:
+                    waiting.append(batch)
+                    yield [each.review for each in batch]
+
+        with closing(self._pool()) as pool:
+            tagged, size = pool.map(extract_to_store, untagged()), 1
+            # A commit rewrites a page for most rows that it touches, so later ones hold more.
+            while parts := list(islice(tagged, size := min(size + 1, _MOST_BATCHES_A_COMMIT))):
+                submissions = [each for _ in parts for each in waiting.popleft()]
+                yield self._commit(submissions, list(chain.from_iterable(parts)))
+        yield from skipped
+
+    def follow_taggers(self) -> None:
+        """Have the reviews that another tagger read, or none, read again by today's."""
+        taggers = self.taggers
+        with self.database.read() as db:
+            known = corpora.in_use(db)
+        for corpus in known:
+            label = taggers.label(corpus.language)
+            if label and label != corpus.model:
+                with self.database.write() as db:
+                    current = replace(corpora.get(db, corpus.key), model=label)
+                    corpora.publish(db, current, reassign=True)
+
+    def reassign(self) -> None:
+        """Bring every corpus's stored tags up to its live versions."""
+        with self.database.read() as db:
+            behind = [(c, size) for c, size in corpora.in_use(db).items() if c.updating]
+        for corpus, size in behind:
+            with progress(f"Updating {corpus.category}") as report:
+                done = 0
+                for reviews in reassign(self.database, corpus.key, self._extract):
+                    report((done := done + reviews) / max(size, done, 1))
+
+    def detect_alerts(self) -> None:
+        """Test stored history, unless more is queued in Kafka and so its order is not yet known."""
+        with suppress(UnavailableError):
+            if self.relays.backlog():
+                return
+        detect_in_history(self.database)
+
+    def catch_up(self) -> None:
+        """Finish what a change has left to do, as the agent would."""
+        self.reassign()
+        self.detect_alerts()
+
+    def close(self) -> None:
+        for pool in self._pools.values():
+            pool.close()
+        self.relays.close()
+
+    def _extract(self, reviews: Sequence[Review]) -> list[Extraction]:
+        return extract(self.taggers, reviews)
+
+    def _pool(self) -> Pool[Taggers]:
+        """Asked for at each use, since another process may have given the state a new tagger."""
+        with self.database.read() as db:
+            folders = own_models.folders_of(db, self.settings.model or ())
+        with self._choosing:
+            if folders not in self._pools:
+                self._pools[folders] = Pool(partial(Taggers, folders))
+            return self._pools[folders]
+
+    def _commit(self, submissions: Sequence[Submission], extracted: list[Extracted]) -> Ingested:
+        with self.database.write() as db:
+            ingested = ingest(db, submissions, extracted)
+        if ingested.changed:
+            self.on_change(ingested.changed)
+        return ingested
+
+
+@contextmanager
+def open_pipeline(settings: Settings, *, create: bool = False) -> Iterator[Pipeline]:
+    """For a command that changes the state. Before it ends, it tells Kafka and Redis."""
+    database = connect(settings, create=create)
+    with database, closing(Pipeline(database, settings)) as pipeline:
+        pipeline.relays.attach()
+        yield pipeline
+        pipeline.relays.flush()

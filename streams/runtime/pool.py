@@ -1,0 +1,121 @@
+"""Work through batches of reviews on every core, and hand the results back in order.
+
+Only the tagger's network runs outside the interpreter's lock, so threads give about 1.5 cores at
+best. Our own commands use child processes; a program that imports us is given threads.
+"""
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property, partial
+from itertools import chain, islice
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
+
+import msgspec
+
+from ...processors.events import Review
+from .. import process
+
+if TYPE_CHECKING:
+    from .child_process import ChildProcess
+
+Tool = TypeVar("Tool")
+R = TypeVar("R")
+
+_THREADS = 3
+_MOST_PROCESSES = 6
+"""One parent, which reads and stores, cannot keep more busy."""
+_BATCHES_AHEAD = 4
+"""For each process: enough to last while the parent waits for a commit."""
+_MOST_BYTES_FORKED = 300 << 20
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(list[Review]).decode
+
+
+class Pool(Generic[Tool]):
+    """Each process makes a tool of its own, such as the taggers. They start when first needed."""
+
+    def __init__(self, make_tool: Callable[[], Tool]) -> None:
+        self._make_tool = make_tool
+        self._children: list[ChildProcess[Tool]] = []
+        self._idle: SimpleQueue[ChildProcess[Tool]] = SimpleQueue()
+        self._threads: ThreadPoolExecutor | None = None
+        self._starting = threading.Lock()
+
+    @cached_property
+    def tool(self) -> Tool:
+        """This process's own."""
+        return self._make_tool()
+
+    def map(
+        self, work: Callable[[Tool, Sequence[Review]], R], batches: Iterable[Sequence[Review]]
+    ) -> Iterator[R]:
+        """Unlike an executor's `map`, it reads only a few batches ahead."""
+        remaining = iter(batches)
+        first = list(islice(remaining, 2))
+        batches = chain(first, remaining)
+        if len(first) < 2 or cores() == 1:
+            yield from (work(self.tool, batch) for batch in batches)
+            return
+        threads = self._started()
+        run = partial(self._in_child, work) if self._children else partial(work, self.tool)
+        ahead = _BATCHES_AHEAD * len(self._children) or _THREADS
+        pending: deque[Future[R]] = deque()
+        try:
+            for batch in batches:
+                pending.append(threads.submit(run, batch))
+                if len(pending) > ahead:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+    def close(self) -> None:
+        """End its processes. They start again if it is used."""
+        with self._starting:
+            while self._children:
+                self._children.pop().close()
+            if self._threads:
+                self._threads.shutdown(cancel_futures=True)
+            self._threads, self._idle = None, SimpleQueue()
+
+    def _started(self) -> ThreadPoolExecutor:
+        with self._starting:
+            if self._threads is None:
+                for _ in range(min(cores(), _MOST_PROCESSES) if process.is_ours() else 0):
+                    from .child_process import ChildProcess
+
+                    child = ChildProcess("tagging", self._make_tool, _start_method())
+                    self._children.append(child)
+                    self._idle.put(child)
+                self._threads = ThreadPoolExecutor(len(self._children) or _THREADS)
+            return self._threads
+
+    def _in_child(self, work: Callable[[Tool, Sequence[Review]], R], batch: Sequence[Review]) -> R:
+        idle = self._idle
+        child = idle.get()
+        try:
+            return child.call(_decoded, work, _encode(batch))
+        finally:
+            idle.put(child)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _decoded(tool: Tool, work: Callable[[Tool, Sequence[Review]], R], batch: bytes) -> R:
+    """JSON carries reviews several times as fast as pickle does."""
+    return work(tool, _decode(batch))
+
+
+def _start_method() -> Literal["fork", "spawn"]:
+    """A fork starts at once, but is safe only with no other thread, and is as large as we are."""
+    is_safe = sys.platform == "linux" and threading.active_count() == 1
+    return "fork" if is_safe and process.resident_bytes() < _MOST_BYTES_FORKED else "spawn"

@@ -1,0 +1,130 @@
+"""Send Kafka and Redis what the outbox notes. Any process may; a lease lets one at a time."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from threading import Thread
+from typing import TYPE_CHECKING, Protocol
+
+from ...models.errors import UnavailableError, UserError
+from ...processors import outbox
+from ...processors.database.engine import Database
+from ...processors.outbox import Destination, Note
+from ..settings import Settings
+
+if TYPE_CHECKING:
+    from ..kafka.broker import Broker
+    from ..redis import ServingStore
+
+log = logging.getLogger(__name__)
+ROUND_SECONDS = 0.1
+_AFTER_FAILURE_SECONDS = 5
+_NOTES_AT_ONCE = 3000
+_PAUSE_SECONDS = 0.05
+_BACKLOG_SECONDS = 1
+
+
+class Sink(Protocol):
+    """Somewhere that the outbox is sent."""
+
+    destination: Destination
+
+    def attach(self) -> None:
+        """Make sure that it is ours, and have it refilled if it is new or has lost something."""
+
+    def send(self, notes: Sequence[Note]) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def relay(database: Database, sink: Sink, *, wait: bool = False) -> None:
+    """Send all that is noted so far. Unless told to `wait`, leave it to whoever is at it."""
+    destination = sink.destination
+    sink.attach()
+    with database.read() as db:
+        last = outbox.last_key(db, destination)
+    while last:
+        with database.write() as db:
+            if not 0 < outbox.first_key(db, destination) <= last:
+                return
+            lease = outbox.lease(db, destination, _NOTES_AT_ONCE)
+        if lease is None:
+            if not wait:
+                return
+            time.sleep(_PAUSE_SECONDS)
+            continue
+        sent = False
+        try:
+            sink.send(lease.notes)
+            sent = True
+        finally:
+            with database.write() as db:
+                outbox.settle(db, lease, sent=sent)
+        if lease.last_key >= last:
+            return
+
+
+class Relays:
+    """The sinks that the settings name: Kafka, Redis, both or neither."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self.sinks: list[Sink] = []
+        self.broker: Broker | None = None
+        self.redis: ServingStore | None = None
+        self._backlog = (-float("inf"), 0)
+        if settings.kafka:
+            from ..kafka.publishing import Publisher
+
+            self.sinks.append(publisher := Publisher(database, settings))
+            self.broker = publisher.broker
+        if settings.redis:
+            from .. import redis
+
+            self.redis = redis.ServingStore(database, settings)
+            self.sinks.append(self.redis)
+
+    def attach(self) -> None:
+        """Refuse a server that is someone else's. One that is away is told when it is back."""
+        for sink in self.sinks:
+            _unless_away(sink.attach)
+
+    def flush(self) -> None:
+        for sink in self.sinks:
+            _unless_away(partial(relay, self._database, sink, wait=True))
+
+    def keep_relaying(self) -> None:
+        """Relay in the background for as long as the process lasts."""
+        for sink in self.sinks:
+            Thread(target=self._relay_for_ever, args=[sink], daemon=True).start()
+
+    def backlog(self) -> int:
+        """About how many records wait in Kafka for the workers."""
+        measured, waiting = self._backlog
+        if self.broker and time.monotonic() - measured > _BACKLOG_SECONDS:
+            from ..kafka.topics import Topic
+
+            waiting = sum(self.broker.lags(Topic.REVIEWS).values())
+            self._backlog = (time.monotonic(), waiting)
+        return waiting
+
+    def close(self) -> None:
+        for sink in self.sinks:
+            sink.close()
+
+    def _relay_for_ever(self, sink: Sink) -> None:
+        while True:
+            try:
+                relay(self._database, sink)
+                time.sleep(ROUND_SECONDS)
+            except Exception as error:
+                log.warning("%s", error, exc_info=not isinstance(error, UserError))
+                time.sleep(_AFTER_FAILURE_SECONDS)
+
+
+def _unless_away(work: Callable[[], None]) -> None:
+    try:
+        work()
+    except UnavailableError as error:
+        log.warning("%s A worker or a server will tell it of the changes.", error)

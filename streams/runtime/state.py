@@ -1,0 +1,104 @@
+"""Open the database that the settings name, creating or upgrading it if need be."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from filelock import FileLock
+
+from ...models.errors import UnavailableError, UserError
+from ...processors import corpora
+from ...processors.database import migrations
+from ...processors.database.engine import Database
+from ...processors.filters import Filter
+from ...processors.queries.selection import Selection
+from ..settings import Settings
+
+log = logging.getLogger(__name__)
+SQLITE_FILE = "state.sqlite"
+
+
+def connect(settings: Settings, *, create: bool = False) -> Database:
+    """Only a command that adds reviews or a lexicon may `create`: a mistyped name is an error."""
+    _refuse_format_1_cluster(settings)
+    return open_database(settings, create=create)
+
+
+@contextmanager
+def selected(settings: Settings, wanted: Filter) -> Iterator[Selection]:
+    """Read one snapshot of the reviews that a filter keeps, and say so if they are updating."""
+    with connect(settings) as database, database.read() as db:
+        selection = Selection.of(db, wanted)
+        if notice := corpora.updating_notice(selection.corpora):
+            log.warning("%s", notice)
+        yield selection
+
+
+def open_database(settings: Settings, *, create: bool) -> Database:
+    path = settings.state / SQLITE_FILE
+    if not settings.database:
+        if create:
+            settings.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        elif not path.exists():
+            raise _no_state(settings)
+    with ExitStack() as unless_opened:
+        database = unless_opened.enter_context(Database(settings.database or path))
+        with database.read() as db:
+            found = migrations.stored_format(db)
+        if found > migrations.FORMAT:
+            raise UserError(
+                f"{database} was written by a newer aspectstream (format {found}; this release "
+                f"reads up to {migrations.FORMAT}). Upgrade, or name another state."
+            )
+        if not found and not create:
+            raise _no_state(settings)
+        if found < migrations.FORMAT:
+            _upgrade(database, settings)
+        unless_opened.pop_all()
+    return database
+
+
+def _upgrade(database: Database, settings: Settings) -> None:
+    """It is one transaction, so an interruption leaves the earlier format whole."""
+    if not database.path:
+        with database.write() as db:
+            migrations.upgrade(db)
+        return
+    # SQLite will not wait for a lock while it switches a new file to write-ahead logging.
+    with FileLock(database.path.with_suffix(".lock")):
+        database.outside_transaction("PRAGMA page_size = 8192")
+        database.outside_transaction("PRAGMA journal_mode = WAL")
+        with database.write() as db:
+            found = migrations.stored_format(db)
+            migrations.upgrade(db)
+            if found == 1:
+                from .format_1.state_folder import migrate_in_place
+
+                migrate_in_place(db, settings)
+        if found == 1:
+            # Giving the old tables' room back needs as much again, and can wait if there is none.
+            with suppress(UnavailableError):
+                database.outside_transaction("VACUUM")
+
+
+def _refuse_format_1_cluster(settings: Settings) -> None:
+    """Without this, an upgraded cluster would start again from nothing and look whole."""
+    if settings.redis:
+        from ..redis import has_format_1_state
+
+        # If Redis is away, a worker is stopped by the topics, which are not this database's.
+        with suppress(UnavailableError):
+            if has_format_1_state(settings):
+                raise UserError(
+                    "This Redis holds the state of an earlier release, which now belongs in a "
+                    "database. Stop that release's processes, and run `aspectstream migrate "
+                    "--kafka HOSTS --redis URL --database URL` once."
+                )
+
+
+def _no_state(settings: Settings) -> UserError:
+    place = "that database" if settings.database else settings.state
+    return UserError(
+        f"There is no state in {place}. Run `aspectstream run FILE` or a worker first, "
+        "or name the state with --state or --database."
+    )

@@ -1,0 +1,179 @@
+"""Fetch a stage's records from the positions in the database, and hand them to its agent.
+
+Faust's own consumer acknowledges a record even when its agent raises. So it is not used: each agent
+is fed through a channel by one of these. The group's offsets in Kafka only show the lag.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
+from aiokafka.errors import CommitFailedError, IllegalStateError
+
+from ...models.errors import UnavailableError, UserError
+from ...processors import positions
+from ...processors.database import properties
+from ...processors.database.engine import Database
+from ...processors.positions import OvertakenError, Position
+from ..kafka.broker import Broker, Records
+from ..kafka.errors import FAILURES
+from .retry import Retry
+from .stages import Stage
+
+_MOST_RECORDS = 500
+_POLL_MS = 250
+_GATHER_SECONDS = 0.03
+"""The least time between batches. Without it a light load would cost a commit for each review."""
+_IDLE_COMMIT_SECONDS = 2
+_HAND_OVER_SECONDS = 10
+
+
+class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(
+        self,
+        database: Database,
+        broker: Broker,
+        stage: Stage,
+        hand_over: Callable[[Records], Awaitable[None]],
+        retry: Retry,
+    ) -> None:
+        self.stage = stage
+        self.assigned: set[TopicPartition] | None = None
+        """None while this worker is not a member of the group."""
+        self._database = database
+        self._broker = broker
+        self._positions = stage.positions
+        self._sought: dict[int, Position | None] = {}
+        """The partitions in which the consumer is in place, each with any position to skip to."""
+        self._hand_over = hand_over
+        self._retry = retry
+        self._busy = asyncio.Lock()
+        self._progressed = time.monotonic()
+        self._lagging = False
+        self._finishing = False
+
+    async def run(self) -> None:
+        """After an error from Kafka, a new consumer starts from what is stored."""
+        broker, topic = self._broker, self.stage.topic
+        owner = await self._retry.until_done(self._database_id)
+        while not self._finishing:
+            consumer = broker.consumer(topic, owner)
+            try:
+                await consumer.start()
+                consumer.subscribe([broker.name(topic)], listener=self)
+                await self._consume(consumer)
+            except FAILURES as error:
+                if not isinstance(failure := broker.translate(error, topic), UnavailableError):
+                    raise failure from error
+                await self._retry.pause(str(failure))
+            finally:
+                self.assigned, self._sought = None, {}
+                with suppress(*FAILURES):
+                    await asyncio.wait_for(consumer.stop(), _HAND_OVER_SECONDS)
+
+    def finish(self) -> None:
+        """End after the batch in hand."""
+        self._finishing = True
+
+    def note_lag(self, lags: dict[TopicPartition, int]) -> None:
+        own = lags if self.assigned is None else self.assigned
+        if not self._lagging:
+            self._progressed = time.monotonic()
+        self._lagging = any(lags.get(partition) for partition in own)
+
+    def check_progress(self, stall_seconds: float) -> None:
+        if self._lagging and (idle := time.monotonic() - self._progressed) > stall_seconds:
+            raise UserError(
+                f"The {self.stage.name} stage has records waiting, "
+                f"and has finished none for {idle:.0f} seconds."
+            )
+
+    async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+        """Let the batch in hand be stored, or the partitions' next owner would tag it again."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_HAND_OVER_SECONDS), self._busy:
+                pass
+        self.assigned, self._sought = None, {}
+
+    async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+        self.assigned = set(assigned)
+
+    async def _consume(self, consumer: AIOKafkaConsumer) -> None:
+        committed = 0.0
+        while True:
+            began = time.monotonic()
+            records = await self._fetch(consumer)
+            async with self._busy:
+                if records:
+                    try:
+                        await self._hand_over(records)
+                    except OvertakenError:
+                        self._sought = {}
+                    self._progressed = time.monotonic()
+                # An idle consumer moves too: over gaps that compaction and transactions leave.
+                due = records or began - committed > _IDLE_COMMIT_SECONDS
+                if due and self.assigned and len(self._sought) == len(self.assigned):
+                    with suppress(CommitFailedError, IllegalStateError):
+                        await consumer.commit()
+                    committed = began
+            if self._finishing:
+                return
+            if len(records) < _MOST_RECORDS:
+                await asyncio.sleep(began + _GATHER_SECONDS - time.monotonic())
+
+    async def _fetch(self, consumer: AIOKafkaConsumer) -> Records:
+        stored = await self._retry.until_done(self._stored_positions)
+        for partition in list(self.assigned or ()):
+            number = partition.partition
+            if number not in self._sought or self._positions.get(number) != stored.get(number):
+                with suppress(IllegalStateError):  # It has been revoked meanwhile.
+                    await self._seek(consumer, partition, stored.get(number))
+        fetched: dict[TopicPartition, Any] = {}
+        # It would wait for as long as a rebalance lasts. It takes no record until it returns.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(2):
+                fetched = await consumer.getmany(timeout_ms=_POLL_MS, max_records=_MOST_RECORDS)
+        # Those of a partition assigned meanwhile came from the wrong place, and are fetched again.
+        return [
+            record
+            for partition, records in fetched.items()
+            if partition.partition in self._sought
+            for record in records
+            if not self._is_stored(record)
+        ]
+
+    async def _seek(
+        self, consumer: AIOKafkaConsumer, partition: TopicPartition, position: Position | None
+    ) -> None:
+        """Kafka forgets a group's offsets with their topic, so then the topic may be a new one.
+
+        It is read from its start, and the records that are not newer than the position are skipped.
+        """
+        number, sought = partition.partition, self._sought
+        rewind = False
+        if position and await consumer.committed(partition) is None:
+            rewind = (await consumer.end_offsets([partition]))[partition] >= position.next_offset
+        consumer.seek(partition, position.next_offset if position and not rewind else 0)
+        sought[number] = position if rewind else None
+        self._positions.pop(number, None)
+        if position:
+            self._positions[number] = position
+
+    def _is_stored(self, record: ConsumerRecord) -> bool:
+        skip_to = self._sought[record.partition]
+        is_behind = skip_to and record.offset < skip_to.next_offset
+        if skip_to and is_behind and record.timestamp * 1000 <= skip_to.received_at:
+            return True
+        self._sought[record.partition] = None
+        return False
+
+    def _stored_positions(self) -> dict[int, Position]:
+        with self._database.read() as db:
+            return positions.of_topic(db, self._broker.name(self.stage.topic))
+
+    def _database_id(self) -> str:
+        with self._database.read() as db:
+            return str(properties.get(db, "id"))

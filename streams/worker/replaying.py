@@ -1,0 +1,71 @@
+"""List dead letters for mending, and put them through their stages again."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...models.errors import UserError
+from ...models.iterables import in_lists
+from ...processors import dead_letters
+from ...processors.dead_letters import DeadLetter
+from ..runtime.pipeline import Pipeline
+from .stages import FeedbackStage, Record, ReviewStage
+
+_BATCH = 500
+
+
+class Listed(Struct, kw_only=True, omit_defaults=True):
+    """A dead letter as a user reads and mends it."""
+
+    id: str
+    reason: str = ""
+    original: str | None = None
+    original_base64: bytes | None = None
+    """In place of `original`, when that is not UTF-8."""
+
+    @classmethod
+    def of(cls, letter: DeadLetter) -> Self:
+        try:
+            return cls(id=letter.id, reason=letter.reason, original=letter.original.decode())
+        except UnicodeDecodeError:
+            return cls(id=letter.id, reason=letter.reason, original_base64=letter.original)
+
+    def mending(self, letter: DeadLetter) -> DeadLetter:
+        mended = self.original_base64 if self.original is None else self.original.encode()
+        return letter if mended is None else replace(letter, original=mended)
+
+
+def read_mended(path: Path) -> Iterator[Listed]:
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    yield msgspec.json.decode(line, type=Listed)
+            except (msgspec.DecodeError, UnicodeError) as error:
+                raise UserError(
+                    f"{path}, line {number}: {error}. Keep the form that `dead list` prints."
+                ) from None
+
+
+def replay(pipeline: Pipeline, mended: Iterable[Listed] | None = None) -> tuple[int, int]:
+    """Say how many were replayed, and how many of those are still unusable and so are kept.
+
+    Each keeps its first place among its review's versions, so it cannot undo a later edit.
+    """
+    with pipeline.database.read() as db:
+        letters = {letter.id: letter for letter in dead_letters.all_letters(db)}
+    if mended is not None:
+        letters = {each.id: each.mending(letters[each.id]) for each in mended if each.id in letters}
+    in_order = sorted(letters.values(), key=lambda letter: (letter.received_at, letter.position))
+    for stage, is_feedback in ((ReviewStage(pipeline), False), (FeedbackStage(pipeline), True)):
+        own = (letter for letter in in_order if letter.is_feedback == is_feedback)
+        for batch in in_lists(own, _BATCH):
+            forget = partial(dead_letters.drop, ids=[letter.id for letter in batch])
+            stage.store(list(map(Record, batch)), forget)
+    with pipeline.database.read() as db:
+        return len(letters), len(dead_letters.with_ids(db, letters))

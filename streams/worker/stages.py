@@ -1,0 +1,180 @@
+"""What a worker does with a batch of each input topic's records.
+
+A batch's results, its dead letters and the consumer's new position are one commit. So when
+`process` raises, nothing has happened, and it may be called again.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from aiokafka import ConsumerRecord
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from ...models.errors import UnavailableError
+from ...processors import dead_letters, positions, reviews, times
+from ...processors.dead_letters import DeadLetter
+from ...processors.decoding import BadRecord
+from ...processors.feedback.correcting import correct, decode_feedback
+from ...processors.ingest.admit import Status
+from ...processors.ingest.erased import erased_among
+from ...processors.ingest.extract import extract_to_store
+from ...processors.ingest.store import Ingested, ingest
+from ...processors.positions import Position
+from .. import metrics
+from ..files.authors import authors_of
+from ..kafka.broker import Broker, Records, header
+from ..kafka.inbox import ORIGIN_HEADER, submission_in
+from ..kafka.topics import Topic
+from ..runtime.pipeline import Pipeline
+from .poison_records import is_a_records_fault, poison_among, reason_for
+
+_LONGEST_REASON = 500
+
+
+class Record(NamedTuple):
+    """An input record, as the dead letter that it becomes if it cannot be used."""
+
+    letter: DeadLetter
+    is_tombstone: bool = False
+
+
+class Result(NamedTuple):
+    refused: list[tuple[Record, str]]
+    ingested: Ingested | None = None
+
+
+class Stage:
+    name: str
+    topic: Topic
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        metrics.RECORDS.labels(self.name)
+        metrics.DEAD_LETTERS.labels(self.name)
+        self.positions: dict[int, Position] = {}
+        """By partition, the stored position that the records to come follow on from."""
+
+    def process(self, records: Records) -> None:
+        moved: dict[int, Position] = {}
+        batch = [self._received(record, moved) for record in records]
+        self.store(batch, lambda db: positions.advance(db, records[0].topic, self.positions, moved))
+        self.positions.update(moved)
+        metrics.RECORDS.labels(self.name).inc(len(records))
+
+    def store(self, batch: Sequence[Record], also: Callable[[Connection], object]) -> None:
+        """Commit the batch, together with whatever `also` writes first."""
+        try:
+            self._commit(batch, [], also)
+        except Exception as error:
+            if not is_a_records_fault(error):
+                raise
+            poison = poison_among(self._pipeline.database, self._prepared, batch)
+            unusable = {id(record) for record, _ in poison}
+            self._commit([record for record in batch if id(record) not in unusable], poison, also)
+
+    def _prepared(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
+        raise NotImplementedError
+
+    def _commit(
+        self,
+        batch: Sequence[Record],
+        poison: list[tuple[Record, str]],
+        also: Callable[[Connection], object],
+    ) -> None:
+        write = self._prepared(batch)
+        with self._pipeline.database.write() as db:
+            also(db)
+            refused, ingested = write(db)
+            _keep(db, poison + refused)
+        metrics.DEAD_LETTERS.labels(self.name).inc(len(poison + refused))
+        if ingested:
+            metrics.count(ingested, (record.letter.received_at for record in batch))
+
+    def _received(self, record: ConsumerRecord, moved: dict[int, Position]) -> Record:
+        """Its time of arrival is no earlier than those before it, so offsets order a partition."""
+        before = moved.get(record.partition) or self.positions.get(record.partition, Position())
+        now = times.now()
+        stamped = min(record.timestamp * 1000, now) if record.timestamp > 0 else now
+        moved[record.partition] = Position(record.offset + 1, max(stamped, before.received_at))
+        origin = header(record, ORIGIN_HEADER)
+        letter = DeadLetter(
+            source=f"{record.topic}/{record.partition}",
+            position=record.offset,
+            reason="",
+            original=record.value or b"",
+            key=record.key,
+            time=record.timestamp,
+            received_at=moved[record.partition].received_at,
+            origin=origin.decode(errors="replace") if origin else None,
+            is_feedback=self.topic is Topic.FEEDBACK,
+        )
+        return Record(letter, record.value is None)
+
+
+class ReviewStage(Stage):
+    name, topic = "tag", Topic.REVIEWS
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        super().__init__(pipeline)
+        self.history_seen = time.monotonic()
+
+    def _prepared(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
+        readable, submissions, unreadable = [], [], []
+        for record in batch:
+            try:
+                submissions.append(submission_in(record.letter, is_tombstone=record.is_tombstone))
+                readable.append(record)
+            except Exception as error:
+                unreadable.append((record, reason_for(error)))
+        if any(each.from_file for each in submissions):
+            self.history_seen = time.monotonic()
+        extracted = extract_to_store(self._pipeline.taggers, [each.review for each in submissions])
+
+        def write(db: Connection) -> Result:
+            ingested = ingest(db, submissions, extracted)
+            judged = zip(readable, ingested.admissions, strict=True)
+            rejected = [
+                (record, a.reason or "") for record, a in judged if a.status is Status.REJECTED
+            ]
+            return Result(unreadable + rejected, ingested)
+
+        return write
+
+
+class FeedbackStage(Stage):
+    """Corrections fix their reviews here. The retrainer learns from them."""
+
+    name, topic = "feedback", Topic.FEEDBACK
+
+    def process_when_ready(self, records: Records, broker: Broker, stop: threading.Event) -> None:
+        """A correction can overtake its review, which is on another topic."""
+        ids = set()
+        for record in records:
+            with suppress(BadRecord):
+                ids.add(decode_feedback(record.value or b"").review_id)
+        with self._pipeline.database.read() as db:
+            are_stored = len(reviews.with_ids(db, ids)) == len(ids)
+        if not are_stored:
+            ends = broker.ends(Topic.REVIEWS)
+            while any(broker.lags(Topic.REVIEWS, ends).values()):
+                if stop.wait(0.25):
+                    raise UnavailableError("The reviews that a correction may be for are queued.")
+        self.process(records)
+
+    def _prepared(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
+        taggers, given = self._pipeline.taggers, [record.letter.original for record in batch]
+        return lambda db: Result([(batch[at], why) for at, why in correct(db, taggers, given)])
+
+
+def _keep(db: Connection, refused: Sequence[tuple[Record, str]]) -> None:
+    """An erased user's record is not kept, even as a dead letter."""
+    letters = []
+    for (letter, _), reason in refused:
+        if not erased_among(db, authors_of(letter.original, letter.key)):
+            printable = reason[:_LONGEST_REASON].encode(errors="replace").decode()
+            letters.append(replace(letter, reason=printable))
+    dead_letters.keep(db, letters)
