@@ -2,13 +2,15 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import closing
+import uuid
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from aspectstream.processors.store.sqlite import SqliteStore
+from aspectstream.streams.runtime.state import connect
+from aspectstream.streams.settings import Settings
 
 pytest_plugins = ["servers"]
 
@@ -64,37 +66,47 @@ def downloaded_encoder():
         pytest.skip(str(error))
 
 
-@pytest.fixture(params=["sqlite", "redis"])
-def open_store(request, tmp_path):
-    """Opens an empty store of each kind, as often as it is called."""
-    opened = []
+@pytest.fixture
+def database(tmp_path):
+    """An empty SQLite database, in the state folder that `command` uses by default."""
+    with connect(Settings(tmp_path / Settings().state), create=True) as opened:
+        yield opened
 
-    def open_empty():
-        if request.param == "sqlite":
-            opened.append(SqliteStore(tmp_path / f"{len(opened)}.sqlite"))
-        else:
-            from servers import fresh_prefix
 
-            from aspectstream.processors.store.redis import RedisStore
+@pytest.fixture(params=["sqlite", "postgresql"])
+def new_settings(request, tmp_path):
+    """Names a place with no state yet, on each engine, as often as it is called."""
+    names, with_postgresql = [], request.param == "postgresql"
+    server = request.getfixturevalue("postgres_server") if with_postgresql else None
 
-            opened.append(RedisStore(url, fresh_prefix()))
-        return opened[-1]
+    def execute(statement):
+        import psycopg
 
-    url = request.getfixturevalue("redis_url") if request.param == "redis" else None
-    yield open_empty
-    for store in opened:
-        store.close()
+        with psycopg.connect(server.url, autocommit=True) as connection:
+            connection.execute(statement)
+
+    def new():
+        names.append(name := f"t{uuid.uuid4().hex[:10]}")
+        if not server:
+            return Settings(tmp_path / name)
+        execute(f"CREATE DATABASE {name}")
+        return Settings(tmp_path / name, f"{server.url.rpartition('/')[0]}/{name}")
+
+    yield new
+    for name in names if server else ():
+        execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture
-def any_store(open_store):
-    return open_store()
+def open_database(new_settings):
+    """Opens an empty database on each engine, as often as it is called."""
+    with ExitStack() as opened:
+        yield lambda: opened.enter_context(connect(new_settings(), create=True))
 
 
 @pytest.fixture
-def sqlite_store(tmp_path):
-    with closing(SqliteStore(tmp_path / "state.sqlite")) as store:
-        yield store
+def any_database(open_database):
+    return open_database()
 
 
 class Finished(subprocess.CompletedProcess):
