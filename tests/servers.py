@@ -128,7 +128,7 @@ class AclKafka(Kafka):
 
 @pytest.fixture(scope="session")
 def redis_url(tmp_path_factory):
-    """Shared by all tests: keep apart with `RedisStore(redis_url, fresh_prefix())`."""
+    """Shared by all tests: keep apart with a `fresh_prefix()`."""
     with running(Redis, tmp_path_factory.mktemp("redis")) as redis:
         yield redis.url
 
@@ -182,9 +182,10 @@ def acl_kafka(tmp_path_factory):
 
 
 @pytest.fixture
-def cluster_settings(kafka_hosts, redis_url):
+def cluster_settings(kafka_hosts, postgres_url, redis_url):
     """An empty cluster of the test's own."""
-    return Settings(kafka=kafka_hosts, redis=redis_url, prefix=fresh_prefix(), partitions=3)
+    servers = {"kafka": kafka_hosts, "database": postgres_url, "redis": redis_url}
+    return Settings(**servers, prefix=fresh_prefix(), partitions=3)
 
 
 @pytest.fixture

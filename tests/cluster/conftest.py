@@ -1,24 +1,22 @@
-import gzip
 import json
 import shutil
 import subprocess
-from contextlib import closing
-from itertools import islice
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from rig import SECRET, Rig, Site, write_lines
-from servers import Kafka, Redis, free_port, fresh_prefix, running
+from servers import Kafka, Redis, free_port, running
 
-from aspectstream.streams.settings import Settings
-
-STREAM_SIZE = 2400
+COPIES = 6
 TERMS = {
-    "sound": ["sound", "tone", "noise", "sound quality"],
+    "sound": ["sound", "bass", "noise", "sound quality"],
     "price": ["price", "value", "money"],
-    "build": ["quality", "construction", "plastic", "design"],
-    "strings": ["strings", "string"],
+    "build": ["quality", "hinge", "plastic", "design"],
+    "comfort": ["fit", "comfort", "ear pads", "headband"],
     "cable": ["cable", "cord", "connector"],
     "battery": ["battery", "battery life", "charge"],
 }
@@ -54,24 +52,45 @@ def make_lexicon(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def stream(shared_data, tmp_path_factory):
-    """Real reviews, which have every field."""
+def headphones(demo_reviews):
+    rows = map(json.loads, demo_reviews.read_text("utf-8").splitlines())
+    return [row for row in rows if row["category"] == "headphones"]
+
+
+@pytest.fixture(scope="session")
+def stream(headphones, tmp_path_factory):
+    """The demo's reviews of headphones, repeated under new ids of reviews and users."""
     embedded = Site(tmp_path_factory.mktemp("embedded"))
-    with gzip.open(shared_data / "streams" / "musical-instruments.jsonl.gz") as lines:
-        rows = list(map(json.loads, islice(lines, STREAM_SIZE)))
+    rows = [
+        row | {name: f"{row[name]}-{copy}" for name in ("review_id", "user_id")}
+        for copy in range(COPIES)
+        for row in headphones
+    ]
     file = write_lines(embedded.folder / "stream.jsonl", rows)
-    lexicon = lexicon_file(embedded.folder, rows[0]["category"])
+    lexicon = lexicon_file(embedded.folder, "headphones")
     embedded.run("lexicon", "publish", lexicon)
     embedded.run("run", file)
     exports = embedded.exports()
-    assert len(exports["reviews"]) == STREAM_SIZE and all(exports.values())
+    assert len(exports["reviews"]) == len(rows) and all(exports.values())
     return Stream(rows, file, lexicon, exports)
 
 
 @pytest.fixture
-def rig(cluster_settings, tmp_path):
-    with closing(Rig(tmp_path / "cluster", cluster_settings)) as rig:
-        yield rig
+def make_rig(cluster_settings, tmp_path):
+    """Makes rigs, each with a folder of its own, and with these changes to the test's settings."""
+    numbers = count()
+
+    def make(**changes):
+        rig = Rig(tmp_path / f"cluster-{next(numbers)}", replace(cluster_settings, **changes))
+        return stack.enter_context(closing(rig))
+
+    with ExitStack() as stack:
+        yield make
+
+
+@pytest.fixture
+def rig(make_rig):
+    return make_rig()
 
 
 @pytest.fixture
@@ -79,13 +98,6 @@ def own_redis(tmp_path):
     """For a test to stop, or to flush."""
     with running(Redis, tmp_path / "redis") as redis:
         yield redis
-
-
-@pytest.fixture
-def rig_on_own_redis(kafka_hosts, own_redis, tmp_path):
-    settings = Settings(kafka=kafka_hosts, redis=own_redis.url, prefix=fresh_prefix(), partitions=3)
-    with closing(Rig(tmp_path / "cluster", settings)) as rig:
-        yield rig
 
 
 @pytest.fixture(scope="session")
