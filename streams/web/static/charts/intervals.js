@@ -1,7 +1,7 @@
 // A product's aspects against its category's, each with its interval.
 
 import { h } from "../core/dom.js";
-import { capital, number, POLARITIES, signed } from "../core/format.js";
+import { aspectName, number, POLARITIES, signed } from "../core/format.js";
 import { evidenceButton } from "../parts/evidence.js";
 import { button, card } from "../parts/widgets.js";
 import { standing } from "./heat-map.js";
@@ -70,7 +70,7 @@ function row(product, aspect, hidden) {
   return h(
     "tr",
     { hidden },
-    h("th", { scope: "row" }, capital(aspect.aspect)),
+    h("th", { scope: "row" }, aspectName(aspect, product.aspects)),
     h("td.track-cell", track),
     h(`td.figure${side}`, evidenceButton("cell", product, aspect, {}, score)),
     counted("positive"),

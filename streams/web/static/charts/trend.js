@@ -2,7 +2,7 @@
 
 import { getFor } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { capital, count, day, signed } from "../core/format.js";
+import { aspectName, count, day, signed } from "../core/format.js";
 import { showEvidence } from "../parts/evidence.js";
 import { card, empty, picker, sayingWhy } from "../parts/widgets.js";
 import { axis, colour, plot, uPlot } from "./plot.js";
@@ -13,19 +13,22 @@ const seconds = (moment) => Date.parse(moment) / 1000;
 
 export async function trendCard(scope, aspects, alerts, wanted, signal) {
   const figure = h(".filling");
-  const show = async (aspect) => {
-    const [trend] = await getFor(scope, "trends", { aspect });
-    const own = alerts.filter((alert) => alert.aspect_id === aspect);
+  const isOf = (aspect) => (alert) =>
+    ["aspect_id", "category", "language"].every((key) => alert[key] === (aspect[key] ?? scope[key]));
+  const show = async (at) => {
+    const { aspect_id, category = scope.category, language = scope.language } = aspects[at];
+    const [trend] = await getFor({ ...scope, category, language }, "trends", { aspect: aspect_id });
+    const own = alerts.filter(isOf(aspects[at]));
     const undated = empty("chart", "No dates to plot", "Trends need reviews that have a date.");
     fill(figure, trend.weeks.length ? trendFigure(scope, trend, own, signal) : undated);
   };
+  const open = alerts.filter((alert) => alert.open);
   const preferred = [
-    wanted,
-    ...alerts.filter((alert) => alert.open).map((alert) => alert.aspect_id),
+    aspects.findIndex((each) => each.aspect === wanted),
+    aspects.findIndex((each) => open.some(isOf(each))),
   ];
-  const ids = aspects.map((aspect) => aspect.aspect_id);
-  const first = preferred.find((id) => ids.includes(id)) ?? ids[0];
-  const options = aspects.map(({ aspect_id, aspect }) => [aspect_id, capital(aspect)]);
+  const first = preferred.find((at) => at >= 0) ?? 0;
+  const options = aspects.map((each, at) => [at, aspectName(each, aspects)]);
   await show(first);
   const note = "The score and its 95% interval; below, praise against complaints.";
   return card("Week by week", { note, actions: picker("Aspect", options, first, show) }, figure);

@@ -40,10 +40,11 @@ export async function send(method, address, content, query) {
   return (await request(method, address, query, { body })).json();
 }
 
-/** A scope is { category, language }, with a product_id if it is about one product. */
+/** A scope is { category, language }, or a product_id that those two may narrow. */
 export function getFor(scope, what, query = {}) {
   const subject = scope.product_id
     ? path`products/${scope.product_id}`
     : path`categories/${scope.category}`;
-  return get(`${subject}/${what}`, { language: scope.language, ...query });
+  const category = scope.product_id && scope.category;
+  return get(`${subject}/${what}`, { category, language: scope.language, ...query });
 }

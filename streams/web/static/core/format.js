@@ -41,6 +41,12 @@ export function languageName(code) {
   }
 }
 
+/** An aspect's name, with its category if those beside it are not all from one. */
+export function aspectName(aspect, beside) {
+  const mixed = new Set(beside.map((each) => `${each.category}/${each.language}`)).size > 1;
+  return capital(aspect.aspect) + (mixed ? ` · ${shelfName(aspect)}` : "");
+}
+
 export function shelfName({ category, language }) {
   return capital(category) + (language === "en" ? "" : ` (${languageName(language)})`);
 }

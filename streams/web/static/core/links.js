@@ -7,7 +7,7 @@ const to = (page, id, query) => withQuery(`#/${page}/${encodeURIComponent(id)}`,
 export const links = {
   category: ({ category, language }) => to("categories", category, { language }),
   lexicon: ({ category, language }, version) => to("lexicons", category, { language, version }),
-  product: ({ product_id, language }, aspect) => to("products", product_id, { language, aspect }),
+  product: ({ product_id }, query) => to("products", product_id, query),
   user: (id) => to("users", id),
 };
 

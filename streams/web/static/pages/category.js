@@ -14,16 +14,18 @@ import { card, empty, heading, languageChoice, updateOffer } from "../parts/widg
 
 const MARGINS = 90;
 
-export async function categoryPage({ id: category, language }, signal) {
+export async function categoryPage({ id, language }, signal) {
   const [view, shelves] = await Promise.all([
-    getFor({ category, language }, "aspects"),
+    getFor({ category: id, language }, "aspects"),
     get("categories"),
   ]);
+  const { category } = view;
   const scope = { category, language: view.language };
   const own = shelves.filter((shelf) => shelf.category === category && shelf.reviews);
   const facts = [
     count(view.reviews, "review"),
     view.stars && `${view.stars.toFixed(2)} stars`,
+    view.updating && "updating, so these figures are not final",
     view.coverage && `${percent(view.coverage)} of mentions have an aspect`,
   ];
   const actions = [

@@ -4,7 +4,7 @@ import { intervalsCard } from "../charts/intervals.js";
 import { trendCard } from "../charts/trend.js";
 import { get, getFor } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { capital, count, number, productName, shelfName } from "../core/format.js";
+import { aspectName, capital, count, number, productName } from "../core/format.js";
 import { links } from "../core/links.js";
 import { alertCard } from "../parts/alerts.js";
 import { driverList, driversCard } from "../parts/drivers.js";
@@ -16,28 +16,35 @@ import { noAspects } from "./category.js";
 const POINTS = 3;
 
 export async function productPage({ id: product_id, language, aspect }, signal) {
-  const product = await getFor({ product_id, language }, "aspects");
+  const whole = await getFor({ product_id }, "aspects");
+  const view = language ? await getFor({ product_id, language }, "aspects") : whole;
+  // The page covers every category of the product, and each aspect says which is its own.
+  const product = { ...view, category: undefined, language };
   const facts = [
     count(product.reviews, "review"),
     product.stars && `${product.stars.toFixed(2)} stars`,
     product.product_name && `id ${product_id}`,
+    product.updating && "updating, so these figures are not final",
+  ];
+  const categoryLink = (category, at) => [
+    at > 0 && " · ",
+    h("a", { href: links.category({ category, language }) }, capital(category)),
   ];
   const top = heading(productName(product), {
-    above: h("a", { href: links.category(product) }, shelfName(product)),
+    above: view.categories.map(categoryLink),
     below: facts.filter(Boolean).join(" · "),
     actions: [
       updateOffer((review) => review.product_id === product_id, signal),
-      languageChoice(product.languages, product.language, (language) =>
-        links.product({ product_id, language }),
-      ),
+      whole.languages.length > 1 &&
+        languageChoice(["", ...whole.languages], language ?? "", (language) =>
+          links.product(product, { language }),
+        ),
       evidenceButton("button", product, {}, {}, "Read reviews"),
     ],
   });
-  if (!product.aspects.length)
-    return [top, await noAspects(product), await highlightsCard(product)];
+  if (!product.aspects.length) return [top, await noAspects(view), await highlightsCard(product)];
 
-  const { alerts } = await get("alerts", { product_id });
-  const own = alerts.filter((alert) => alert.language === product.language);
+  const { alerts: own } = await get("alerts", { product: product_id, language });
   const [sides, trend, drivers, highlights] = await Promise.all([
     prosAndCons(product),
     trendCard(product, product.aspects, own, aspect, signal),
@@ -66,7 +73,7 @@ async function prosAndCons(product) {
 
 function pointButton(product, point, polarity) {
   const share = h("small", `${number(point.reviews)} of ${count(point.out_of, "review")}`);
-  const content = [h("span", chip(polarity, capital(point.aspect)), share), h("q", point.quote)];
+  const content = [h("span", chip(polarity, aspectName(point, product.aspects)), share), h("q", point.quote)];
   return evidenceButton("point", product, { ...point, polarity }, {}, content);
 }
 

@@ -10,7 +10,7 @@ export function alertCard(alert, quotes = 2) {
     ? `Complaints about ${alert.term ?? alert.aspect} are up`
     : `Customers have started to mention “${alert.term}”`;
   const subject = alert.product_id
-    ? h("a", { href: links.product(alert, alert.aspect_id) }, productName(alert))
+    ? h("a", { href: links.product(alert, { aspect: alert.aspect }) }, productName(alert))
     : h("a", { href: links.category(alert) }, shelfName(alert));
   const rate = [
     h("b", `${number(alert.count)} of the latest ${number(alert.out_of)} reviews`),

@@ -27,8 +27,9 @@ export function driverList(reports) {
       unfitted?.note ?? "No complaints lower the rating.",
     );
   }
+  const mixed = new Set(drivers.map(shelfName)).size > 1;
   const row = (driver) => {
-    const where = reports.length > 1 ? `${shelfName(driver)} · ` : "";
+    const where = reports.length > 1 || mixed ? `${shelfName(driver)} · ` : "";
     const range = `95% interval: ${driver.worth_low.toFixed(2)} to ${driver.worth_high.toFixed(2)}`;
     return evidenceButton(
       "ranked",

@@ -15,9 +15,10 @@ const FILTERS = [
   ["negative", "Complaints"],
 ];
 
-/** `about` may hold aspect_id, aspect, sub_aspect, polarity and week. */
-export async function showEvidence(scope, about = {}) {
-  const { aspect_id, sub_aspect, week } = about;
+/** `about` may hold aspect_id, aspect, sub_aspect, polarity, week, and the aspect's own category. */
+export async function showEvidence(within, about = {}) {
+  const { aspect_id, sub_aspect, week, category, language } = about;
+  const scope = category ? { ...within, category, language } : within;
   const relevant = (mention) =>
     (!aspect_id || mention.aspect_id === aspect_id) &&
     (!sub_aspect || mention.sub_aspect === sub_aspect);
@@ -54,12 +55,13 @@ function entry(review, scope, relevant, onCorrected) {
     const control = (mention) =>
       signs(mention, async (polarity) => {
         if (polarity === mention.polarity) return;
-        const { field, start, end } = mention;
+        const { field, start, end, term } = mention;
         await send("POST", "feedback", {
           review_id: review.review_id,
           field,
           start,
           end,
+          term,
           polarity,
         });
         mention.polarity = polarity;

@@ -76,7 +76,7 @@ export function picker(name, options, chosen, choose) {
 }
 
 export function languageChoice(languages, chosen, linkTo) {
-  const options = languages.map((code) => [code, languageName(code)]);
+  const options = languages.map((code) => [code, code ? languageName(code) : "All languages"]);
   const go = (language) => location.assign(linkTo(language));
   return languages.length > 1 && picker("Language", options, chosen, go);
 }
