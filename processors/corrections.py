@@ -30,6 +30,8 @@ class Correction(Struct, frozen=True):
     lesson: Lesson
     replaced: Polarity | None = None
     """What the mention said before it was first corrected, if there was a mention."""
+    is_undo: bool = False
+    """It corrects a mention back. It is never learnt, and acts only while the weights disagree."""
 
     def fits(self, review: Review) -> bool:
         return self.wording == fingerprint(review.text_of(self.field))
@@ -54,9 +56,11 @@ def of_reviews(db: Connection, review_keys: Iterable[int]) -> dict[int, list[Cor
     return dict(found)
 
 
-def of_corpus(db: Connection, corpus_key: int) -> list[Correction]:
+def to_learn(db: Connection, corpus_key: int) -> list[Correction]:
+    """A corpus's training examples, oldest first."""
     rows = db.execute(_IN_ORDER.where(corrections.c.corpus_key == corpus_key))
-    return [_decode(stored) for _, stored in rows]
+    made = (_decode(stored) for _, stored in rows)
+    return [correction for correction in made if not correction.is_undo]
 
 
 def add(db: Connection, review_key: int, correction: Correction) -> None:
@@ -89,10 +93,10 @@ def targets(review: TaggedReview, field: Field, start: int, end: int) -> list[Me
 
 def apply(review: TaggedReview, made: list[Correction], matcher: Matcher | None) -> None:
     """Put the corrections in force, in place. A span that means no mention becomes one."""
-    if not (fitting := [correction for correction in made if correction.fits(review)]):
+    if not (in_force := [correction for correction in made if _is_in_force(correction, review)]):
         return
-    review.corrections = len(fitting)
-    for correction in fitting:
+    review.corrections = len(in_force)
+    for correction in in_force:
         meant = targets(review, correction.field, correction.start, correction.end)
         if not meant:
             meant = [_new_mention(review, correction, matcher)]
@@ -106,6 +110,14 @@ def apply(review: TaggedReview, made: list[Correction], matcher: Matcher | None)
     opinions = [mention.polarity for mention in review.mentions]
     review.polarity = overall_polarity(opinions, review.rating, tone)
     review.refined_rating = refined_rating(review.rating, tone)
+
+
+def _is_in_force(correction: Correction, review: TaggedReview) -> bool:
+    if not correction.fits(review):
+        return False
+    meant = targets(review, correction.field, correction.start, correction.end)
+    disagree = any(mention.polarity != correction.lesson.polarity for mention in meant)
+    return disagree or not correction.is_undo
 
 
 def _touches_opinion(mention: Mention, text: str, start: int, end: int) -> bool:

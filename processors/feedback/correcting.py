@@ -104,7 +104,7 @@ def _predates_an_edit(db: Connection, given: Feedback, stored: Stored) -> bool:
 
 
 def _apply(db: Connection, taggers: Taggers, given: Feedback, stored: Stored) -> bool:
-    """A span has one correction at most. Correcting it back to what it said withdraws that."""
+    """A span has one correction at most. Correcting it back to what it said undoes that."""
     key, corpus, _, review = stored
     made = corrections.of_reviews(db, [key]).get(key, [])
     span = _meant(review, given.field, given.start, given.end)
@@ -126,9 +126,8 @@ def _apply(db: Connection, taggers: Taggers, given: Feedback, stored: Stored) ->
         )
     for each in earlier:
         corrections.withdraw(db, each)
-    mentions = corrections.targets(review, given.field, given.start, given.end)
-    replaced = earlier[0].replaced if earlier else next((m.polarity for m in mentions), None)
-    if given.polarity and not (earlier and given.polarity == replaced):
+    if given.polarity:
+        replaced = earlier[0].replaced if earlier else _polarity_at(review, given)
         text = review.text_of(given.field)
         [finding] = tagger.read([text], [[span]])[0].findings
         correction = Correction(
@@ -141,9 +140,16 @@ def _apply(db: Connection, taggers: Taggers, given: Feedback, stored: Stored) ->
             wording=corrections.fingerprint(text),
             lesson=Lesson.of(finding, text, given.polarity),
             replaced=replaced,
+            is_undo=bool(earlier) and given.polarity == replaced,
         )
         corrections.add(db, key, correction)
     return True
+
+
+def _polarity_at(review: TaggedReview, given: Feedback) -> Polarity | None:
+    """What the mentions at a span say, if there are any and they agree."""
+    mentions = corrections.targets(review, given.field, given.start, given.end)
+    return mentions[0].polarity if len({each.polarity for each in mentions}) == 1 else None
 
 
 def _meant(review: TaggedReview, field: Field, start: int, end: int) -> Span:

@@ -97,7 +97,7 @@ def start_again(db: Connection, corpus: Corpus) -> None:
 
 def _study(db: Connection, corpus: Corpus, changes: int) -> _Learnt:
     row = db.execute(select(learners).where(_learner.corpus_key == corpus.key)).one()
-    progress, made = _progress(row.progress), corrections.of_corpus(db, corpus.key)
+    progress, made = _progress(row.progress), corrections.to_learn(db, corpus.key)
     course, live = progress.course, live_sentiment(db, corpus)
     next_version = live.version + 1
     # A correction that has gone must leave no trace, so learning starts again without it.

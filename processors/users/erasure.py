@@ -6,16 +6,28 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 from sqlalchemy import Connection, delete, select, update
 
+from ...models.insights.watch import WHOLE
+from ...models.lexicon.lexicon import Lexicon
 from ...models.lexicon.phrases import learnt_phrases, phrases_in, without_phrases
 from .. import corpora, dead_letters, lexicons, outbox, reviews
+from ..alerts import detectors
+from ..alerts.detectors import Subject
 from ..corpora import Corpus
-from ..database import word_index
-from ..database.bulk import among, is_sqlite
+from ..database import schema, word_index
+from ..database.bulk import among
 from ..database.engine import Database
-from ..database.schema import deletions, detectors, review_contents, stored_reviews
+from ..database.schema import (
+    aspects,
+    deletions,
+    lexicon_history,
+    review_contents,
+    stored_reviews,
+)
 from ..database.tokens import word_tokens
 from ..dead_letters import DeadLetter
+from ..decoding import BadRecord, parse_object
 from ..decoding.pseudonyms import aliases
+from ..decoding.values import identifier
 from ..events import Review, TaggedReview
 from ..feedback import learning
 from ..ingest import erased
@@ -50,7 +62,7 @@ def erase(
         letters = [
             letter.id
             for letter in dead_letters.all_letters(db)
-            if not authors_of(letter).isdisjoint(ids) or letter.review_id in review_ids
+            if not authors_of(letter).isdisjoint(ids) or _review_in(letter) in review_ids
         ]
         dead_letters.drop(db, letters)
         submissions = [
@@ -70,11 +82,16 @@ def erase(
             word_index.purge(db)
         # A profile that was never noted may still be on a topic, from before an upgrade.
         outbox.add(db, [outbox.Note(outbox.Kind.PROFILE, user_id) for user_id in ids])
-        is_file = is_sqlite(db)
     learning.learn(database)
-    if is_file:
-        database.outside_transaction("PRAGMA wal_checkpoint(TRUNCATE)")
     return Erased(len(theirs), len(letters)), changed
+
+
+def _review_in(letter: DeadLetter) -> str:
+    """The id of the review that a letter is about. Its key may be a product's, so comes second."""
+    try:
+        return identifier(parse_object(letter.original).get("review_id")) or letter.review_id
+    except BadRecord:
+        return letter.review_id
 
 
 def _spellings(db: Connection, user: str) -> set[str]:
@@ -92,22 +109,52 @@ def _forget_words(db: Connection, corpus: Corpus, gone: Sequence[TaggedReview]) 
     """Take the phrases that no remaining review uses out of every lexicon and detector."""
     numbers = range(1, corpus.lexicon_version + 1)
     versions = [lexicons.version(db, corpus, number) for number in numbers]
-    column = detectors.c
-    watching = column.corpus_key == corpus.key, column.kind == "new_term"
-    watched = db.scalars(select(column.member).where(*watching))
-    learnt = set(watched).union(*map(learnt_phrases, versions))
+    column = schema.detectors.c
+    of_terms = column.corpus_key == corpus.key, column.kind == "new_term"
+    subjects = {
+        Subject("complaint", review.product_id or "", aspect.id)
+        for review in gone
+        for version in versions
+        for aspect in version.aspects
+    }
+    of_complaints = detectors.load(db, corpus.key, subjects)
+    learnt = set(db.scalars(select(column.member).where(*of_terms))).union(
+        *(detector.watch.paths.keys() - {WHOLE} for detector in of_complaints.values()),
+        *map(learnt_phrases, versions),
+    )
     used = phrases_in([text for each in gone for text in (each.title, each.text) if text], learnt)
     if not (only_theirs := _unused(db, corpus, used)):
         return
-    db.execute(delete(detectors).where(*watching, among(db, column.member, only_theirs)))
-    changed = False
-    for version in versions:
-        if (cleaned := without_phrases(version, only_theirs)) != version:
-            lexicons.save(db, corpus, cleaned)
-            changed = True
-    if changed:
-        lexicons.register_aspects(db, corpus, cleaned)
-        corpora.publish(db, corpus, reassign=cleaned != versions[-1])
+    db.execute(delete(schema.detectors).where(*of_terms, among(db, column.member, only_theirs)))
+    for watch in (detector.watch for detector in of_complaints.values()):
+        watch.paths = {word: path for word, path in watch.paths.items() if word not in only_theirs}
+        if watch.incident and watch.incident.detail in only_theirs:
+            watch.incident = None
+    detectors.save(db, corpus.key, of_complaints)
+    _clean_lexicons(db, corpus, versions, only_theirs)
+
+
+def _clean_lexicons(
+    db: Connection, corpus: Corpus, versions: list[Lexicon], phrases: set[str]
+) -> None:
+    """Only what was learnt goes. A name or a term that the shop gave is its own, and stays."""
+    learnt = [phrases & learnt_phrases(version) for version in versions]
+    history = lexicon_history.c
+    own = history.corpus_key == corpus.key
+    for reason in db.scalars(select(history.reason).where(own).distinct()).all():
+        if phrases_in([reason], set().union(*learnt)):
+            giving = update(lexicon_history).where(own, history.reason == reason)
+            db.execute(giving.values(reason="The reason quoted a user who has been erased."))
+    cleaned = list(map(without_phrases, versions, learnt))
+    if cleaned == versions:
+        return
+    for new, old in zip(cleaned, versions, strict=True):
+        if new != old:
+            lexicons.save(db, corpus, new)
+    lexicons.register_aspects(db, corpus, cleaned[-1])
+    if corpus.key not in corpora.sizes(db):  # No reassignment will drop the retired names.
+        db.execute(delete(aspects).where(aspects.c.corpus_key == corpus.key, ~aspects.c.live))
+    corpora.publish(db, corpus, reassign=cleaned[-1] != versions[-1])
 
 
 def _unused(db: Connection, corpus: Corpus, phrases: set[str]) -> set[str]:

@@ -24,6 +24,10 @@ def erase_everywhere(pipeline: Pipeline, user: str) -> Erased:
     erased, deletions = erase(pipeline.database, given, lambda it: authors_of(it.original, it.key))
     pipeline.on_change(deletions)
     erased.dead_letters += erase_user(pipeline.settings.rejects_folder, given)
+    # The name of an aspect that has left the lexicon is stored until its reviews are reassigned.
+    pipeline.reassign()
+    if pipeline.database.path:
+        pipeline.database.outside_transaction("PRAGMA wal_checkpoint(TRUNCATE)")
     return erased
 
 

@@ -1,5 +1,6 @@
 """Take in posted reviews. Posts that arrive together share one commit."""
 
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
 from queue import SimpleQueue
@@ -29,6 +30,8 @@ class Receipt(Struct):
     rejected: list[Refused]
     stale: int
     """So many of the rejected were ignored because a later version is stored."""
+    withheld: int
+    """So many of the rejected were ignored because the review is deleted or its user erased."""
 
 
 class Intake:
@@ -49,8 +52,11 @@ class Intake:
                 ids[position] = review.review_id
         metrics.DEAD_LETTERS.labels("http").inc(len(rejected))
         rejected.sort(key=lambda each: each.position)
-        stale = sum(each.status is Status.STALE for each in admissions)
-        return Receipt(len(ids), [ids.get(each.position) for each in records], rejected, stale)
+        review_ids = [ids.get(each.position) for each in records]
+        counts = Counter(each.status for each in admissions)
+        return Receipt(
+            len(ids), review_ids, rejected, counts[Status.STALE], counts[Status.WITHHELD]
+        )
 
     def _commit_for_ever(self) -> None:
         while True:

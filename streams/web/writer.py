@@ -15,6 +15,7 @@ from msgspec import Struct
 from prometheus_client import generate_latest
 
 from ...models.discovery.options import BuildOptions
+from ...models.iterables import in_lists
 from ...processors.feedback.correcting import correct
 from ...processors.users.erasure import Erased
 from .. import metrics
@@ -32,6 +33,8 @@ from .uploads import Imported, import_file
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 _WRITING_THREADS, _ASKING_THREADS = 32, 4
+_CORRECTIONS_A_COMMIT = 200
+"""Each runs the network, and other writers wait meanwhile."""
 
 
 class Corrected(Struct):
@@ -66,10 +69,11 @@ class Writer:
         return self._intake.accept(records_in(body))
 
     def correct(self, body: bytes) -> Corrected:
-        records, taggers = records_in(body), self._pipeline.taggers
-        with self._database.write() as db:
-            refusals = correct(db, taggers, [record.json for record in records])
-        rejected = [Refused(records[at].position, reason) for at, reason in refusals]
+        records, taggers, rejected = records_in(body), self._pipeline.taggers, []
+        for batch in in_lists(records, _CORRECTIONS_A_COMMIT):
+            with self._database.write() as db:
+                refusals = correct(db, taggers, [record.json for record in batch])
+            rejected += [Refused(batch[at].position, reason) for at, reason in refusals]
         return Corrected(len(records) - len(rejected), rejected)
 
     def upload(self, path: Path, reading: ReadOptions) -> Imported:

@@ -5,7 +5,8 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from music_shop import SHELF, TAUGHT, Shop
+from ingesting import taggers
+from music_shop import TAUGHT
 
 from aspectstream.models.sentiment.course import Course
 from aspectstream.models.sentiment.emotions import CAPACITY, Cooccurrence
@@ -14,8 +15,7 @@ from aspectstream.models.sentiment.lesson import Lesson, marks
 from aspectstream.models.sentiment.rating import refined_rating
 from aspectstream.models.sentiment.weights import Adjuster
 from aspectstream.models.tagger.reading import POLARITIES
-from aspectstream.processors.sentiment import versions
-from aspectstream.processors.sentiment.learning import learn, standings
+from aspectstream.processors.feedback.learning import standings
 
 SURELY_NEGATIVE = (0.98, 0.01, 0.01)
 lessons = st.builds(
@@ -41,13 +41,15 @@ def test_twenty_corrections_teach_one_category_a_word_and_little_else(shop, demo
     before = polarities(shop.add(*demo_rows))
     assert shop.slang_polarities().count("positive") <= 3
     shop.teach_slang()
-    learn(shop.store)
+    shop.learn()
 
     taught = shop.slang_polarities()
     assert taught.count("positive") >= 0.9 * len(taught) >= 8
     after = shop.tag(*demo_rows)
     assert sum(map(str.__ne__, before, polarities(after))) <= 0.02 * len(before)
     assert after[0].sentiment == "music/en@1"
+    stored = shop.numbers()[0]
+    assert [stored[each.review_id].mentions for each in after] == [each.mentions for each in after]
     here, hotel = shop.tag(
         {"review_id": "a", "text": "The sound is filthy."},
         {"review_id": "b", "text": "The room is filthy.", "category": "hotels"},
@@ -58,25 +60,26 @@ def test_twenty_corrections_teach_one_category_a_word_and_little_else(shop, demo
 def test_the_dictionary_grows_with_the_reviews_and_is_published_only_with_weights(small_shop):
     texts = ["I love the crisp sound.", "Awful, muddy sound."] * 100
     small_shop.add(*({"review_id": str(at), "text": text} for at, text in enumerate(texts)))
-    learn(small_shop.store)
-    assert versions.live_version(small_shop.store, SHELF) == 0
+    small_shop.learn()
+    assert small_shop.corpus.sentiment_version == 0
     small_shop.teach_slang()
-    learn(small_shop.store)
-    emotions = versions.live(small_shop.store, SHELF).emotions
+    small_shop.learn()
+    emotions = small_shop.sentiment().emotions
     assert emotions["crisp"] > 0 > emotions["muddy"]
     assert "sound" not in emotions
     before = small_shop.dump()
-    learn(small_shop.store)
+    small_shop.learn()
     assert small_shop.dump() == before
 
 
 def test_weights_that_would_do_worse_are_withheld(small_shop):
     small_shop.teach_slang("a")
     small_shop.teach_slang("b")
-    learn(small_shop.store)
+    small_shop.learn()
     small_shop.teach_slang("c", polarity="negative")
-    learn(small_shop.store)
-    standing = standings(small_shop.store)[SHELF]
+    small_shop.learn()
+    with small_shop.database.read() as db:
+        [standing] = standings(db).values()
     assert (standing.version, standing.scored, standing.withheld) == (1, 60, True)
     assert small_shop.slang_polarities().count("positive") >= 8
 
@@ -84,24 +87,23 @@ def test_weights_that_would_do_worse_are_withheld(small_shop):
 def test_corrections_go_with_their_reviews_and_are_unlearnt(small_shop):
     untaught = small_shop.slang_polarities()
     small_shop.teach_slang()
-    learn(small_shop.store)
+    small_shop.learn()
     small_shop.add(*({"review_id": f"t{at}", "deleted": True} for at in range(len(TAUGHT))))
-    learn(small_shop.store)
+    small_shop.learn()
     assert small_shop.slang_polarities() == untaught
-    assert versions.live(small_shop.store, SHELF).weights == {}
+    assert small_shop.sentiment().weights == {}
 
 
-def test_tags_do_not_depend_on_the_worker_or_the_batch(small_shop, demo_rows):
+def test_tags_do_not_depend_on_the_batch(small_shop, demo_rows):
     small_shop.teach_slang()
-    learn(small_shop.store)
+    small_shop.learn()
     together = small_shop.tag(*demo_rows[:20])
-    other = Shop(small_shop.store, small_shop.taggers)
-    assert [other.tagging.process([review])[0] for review in together] == together
+    assert [small_shop.tag(row)[0] for row in demo_rows[:20]] == together
 
 
-def test_with_no_weights_the_tagger_is_agreed_with(taggers, demo_rows):
+def test_with_no_weights_the_tagger_is_agreed_with(demo_rows):
     texts = [row["text"] for row in demo_rows[:100]]
-    plain, adjusted = taggers.get("en").read(texts), taggers.get("en").read(texts)
+    plain, adjusted = taggers().get("en").read(texts), taggers().get("en").read(texts)
     Adjuster({}, {}).adjust(zip(adjusted, texts, strict=True))
     for ours, theirs in zip(adjusted, plain, strict=True):
         assert [each.polarity for each in ours.findings] == [f.polarity for f in theirs.findings]
@@ -165,7 +167,7 @@ def test_a_refined_rating_keeps_the_stars_and_rises_with_the_tone(stars, tone, o
 
 def test_tagging_imports_nothing_heavy():
     check = """
-import sys, aspectstream.processors.published, aspectstream.processors.applying
+import sys, aspectstream.processors.ingest.store
 sys.exit(", ".join({"river", "scipy", "sklearn"} & set(sys.modules)) or None)
 """
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from music_shop import Shop
 from scipy.sparse import csr_array
 
 from aspectstream.models.errors import UserError
@@ -13,10 +12,11 @@ from aspectstream.models.recommendation.blend import Blend
 from aspectstream.models.recommendation.history import WORD_COLUMNS, History
 from aspectstream.models.recommendation.packing import pack, unpack
 from aspectstream.models.recommendation.rcm import Rcm
-from aspectstream.processors.people.fitting import refit
+from aspectstream.processors.filters import Filter
+from aspectstream.processors.queries.aspects import product_view
 from aspectstream.processors.queries.profiles import profile
-from aspectstream.processors.queries.recommendations import METHODS, Recommender
-from aspectstream.processors.queries.shelves import shelves
+from aspectstream.processors.users.fitting import refit
+from aspectstream.processors.users.recommendations import METHODS, Recommender
 
 
 def random_history(users, products, reviews, seed=0, regions=3):
@@ -98,9 +98,9 @@ def test_a_model_grows_in_step_with_the_shop(kind):
 
 
 @pytest.fixture
-def players(small_shop):
+def players(shop):
     """Drummers and guitarists keep to their own products, and everybody hates the kazoo."""
-    small_shop.publish(sound="sound", price="price")
+    shop.publish(sound="sound", price="price")
     draw, rows = random.Random(0), []
     for user in range(60):
         kind, aspect = ("drum", "sound") if user % 2 else ("guitar", "price")
@@ -110,7 +110,7 @@ def players(small_shop):
             )
     rows += [(f"k{user}", "kazoo", 1, "The sound is awful.") for user in range(30)]
     draw.shuffle(rows)
-    small_shop.add(
+    shop.add(
         *(
             {
                 "review_id": str(at),
@@ -123,7 +123,12 @@ def players(small_shop):
             for at, (user, product, stars, text) in enumerate(rows)
         )
     )
-    return small_shop
+    return shop
+
+
+def offered(recommender, user, *arguments, **options):
+    [found] = recommender.recommend([user], *arguments, **options)
+    return found
 
 
 def ids(recommendations):
@@ -132,20 +137,27 @@ def ids(recommendations):
 
 @pytest.mark.parametrize("method", ["blend", "rcm"])
 def test_a_drummer_is_offered_the_other_drums_and_told_why(players, method):
-    found = Recommender(players.store).recommend("u1", top=4, method=method)
-    own = profile(players.store, "u1").refined_ratings
+    found = offered(Recommender(players.database), "u1", top=4, method=method)
+    own = players.ask(profile, "u1").refined_ratings
     assert {*ids(found), *own} == {f"drum{number}" for number in range(8)}
-    reviews = sum(shelves(players.store, found.products[0].product_id).values())
+    reviews = players.ask(product_view, product=found.products[0].product_id).reviews
     assert found.products[0].because == f"you care about sound; 100% of {reviews} reviews praise it"
 
 
 def test_a_newcomer_gets_what_is_liked_and_their_first_review_counts_at_once(players):
-    recommender = Recommender(players.store)
+    recommender = Recommender(players.database)
     for method in METHODS:
-        assert ids(recommender.recommend("new", 99, method))[-1] == "kazoo"
+        assert ids(offered(recommender, "new", 99, method))[-1] == "kazoo"
     first = {"review_id": "n", "user_id": "new", "product_id": "guitar0", "text": "Great price."}
     players.add(first)
-    assert sorted(ids(recommender.recommend("new", 7))) == [f"guitar{n}" for n in range(1, 8)]
+    assert sorted(ids(offered(recommender, "new", 7))) == [f"guitar{n}" for n in range(1, 8)]
+
+
+def test_the_filter_keeps_the_products_that_have_such_a_review(players):
+    recommender = Recommender(players.database)
+    assert ids(offered(recommender, "u1", 99, wanted=Filter(stars="1-2"))) == ["kazoo"]
+    guitars = ids(offered(recommender, "u1", 99, wanted=Filter(matching="guitar")))
+    assert sorted(guitars) == [f"guitar{number}" for number in range(8)]
 
 
 def test_priorities_choose_between_products_that_are_otherwise_alike(small_shop):
@@ -156,37 +168,37 @@ def test_priorities_choose_between_products_that_are_otherwise_alike(small_shop)
     }
     small_shop.add(
         *(
-            {"review_id": f"{p}{n}", "product_id": p, "text": texts[p]}
+            {"review_id": f"{n}{p}", "product_id": p, "text": texts[p]}
             for n in range(9)
             for p in texts
         ),
         {"review_id": "a", "user_id": "listener", "text": "Poor sound."},
         {"review_id": "b", "user_id": "saver", "text": "Poor price."},
     )
-    lists = Recommender(small_shop.store).recommend_to(["listener", "saver"], top=1)
+    lists = Recommender(small_shop.database).recommend(["listener", "saver"], top=1)
     assert list(map(ids, lists)) == [["tuneful"], ["thrifty"]]
 
 
 def test_refitting_waits_for_change_and_a_running_recommender_takes_it_up(players):
-    recommender = Recommender(players.store)
-    assert len(ids(recommender.recommend("new", 99))) == 17
-    assert not refit(players.store, at_once=True)
+    recommender = Recommender(players.database)
+    assert len(ids(offered(recommender, "new", 99))) == 17
+    assert not refit(players.database, at_once=True)
     players.add(*({"review_id": f"h{n}", "product_id": "harp", "rating": 5} for n in range(9)))
-    assert refit(players.store, at_once=True)
-    assert "harp" in ids(recommender.recommend("new", 99))
+    assert refit(players.database, at_once=True)
+    assert "harp" in ids(offered(recommender, "new", 99))
 
 
 @pytest.mark.filterwarnings("error")
-def test_shops_with_next_to_nothing(any_store, taggers):
-    shop, recommender = Shop(any_store, taggers), Recommender(any_store)
-    assert ids(recommender.recommend("ann")) == []
+def test_shops_with_next_to_nothing(shop):
+    recommender = Recommender(shop.database)
+    assert ids(offered(recommender, "ann")) == []
     shop.add({"review_id": "1", "user_id": "ann", "text": "Fine."})
-    refit(any_store, at_once=True)
-    assert ids(recommender.recommend("ann")) == []
+    refit(shop.database, at_once=True)
+    assert ids(offered(recommender, "ann")) == []
     shop.add({"review_id": "2", "product_id": "p", "rating": 4})
-    refit(any_store, at_once=True)
+    refit(shop.database, at_once=True)
     for method in METHODS:
-        [only] = recommender.recommend("ann", method=method).products
+        [only] = offered(recommender, "ann", method=method).products
         assert (only.product_id, only.because) == ("p", "4.0 stars from 1 review")
     with pytest.raises(UserError, match="blend, rcm, popular"):
-        recommender.recommend("ann", method="magic")
+        offered(recommender, "ann", method="magic")

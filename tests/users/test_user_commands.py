@@ -22,17 +22,30 @@ def stocked(command, tmp_path):
         }
         for at, case in enumerate(TAUGHT)
     ]
+    rows += [{"review_id": f"new{at}", "text": case["text"]} for at, case in enumerate(UNSEEN[:5])]
     rows.append({"user_id": "user0", "text": "Unusable xylophone", "rating": "many"})
     command("run", path := write(tmp_path / "reviews.jsonl", rows))
     return path
 
 
-def test_feedback_has_published_when_it_exits_and_evaluate_shows_it(command, stocked, tmp_path):
+def test_feedback_has_published_when_it_exits_so_a_rename_changes_no_number(
+    command, stocked, tmp_path
+):
     spans = [{"review_id": at, "polarity": "positive", **case} for at, case in enumerate(TAUGHT)]
     done = command("feedback", write(tmp_path / "fixes.jsonl", [*spans, {"review_id": 1}]))
     assert "line 21" in done.stderr
     assert "20 applied, 1 refused" in done.stderr
     assert "version 1" in done.stderr
+
+    def scores():
+        return [row | {"aspect": None} for row in command("export", "aspects").rows]
+
+    corrected = scores()
+    assert {row["sentiment"] for row in command("export", "reviews").rows} == {"general/en@1"}
+    command("lexicon", "rename", "general", "bass", "low end")
+    assert scores() == corrected
+    command("lexicon", "rollback", "general")
+    assert scores() == corrected
 
     labelled = [{"text": c["text"], "terms": [c | {"polarity": "positive"}]} for c in UNSEEN]
     path = write(tmp_path / "labelled.jsonl", labelled)
