@@ -1,0 +1,120 @@
+"""Fill an empty database from format 1's tables, within the caller's transaction."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+from sqlalchemy import Connection, select
+
+from ....models.iterables import in_lists
+from ....processors import corpora, dead_letters, times
+from ....processors.alerts import detectors, records
+from ....processors.alerts.detectors import Detector, Subject, Trials
+from ....processors.alerts.records import Alert
+from ....processors.database import schema
+from ....processors.database.bulk import among, insert, upsert
+from ....processors.dead_letters import DeadLetter
+from ....processors.decoding.values import mend
+from ....processors.ingest import erased, imports
+from ...settings import Settings
+from .categories import Destination
+from .documents import SEPARATOR, UNTESTED, UNTESTED_LIVE, Documents, Name, decode
+from .reviews import ReviewImport
+
+_BATCH = 1000
+
+
+class _Import(Struct):
+    fingerprint: str
+    received: int
+    first_ids: list[str]
+
+
+class _Delivery(Struct):
+    """Its times are in seconds."""
+
+    raised: float
+    due: float = 0
+    deadline: float | None = None
+    failures: int = 0
+
+
+def import_documents(db: Connection, old: Documents, settings: Settings) -> None:
+    """Everything is carried over but the recommenders, which are fitted again when needed."""
+    for batch in in_lists(old.all("erased"), _BATCH):
+        erased.mark_hashed(db, (digest for digest, _ in batch))
+    for content, value in old.all("imports"):
+        if content != "latest":
+            last = decode(value, _Import)
+            received_at = last.received * 1000
+            imports.record(
+                db, content, imports.LastImport(last.fingerprint, received_at, last.first_ids)
+            )
+    reviews = ReviewImport(db, old, settings.model or ())
+    # These come first, so that a review that turns out to be deleted can be taken out of them.
+    _import_alerts(db, old, reviews.destinations)
+    _import_detectors(db, old, reviews.destinations)
+    reviews.run()
+    _import_untested(db, old)
+    _import_dead_letters(db, old)
+
+
+def _import_alerts(
+    db: Connection, old: Documents, destinations: Mapping[Name, Destination]
+) -> None:
+    known = corpora.by_key(db)
+    for alert in old.decoded("alerts", Alert):
+        destination = destinations[Name(alert.category, alert.language)]
+        alert.category = known[destination.corpus_key].category
+        alert.aspect_id = destination.aspect_ids.get(alert.aspect_id or "", alert.aspect_id)
+        records.save(db, destination.corpus_key, alert)
+        if stored := old.get("outbox", "webhook", alert.id):
+            waiting = decode(stored, _Delivery)
+            seconds = waiting.raised, waiting.due, waiting.deadline
+            moments = (None if each is None else round(each * times.SECOND) for each in seconds)
+            insert(db, schema.webhook_deliveries, [(alert.id, *moments, waiting.failures)])
+
+
+def _import_detectors(
+    db: Connection, old: Documents, destinations: Mapping[Name, Destination]
+) -> None:
+    """Two spellings' tests of a product cannot be added up, so the longer one carries on."""
+    tested_in: dict[tuple[int, str | None], Name] = {}
+    for name, product, *trials in sorted(old.trials(), key=lambda row: -row[2]):
+        if name in destinations:
+            corpus_key = destinations[name].corpus_key
+            if tested_in.setdefault((corpus_key, product), name) == name:
+                detectors.save_trials(db, corpus_key, {product: Trials(*trials)})
+    for key, value in old.all("watches"):
+        kind, *parts = key.split(SEPARATOR, 4)
+        if len(parts) < 4 or not (destination := destinations.get(name := Name(*parts[:2]))):
+            continue
+        product, about = parts[2:]
+        if kind == "complaint":
+            subject = Subject("complaint", product, destination.aspect_ids.get(about, about))
+        else:
+            subject = Subject("new_term", detectors.term_form(mend(about)))
+        if tested_in.get((destination.corpus_key, subject.product)) == name:
+            detectors.save(db, destination.corpus_key, {subject: decode(value, Detector)})
+
+
+def _import_untested(db: Connection, old: Documents) -> None:
+    review = schema.stored_reviews.c
+    query = select(review.corpus_key, review.created_at, review.review_id, review.key)
+    query = query.where(review.created_at.is_not(None))
+    for index, live in ((UNTESTED, False), (UNTESTED_LIVE, True)):
+        for ids in in_lists(old.listed(index), _BATCH):
+            found = db.execute(query.where(among(db, review.review_id, ids))).all()
+            upsert(db, schema.untested_reviews, [(*row, live) for row in found])
+
+
+def _import_dead_letters(db: Connection, old: Documents) -> None:
+    """Their retention starts now, so that the migration itself expires none."""
+    arrival = ", ".join(
+        f"json_extract(CAST(value AS TEXT), '$.{at}')" for at in ("time", "position")
+    )
+    for _, value in old.all("rejected", order=arrival):
+        letter = decode(value, DeadLetter)
+        is_feedback = letter.source.rpartition("/")[0].endswith("feedback")
+        received_at = max(0, letter.time) * 1000
+        dead_letters.keep(db, [replace(letter, received_at=received_at, is_feedback=is_feedback)])
