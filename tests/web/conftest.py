@@ -1,38 +1,65 @@
 import json
-import shutil
+import uuid
+from contextlib import contextmanager
 
 import pytest
+from ingesting import publish
 from web_server import READ_TOKEN, TOKEN, TOKENS, lexicon_for, served
 
 from aspectstream.models.discovery.options import BuildOptions
 from aspectstream.models.lexicon.lexicon import Lexicon
-from aspectstream.processors import curation
 from aspectstream.streams.files.options import ReadOptions
-from aspectstream.streams.jobs.importing import Import
-from aspectstream.streams.jobs.pipeline import Pipeline
+from aspectstream.streams.runtime.importing import import_files
+from aspectstream.streams.runtime.pipeline import open_pipeline
 from aspectstream.streams.settings import Settings
-from aspectstream.streams.state.backend import connect
 
 
 @pytest.fixture(scope="session")
-def shop_state(tmp_path_factory, demo_reviews):
-    """Makes a new state folder with the demo's reviews in it, as often as it is called."""
-    settings = Settings(state=tmp_path_factory.mktemp("shop"))
-    with connect(settings, create=True) as backend:
-        for category in ("headphones", "coffee-makers"):
-            written = json.dumps(lexicon_for(category)).encode()
-            curation.load(backend.store, Lexicon.from_json(written))
-        Import(Pipeline(backend, settings), BuildOptions()).run([demo_reviews], ReadOptions())
-    return lambda: shutil.copytree(settings.state, tmp_path_factory.mktemp("copy") / "state")
+def serve_demo(tmp_path_factory, demo_reviews):
+    """Starts a server with the demo's reviews, in a state of its own. `flags` name that state."""
+
+    @contextmanager
+    def serve(postgres_server=None):
+        state = tmp_path_factory.mktemp("shop")
+        url = postgres_server and _new_database(postgres_server)
+        with open_pipeline(Settings(state, url), create=True) as pipeline:
+            for category in ("headphones", "coffee-makers"):
+                written = json.dumps(lexicon_for(category)).encode()
+                publish(pipeline.database, Lexicon.from_json(written))
+            import_files(pipeline, [demo_reviews], ReadOptions(), BuildOptions())
+        flags = ["--state", state, *(["--database", url] if url else [])]
+        with served("serve", *flags, **TOKENS) as server:
+            server.flags = flags
+            yield server
+
+    return serve
+
+
+def _new_database(server):
+    import psycopg
+
+    name = f"t{uuid.uuid4().hex[:10]}"
+    with psycopg.connect(server.url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{server.url.rpartition('/')[0]}/{name}"
 
 
 @pytest.fixture(scope="session")
-def shop(shop_state):
-    """Shared: a test that writes keeps to a category and ids of its own."""
-    state = shop_state()
-    with served("serve", "--state", state, **TOKENS) as server:
-        server.state = state
+def sqlite_shop(serve_demo):
+    with serve_demo() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def postgresql_shop(serve_demo, postgres_server):
+    with serve_demo(postgres_server) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def shop(request):
+    """Shared: a test that writes keeps to a category and ids of its own."""
+    return request.getfixturevalue(f"{request.param}_shop")
 
 
 @pytest.fixture(scope="session")

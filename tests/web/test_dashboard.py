@@ -4,13 +4,27 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from web_server import PATIENCE, PRODUCT, READ_TOKEN, TOKEN, encoded, new_category, ok
+from web_server import (
+    PRODUCT,
+    READ_TOKEN,
+    TIMEOUT,
+    TOKEN,
+    encoded,
+    new_category,
+    ok,
+    post_in_two_categories,
+)
 
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 ]
-expect.set_options(timeout=PATIENCE * 1000)
+expect.set_options(timeout=TIMEOUT * 1000)
+
+
+@pytest.fixture
+def shop(sqlite_shop):
+    return sqlite_shop
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +38,7 @@ def browser():
 @pytest.fixture
 def visit(browser, shop):
     context, faults = browser.new_context(reduced_motion="reduce"), []
-    context.set_default_timeout(PATIENCE * 1000)
+    context.set_default_timeout(TIMEOUT * 1000)
     page = context.new_page()
     page.on("pageerror", faults.append)
     page.on("console", lambda said: "violates" in said.text and faults.append(said.text))
@@ -93,6 +107,23 @@ def test_a_products_trend_opens_on_its_alert_and_works_by_keyboard(visit):
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog", name="Battery")).to_contain_text(week.removeprefix("Week"))
     expect(page.get_by_role("dialog").locator(".sentence").first).to_be_visible()
+
+
+def test_a_product_in_two_categories_shows_both_and_each_count_opens_its_own_reviews(visit, api):
+    post_in_two_categories(api, "slab")
+    page = visit("products/slab")
+    for words in ("5 reviews", "Slab-speakers", "Slab-tablets"):
+        expect(page.locator("main")).to_contain_text(words)
+    expect(page.locator(".intervals tbody tr")).to_have_count(4)
+    for count, marks in (
+        ("Praise of sound: 2", ["sound", "sound"]),
+        ("Complaint of apps: 2", ["apps", "apps"]),
+        ("Complaint of sound: 1", ["sound"]),
+    ):
+        press(page, count)
+        expect(page.get_by_role("dialog").locator(".review")).to_have_count(len(marks))
+        expect(page.get_by_role("dialog").locator(".sentence mark")).to_have_text(marks)
+        press(page, "Close")
 
 
 def test_one_click_corrects_a_polarity_and_the_number_follows(visit, api):

@@ -8,6 +8,11 @@ from aspectstream.models.errors import UserError
 from aspectstream.streams.web.options import Serving
 
 
+@pytest.fixture
+def shop(sqlite_shop):
+    return sqlite_shop
+
+
 def operations(client):
     for path, methods in ok(client.get("/openapi.json"))["paths"].items():
         yield from ((method, re.sub("{.*?}", "x", path)) for method in methods)
@@ -70,6 +75,14 @@ def test_the_read_token_sees_reviews_without_their_authors(api, viewer):
         shown = viewer.get(f"/v1/{path}").text
         assert "Great sound." in shown
         assert "private-" not in shown
+
+
+def test_the_read_token_cannot_learn_a_private_field_by_filtering(api, viewer):
+    for path in ("reviews", "categories", "alerts", f"products/{PRODUCT}/aspects"):
+        ok(api.get(f"/v1/{path}?where=region=CA"))
+        ok(viewer.get(f"/v1/{path}?stars=1-2"))
+        for condition in ("region=CA", "absent=1"):
+            assert viewer.get(f"/v1/{path}", params={"where": condition}).status_code == 403
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@
 
 import subprocess
 
-from web_server import COMMAND, PRODUCT, TOKEN, TOKENS, served
+import pytest
+from web_server import COMMAND, PRODUCT, TOKEN
 
 EXAMPLES = 12
 CHECKS = (
@@ -16,9 +17,13 @@ REAL_IDS = f"""
 """
 
 
-def test_no_request_makes_a_server_error_or_an_undescribed_reply(shop_state, tmp_path):
+@pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
+def test_no_request_makes_a_server_error_or_an_undescribed_reply(
+    engine, serve_demo, request, tmp_path
+):
+    postgres = request.getfixturevalue("postgres_server") if engine == "postgresql" else None
     (tmp_path / "schemathesis.toml").write_text(REAL_IDS)
-    with served("serve", "--state", shop_state(), **TOKENS) as server:
+    with serve_demo(postgres) as server:
         words = [COMMAND.with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
         words += ["--header", f"Authorization: Bearer {TOKEN}", "--exclude-path", "/v1/events"]
         words += ["--checks", CHECKS, "--phases", "fuzzing", "--max-examples", str(EXAMPLES)]

@@ -2,16 +2,16 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from types import SimpleNamespace
 
 import pytest
-from web_server import PRODUCT, TOKEN, encoded, eventually, new_category, ok
+from web_server import PRODUCT, TOKEN, encoded, eventually, metric, new_category, ok
 
-from aspectstream.processors.store.interface import StoreError
+from aspectstream.models.errors import UnavailableError
+from aspectstream.streams.runtime.pipeline import Pipeline
+from aspectstream.streams.settings import Settings
 from aspectstream.streams.web.bodies import MAX_BATCH_BYTES, MAX_RECORDS, records_in
-from aspectstream.streams.web.errors import BusyError
 from aspectstream.streams.web.feed import MOST_KEPT, Feed
-from aspectstream.streams.web.intake import MOST_BACKLOG, Intake
+from aspectstream.streams.web.intake import Intake
 
 TEXT = "The battery life is superb but the sound is awful."
 
@@ -70,29 +70,36 @@ def test_a_body_with_nothing_usable_is_no_success(api, body):
     assert reply.json()["detail"]
 
 
-def test_a_deleted_review_comes_back_only_with_a_later_date(api):
-    review = {"review_id": "gone", "rating": 5}
+def test_a_review_that_was_taken_down_is_put_back_by_a_post_and_not_by_a_file(api):
+    review = {"review_id": "gone", "product_id": "gone", "text": TEXT, "updated_at": "2020-01-01"}
+    review["category"] = new_category(api, "moderated")
     ok(api.post("/v1/reviews", json=review))
+    before = ok(api.get("/v1/reviews/gone")), ok(api.get("/v1/products/gone/aspects"))
     ok(api.delete("/v1/reviews/gone"))
-    again = api.post("/v1/reviews", json=review)
-    assert again.status_code == 422
-    assert "was deleted" in again.json()["detail"]
+    assert api.get("/v1/products/gone/aspects").status_code == 404
+    assert ok(api.post("/v1/imports", json=review))["withheld"] == 1
     assert api.get("/v1/reviews/gone").status_code == 404
-    ok(api.post("/v1/reviews", json=review | {"updated_at": "2098-01-01T00:00:00Z"}))
-    ok(api.get("/v1/reviews/gone"))
+    ok(api.post("/v1/reviews", json=review))
+    assert (ok(api.get("/v1/reviews/gone")), ok(api.get("/v1/products/gone/aspects"))) == before
 
 
-def test_versions_within_one_batch_are_judged_in_order(api):
+def test_versions_are_judged_in_order_and_stale_ones_are_counted(api):
     batch = [
         {"review_id": "a", "rating": 1, "updated_at": "2020-02-01T00:00:00Z"},
         {"review_id": "a", "rating": 2, "updated_at": "2020-01-01T00:00:00Z"},
         {"review_id": "b", "deleted": True},
         {"review_id": "b", "rating": 3},
     ]
-    older, deleted = reasons(api.post("/v1/reviews", json=batch))
-    assert (older[0], deleted[0]) == (2, 4)
-    assert ok(api.get("/v1/reviews/a"))["rating"] == 1
-    assert api.get("/v1/reviews/b").status_code == 404
+    before = metric(api, "stale_records_total")
+    reply = api.post("/v1/reviews", json=batch)
+    [(position, reason)] = reasons(reply)
+    assert (position, "later version" in reason, ok(reply)["stale"]) == (2, True, 1)
+    assert [ok(api.get(f"/v1/reviews/{at}"))["rating"] for at in "ab"] == [1, 3]
+    alone = api.post("/v1/reviews", json=batch[1])
+    assert (alone.status_code, alone.json()["stale"]) == (422, 1)
+    assert metric(api, "stale_records_total") == before + 2
+    ok(api.post("/v1/reviews", json={"review_id": "a", "rating": 4}))
+    assert ok(api.get("/v1/reviews/a"))["rating"] == 4
 
 
 def test_an_erased_user_is_gone_and_stays_gone(api):
@@ -101,7 +108,8 @@ def test_an_erased_user_is_gone_and_stays_gone(api):
     assert ok(api.delete("/v1/users/eve%2F1"))["reviews"] == 1
     assert api.get(f"/v1/reviews/{review_id}").status_code == 404
     assert api.get("/v1/users/eve%2F1/profile").status_code == 404
-    assert "erased" in reasons(api.post("/v1/reviews", json=review))[0][1]
+    again = api.post("/v1/reviews", json=review)
+    assert ("erased" in reasons(again)[0][1], again.json()["withheld"]) == (True, 1)
 
 
 def test_posts_that_share_a_commit_each_get_their_own_receipt(api):
@@ -143,7 +151,27 @@ def test_feedback_corrects_a_review_and_names_what_it_cannot_use(api):
     assert polarities(ok(api.get("/v1/reviews/wrong")))["battery"] == "negative"
 
 
-def test_an_edit_to_a_lexicon_retags_its_reviews_and_can_be_rolled_back(api):
+def test_stored_tags_follow_new_weights_unasked_so_a_rename_changes_no_number(api):
+    def numbers():
+        view = ok(api.get("/v1/categories/slang/aspects"))
+        return not view["updating"] and [each | {"aspect": None} for each in view["aspects"]]
+
+    about = {"category": new_category(api, "slang"), "text": "The bass is filthy."}
+    ok(api.post("/v1/reviews", json=[about | {"review_id": f"slang{at}"} for at in range(30)]))
+    untaught = numbers()
+    spans = [{"review_id": f"slang{at}", "start": 4, "end": 8} for at in range(20)]
+    ok(api.post("/v1/feedback", json=[each | {"polarity": "positive"} for each in spans]))
+    eventually(lambda: polarities(ok(api.get("/v1/reviews/slang29"))) == {"sound": "positive"})
+    taught, lexicon = eventually(numbers), "/v1/categories/slang/lexicon"
+    ok(api.post(f"{lexicon}/edits", json={"edit": "rename", "aspect": "sound", "name": "tone"}))
+    assert numbers() == taught != untaught
+    ok(api.post(f"{lexicon}/rollback"))
+    assert eventually(numbers) == taught
+    ok(api.post("/v1/feedback", json=[each | {"polarity": None} for each in spans]))
+    eventually(lambda: numbers() == untaught)
+
+
+def test_an_edit_to_a_lexicon_reaches_its_reviews_and_can_be_rolled_back(api):
     review = {"review_id": "edited", "category": new_category(api, "edits"), "text": TEXT}
     ok(api.post("/v1/reviews", json=review))
     lexicon = "/v1/categories/edits/lexicon"
@@ -189,19 +217,15 @@ def test_a_server_with_its_fill_of_posts_answers_429_and_still_reads(shop, api):
     eventually(lambda: api.post("/v1/reviews", json={"rating": 5}).is_success)
 
 
-def test_intake_passes_on_a_backlog_and_a_failure_and_then_recovers(sqlite_store):
-    def away(reviews):
-        raise StoreError("Kafka is away.")
+def test_intake_passes_on_a_failure_and_then_recovers(database, monkeypatch):
+    def away():
+        raise UnavailableError("The database is away.")
 
-    backend = SimpleNamespace(store=sqlite_store, backlog=lambda: MOST_BACKLOG + 1, submit=away)
-    intake, records, submitted = Intake(backend), records_in(b'{"rating": 5}'), []
-    with pytest.raises(BusyError):
+    intake, records = Intake(Pipeline(database, Settings())), records_in(b'{"rating": 5}')
+    with monkeypatch.context() as meanwhile, pytest.raises(UnavailableError):
+        meanwhile.setattr(database, "write", away)
         intake.accept(records)
-    backend.backlog = lambda: 0
-    with pytest.raises(StoreError):
-        intake.accept(records)
-    backend.submit = submitted.extend
-    assert intake.accept(records).accepted == len(submitted) == 1
+    assert intake.accept(records).accepted == 1
 
 
 def test_a_follower_that_falls_behind_is_told_how_much_it_missed():

@@ -14,7 +14,7 @@ import httpx
 TOKEN, READ_TOKEN = "full-0123456789abcdef", "read-0123456789abcdef"
 TOKENS = {"ASPECTSTREAM_TOKEN": TOKEN, "ASPECTSTREAM_READ_TOKEN": READ_TOKEN}
 COMMAND = Path(sys.executable).with_name("aspectstream")
-PATIENCE = 90
+TIMEOUT = 90
 PRODUCT = "tavrin-pulse-anc"
 
 
@@ -31,7 +31,7 @@ class Served:
 
     def client(self, token=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        return httpx.Client(base_url=self.url, headers=headers, timeout=PATIENCE, trust_env=False)
+        return httpx.Client(base_url=self.url, headers=headers, timeout=TIMEOUT, trust_env=False)
 
 
 @contextmanager
@@ -50,12 +50,12 @@ def served(*words, cwd=None, stdout=None, **variables):
         yield server
     finally:
         process.terminate()
-        process.wait(PATIENCE)
+        process.wait(TIMEOUT)
     assert "Traceback" not in "".join(server.said), "".join(server.said[-30:])
 
 
 def eventually(check):
-    end = time.monotonic() + PATIENCE
+    end = time.monotonic() + TIMEOUT
     while not (result := check()):
         assert time.monotonic() < end, "It never came true."
         time.sleep(0.1)
@@ -88,3 +88,32 @@ def lexicon_for(category):
 def new_category(api, category):
     ok(api.put(f"/v1/categories/{encoded(category)}/lexicon", json=lexicon_for(category)))
     return category
+
+
+def metric(client, name):
+    lines = client.get("/metrics").text.splitlines()
+    return sum(float(line.split()[1]) for line in lines if line.startswith(f"aspectstream_{name} "))
+
+
+def all_pages(client, path, **query):
+    """The reviews of every page, none of which may be empty if another follows."""
+    reviews, cursor = [], ""
+    while cursor is not None:
+        page = ok(client.get(path, params=query | {"cursor": cursor}))
+        assert page["reviews"] or not page["next"]
+        reviews, cursor = reviews + page["reviews"], page["next"]
+    return reviews
+
+
+def post_in_two_categories(api, product):
+    """Three reviews as a speaker and two as a tablet. The id a1 is sound or apps, by category."""
+    texts = {
+        "speakers": ["The sound is great.", "The sound is superb.", "The price is great."],
+        "tablets": ["The apps are awful.", "The apps are terrible and the sound is awful."],
+    }
+    for kind, names in (("speakers", ["sound", "price"]), ("tablets", ["apps", "sound"])):
+        category = f"{product}-{kind}"
+        lexicon = {"category": category, "aspects": [{"name": name} for name in names]}
+        ok(api.put(f"/v1/categories/{category}/lexicon", json=lexicon))
+        about = {"product_id": product, "category": category, "rating": 4.5}
+        ok(api.post("/v1/reviews", json=[about | {"text": text} for text in texts[kind]]))

@@ -13,7 +13,7 @@ from ....processors import curation
 from ....processors.corpora import folded
 from ....processors.queries import versions as queries
 from ..bodies import decoded, read_body
-from ..routing import Id, Routes
+from ..routing import Id, Name, Routes
 from ..service import TheDatabase
 
 routes = Routes("lexicons", "/v1/categories/{category}/lexicon")
@@ -54,10 +54,12 @@ def publish(category: Id, body: Body, database: TheDatabase) -> Lexicon:
 
 
 @routes.read("/versions")
-def versions(category: Id, database: TheDatabase) -> list[queries.VersionRow]:
+def versions(
+    category: Id, database: TheDatabase, language: Name = None
+) -> list[queries.VersionRow]:
     """Every version, and every recent retraining that published nothing. Oldest first."""
     with database.read() as db:
-        return list(queries.versions(db, category))
+        return [row for row in queries.versions(db, category) if language in (None, row.language)]
 
 
 @routes.read("/diff")
