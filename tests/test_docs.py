@@ -6,12 +6,17 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import fields
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from ingesting import lexicon_of, publish, put, text_saying
 from web.web_server import served
 
 import aspectstream
+from aspectstream.processors.events import Review
+from aspectstream.processors.filters import Filter
 from aspectstream.streams.cli import app
 
 ROOT = Path(__file__).parent.parent
@@ -74,6 +79,8 @@ def test_shell_examples_run(tmp_path, demo_reviews, downloaded_encoder):
     with served("serve", cwd=tmp_path) as server:
         posting = blocks(ROOT / "docs" / "api.md", "sh")[0]
         assert b"battery life" in shell(posting.replace("localhost:8000", server.url))
+        filtering = blocks(ROOT / "docs" / "reference.md", "sh")[0]
+        assert b"negative" in shell(filtering.replace("localhost:8000", server.url))
     for name in ("lexicon", "insights", "sentiment", "recommendations"):
         examples = blocks(ROOT / "docs" / f"{name}.md", "(?:sh|console)")
         assert shell("\n".join(map(script_in, examples)))
@@ -84,6 +91,30 @@ def test_the_tagged_review_has_the_fields_shown():
     [tagged] = aspectstream.tag([sent])
     assert set(shown) <= set(tagged.__struct_fields__)
     assert tuple(shown["mentions"][0]) == tagged.mentions[0].__struct_fields__
+
+
+def test_the_views_have_the_columns_shown_and_the_example_query_runs(any_database):
+    page = ROOT / "docs" / "database.md"
+    text = page.read_text("utf-8")
+    shared = re.findall(r"`(\w+)`", text.partition("Each begins")[2].partition(".")[0])
+    views = re.findall(r"(?m)^\| `(\w+)` \|.*\| (.*) \|$", text)
+    assert len(views) == 3
+    publish(any_database, lexicon_of("headphones", {"a1": ["battery"]}))
+    about = {"product_id": "p", "rating": 2, "created_at": datetime(2026, 8, 2, tzinfo=UTC)}
+    put(
+        any_database,
+        [Review(review_id="r", category="headphones", text=text_saying("-battery"), **about)],
+    )
+    with any_database.read() as db:
+        for view, own in views:
+            columns = db.exec_driver_sql(f"SELECT * FROM {view}").keys()
+            assert list(columns) == shared + re.findall(r"\w+", own)
+        assert db.exec_driver_sql(blocks(page, "sql")[0]).all() == [("p", "battery", 1, 2)]
+
+
+def test_the_reference_has_the_whole_filter():
+    reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    assert [each.name for each in fields(Filter) if f"`--{each.name} " not in reference] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
