@@ -7,7 +7,7 @@ criticised or only named. It needs no model, so thousands are stored in a moment
 import re
 from functools import cache
 
-from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
+from aspectstream.models.lexicon.lexicon import Aspect, Lexicon, SubAspect
 from aspectstream.models.tagger.reading import Finding, Reading
 from aspectstream.models.tagger.taggers import Taggers
 from aspectstream.processors import corpora, curation
@@ -76,9 +76,11 @@ def finish_reassigning(database, extractor=no_network):
         list(reassign(database, key, extractor))
 
 
-def lexicon_of(category, aspects, **fields):
+def lexicon_of(category, aspects, *, sub_aspects=False, **fields):
     """`aspects` has each aspect's terms by its id. The first term is its name."""
     listed = [Aspect(id=at, name=terms[0], terms=list(terms)) for at, terms in aspects.items()]
+    for aspect in listed if sub_aspects else ():
+        aspect.sub_aspects = [SubAspect(term, [term]) for term in aspect.terms[1:]]
     return Lexicon(category=category, aspects=listed, **fields)
 
 

@@ -22,22 +22,20 @@ def add(db: Connection, alert_id: str) -> None:
     upsert(db, webhook_deliveries, [(alert_id, times.now(), 0, None, 0)])
 
 
-def deliver(
-    database: Database, send: Callable[[str, bytes], bool], clock: Callable[[], int] = times.now
-) -> int:
+def deliver(database: Database, send: Callable[[str, bytes], bool]) -> int:
     """Offer the alerts that are due to `send(id, json)`, oldest first, and count those it took.
 
     The first refusal ends the pass, so that a dead endpoint costs one timeout and not one each.
     """
-    due = select(_delivery.alert_id, _delivery.failures).where(_delivery.due_at <= clock())
+    due = select(_delivery.alert_id, _delivery.failures).where(_delivery.due_at <= times.now())
     with database.read() as db:
         waiting = db.execute(due.order_by(_delivery.raised_at)).all()
     sent = 0
     for alert_id, failures in waiting:
         own = _delivery.alert_id == alert_id
         with database.write() as db:
-            claim = update(webhook_deliveries).where(own, _delivery.due_at <= clock())
-            if not db.execute(claim.values(due_at=clock() + _CLAIM)).rowcount:
+            claim = update(webhook_deliveries).where(own, _delivery.due_at <= times.now())
+            if not db.execute(claim.values(due_at=times.now() + _CLAIM)).rowcount:
                 continue
             alert = db.scalars(select(alerts.c.alert).where(alerts.c.alert_id == alert_id)).one()
         accepted = send(alert_id, alert.encode())
@@ -45,7 +43,7 @@ def deliver(
             if accepted:
                 db.execute(delete(webhook_deliveries).where(own))
             else:
-                retry_at = clock() + min(_FIRST_WAIT * 2**failures, _LONGEST_WAIT)
+                retry_at = times.now() + min(_FIRST_WAIT * 2**failures, _LONGEST_WAIT)
                 later = update(webhook_deliveries).values(due_at=retry_at, failures=failures + 1)
                 db.execute(later.where(own))
         if not accepted:

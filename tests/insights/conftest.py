@@ -3,13 +3,13 @@ from shop import publish
 
 
 @pytest.fixture
-def tents(any_store):
-    """A store of each kind that holds the tents' lexicon."""
-    publish(any_store)
-    return any_store
+def tents(any_database):
+    """A database on each engine that holds the tents' lexicon."""
+    publish(any_database)
+    return any_database
 
 
 @pytest.fixture
-def embedded_tents(sqlite_store):
-    publish(sqlite_store)
-    return sqlite_store
+def sqlite_tents(database):
+    publish(database)
+    return database

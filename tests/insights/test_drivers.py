@@ -2,13 +2,13 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
-from shop import MONDAY, SHELF, TENTS, phases, record, review, stream
+from ingesting import ask
+from shop import MONDAY, phases, record, review, stream
 
 from aspectstream.models.errors import UserError
 from aspectstream.models.insights.regression import regress
 from aspectstream.processors.queries.drivers import star_drivers
 from aspectstream.processors.queries.sales import sales_drivers
-from aspectstream.processors.queries.scope import Scope
 from aspectstream.processors.queries.trends import all_weekly
 from aspectstream.streams.files.sales import read_sales
 
@@ -56,37 +56,37 @@ def test_what_to_fix_first_weighs_the_cost_of_a_complaint_by_how_many_make_it(te
         ],
     )
     record(tents, stream((10, {"-zip": 1}), start=2000, product_id="unrated"))
-    fit = star_drivers(tents, TENTS)
+    fit = ask(tents, star_drivers)
     poles, fabric = fit.drivers
     assert (poles.aspect, fit.observations) == ("poles", 1500) and "not proof of cause" in fit.note
     for driver, planted_cost in ((poles, 0.5), (fabric, 1.2)):
         assert abs(driver.coefficient + planted_cost) < 3 * driver.standard_error < 0.1
         assert driver.worth == pytest.approx(planted_cost * driver.complaint_share, rel=0.1)
-    assert star_drivers(tents, Scope(SHELF, "unrated")).drivers[0].worth == -fabric.coefficient
+    assert ask(tents, star_drivers, product="unrated").drivers[0].worth == -fabric.coefficient
 
 
-def test_too_little_data_is_said_and_not_fitted(embedded_tents):
-    record(embedded_tents, stream((15, {"-zip": 0.5}), rating=3))
+def test_too_little_data_is_said_and_not_fitted(tents):
+    record(tents, stream((15, {"-zip": 0.5}), rating=3))
     sales = {"dome": {MONDAY.date(): 5.0}}
-    for fit in (star_drivers(embedded_tents, TENTS), sales_drivers(embedded_tents, SHELF, sales)):
+    for fit in (ask(tents, star_drivers), ask(tents, sales_drivers, sales)):
         assert fit.drivers == [] and fit.note.startswith("Too few")
 
 
 @pytest.mark.parametrize("products", [1, 25])
-def test_planted_effects_on_sales_are_recovered(embedded_tents, products):
+def test_planted_effects_on_sales_are_recovered(sqlite_tents, products):
     rng, reviews = np.random.default_rng(0), []
     for product in range(products):
         for week in range(80):
             said = f"{rng.choice(['+', '-'])}poles {rng.choice(['+', '-'])}zip"
             fields = {"product_id": f"p{product}", "created_at": MONDAY + timedelta(weeks=week)}
             reviews.append(review(100 * product + week, said, **fields))
-    record(embedded_tents, reviews)
+    record(sqlite_tents, reviews)
     planted, sales = {"poles": 80, "fabric": -20}, {}
-    for row in all_weekly(embedded_tents):
+    for row in ask(sqlite_tents, all_weekly):
         weeks = sales.setdefault(row.product_id, {})
         usual = weeks.get(row.week, 100 * int(row.product_id[1:]) + rng.normal(0, 3))
         weeks[row.week] = usual + planted[row.aspect] * row.support_rate
-    poles, fabric = sales_drivers(embedded_tents, SHELF, sales).drivers
+    poles, fabric = ask(sqlite_tents, sales_drivers, sales).drivers
     assert covers(poles, 80) and covers(fabric, -20) and poles.low > 40
 
 

@@ -1,22 +1,27 @@
 import random
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from shop import DOME, record, review
+from ingesting import ask, stored
+from shop import record, review
 
 from aspectstream.models.insights.clusters import doc2vec
 from aspectstream.models.insights.coverage import Coverage, choose
 from aspectstream.models.insights.highlights import cells
 from aspectstream.processors.queries.highlights import cluster_highlights, highlights
 from aspectstream.processors.queries.pros_and_cons import pros_and_cons
-from aspectstream.processors.reviews import load
 
 
 def coverage_of(sets):
     rows, columns, keys = cells(sets)
     return Coverage(rows, columns, np.full(len(rows), 0.99), np.ones(len(keys)))
+
+
+def of_dome(database, query, *arguments, **options):
+    return ask(database, partial(query, **options), *arguments, product="dome")
 
 
 def chatter(number, words=12):
@@ -45,41 +50,39 @@ def test_several_short_reviews_beat_one_that_fills_the_budget():
 def test_a_minoritys_old_complaint_is_heard(tents, praising):
     record(tents, [review(n, "-zip", aside=chatter(n, 6)) for n in range(4)])
     record(tents, [review(n, "+poles", aside=chatter(n)) for n in range(4, 4 + praising)])
-    found = highlights(tents, DOME)
+    found = of_dome(tents, highlights)
     assert len(found.review_ids) == 5
     held = [(each.subject, each.polarity) for each in found.opinions]
     assert held == [("poles", "positive"), ("fabric", "negative")]
-    within = load(tents, highlights(tents, DOME, words=40).review_ids)
+    within = map(stored(tents).get, of_dome(tents, highlights, words=40).review_ids)
     assert 25 < sum(len(each.text.split()) for each in within) <= 40
 
 
-def test_a_readers_priorities_choose_the_review(embedded_tents):
+def test_a_readers_priorities_choose_the_review(tents):
     said = ["+poles"] * 20 + ["+price"] * 2
-    record(embedded_tents, [review(n, each, aside=chatter(n)) for n, each in enumerate(said)])
-    for priorities, subject in ((None, "poles"), ({"a3": 1.0}, "price")):
-        [opinion] = highlights(embedded_tents, DOME, top=1, priorities=priorities).opinions
+    record(tents, [review(n, each, aside=chatter(n)) for n, each in enumerate(said)])
+    for priorities, subject in ((None, "poles"), ({"price": 1.0}, "price")):
+        [opinion] = of_dome(tents, highlights, top=1, priorities=priorities).opinions
         assert opinion.subject == subject
 
 
-def test_copies_and_bare_ratings_are_not_highlights(embedded_tents):
-    record(embedded_tents, [review(0, rating=5)])
-    assert highlights(embedded_tents, DOME).review_ids == []
-    assert cluster_highlights(embedded_tents, DOME, doc2vec).review_ids == []
-    record(embedded_tents, [review(n, "+poles") for n in (1, 2, 3)])
-    assert len(highlights(embedded_tents, DOME).review_ids) == 1
-    assert len(cluster_highlights(embedded_tents, DOME, doc2vec).review_ids) == 1
+def test_copies_and_bare_ratings_are_not_highlights(tents):
+    record(tents, [review(0, rating=5)])
+    assert of_dome(tents, highlights).review_ids == []
+    assert of_dome(tents, cluster_highlights, doc2vec).review_ids == []
+    record(tents, [review(n, "+poles") for n in (1, 2, 3)])
+    assert len(of_dome(tents, highlights).review_ids) == 1
+    assert len(of_dome(tents, cluster_highlights, doc2vec).review_ids) == 1
 
 
-def test_clusters_of_clauses_are_split_by_rating(embedded_tents):
+def test_clusters_of_clauses_are_split_by_rating(tents):
     def embed(clauses):
         topics = [["pitch" in clause, "rain" in clause] for clause in clauses]
         return np.array(topics) + np.random.default_rng(0).normal(0, 0.01, (len(clauses), 2))
 
     text = "we had to pitch it {0} and it met rain {0}"
-    record(
-        embedded_tents, [review(n, aside=text.format(n), rating=1 + 4 * (n > 2)) for n in range(11)]
-    )
-    found = cluster_highlights(embedded_tents, DOME, embed, top=2)
+    record(tents, [review(n, aside=text.format(n), rating=1 + 4 * (n > 2)) for n in range(11)])
+    found = of_dome(tents, cluster_highlights, embed, top=2)
     assert {("rain" in each.subject, each.polarity) for each in found.opinions} == {
         (about_rain, side) for about_rain in (True, False) for side in ("positive", "negative")
     }
@@ -88,11 +91,11 @@ def test_clusters_of_clauses_are_split_by_rating(embedded_tents):
 def test_each_pro_and_con_has_its_count_and_a_quote(tents):
     said = ["+poles +overall"] * 30 + ["-pegs"] + ["+fabric"] * 6 + ["-zip"] * 4
     record(tents, [review(n, each) for n, each in enumerate(said)])
-    found = pros_and_cons(tents, DOME)
+    found = of_dome(tents, pros_and_cons)
     assert [(each.aspect, each.reviews, each.out_of) for each in found.pros] == [
         ("poles", 30, 31),
         ("fabric", 6, 10),
     ]
     [con] = found.cons
     assert (con.aspect, con.reviews, con.quote) == ("fabric", 4, "The zip is bad.")
-    assert con.quote in load(tents, [con.review_id])[0].text
+    assert con.quote in stored(tents)[con.review_id].text

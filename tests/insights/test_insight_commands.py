@@ -14,30 +14,29 @@ def test_the_demos_defect_raises_its_alert_once(command, demo_reviews, downloade
     assert command("export", "alerts").rows == alerts
 
 
-def test_each_command_answers_from_the_store(command, sqlite_store, tmp_path):
-    publish(sqlite_store)
-    record(sqlite_store, stream((200, {"+poles": 1}), rating=5, user_id="ann"), live=True)
-    record(sqlite_store, stream((20, {"-zip": 1}), start=200, rating=2), live=True)
-    record(sqlite_store, stream((20, {}), start=300, rating=4), live=True)
-    state = ("--state", tmp_path)
+def test_each_command_answers_from_the_database(command, database, tmp_path):
+    publish(database)
+    record(database, stream((200, {"+poles": 1}), rating=5, user_id="ann"), live=True)
+    record(database, stream((20, {"-zip": 1}), start=200, rating=2), live=True)
+    record(database, stream((20, {}), start=300, rating=4), live=True)
 
-    drivers = command("drivers", *state)
+    drivers = command("drivers")
     assert [(row["aspect"], row["coefficient"]) for row in drivers.rows] == [("fabric", -2)]
     assert "association" in drivers.stderr
-    [row] = command("highlights", "--all", "--top", 1, "--user", "ann", *state).rows
+    [row] = command("highlights", "--all", "--top", 1, "--user", "ann").rows
     assert (row["product_id"], row["opinions"][0]["subject"]) == ("dome", "poles")
     assert row["cons"][0]["quote"] == "The zip is bad."
-    weeks = command("export", "weekly", *state).rows
+    weeks = command("export", "weekly").rows
     assert sum(row["positive"] + row["negative"] for row in weeks) == 220
 
-    command("export", "alerts", "-o", "alerts.parquet", *state)
+    command("export", "alerts", "-o", "alerts.parquet")
     assert pyarrow.parquet.read_table(tmp_path / "alerts.parquet")["aspect"].to_pylist() == [
         "fabric"
     ]
-    command("export", "opinions", "-o", "matrix.csv", *state)
+    command("export", "opinions", "-o", "matrix.csv")
     matrix = list(csv.DictReader((tmp_path / "matrix.csv").read_text("utf-8-sig").splitlines()))
     assert (len(matrix), sum(int(row["negative: fabric"]) for row in matrix)) == (240, 20)
 
-    assert "--all" in command("highlights", *state, status=2).stderr
-    assert "'yurt'" in command("highlights", "dome", "yurt", *state, status=2).stderr
-    assert "'bob'" in command("highlights", "dome", "--user", "bob", *state, status=2).stderr
+    assert "--all" in command("highlights", status=2).stderr
+    assert "'yurt'" in command("highlights", "dome", "yurt", status=2).stderr
+    assert "'bob'" in command("highlights", "dome", "--user", "bob", status=2).stderr

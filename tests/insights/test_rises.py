@@ -8,7 +8,7 @@ from scipy.stats import hypergeom
 
 from aspectstream.models.insights.rises import Path, Rise
 from aspectstream.models.insights.watch import Watch
-from aspectstream.processors.alerts.subjects import SENSITIVITY
+from aspectstream.processors.alerts.detectors import SENSITIVITY
 
 THRESHOLD, STEP = SENSITIVITY["complaint"]
 

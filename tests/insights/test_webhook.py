@@ -5,12 +5,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import pytest
-from shop import MONDAY, record, stream
+from shop import record, stream
+from sqlalchemy import select
 
 from aspectstream.models.errors import UserError
+from aspectstream.processors import times
 from aspectstream.processors.alerts import deliveries
-from aspectstream.processors.store.interface import Collection
-from aspectstream.streams.jobs import webhook
+from aspectstream.processors.database.schema import webhook_deliveries
+from aspectstream.streams.runtime import webhook
 
 
 @pytest.fixture
@@ -37,8 +39,8 @@ def shop_server():
 def clock(tents, monkeypatch):
     """It stands at the moment when a live review raised an alert."""
     record(tents, stream((200, {}), (10, {"-zip": 1})), live=True)
-    clock = SimpleNamespace(now=MONDAY.timestamp(), time=lambda: clock.now)
-    monkeypatch.setattr(webhook, "time", clock)
+    clock = SimpleNamespace(now=times.now())
+    monkeypatch.setattr(times, "now", lambda: clock.now)
     return clock
 
 
@@ -52,7 +54,7 @@ def test_an_alert_is_retried_until_it_is_accepted_and_then_never_again(
         before = len(shop_server.heard)
         webhook.send_alerts(tents, shop_server.url)
         tried += [second] * (len(shop_server.heard) - before)
-        clock.now += 1
+        clock.now += times.SECOND
     assert tried == [0, 2, 6, 14]
     assert all((key, body["aspect"]) == (body["id"], "fabric") for key, body in shop_server.heard)
     assert "status 503" in caplog.text and "s3cret" not in caplog.text
@@ -67,13 +69,13 @@ def test_a_server_that_is_down_is_reported_without_its_url(tents, clock, shop_se
 
 def test_one_sender_has_an_alert_at_a_time_and_another_takes_over_if_it_dies(tents, clock):
     def dies(*_):
-        assert deliveries.deliver(tents, lambda *_: True, clock.time) == 0
+        assert deliveries.deliver(tents, lambda *_: True) == 0
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        deliveries.deliver(tents, dies, clock.time)
-    clock.now += 61
-    assert deliveries.deliver(tents, lambda *_: True, clock.time) == 1
+        deliveries.deliver(tents, dies)
+    clock.now += 61 * times.SECOND
+    assert deliveries.deliver(tents, lambda *_: True) == 1
 
 
 def test_with_no_webhook_an_alert_waits_for_a_day_from_when_it_is_first_seen(tents, clock):
@@ -84,7 +86,8 @@ def test_with_no_webhook_an_alert_waits_for_a_day_from_when_it_is_first_seen(ten
     ):
         clock.now += wait
         webhook.send_alerts(tents, None)
-        assert len(list(tents.documents(Collection.WEBHOOK_QUEUE))) == waiting
+        with tents.read() as db:
+            assert len(db.execute(select(webhook_deliveries)).all()) == waiting
 
 
 @pytest.mark.parametrize(
