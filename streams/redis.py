@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import msgspec
-from redis import Redis, RedisError
+from redis import Redis, RedisError, WatchError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 from sqlalchemy import Connection
@@ -106,29 +106,52 @@ class ServingStore:
 
     def attach(self) -> None:
         with self._database.read() as db:
-            if self._is_in_step(db):
+            if self._count_in_step(db, self._redis):
                 return
         # A relay may have written between our two reads. None can record a write during our turn.
         with self._database.write() as db:
-            if self._is_in_step(db):
+            if self._count_in_step(db, self._redis):
                 return
             with reaching_redis():
-                owner = self._redis.hget(self._sync, "database")
-            if owner not in (None, properties.get(db, "id").encode()):
+                found = self._redis.hgetall(self._sync)
+            if found.get(b"database") not in (None, properties.get(db, "id").encode()):
                 raise UserError(
                     "This Redis serves another database under the same --prefix. Choose another, "
                     "or run `aspectstream rebuild` to make it serve this one."
                 )
-        self.refill()
+        with reaching_redis(), suppress(WatchError):
+            self._start_again(found)
 
     def refill(self) -> None:
-        """Remove our keys, and note everything in the outbox again."""
+        """Empty it and note everything again, even if it is in step or is another database's."""
         with reaching_redis():
             self._redis.delete(self._sync)
-            for kind in _KINDS:
-                for keys in in_lists(self._redis.scan_iter(f"{self._root}{kind}:*", 1000), 1000):
-                    self._redis.unlink(*keys)
-            with self._database.write() as db:
+        self.attach()
+
+    def send(self, notes: Sequence[Note]) -> None:
+        while not (writes := self._write(notes)):
+            self.attach()
+        self._record(writes)
+
+    def close(self) -> None:
+        self._redis.close()
+
+    def _start_again(self, found: dict[bytes, bytes]) -> None:
+        """Remove our keys, and note everything in the outbox again.
+
+        Every process may try at once. The first to finish changes the counter that they `found`,
+        and that stops the others.
+        """
+        for kind in _KINDS:
+            for keys in in_lists(self._redis.scan_iter(f"{self._root}{kind}:*", 1000), 1000):
+                with self._redis.pipeline() as atomic:
+                    atomic.watch(self._sync)
+                    if atomic.hgetall(self._sync) != found:
+                        return
+                    atomic.multi()
+                    atomic.unlink(*keys).execute()
+        with self._database.write() as db:
+            if self._redis.hgetall(self._sync) == found:
                 # Far from any count before it, so that no earlier state of Redis is in step.
                 writes = max(times.now(), properties.get(db, _WRITES, 0) + 2)
                 properties.put(db, _WRITES, writes)
@@ -136,23 +159,32 @@ class ServingStore:
                 sync = {"database": properties.get(db, "id"), "writes": writes}
                 self._redis.hset(self._sync, mapping=sync)
 
-    def send(self, notes: Sequence[Note]) -> None:
-        with self._database.read() as db:
-            values = self._values(db, notes)
-        with reaching_redis(), self._redis.pipeline(transaction=True) as atomic:
+    def _write(self, notes: Sequence[Note]) -> int | None:
+        """The new count, or None if Redis is out of step or was written to meanwhile.
+
+        So a relay that was frozen cannot put back what has since been changed or erased.
+        """
+        with reaching_redis(), suppress(WatchError), self._redis.pipeline() as atomic:
+            atomic.watch(self._sync)
+            with self._database.read() as db:
+                if not (writes := self._count_in_step(db, atomic)):
+                    return None
+                is_recorded = writes == properties.get(db, _WRITES)
+                values = self._values(db, notes)
+            if not is_recorded:
+                self._record(writes)  # For a relay that ended just after it wrote.
+            atomic.multi()
             if kept := {key: value for key, value in values.items() if value}:
                 atomic.mset({key: msgspec.json.encode(value) for key, value in kept.items()})
             if gone := values.keys() - kept.keys():
                 atomic.delete(*gone)
-            writes = atomic.hincrby(self._sync, "writes").execute()[-1]
-        with self._database.write() as db:
-            if in_step := writes == properties.get(db, _WRITES, 0) + 1:
-                properties.put(db, _WRITES, writes)
-        if not in_step:
-            self.refill()
+            return int(atomic.hincrby(self._sync, "writes").execute()[-1])
+        return None
 
-    def close(self) -> None:
-        self._redis.close()
+    def _record(self, writes: int) -> None:
+        with self._database.write() as db:
+            if writes == properties.get(db, _WRITES) + 1:
+                properties.put(db, _WRITES, writes)
 
     def _values(self, db: Connection, notes: Sequence[Note]) -> dict[str, object]:
         subjects = {kind: [n.subject for n in notes if n.kind == kind] for kind in Kind}
@@ -171,19 +203,26 @@ class ServingStore:
     def _key(self, *parts: str) -> str:
         return self._root + ":".join(parts)
 
-    def _is_in_step(self, db: Connection) -> bool:
-        """The count may be one ahead, while a relay has yet to record its write."""
+    def _count_in_step(self, db: Connection, redis: Any) -> int | None:
+        """Redis's count of writes, if it agrees with the database's.
+
+        It may be one ahead while a relay has yet to record its write and to settle its notes.
+        """
         recorded = properties.get(db, _WRITES)
         with reaching_redis():
-            owner, writes = self._redis.hmget(self._sync, "database", "writes")
+            owner, writes = redis.hmget(self._sync, "database", "writes")
         is_ours = owner == properties.get(db, "id").encode()
-        return bool(is_ours and recorded and 0 <= int(writes) - recorded <= 1)
+        if not (is_ours and recorded and self.destination in outbox.attached(db)):
+            return None
+        ahead = int(writes) - recorded
+        in_step = ahead == 0 or (ahead == 1 and outbox.waiting(db, self.destination))
+        return int(writes) if in_step else None
 
     def _current(self, kind: type[T], name: str, subjects: list[str]) -> list[T | None]:
         """The values, unless Redis is out of step or a change to one has yet to reach it."""
         with self._database.read() as db:
             is_due = any(outbox.may_hold(db, self.destination, each) for each in subjects)
-            if is_due or not self._is_in_step(db):
+            if is_due or not self._count_in_step(db, self._redis):
                 return []
         return self._read(kind, [self._key(name, subject) for subject in subjects])
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Sequence
@@ -38,6 +39,8 @@ Batches = Generator[list[ConsumerRecord], None, None]
 OWNER_HEADER = "aspectstream-database"
 """Holds the id of the database that a record was written for. `claim` relies on it."""
 _REVIEW_FIELDS = {"review_id", "text", "title", "rating", "deleted"}
+_FORMAT_1_KEY = re.compile(rb".+@-?\d+(\.-?\d+){3,}", re.DOTALL)
+"""The earlier release keyed a tagged review by its id and its version."""
 _SAMPLE_RECORDS = 20
 _READ_RECORDS = 1000
 _PARTITION_CHECK_SECONDS = 2
@@ -91,6 +94,10 @@ class Broker:
     def cluster_id(self) -> str:
         return str(self._retry(self._client.metadata, []).cluster_id)
 
+    def topic_id(self, topic: Topic) -> str | None:
+        """It changes when the topic is deleted and made again. A missing topic has none."""
+        return self._retry(self._client.topic_id, self.name(topic))
+
     def partitions(self, topic: str) -> int:
         """How many the topic has now, or 0 if it is missing."""
         return len(self._retry(self._client.leaders, self.name(topic)))
@@ -109,13 +116,16 @@ class Broker:
         topics = list(topics)
         for topic in topics:
             if any(self._offsets(topic, LATEST, stable=False).values()):
-                owners = {header(record, OWNER_HEADER) for record in self._last_records(topic)}
-                if owners != {owner.encode()}:
-                    raise ForeignTopicError(
-                        f"The topic {self.name(topic)} has records that were not written for this "
-                        "database. Choose a --prefix that gives us topics of our own."
-                    )
+                records = self._last_records(topic)
+                if {header(record, OWNER_HEADER) for record in records} != {owner.encode()}:
+                    raise self._not_ours(topic, records)
         return self.create(topics)
+
+    def check_owner(self, topic: Topic, owner: str) -> None:
+        """Refuse a topic that was claimed while it was empty, if another database now writes it."""
+        records = self._last_records(topic)
+        if {header(record, OWNER_HEADER) for record in records} - {owner.encode(), None}:
+            raise self._not_ours(topic, records)
 
     def holds_reviews(self) -> bool:
         """Whether the input topic is empty, was named by --topic, or lately got a review."""
@@ -234,6 +244,20 @@ class Broker:
 
     def _retry(self, attempt: Callable[..., Awaitable[T]], *arguments: object) -> T:
         return self._call(self._client.retrying(attempt, *arguments))
+
+    def _not_ours(self, topic: Topic, records: Records) -> ForeignTopicError:
+        cure = "Choose a --prefix that gives us topics of our own."
+        if any(header(record, OWNER_HEADER) for record in records):
+            cure = "Give the --database or --state that they come from, or choose another --prefix."
+        elif any(_FORMAT_1_KEY.fullmatch(record.key or b"") for record in records):
+            cure = (
+                "They look like an earlier release's: stop its processes and run `aspectstream "
+                "migrate --kafka HOSTS --redis URL --database URL`, or choose another --prefix."
+            )
+        return ForeignTopicError(
+            f"The topic {self.name(topic)} has records that were not written for this database. "
+            + cure
+        )
 
     def _offsets(self, topic: str, which: int, stable: bool = True) -> Offsets:
         return self._retry(self._client.offsets, self.name(topic), which, stable)

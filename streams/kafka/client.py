@@ -20,6 +20,7 @@ from aiokafka.protocol.offset import OffsetRequest
 
 from .connection import Address, Connection, bootstrap_addresses, refuse_cleartext
 from .errors import FAILURES, check, describe, is_retriable
+from .topic_ids import TopicIdRequest
 
 T = TypeVar("T")
 Offsets = dict[TopicPartition, int]
@@ -83,6 +84,14 @@ class Client:
             return {}
         check(code, topic, "Describe")
         return dict(sorted((number, leader) for _, number, leader, *_ in partitions))
+
+    async def topic_id(self, topic: str) -> str | None:
+        """None if the topic is missing, or if the brokers give topics no ids."""
+        try:
+            found: str | None = (await self._ask_any(TopicIdRequest(topic))).topic_id()
+        except NotImplementedError:
+            return None
+        return found
 
     async def offsets(self, topic: str, which: int, stable: bool = True) -> Offsets:
         """Each partition's `EARLIEST` or `LATEST`. A stable end is before any open transaction."""

@@ -32,7 +32,11 @@ _LOGIN = (
 )
 
 
-class ForeignTopicError(UserError):
+class KafkaRefusalError(UserError):
+    """We may not use a topic or a group, and only an operator can change that."""
+
+
+class ForeignTopicError(KafkaRefusalError):
     """A topic that we would write to holds someone else's records."""
 
 
@@ -103,7 +107,7 @@ def translate(error: BaseException, hosts: str, topic: str, group: str) -> UserE
 
 
 def _denied(right: str, kind: str, name: str) -> UserError:
-    return UserError(
+    return KafkaRefusalError(
         f"Kafka denies us the {right} right on the {kind} {name}. Grant it with an ACL, "
         f"or choose another {'--group' if kind == 'group' else '--prefix or --topic'}."
     )

@@ -48,14 +48,18 @@ class Publisher:
         names = self._claim_names()
         with self._database.read() as db:
             claims, owner = properties.get(db, _CLAIMS, {}), properties.get(db, "id")
-        is_known = all(name in claims for name in names.values())
+            is_known = self.destination in outbox.attached(db) and claims.keys() >= {
+                *names.values()
+            }
+        if is_known:
+            self.broker.check_owner(Topic.TAGGED, owner)
         created = self.broker.create(OUTPUTS) if is_known else self.broker.claim(OUTPUTS, owner)
         if created or not is_known:
             sizes = {topic: self.broker.partitions(topic) for topic in OUTPUTS}
             with self._database.write() as db:
                 # Of two workers that start together, only one need fill the topics.
                 if is_known or properties.get(db, _CLAIMS, {}) == claims:
-                    self.adopt(db, sizes if not is_known else {t: sizes[t] for t in created})
+                    self.adopt(db, {at: sizes[at] for at in (created if is_known else OUTPUTS)})
                 claims = properties.get(db, _CLAIMS)
         self._first_partitions = {topic: claims.get(name, 0) for topic, name in names.items()}
 
@@ -78,8 +82,10 @@ class Publisher:
             except UserError:
                 self._first_partitions = {}  # The topic may have been deleted.
                 raise
+            name = self.broker.name(topic)
             for record in too_large:
-                log.warning("%s is too large for %s.", record.key, self.broker.name(topic))
+                about = "A profile" if topic is Topic.PROFILES else record.key
+                log.warning("%s is too large for %s, so it is truncated.", about, name)
             self.broker.send(topic, [_truncated(topic, record) for record in too_large])
 
     def close(self) -> None:
@@ -92,9 +98,8 @@ class Publisher:
     def _with_tombstones(self, topic: Topic, records: list[Outgoing]) -> list[Outgoing]:
         """On a topic that has gained partitions, what is removed may be on any of the others."""
         gone = [str(each.key) for each in records if _is_removal(topic, each)]
-        if not gone or (count := self.broker.partitions(topic)) == self._first_partitions.get(
-            topic
-        ):
+        count = self.broker.partitions(topic) if gone else 0
+        if count == self._first_partitions.get(topic):
             return records
         others = (
             Outgoing(key, None, partition=number)

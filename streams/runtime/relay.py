@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import inf
 from threading import Thread
 from typing import TYPE_CHECKING, Protocol
 
@@ -38,9 +39,12 @@ class Sink(Protocol):
     def close(self) -> None: ...
 
 
-def relay(database: Database, sink: Sink, *, wait: bool = False) -> None:
-    """Send all that is noted so far. Unless told to `wait`, leave it to whoever is at it."""
-    destination = sink.destination
+def relay(database: Database, sink: Sink, *, wait: bool = False, seconds: float = inf) -> None:
+    """Send the oldest notes, unless another relay is at it.
+
+    To `wait` is to go on until all that is noted so far has been sent, or `seconds` have passed.
+    """
+    destination, deadline = sink.destination, time.monotonic() + seconds
     sink.attach()
     with database.read() as db:
         last = outbox.last_key(db, destination)
@@ -49,20 +53,18 @@ def relay(database: Database, sink: Sink, *, wait: bool = False) -> None:
             if not 0 < outbox.first_key(db, destination) <= last:
                 return
             lease = outbox.lease(db, destination, _NOTES_AT_ONCE)
-        if lease is None:
-            if not wait:
-                return
-            time.sleep(_PAUSE_SECONDS)
-            continue
-        sent = False
-        try:
-            sink.send(lease.notes)
-            sent = True
-        finally:
-            with database.write() as db:
-                outbox.settle(db, lease, sent=sent)
-        if lease.last_key >= last:
+        if lease:
+            sent = False
+            try:
+                sink.send(lease.notes)
+                sent = True
+            finally:
+                with database.write() as db:
+                    outbox.settle(db, lease, sent=sent)
+        if not wait or time.monotonic() > deadline:
             return
+        if not lease:
+            time.sleep(_PAUSE_SECONDS)
 
 
 class Relays:
@@ -73,7 +75,7 @@ class Relays:
         self.sinks: list[Sink] = []
         self.broker: Broker | None = None
         self.redis: ServingStore | None = None
-        self._backlog = (-float("inf"), 0)
+        self._backlog = (-inf, 0)
         if settings.kafka:
             from ..kafka.publishing import Publisher
 
@@ -90,9 +92,9 @@ class Relays:
         for sink in self.sinks:
             _unless_away(sink.attach)
 
-    def flush(self) -> None:
+    def flush(self, seconds: float = inf) -> None:
         for sink in self.sinks:
-            _unless_away(partial(relay, self._database, sink, wait=True))
+            _unless_away(partial(relay, self._database, sink, wait=True, seconds=seconds))
 
     def keep_relaying(self) -> None:
         """Relay in the background for as long as the process lasts."""

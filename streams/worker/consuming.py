@@ -5,12 +5,13 @@ is fed through a channel by one of these. The group's offsets in Kafka only show
 """
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 
 from ...models.errors import UnavailableError, UserError
@@ -23,6 +24,8 @@ from ..kafka.errors import FAILURES
 from .retry import Retry
 from .stages import Stage
 
+logger = logging.getLogger(__name__)
+_TOPIC_IDS = "topic_ids"
 _MOST_RECORDS = 500
 _POLL_MS = 250
 _GATHER_SECONDS = 0.03
@@ -46,8 +49,9 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
         self._database = database
         self._broker = broker
         self._positions = stage.positions
-        self._sought: dict[int, Position | None] = {}
-        """The partitions in which the consumer is in place, each with any position to skip to."""
+        self._sought: set[int] = set()
+        """The partitions in which the consumer is at the stored position."""
+        self._topic_id: str | None = None
         self._hand_over = hand_over
         self._retry = retry
         self._busy = asyncio.Lock()
@@ -58,7 +62,7 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
     async def run(self) -> None:
         """After an error from Kafka, a new consumer starts from what is stored."""
         broker, topic = self._broker, self.stage.topic
-        owner = await self._retry.until_done(self._database_id)
+        owner = await self._retry.until_done(self._database_identity)
         while not self._finishing:
             consumer = broker.consumer(topic, owner)
             try:
@@ -70,7 +74,7 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
                     raise failure from error
                 await self._retry.pause(str(failure))
             finally:
-                self.assigned, self._sought = None, {}
+                self.assigned, self._sought = None, set()
                 with suppress(*FAILURES):
                     await asyncio.wait_for(consumer.stop(), _HAND_OVER_SECONDS)
 
@@ -96,7 +100,7 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
         with suppress(TimeoutError):
             async with asyncio.timeout(_HAND_OVER_SECONDS), self._busy:
                 pass
-        self.assigned, self._sought = None, {}
+        self.assigned, self._sought = None, set()
 
     async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
         self.assigned = set(assigned)
@@ -106,19 +110,22 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
         while True:
             began = time.monotonic()
             records = await self._fetch(consumer)
+            # An idle consumer commits too: it moves over the gaps that transactions leave.
+            due = records or began - committed > _IDLE_COMMIT_SECONDS
             async with self._busy:
+                if due and await self._retry.until_done(self._notice_new_topic):
+                    records, self._sought = [], set()
                 if records:
                     try:
                         await self._hand_over(records)
                     except OvertakenError:
-                        self._sought = {}
+                        self._sought = set()
                     self._progressed = time.monotonic()
-                # An idle consumer moves too: over gaps that compaction and transactions leave.
-                due = records or began - committed > _IDLE_COMMIT_SECONDS
                 if due and self.assigned and len(self._sought) == len(self.assigned):
                     with suppress(CommitFailedError, IllegalStateError):
                         await consumer.commit()
-                    committed = began
+            if due:
+                committed = began
             if self._finishing:
                 return
             if len(records) < _MOST_RECORDS:
@@ -130,7 +137,7 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
             number = partition.partition
             if number not in self._sought or self._positions.get(number) != stored.get(number):
                 with suppress(IllegalStateError):  # It has been revoked meanwhile.
-                    await self._seek(consumer, partition, stored.get(number))
+                    self._seek(consumer, partition, stored.get(number))
         fetched: dict[TopicPartition, Any] = {}
         # It would wait for as long as a rebalance lasts. It takes no record until it returns.
         with suppress(TimeoutError):
@@ -142,38 +149,43 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
             for partition, records in fetched.items()
             if partition.partition in self._sought
             for record in records
-            if not self._is_stored(record)
         ]
 
-    async def _seek(
+    def _seek(
         self, consumer: AIOKafkaConsumer, partition: TopicPartition, position: Position | None
     ) -> None:
-        """Kafka forgets a group's offsets with their topic, so then the topic may be a new one.
-
-        It is read from its start, and the records that are not newer than the position are skipped.
-        """
-        number, sought = partition.partition, self._sought
-        rewind = False
-        if position and await consumer.committed(partition) is None:
-            rewind = (await consumer.end_offsets([partition]))[partition] >= position.next_offset
-        consumer.seek(partition, position.next_offset if position and not rewind else 0)
-        sought[number] = position if rewind else None
-        self._positions.pop(number, None)
+        consumer.seek(partition, position.next_offset if position else 0)
+        self._sought.add(partition.partition)
+        self._positions.pop(partition.partition, None)
         if position:
-            self._positions[number] = position
+            self._positions[partition.partition] = position
 
-    def _is_stored(self, record: ConsumerRecord) -> bool:
-        skip_to = self._sought[record.partition]
-        is_behind = skip_to and record.offset < skip_to.next_offset
-        if skip_to and is_behind and record.timestamp * 1000 <= skip_to.received_at:
-            return True
-        self._sought[record.partition] = None
-        return False
+    def _notice_new_topic(self) -> bool:
+        """If the topic was deleted and made again, move the stored positions to its start.
+
+        True means that what was just fetched may have come from the wrong place.
+        """
+        found = self._broker.topic_id(self.stage.topic)
+        if found in (None, self._topic_id):
+            return False
+        name = self._broker.name(self.stage.topic)
+        with self._database.write() as db:
+            known = properties.get(db, _TOPIC_IDS, {})
+            if known.get(name, found) != found:
+                logger.warning("The topic %s is a new one, so it is read from its start.", name)
+                before = positions.of_topic(db, name)
+                starts = {at: Position(0, old.received_at + 1) for at, old in before.items()}
+                positions.advance(db, name, before, starts)
+            properties.put(db, _TOPIC_IDS, known | {name: found})
+        self._topic_id = found
+        return True
 
     def _stored_positions(self) -> dict[int, Position]:
         with self._database.read() as db:
             return positions.of_topic(db, self._broker.name(self.stage.topic))
 
-    def _database_id(self) -> str:
+    def _database_identity(self) -> str:
+        """A copy of a SQLite file has the same id, but is another database from then on."""
+        path = self._database.path
         with self._database.read() as db:
-            return str(properties.get(db, "id"))
+            return f"{properties.get(db, 'id')}-{path.stat().st_ino if path else 0}"

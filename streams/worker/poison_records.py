@@ -13,6 +13,8 @@ from ...processors.decoding import BadRecord
 from ...processors.positions import OvertakenError
 
 logger = logging.getLogger(__name__)
+_BAD_STATEMENT = "42"
+"""PostgreSQL's class of errors for a missing table or column."""
 T = TypeVar("T")
 Work = Callable[[Sequence[T]], Callable[[Connection], object]]
 """Does what it can without the database, and returns the part that writes."""
@@ -23,7 +25,12 @@ class _RollBackError(Exception):
 
 
 def is_a_records_fault(error: Exception) -> bool:
-    """A server that is away, or a wrong setting, must not turn records into dead letters."""
+    """A server that is away, or a wrong setting, must not turn records into dead letters.
+
+    Nor must tables that are not as this release expects, as after another has upgraded them.
+    """
+    if str(getattr(getattr(error, "orig", error), "sqlstate", None)).startswith(_BAD_STATEMENT):
+        return False
     return isinstance(error, BadRecord) or not isinstance(error, UserError | OvertakenError)
 
 
@@ -34,17 +41,14 @@ def poison_among(database: Database, work: Work[T], records: Sequence[T]) -> lis
         with suppress(_RollBackError), database.write() as db:
             write(db)
             raise _RollBackError
+        return []
     except Exception as error:
         if not is_a_records_fault(error):
             raise
-        if len(records) > 1:
-            half = len(records) // 2
-            return [
-                *poison_among(database, work, records[:half]),
-                *poison_among(database, work, records[half:]),
-            ]
-        return [(record, reason_for(error)) for record in records]
-    return []
+        if len(records) < 2:
+            return [(record, reason_for(error)) for record in records]
+    halves = records[: len(records) // 2], records[len(records) // 2 :]
+    return [found for half in halves for found in poison_among(database, work, half)]
 
 
 def reason_for(error: Exception) -> str:

@@ -68,13 +68,13 @@ class Stage:
     def store(self, batch: Sequence[Record], also: Callable[[Connection], object]) -> None:
         """Commit the batch, together with whatever `also` writes first."""
         try:
-            self._commit(batch, [], also)
+            return self._commit(batch, [], also)
         except Exception as error:
             if not is_a_records_fault(error):
                 raise
-            poison = poison_among(self._pipeline.database, self._prepared, batch)
-            unusable = {id(record) for record, _ in poison}
-            self._commit([record for record in batch if id(record) not in unusable], poison, also)
+        poison = poison_among(self._pipeline.database, self._prepared, batch)
+        unusable = {id(record) for record, _ in poison}
+        return self._commit([each for each in batch if id(each) not in unusable], poison, also)
 
     def _prepared(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
         raise NotImplementedError

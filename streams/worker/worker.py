@@ -17,6 +17,7 @@ from faust.app import BootStrategy
 from ...models.errors import UserError
 from .. import metrics
 from ..kafka.broker import Broker
+from ..kafka.errors import KafkaRefusalError
 from ..kafka.topics import Topic
 from ..monitoring import Monitoring, monitored
 from ..runtime.pipeline import Pipeline
@@ -143,7 +144,7 @@ class Worker:
                 await asyncio.wait(readers, timeout=_DRAIN_SECONDS)
                 for task in readers + repeated:
                     task.cancel()
-            await asyncio.to_thread(pipeline.relays.flush)
+            await asyncio.to_thread(pipeline.relays.flush, _DRAIN_SECONDS)
         finally:
             self._retry.stopping.set()
             await app.stop()
@@ -181,6 +182,8 @@ async def _repeat(task: Callable[[], Awaitable[None]], seconds: float) -> None:
             await task()
         except GaveUpError:
             return
+        except KafkaRefusalError:
+            raise
         except Exception as error:
             said = "A periodic task failed. Reviews flow on, and it will be tried again. %s"
             logger.error(said, error, exc_info=not isinstance(error, UserError))
