@@ -11,6 +11,7 @@ x-role: &role
   stop_grace_period: 45s
   depends_on:
     kafka: {condition: service_healthy}
+    postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
   healthcheck: &healthcheck
     test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:9464/healthz')"]
@@ -20,10 +21,11 @@ x-role: &role
 
 x-settings: &settings
   ASPECTSTREAM_KAFKA: kafka:19092
-  # The password is part of a URL, so keep to letters and digits.
+  # Each password is part of a URL, so keep to letters and digits.
+  ASPECTSTREAM_DATABASE: postgresql://aspectstream:${POSTGRES_PASSWORD:?choose one}@postgres:5432/aspectstream
   ASPECTSTREAM_REDIS: redis://:${REDIS_PASSWORD:?choose one}@redis:6379/0
   ASPECTSTREAM_WEBHOOK: ${ASPECTSTREAM_WEBHOOK:-}
-  # The root is read-only. On a cluster this holds only the rejected rows of an upload.
+  # The root is read-only. With PostgreSQL this holds only the rejected rows of an upload.
   ASPECTSTREAM_STATE: /tmp/state
   ASPECTSTREAM_METRICS_HOST: 0.0.0.0
   ASPECTSTREAM_METRICS_PORT: "9464"
@@ -55,6 +57,23 @@ services:
       interval: 20s
       timeout: 20s
       start_period: 90s
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    # For BI tools.
+    ports: ["127.0.0.1:5432:5432"]
+    # Parallel queries need more than the default of 64 MB.
+    shm_size: 512m
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    environment:
+      POSTGRES_USER: aspectstream
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?choose one}
+    healthcheck:
+      # Over TCP, since the image first starts a temporary server that has only a socket.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, aspectstream]
+      interval: 5s
+      start_period: 30s
 
   redis:
     image: redis:7.2
@@ -125,6 +144,7 @@ secrets:
 
 volumes:
   kafka:
+  postgres:
   redis:
   prometheus:
   grafana:

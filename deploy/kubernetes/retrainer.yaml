@@ -27,6 +27,11 @@ spec:
           envFrom:
             - configMapRef: {name: aspectstream}
             - secretRef: {name: aspectstream}
+          # Named, so that no pod starts without it and counts into a SQLite file of its own.
+          env:
+            - name: ASPECTSTREAM_DATABASE
+              valueFrom:
+                secretKeyRef: {name: aspectstream, key: ASPECTSTREAM_DATABASE}
           ports:
             - {name: http, containerPort: 9464}
           startupProbe:

@@ -1,4 +1,4 @@
-"""Run Kafka, Redis, workers, the retrainer and the API on loopback, until Ctrl-C."""
+"""Run Kafka, PostgreSQL, Redis, workers, the retrainer and the API on loopback, until Ctrl-C."""
 
 import argparse
 import signal
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from .servers import HOST, Kafka, Redis, UnavailableError, free_port
+from .servers import HOST, Kafka, Postgres, Redis, UnavailableError, free_port
 
 _PROGRAM = Path(sys.executable).with_name("aspectstream")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -24,6 +24,7 @@ def main() -> None:
     )
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--kafka-port", type=int, default=9092)
+    parser.add_argument("--postgres-port", type=int, default=5490)
     parser.add_argument("--redis-port", type=int, default=6390)
     parser.add_argument("--port", type=int, default=8000, help="the API's")
     given = parser.parse_args()
@@ -46,7 +47,7 @@ def main() -> None:
 def _begin_to_stop(*_: object) -> None:
     """A second signal must not cut the stopping short, and leave servers running."""
     for each in _STOP_SIGNALS:
-        signal.signal(each, signal.SIG_IGN)
+        signal.signal(each, lambda *_: None)
     raise KeyboardInterrupt
 
 
@@ -54,7 +55,7 @@ def _start(stack: ExitStack, given: argparse.Namespace) -> list[subprocess.Popen
     folder = given.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     stack.enter_context(FileLock(folder / "lock", timeout=0))
-    for flag in ("kafka_port", "redis_port", "port"):
+    for flag in ("kafka_port", "postgres_port", "redis_port", "port"):
         try:
             free_port(getattr(given, flag))
         except OSError:
@@ -62,10 +63,12 @@ def _start(stack: ExitStack, given: argparse.Namespace) -> list[subprocess.Popen
                 f"Port {getattr(given, flag)} is in use. "
                 f"Choose another: make cluster ARGS='--{flag.replace('_', '-')} N'"
             )
-    _say(f"Starting Kafka and Redis in {folder}. The first time, Maven fetches Kafka.")
+    _say(f"Starting the servers in {folder}. The first time, Maven fetches Kafka.")
     redis = stack.enter_context(Redis(folder / "redis", given.redis_port))
+    postgres = stack.enter_context(Postgres(folder / "postgres", given.postgres_port))
     kafka = stack.enter_context(Kafka(folder / "kafka", given.kafka_port))
-    cluster = ["--kafka", kafka.address, "--redis", redis.url]
+    cluster = ["--kafka", kafka.address, "--database", postgres.url, "--redis", redis.url]
+    cluster += ["--state", str(folder / "state")]
     roles: list[subprocess.Popen[bytes]] = []
     stack.callback(_stop, roles)
     for role in [*["worker"] * given.workers, "retrainer", "serve"]:
@@ -77,6 +80,7 @@ def _start(stack: ExitStack, given: argparse.Namespace) -> list[subprocess.Popen
     _say(
         f"In another shell:\n"
         f"  export ASPECTSTREAM_KAFKA={kafka.address} ASPECTSTREAM_REDIS={redis.url}\n"
+        f"  export ASPECTSTREAM_DATABASE={postgres.url}\n"
         f"  {_PROGRAM} send streams/demo/reviews.jsonl\n"
         "Its reviews have aspects half a minute later, once the retrainer has learnt them."
     )

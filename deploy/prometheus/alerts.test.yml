@@ -9,7 +9,9 @@ tests:
       - {series: 'aspectstream_records_total{stage="tag"}', values: 0+5000x400}
       - {series: 'aspectstream_dead_letters_total{stage="tag"}', values: 3x400}
       - {series: aspectstream_retries_total, values: 7x400}
-      - {series: aspectstream_outbox_commits, values: 4x400}
+      - {series: aspectstream_outbox_commits, values: 4000000-5000x400}
+      - {series: aspectstream_stale_records_total, values: 0+20x400}
+      - {series: 'aspectstream_updating{category="a",language="en"}', values: 0x300 1x40 0x60}
       - {series: aspectstream_store_up, values: 1x400}
       - {series: 'aspectstream_lexicon_coverage{category="a",language="en"}', values: 0.8x400}
       - {series: 'aspectstream_stored_reviews{category="a",language="en"}', values: 5000x400}
@@ -25,6 +27,8 @@ tests:
       - {series: aspectstream_retries_total, values: 0+100x400}
       - {series: aspectstream_outbox_commits, values: 0+100x400}
       - {series: aspectstream_store_up, values: 0x400}
+      - {series: aspectstream_stale_records_total, values: 0+20x400}
+      - {series: 'aspectstream_updating{category="a",language="en"}', values: 1x400}
       - {series: 'aspectstream_lexicon_coverage{category="a",language="en"}', values: 0.2x400}
       - {series: 'aspectstream_stored_reviews{category="a",language="en"}', values: 5000x400}
     promql_expr_test:
@@ -33,9 +37,11 @@ tests:
         exp_samples:
           - {labels: '{alertname="AspectstreamStalled"}', value: 1}
           - {labels: '{alertname="AspectstreamFallingBehind"}', value: 1}
-          - {labels: '{alertname="AspectstreamStoreUnusable"}', value: 1}
+          - {labels: '{alertname="AspectstreamDatabaseUnusable"}', value: 1}
           - {labels: '{alertname="AspectstreamWaiting"}', value: 1}
           - {labels: '{alertname="AspectstreamOutboxStuck"}', value: 1}
+          - {labels: '{alertname="AspectstreamUpdateStuck"}', value: 1}
+          - {labels: '{alertname="AspectstreamStaleRecords"}', value: 1}
           - {labels: '{alertname="AspectstreamDeadLetters"}', value: 1}
           - {labels: '{alertname="AspectstreamLowCoverage"}', value: 1}
 

@@ -7,7 +7,7 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: No worker reports. The inbox keeps reviews for 14 days.
+          summary: No worker reports. The input topic keeps reviews for 14 days.
 
       - alert: AspectstreamStalled
         expr: >-
@@ -25,26 +25,43 @@ groups:
         annotations:
           summary: The {{ $labels.stage }} stage is far behind. Add workers.
 
-      - alert: AspectstreamStoreUnusable
+      - alert: AspectstreamDatabaseUnusable
         expr: min(aspectstream_store_up) == 0
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: Redis is away or was emptied. A worker's log says which.
+          summary: The database cannot be read. A worker's log says why.
 
       - alert: AspectstreamWaiting
         expr: sum(rate(aspectstream_retries_total[2m])) > 0
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: Workers are waiting for Kafka or Redis.
+          summary: Workers are waiting for Kafka, the database or Redis.
 
       - alert: AspectstreamOutboxStuck
-        expr: max(aspectstream_outbox_commits) > 1000
+        # An outbox that is large but shrinking is a refill at work.
+        expr: max(aspectstream_outbox_commits) > 1000 and max(delta(aspectstream_outbox_commits[10m])) >= 0
         for: 10m
         labels: {severity: critical}
         annotations:
-          summary: Redis holds changes that Kafka has not been told of. Do not flush it.
+          summary: The database holds changes that Kafka or Redis is not being told of.
+
+      - alert: AspectstreamUpdateStuck
+        expr: max by (category, language) (aspectstream_updating) == 1
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: The tags of {{ $labels.category }} mix two versions. Is the retrainer running?
+
+      - alert: AspectstreamStaleRecords
+        expr: >-
+          sum(increase(aspectstream_stale_records_total[1h]))
+          > 100 + 0.1 * sum(increase(aspectstream_records_total[1h]))
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Many records are older than what is stored. Check the sender's updated_at.
 
       - alert: AspectstreamDeadLetters
         expr: sum(increase(aspectstream_dead_letters_total[15m])) > 0

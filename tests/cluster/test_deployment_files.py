@@ -43,6 +43,7 @@ def assert_understood(words, variables):
 
 def test_the_compose_file():
     secrets = (
+        "POSTGRES_PASSWORD",
         "REDIS_PASSWORD",
         "GRAFANA_PASSWORD",
         "ASPECTSTREAM_TOKEN",
@@ -53,6 +54,7 @@ def test_the_compose_file():
 
     for role in ("worker", "retrainer", "api"):
         assert_understood(services[role]["command"], services[role]["environment"])
+        assert "@postgres:" in services[role]["environment"]["ASPECTSTREAM_DATABASE"]
     for service in services.values():
         assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", []))
         mounts = [each for each in service.get("volumes", []) if each["type"] == "bind"]
@@ -72,6 +74,8 @@ def test_the_manifests_run_every_role():
     assert {words[0] for words in commands} == {"worker", "retrainer", "serve"}
     for words in commands:
         assert_understood(words, settings)
+    for pod in pods:
+        assert [each["name"] for each in pod["containers"][0]["env"]] == ["ASPECTSTREAM_DATABASE"]
 
 
 def test_the_prometheus_configuration_and_alert_rules():
