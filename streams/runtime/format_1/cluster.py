@@ -5,23 +5,19 @@
 3. The topics' old records are tombstoned, and then the database adopts the topics.
 4. The old keys leave Redis.
 
-Until the last of these that applies, this release's workers refuse to start.
+Workers refuse to start while the topics are not adopted, or Redis has the old keys.
 """
 
 import logging
-import re
 from contextlib import ExitStack, closing
-from dataclasses import replace
-from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
-from aiokafka import ConsumerRecord
 from sqlalchemy import Connection, select
 
 from ....models.errors import UnavailableError, UserError
 from ....models.iterables import in_lists
-from ....processors import corpora, positions, times
+from ....processors import corpora, positions
 from ....processors.alerts.detection import detect_in_history
 from ....processors.database import migrations, properties, schema
 from ....processors.database.copying import require_empty
@@ -35,7 +31,8 @@ from ...settings import Settings
 from ...terminal.progress import progress
 from ..state import open_database
 from .importer import import_documents
-from .snapshot import FORMAT_HEADER, STATE_TOPIC, empty_snapshot
+from .snapshot import empty_snapshot
+from .topics import FORMAT_HEADER, STATE_TOPIC, has_format_1_topics, new_owner, old_broker
 
 log = logging.getLogger(__name__)
 _PROGRESS = "format_1_cluster"
@@ -43,8 +40,6 @@ _PROGRESS = "format_1_cluster"
 _WHOLE, _MIGRATED = b"1", b"%d" % migrations.FORMAT
 """Values of the seal in Redis. Format 1 refuses a higher one as a newer release's."""
 _OLD_KEYS = ("documents:*", "counter:*", "index:*", "positions", "outbox", "parts", "relay")
-_VERSIONED_KEY = re.compile(rb"@-?\d+(\.\d+){7}$")
-_SAMPLE_RECORDS = 20
 
 
 def has_cluster_state(settings: Settings) -> bool:
@@ -53,13 +48,9 @@ def has_cluster_state(settings: Settings) -> bool:
         return True
     if not settings.kafka:
         return False
-    with closing(_old_broker(settings)) as broker:
-        if owner := _new_owner(broker):
-            return _was_copied_into(settings, owner)
-        log_keys = (record.key or b"" for record in _last_records(broker, Topic.TAGGED))
-        return any(map(_VERSIONED_KEY.search, log_keys)) or any(
-            header(record, FORMAT_HEADER) for record in _last_records(broker, STATE_TOPIC)
-        )
+    with closing(old_broker(settings)) as broker:
+        owner = new_owner(broker)
+    return _was_copied_into(settings, owner) if owner else has_format_1_topics(settings)
 
 
 def migrate_cluster(settings: Settings) -> int:
@@ -68,7 +59,7 @@ def migrate_cluster(settings: Settings) -> int:
         raise UserError("This Redis is part of a cluster. Name its brokers too, with --kafka.")
     with ExitStack() as stack:
         stack.enter_context(reaching_redis())
-        broker = stack.enter_context(closing(_old_broker(settings)))
+        broker = stack.enter_context(closing(old_broker(settings)))
         if not broker.exists(Topic.TAGGED):
             raise UserError(
                 f"Redis holds a cluster's state, but Kafka has no topic "
@@ -82,7 +73,7 @@ def migrate_cluster(settings: Settings) -> int:
         with database.read() as db:
             copied, is_adopted = properties.get(db, _PROGRESS, (None, False))
         if copied != name:
-            if seal == _MIGRATED or _new_owner(broker):
+            if seal == _MIGRATED or new_owner(broker):
                 raise UserError(
                     "This cluster has been copied into another database. To finish its migration, "
                     "name that one with --database or --state."
@@ -106,23 +97,23 @@ def _copy(database: Database, broker: Broker, redis: Any, settings: Settings, na
     with database.read() as db:
         require_empty(db)
     before = _activity(broker)
-    starts = {topic: _positions(broker, topic) for topic in INPUTS}
     with empty_snapshot() as snapshot:
         with progress("Reading the cluster's state", measured=False):
             applied = None
             if redis:
                 applied = snapshot.copy_redis(redis, key_root(settings))
+                snapshot.copy_erasures(broker)
             else:
                 log.warning("There is no whole state in Redis, so it is read from the topics.")
                 snapshot.copy_topics(broker)
             snapshot.apply_log(broker, applied)
             snapshot.restore_offsets()
-        _require_stopped(broker, before)
         with database.write() as db:
             require_empty(db)
             import_documents(db, snapshot, settings)
-            for topic, stored in starts.items():
-                positions.advance(db, broker.name(topic), {}, stored)
+            for topic in INPUTS:
+                done = {at.partition: Position(n) for at, n in broker.committed(topic).items()}
+                positions.advance(db, broker.name(topic), {}, done)
             properties.put(db, _PROGRESS, (name, False))
             _require_stopped(broker, before)
     if not redis:
@@ -141,17 +132,6 @@ def _require_stopped(broker: Broker, before: list[Offsets]) -> None:
             "The earlier release is still writing, so nothing was migrated. Stop its workers, "
             "servers and retrainer, and run this again. Producers may carry on."
         )
-
-
-def _positions(broker: Broker, topic: Topic) -> dict[int, Position]:
-    """Where the old workers stopped, with the time of the last record that they took in."""
-    ends, found = broker.ends(topic), {}
-    for at, offset in broker.committed(topic).items():
-        with closing(broker.read(topic, ends | {at: max(0, offset - _SAMPLE_RECORDS)})) as batches:
-            own = (each for each in next(batches, []) if each.partition == at.partition)
-            latest = max((each.timestamp for each in own if each.offset < offset), default=0)
-        found[at.partition] = Position(offset, min(latest * 1000, times.now()))
-    return found
 
 
 def _adopt_topics(database: Database, broker: Broker, settings: Settings, name: str) -> None:
@@ -191,18 +171,6 @@ def _rewritten_keys(db: Connection) -> dict[str, set[bytes]]:
     return {topic: set(map(str.encode, own)) for topic, own in keys.items()}
 
 
-def _old_broker(settings: Settings) -> Broker:
-    """Format 1 named its topics and groups by the prefix alone."""
-    return Broker(replace(settings, topic=None, group=None))
-
-
-def _new_owner(broker: Broker) -> str | None:
-    """The id of the database for which the old records have been tombstoned, if they have."""
-    records = chain(_last_records(broker, Topic.TAGGED), _last_records(broker, STATE_TOPIC))
-    owners = filter(None, (header(record, OWNER_HEADER) for record in records))
-    return next(owners, b"").decode() or None
-
-
 def _was_copied_into(settings: Settings, owner: str) -> bool:
     try:
         database = open_database(settings, create=False)
@@ -212,8 +180,3 @@ def _was_copied_into(settings: Settings, owner: str) -> bool:
         return False
     with database, database.read() as db:
         return bool(properties.get(db, "id") == owner and properties.get(db, _PROGRESS))
-
-
-def _last_records(broker: Broker, topic: str) -> list[ConsumerRecord]:
-    starts = {at: max(0, end - _SAMPLE_RECORDS) for at, end in broker.ends(topic).items()}
-    return list(chain.from_iterable(broker.read(topic, starts)))

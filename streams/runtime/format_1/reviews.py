@@ -77,7 +77,9 @@ class ReviewImport:
                 readers[labels.language, labels.model] += reviews
         models = dict(pair for pair, _ in reversed(readers.most_common()))
         self._pool = Pool(partial(Taggers, _remember_models(db, models, model_folders)))
-        self.destinations: Mapping[Name, Destination] = import_corpora(db, old, sizes, models)
+        # A corpus that is given no tagger here is read again once its own is named.
+        at_hand = {at: label for at, label in models.items() if label == self._pool.tool.label(at)}
+        self.destinations: Mapping[Name, Destination] = import_corpora(db, old, sizes, at_hand)
         self._corpora = corpora.by_key(db)
         # A corpus notes the reviews that await reassignment as a range of keys, so they go first.
         self._behind = Counter({at: n for at, n in self._census.items() if self._stays_behind(at)})

@@ -27,9 +27,8 @@ from .documents import (
     OldReview,
     version_in,
 )
+from .topics import FORMAT_HEADER, STATE_TOPIC
 
-STATE_TOPIC = "state"
-FORMAT_HEADER = "aspectstream-format"
 _PARTS_HEADER = "aspectstream-parts"
 _MOST_PARTITIONS = 10_000
 """A live review's position was its offset times this, plus its partition."""
@@ -49,6 +48,12 @@ class Snapshot(Documents):
         for entry, _ in redis.zscan_iter(f"{root}index:{UNTESTED}", count=_SCAN_SIZE):
             self._list(UNTESTED, entry.decode()[TIME_DIGITS:])
         return {int(at): int(offset) for at, offset in redis.hgetall(f"{root}positions").items()}
+
+    def copy_erasures(self, broker: Broker) -> None:
+        """A Redis that failed over may be sealed as whole, and yet lack its last erasures."""
+        for record in _records(broker.read(STATE_TOPIC)):
+            if header(record, FORMAT_HEADER) and record.key.startswith(b"erased/"):
+                self._put("erased", record.key.decode().removeprefix("erased/"), b"{}")
 
     def copy_topics(self, broker: Broker) -> None:
         """A key is a path. A large value is in parts, which its own record lists in a header."""
