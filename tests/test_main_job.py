@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import aspectstream
-from aspectstream.streams.state.embedded import Embedded
+from aspectstream.streams.runtime.pipeline import Pipeline
 
 BAGS = {"category": "bags", "aspects": [{"name": "zip"}, {"name": "strap", "terms": ["handle"]}]}
 
@@ -67,8 +67,9 @@ def test_edits_deletions_and_repeats_count_once(command, file):
     assert counts(command("export", "aspects").rows) == {"zip": (0, 1)}
 
     later = file("later.jsonl", review("2", "Great handles."), review("3", "Great zip."))
-    assert "2 deleted earlier" in command("run", old, later).stderr
-    assert counts(command("export", "aspects").rows) == {"zip": (1, 1)}
+    report = "2 new, 1 stale (a later version is stored), 1 deleted earlier"
+    assert report in command("run", old, later).stderr
+    assert counts(command("export", "aspects").rows) == {"zip": (1, 1), "strap": (1, 0)}
 
 
 def test_reviews_with_no_ids_stay_apart_and_are_imported_once(tmp_path):
@@ -83,19 +84,19 @@ def test_reviews_with_no_ids_stay_apart_and_are_imported_once(tmp_path):
 
 def test_an_interrupted_run_is_finished_by_running_it_again(command, file, tmp_path, monkeypatch):
     command("lexicon", "publish", file("bags.json", BAGS), "--state", "state")
-    many = file("many.jsonl", *(review(str(number), "Great zip.") for number in range(2500)))
-    record_history = Embedded.record_history
+    many = file("many.jsonl", *(review(str(number), "Great zip.") for number in range(3500)))
+    ingest_history = Pipeline.ingest_history
 
     def interrupted(self, batches):
-        yield next(record_history(self, batches))
+        yield next(ingest_history(self, batches))
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Embedded, "record_history", interrupted)
+        patch.setattr(Pipeline, "ingest_history", interrupted)
         aspectstream.run(many, state=tmp_path / "state")
     report = aspectstream.run(many, state=tmp_path / "state").report
-    assert 0 < report.new < 2500 == report.new + report.unchanged
-    assert [row.positive for row in aspectstream.aspects(tmp_path / "state")] == [2500]
+    assert 0 < report.new < 3500 == report.new + report.unchanged
+    assert [row.positive for row in aspectstream.aspects(tmp_path / "state")] == [3500]
 
 
 def test_reviews_are_kept_when_no_lexicon_can_be_learnt(command, demo_reviews):
@@ -168,10 +169,13 @@ def test_settings_come_from_variables_too(command, file, tmp_path):
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("import aspectstream.streams.cli", {"numpy", "onnxruntime", "rich", "fastapi", "redis"}),
+        (
+            "import aspectstream.streams.cli",
+            {"numpy", "onnxruntime", "rich", "fastapi", "redis", "sqlalchemy"},
+        ),
         (
             "import aspectstream; aspectstream.tag('Great zip.')",
-            {"numba", "scipy", "river", "torch"},
+            {"numba", "scipy", "river", "torch", "sqlalchemy"},
         ),
     ],
 )
@@ -183,10 +187,11 @@ def test_quick_paths_load_nothing_heavy(code, unwanted):
 def test_two_files_that_number_their_own_rows_do_not_overwrite_each_other(command, tmp_path):
     (tmp_path / "may.csv").write_text("id,review\n1,Great zip here\n2,Awful strap here\n")
     (tmp_path / "june.csv").write_text("id,review\n1,Lovely colour here\n2,Poor lining here\n")
-    assert "--column review_id=" in command("run", "may.csv", "june.csv", status=2).stderr
+    assert "--source NAME" in command("run", "may.csv", "june.csv", status=2).stderr
     command("run", "may.csv")
     command("run", "june.csv", status=2)
-    assert "2 new" in command("run", "june.csv", "--column", "review_id=").stderr
+    assert "2 new" in command("run", "june.csv", "--source", "june").stderr
+    assert len(command("export", "reviews").rows) == 4
 
 
 def test_a_file_read_another_way_replaces_its_rows_or_is_refused(command, tmp_path):

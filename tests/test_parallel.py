@@ -1,4 +1,4 @@
-"""A command that tags on forked processes gives what one core gives, and leaves none behind."""
+"""A command that tags in child processes gives what one core gives, and leaves none behind."""
 
 import json
 import os
@@ -10,15 +10,15 @@ import time
 from pathlib import Path
 
 import pytest
+from ingesting import put, stored
 
 import aspectstream
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.models.tagger.card import BUNDLED
-from aspectstream.models.tagger.taggers import Taggers
-from aspectstream.processors.applying import apply, apply_together
 from aspectstream.processors.events import Review
-from aspectstream.processors.queries.shelves import shelves
-from aspectstream.streams.jobs.stateless import fixed_tagging
+from aspectstream.processors.ingest.admit import Revision, Submission
+from aspectstream.streams.runtime.pipeline import Pipeline
+from aspectstream.streams.settings import Settings
 
 LEXICON = Lexicon(category="headphones", aspects=[Aspect(name="battery"), Aspect(name="sound")])
 forks = pytest.mark.skipif(
@@ -124,24 +124,22 @@ def test_a_killed_process_fails_the_command_in_one_line(tagging_stalled):
 
 
 @forks
-def test_a_helpers_error_is_the_commands(command, many, tmp_path):
+def test_a_childs_error_is_the_commands(command, many, tmp_path):
     model = shutil.copytree(BUNDLED / "en", tmp_path / "model")
     (model / "network.onnx").write_bytes(b"cut short")
     [line] = command("tag", "many.jsonl", "--model", model, status=2).stderr.splitlines()
     assert "damaged" in line
 
 
-def test_history_that_another_writer_overtakes_is_applied_again_whole(any_store):
+def test_history_that_another_writer_overtakes_counts_once(any_database):
     reviews = [Review(review_id=str(at), category="bags", text="Good zip.") for at in range(4)]
-    for position, review in enumerate(reviews):
-        review.receive(1, position)
-    tagged = fixed_tagging(Taggers(), None).process(reviews)
+    rows = [Submission(each, Revision(1, at), from_file=True) for at, each in enumerate(reviews)]
 
     def batches():
-        yield tagged[:2]
-        apply(any_store, tagged[:1], live=False)
-        yield tagged[2:]
+        yield rows[:2]
+        put(any_database, rows[:1])
+        yield rows[2:]
 
-    applied = apply_together(any_store, batches(), live=False)
-    assert [each.accepted for each in applied] == [False, True, True, True]
-    assert list(shelves(any_store).values()) == [4]
+    ingested = Pipeline(any_database, Settings()).ingest_history(batches())
+    statuses = [each.status for part in ingested for each in part.admissions]
+    assert statuses == ["unchanged", "new", "new", "new"] and len(stored(any_database)) == 4

@@ -23,11 +23,13 @@ from sqlalchemy import event
 import aspectstream
 from aspectstream.models.lexicon.edits import AddTerm, Merge, RemoveTerm, Rename
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
+from aspectstream.models.tagger.reading import Finding, Reading
 from aspectstream.models.tagger.tagger import Tagger
 from aspectstream.processors import curation
 from aspectstream.processors.decoding import review_from
 from aspectstream.processors.events import Review
 from aspectstream.processors.ingest import reassign
+from aspectstream.processors.ingest.extract import Extraction
 from aspectstream.processors.queries.aspects import all_aspects, category_view, product_view
 from aspectstream.processors.queries.profiles import all_profiles
 from aspectstream.processors.queries.reviews import review_page
@@ -179,17 +181,22 @@ def test_a_slow_step_undoes_no_edit_or_deletion(any_database, monkeypatch):
 
 @pytest.mark.parametrize("review_id", [1, 2], ids=["edited", "replaced by another"])
 def test_a_slow_step_gives_no_review_the_tags_of_other_words(any_database, monkeypatch, review_id):
-    """Neither text has a mention under the first lexicon, so their stored tags are alike."""
-    put(any_database, [review(1, text="Totally overpriced.")], by_tagger)
+    """Under the first lexicon neither text has a mention, and their stored tags are the same."""
+
+    def put_implicit(number, word):
+        finding = Finding(0, len(word), word, word, True, "negative", -0.9, 0.9, 0, (0, len(word)))
+        found = Extraction("en", "en@1", text=Reading([finding], [finding.sentence], -0.9))
+        put(any_database, [review(number, text=word)], lambda _: [found])
+
+    def meanwhile():
+        put(any_database, [deletion("1")] * (review_id != 1))
+        put_implicit(review_id, "ugly")
+
+    put_implicit(1, "overpriced")
     publish(any_database, ZIP)
     steps = begin(
         any_database, replace(ZIP, aspects=[Aspect(name="price", opinions=["overpriced"])])
     )
-
-    def meanwhile():
-        put(any_database, [deletion("1")] * (review_id != 1))
-        put(any_database, [review(review_id, text="It came on Tuesday.")], by_tagger)
-
     before_the_next_write(any_database, monkeypatch, meanwhile)
     list(steps)
     assert stored(any_database)[str(review_id)].mentions == [] == counts(any_database)

@@ -5,6 +5,8 @@ The discovery methods take seconds to import, so they are loaded only to be used
 
 from typing import NamedTuple
 
+from sqlalchemy import func, select
+
 from ...models.discovery.corpus import Corpus as Texts
 from ...models.discovery.enough import require_enough
 from ...models.discovery.options import BuildOptions, TooFewReviews
@@ -12,7 +14,10 @@ from ...models.lexicon.diff import diff
 from ...models.lexicon.lexicon import Lexicon
 from .. import corpora, lexicons
 from ..database.engine import Database
+from ..database.schema import erased_users
 from .sample import sample_stored, stored_texts
+
+_ERASURES = select(func.count()).select_from(erased_users)
 
 
 class Outcome(NamedTuple):
@@ -36,8 +41,17 @@ def build(
 
 def retrain(database: Database, corpus_key: int, options: BuildOptions, cause: str) -> Outcome:
     """Publishing is a compare-and-set: if the live version has changed meanwhile, that stays."""
+    while not (outcome := _retrain_once(database, corpus_key, options, cause)):
+        pass
+    return outcome
+
+
+def _retrain_once(
+    database: Database, corpus_key: int, options: BuildOptions, cause: str
+) -> Outcome | None:
+    """None if a user was erased meanwhile, since the candidate may hold their words."""
     with database.read() as db:
-        corpus = corpora.get(db, corpus_key)
+        corpus, erasures = corpora.get(db, corpus_key), db.scalar(_ERASURES)
         live, sample = lexicons.live(db, corpus), sample_stored(db, corpus)
         sides = sample.split() if live else (sample.items(), [])
         texts, held_out = (stored_texts(db, corpus, keys) for keys in sides)
@@ -55,6 +69,8 @@ def retrain(database: Database, corpus_key: int, options: BuildOptions, cause: s
             return outcome
         if lexicons.live(db, corpus) != live:
             return Outcome(None, f"Another version of {corpus} was published meanwhile, and stays.")
+        if db.scalar(_ERASURES) != erasures:
+            return None
         published = lexicons.publish(db, corpus, outcome.lexicon, cause, outcome.reason)
         return Outcome(published, outcome.reason)
 

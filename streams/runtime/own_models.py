@@ -31,6 +31,11 @@ def folders_of(db: Connection, given: Sequence[Path]) -> tuple[Path, ...]:
     return *given, *(_checked(*model) for language, model in known if language not in replaced)
 
 
+def labels(db: Connection) -> tuple[str, ...]:
+    """Those of the remembered taggers. A folder's changes when a tagger is retrained into it."""
+    return tuple(label for label, _ in properties.get(db, PROPERTY, {}).values())
+
+
 def _checked(label: str, folder: str | None) -> Path:
     try:
         if folder and _card(Path(folder), label).label == label:

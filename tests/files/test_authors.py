@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aspectstream.processors.events import Rejected
 from aspectstream.processors.decoding.pseudonyms import pseudonym
+from aspectstream.processors.events import Rejected
 from aspectstream.streams.files.authors import authors_of, authors_of_row
 from aspectstream.streams.files.options import ReadOptions
 from aspectstream.streams.files.reading import open_reviews

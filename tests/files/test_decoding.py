@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from aspectstream.processors.decoding import (
     BadRecord,
-    CategoryLimit,
     decode_review,
     limits,
     review_from,
@@ -137,8 +136,8 @@ def test_a_rating_a_title_or_a_deletion_is_enough():
     assert decode(text=None, deleted=True).deleted
 
 
-def test_lone_surrogates_are_replaced_in_place_and_nul_stays():
-    assert decode(text="a\ud83d\x00 lid").text == "a\ufffd\x00 lid"
+def test_lone_surrogates_and_nul_are_replaced_in_place():
+    assert decode(text="a\ud83d\x00 lid").text == "a\ufffd\ufffd lid"
 
 
 def test_a_name_that_is_cut_short_does_not_end_in_a_space():
@@ -168,16 +167,7 @@ def test_the_largest_extra_fields_go_first():
 
 def test_a_sender_cannot_set_what_is_ours_to_write():
     assert decode(revision=[9, 9, 9], mentions=[{}], polarity="mixed", model="en@1") == decode()
-    assert decode(revision=[9, 9, 9]).revision is None
     assert decode(model="K-200").extra == {"model": "K-200"}
-
-
-def test_categories_are_limited_but_known_ones_still_pass():
-    limit = CategoryLimit(map(str, range(limits.MAX_CATEGORIES - 1)))
-    limit.admit("last")
-    with pytest.raises(BadRecord, match="one more"):
-        limit.admit("one more")
-    limit.admit("last")
 
 
 any_text = st.text(st.characters(exclude_categories=()), max_size=12)

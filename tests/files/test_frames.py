@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 from reading_help import TEXTS, as_csv, read
 
+import aspectstream
 from aspectstream.models.errors import UserError
 from aspectstream.streams.files.frames import is_frame, read_records, rows_of
 from aspectstream.streams.files.options import ReadOptions
@@ -39,6 +40,19 @@ def test_a_frame_is_read_as_its_file_is(tmp_path, kind):
     frame = FRAMES[kind](COLUMNS)
     assert is_frame(frame)
     assert reviews(rows_of(frame)) == read(tmp_path / "a.csv", as_csv(COLUMNS)).reviews
+
+
+@pytest.mark.parametrize("kind", FRAMES)
+def test_tag_takes_a_frames_rows_and_not_its_column_names(kind):
+    frame = FRAMES[kind](COLUMNS)
+    tagged = aspectstream.tag(frame)
+    assert [(each.review_id, each.text) for each in tagged] == list(zip("789", TEXTS, strict=True))
+    assert any(each.mentions for each in tagged)
+
+
+@pytest.mark.parametrize("series", [pd.Series, pl.Series, np.array])
+def test_tag_takes_a_column_of_texts(series):
+    assert [each.text for each in aspectstream.tag(series(TEXTS))] == TEXTS
 
 
 def test_other_things_are_not_frames():

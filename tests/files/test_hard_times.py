@@ -60,7 +60,7 @@ def test_odd_texts_are_stored_and_bad_rows_are_shown_and_kept(command, tmp_path)
     assert "odd.jsonl, line 4: rating 11" in command("run", "odd.jsonl").stderr
 
     stored = {row["text"]: row["mentions"] for row in command("export", "reviews").rows}
-    assert stored.keys() == {*texts[:2], "\ufffd\x00 The lid is awful."}
-    assert [each["start"] for each in stored["\ufffd\x00 The lid is awful."]] == [7]
+    assert stored.keys() == {*texts[:2], "\ufffd\ufffd The lid is awful."}
+    assert [each["start"] for each in stored["\ufffd\ufffd The lid is awful."]] == [7]
     (kept,) = (tmp_path / ".aspectstream" / "rejected").glob("*.jsonl")
     assert kept.read_text() == bad + "\n"
