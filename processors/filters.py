@@ -8,6 +8,7 @@ from typing import Any, Self
 from ..models.errors import UserError
 
 _STARS = re.compile(r"\s*(\d(?:\.\d+)?)\s*(?:[-–]\s*(\d(?:\.\d+)?)\s*)?")
+_MOST_CHARACTERS, _MOST_CONDITIONS = 500, 100
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
@@ -56,6 +57,10 @@ class Filter:
             given = getattr(self, each.name) or ()
             if _UNSTORABLE.search("".join(given)):
                 raise UserError(f"{each.name} holds a character that no review can.")
+        if len(self.matching or "") > _MOST_CHARACTERS:
+            raise UserError(f"matching is longer than {_MOST_CHARACTERS} characters.")
+        if len(self.where or ()) > _MOST_CONDITIONS:
+            raise UserError(f"where is given more than {_MOST_CONDITIONS} times.")
         if self.matching is not None and not any(map(str.isalnum, self.matching)):
             raise UserError("matching has no letters or digits. Give it a word or two.")
         start, end = self.period

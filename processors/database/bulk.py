@@ -4,7 +4,20 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import ARRAY, ColumnElement, Connection, Table, any_, column, func, literal, select
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    Text,
+    any_,
+    cast,
+    column,
+    func,
+    literal,
+    select,
+)
 
 Rows = Sequence[tuple[Any, ...]]
 
@@ -19,6 +32,14 @@ def among(db: Connection, tested: ColumnElement[Any], values: Iterable[Any]) -> 
         listed = func.json_each(msgspec.json.encode(list(values)).decode())
         return tested.in_(select(column("value")).select_from(listed))
     return tested == any_(literal(list(values), ARRAY(tested.type)))
+
+
+def columns(db: Connection, query: Select[*tuple[Any, ...]]) -> list[list[Any]]:
+    """Fetch each column as a list, in no set order. That is far quicker than fetching rows."""
+    listed = func.json_group_array if is_sqlite(db) else func.json_agg
+    lists = (cast(listed(each), Text) for each in query.selected_columns)
+    row = db.execute(query.with_only_columns(*lists, maintain_column_froms=True)).one()
+    return [msgspec.json.decode(each or "[]") for each in row]
 
 
 def insert(db: Connection, table: Table, rows: Rows, columns: Sequence[str] = ()) -> None:

@@ -153,9 +153,16 @@ stored_verdicts = Table(
     _required("sign", SmallInteger),
     _required("score", SmallInteger),
     _required("mentions", Integer),
-    Index("stored_verdicts_by_aspect", "aspect_key", "sign", "review_key", "score"),
     sqlite_with_rowid=False,
     comment="What one review says of one aspect or sub-aspect. A score is in hundredths.",
+)
+
+packed_verdicts = Table(
+    "packed_verdicts",
+    metadata,
+    _primary("review_key", _Key),
+    _required("verdicts", Text),
+    comment="Each review's verdicts again, in one value, so that a filtered count reads few rows.",
 )
 
 verdict_totals = Table(

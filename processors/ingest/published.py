@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
+from ...models.lexicon.lexicon import Lexicon
 from ...models.lexicon.matcher import Matcher
 from ...models.sentiment.emotions import Emotions
 from ...models.sentiment.weights import Adjuster, Weights
@@ -17,6 +18,9 @@ from ..database.schema import learners
 from ..events import Review, TaggedReview
 from .assign import Assigner
 from .extract import Extraction
+
+Made = Mapping[int, list[corrections.Correction]]
+"""The corrections that have been made, by review key."""
 
 
 class Sentiment(Struct, frozen=True):
@@ -41,16 +45,31 @@ def live_sentiment(db: Connection, corpus: Corpus) -> Sentiment:
     return msgspec.json.decode(stored, type=Sentiment) if stored else Sentiment()
 
 
+class Versions(NamedTuple):
+    """What is live for a corpus, as plain data that another process can be sent."""
+
+    corpus: Corpus
+    lexicon: Lexicon | None
+    sentiment: Sentiment | None
+
+    @classmethod
+    def of(cls, db: Connection, corpus: Corpus) -> "Versions":
+        sentiment = live_sentiment(db, corpus) if corpus.sentiment_version else None
+        return cls(corpus, lexicons.live(db, corpus), sentiment)
+
+    def assigner(self) -> Assigner:
+        corpus, lexicon, sentiment = self
+        return Assigner(
+            corpus.label(corpus.lexicon_version),
+            Matcher(lexicon) if lexicon else None,
+            corpus.label(corpus.sentiment_version),
+            Adjuster(sentiment.weights, sentiment.emotions) if sentiment else None,
+        )
+
+
 @lexicons.cached_by_corpus
 def assigner_of(db: Connection, corpus: Corpus) -> Assigner:
-    lexicon = lexicons.live(db, corpus)
-    sentiment = live_sentiment(db, corpus) if corpus.sentiment_version else None
-    return Assigner(
-        corpus.label(corpus.lexicon_version),
-        Matcher(lexicon) if lexicon else None,
-        corpus.label(corpus.sentiment_version),
-        Adjuster(sentiment.weights, sentiment.emotions) if sentiment else None,
-    )
+    return Versions.of(db, corpus).assigner()
 
 
 def live_assigners(db: Connection) -> Callable[[str, str], Assigner]:
@@ -64,20 +83,23 @@ def live_assigners(db: Connection) -> Callable[[str, str], Assigner]:
     return assigner_for
 
 
-def assign_live(
-    db: Connection,
-    entries: Sequence[Assignable],
-    made: Mapping[int, list[corrections.Correction]],
-) -> list[TaggedReview]:
-    """Assign by each corpus's live versions, and lay over that the corrections `made`, by key."""
+def assign_live(db: Connection, entries: Sequence[Assignable], made: Made) -> list[TaggedReview]:
+    """Assign reviews of any corpora, each by its own live versions."""
     members: dict[Corpus, list[Assignable]] = defaultdict(list)
     for entry in entries:
         members[entry.corpus].append(entry)
     tagged: dict[int, TaggedReview] = {}
     for corpus, own in members.items():
-        assigner = assigner_of(db, corpus)
-        keys, _, reviews, extractions = zip(*own, strict=True)
-        tagged.update(zip(keys, assigner.assign(reviews, extractions), strict=True))
-        for key in made.keys() & keys:
-            corrections.apply(tagged[key], made[key], assigner.matcher)
+        tagged |= assign_and_correct(assigner_of(db, corpus), own, made)
     return [tagged[entry.key] for entry in entries]
+
+
+def assign_and_correct(
+    assigner: Assigner, entries: Sequence[Assignable], made: Made
+) -> dict[int, TaggedReview]:
+    """Assign one corpus's reviews, and lay their corrections over the result."""
+    assigned = assigner.assign([e.review for e in entries], [e.extraction for e in entries])
+    tagged = {entry.key: review for entry, review in zip(entries, assigned, strict=True)}
+    for key in made.keys() & tagged.keys():
+        corrections.apply(tagged[key], made[key], assigner.matcher)
+    return tagged

@@ -1,24 +1,28 @@
 """Bring stored tags up to a corpus's live lexicon and weights, from the stored findings.
 
-A step is worked out from a snapshot while others write, and only the reviews whose tags differ are
-rewritten. Its place is committed with it, so an interrupted pass carries on where it stopped.
+Each step is worked out from a snapshot while others write, and only the reviews whose tags differ
+are rewritten. Its place is committed with it, so an interrupted pass carries on where it stopped.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
-from sqlalchemy import Connection, Row, bindparam, delete, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, select, update
 
 from .. import corpora, corrections, outbox, reviews
 from ..corpora import Corpus
 from ..database.bulk import among, upsert
 from ..database.engine import Database
 from ..database.schema import aspects, review_contents, review_tags, stored_reviews
-from ..events import Mention, Review
+from ..events import Review
 from ..outbox import Kind, Note
+from .assign import Assigner
 from .extract import Extraction, decode_extraction, encode_extraction
-from .published import Assignable, assign_live
+from .published import Assignable, Made, Versions, assign_and_correct, assigner_of
 from .store import derived_notes, tags_row
 from .verdicts import Counted, Recount
 
@@ -27,11 +31,12 @@ Extractor = Callable[[Sequence[Review]], list[Extraction]]
 
 _STEP = 4000
 _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
+_TAGS = _tags.polarity, _tags.refined_rating, _tags.corrections, _tags.mentions
+_REVISION = _review.received_at, _review.position
 _SOURCES = (
     select(
-        *(_review.key, _review.rating, _content.title, _content.text, _content.spans),
-        *(_content.model, _content.extraction),
-        *(_tags.polarity, _tags.refined_rating, _tags.corrections, _tags.mentions),
+        *(_review.key, _content.title, _content.text, _content.spans),
+        *(_content.model, _content.extraction, _review.rating, *_REVISION, *_TAGS),
     )
     .join_from(stored_reviews, review_contents, _content.review_key == _review.key)
     .join(review_tags, _tags.review_key == _review.key)
@@ -39,109 +44,155 @@ _SOURCES = (
 )
 _COUNTED = select(
     *(_review.key, _review.review_id, _review.product_id, _review.user_id),
-    *(_review.created_at, _review.rating, _tags.mentions),
+    *(_review.created_at, _review.rating, *_REVISION, *_TAGS),
 ).join_from(stored_reviews, review_tags, _tags.review_key == _review.key)
 
 
-class _Change(NamedTuple):
-    old_mentions: str
-    mentions: list[Mention]
+class Step(NamedTuple):
+    """Some reviews as they are stored: rows of `_SOURCES`, and their corrections."""
+
+    sources: list[tuple[Any, ...]]
+    made: Made
+
+
+class Change(NamedTuple):
+    before: tuple[Any, ...]
+    """The review's rating, revision and tags in the snapshot."""
     tags: tuple[Any, ...]
-    extraction: dict[str, Any] | None
-    """The new findings, if the network had to be run."""
+    findings: dict[str, Any] | None
+    """The new ones, if the network had to be run."""
 
 
-def reassign(database: Database, corpus_key: int, extractor: Extractor) -> Iterator[int]:
+class Outcome(NamedTuple):
+    reviews: int
+    last_key: int
+    changes: dict[int, Change]
+
+
+@dataclass(frozen=True, slots=True)
+class Reassigner:
+    """Works out a step's changes. It needs no database, so any process can have one."""
+
+    corpus: Corpus
+    assigner: Assigner
+    extractor: Extractor
+
+    @classmethod
+    def of(cls, versions: Versions, extractor: Extractor) -> "Reassigner":
+        return cls(versions.corpus, versions.assigner(), extractor)
+
+    def work_out(self, step: Step) -> Outcome:
+        corpus, entries, unread = self.corpus, [], {}
+        for key, title, text, spans, model, extraction, rating, *_ in step.sources:
+            review = Review(review_id="", category="", rating=rating, title=title, text=text)
+            if extraction and model == corpus.model:
+                entries.append(Assignable(key, corpus, review, decode_extraction(extraction)))
+            else:
+                review.language = corpus.language
+                review.spans = spans and reviews.decode_spans(spans)
+                unread[key] = review
+        read = self.extractor(list(unread.values())) if unread else []
+        fresh = {}
+        for (key, review), found in zip(unread.items(), read, strict=True):
+            fresh[key] = {"k": key, "model": found.model, "extraction": encode_extraction(found)}
+            entries.append(Assignable(key, corpus, review, found))
+
+        tagged, changes = assign_and_correct(self.assigner, entries, step.made), {}
+        for row in step.sources:
+            key = row[0]
+            if (tags := tags_row(key, tagged[key]))[1:] != row[9:] or key in fresh:
+                changes[key] = Change(row[6:], tags, fresh.get(key))
+        return Outcome(len(step.sources), step.sources[-1][0] if step.sources else 0, changes)
+
+
+Spread = Callable[[Callable[[], Reassigner], Iterable[Step]], Generator[Outcome, None, None]]
+"""Has the steps worked out in order, by reassigners from a factory that can be pickled."""
+
+
+def _in_this_process(
+    make: Callable[[], Reassigner], steps: Iterable[Step]
+) -> Generator[Outcome, None, None]:
+    yield from map(make().work_out, steps)
+
+
+def reassign(
+    database: Database, corpus_key: int, extractor: Extractor, spread: Spread = _in_this_process
+) -> Iterator[int]:
     """Finish a corpus's reassignment, and yield the number of reviews in each step."""
     while True:
         with database.read() as db:
             corpus = corpora.get(db, corpus_key)
-            if not (behind := corpus.reassignment):
+            if not corpus.updating:
                 return
-            # The addition keeps the planner on the order of keys, which needs no sorting.
-            ahead = _review.key.between(behind.after + 1, behind.until)
-            query = _SOURCES.where(ahead, _review.corpus_key + 0 == corpus.key)
-            sources = db.execute(query.limit(_STEP)).all()
-            changes = _changes(db, corpus, sources, extractor)
-        with database.write() as db:
-            if corpora.get(db, corpus_key) != corpus:
-                continue
-            _write(db, corpus, changes)
-            if len(sources) == _STEP:
-                rest = replace(behind, after=sources[-1].key)
-                corpora.save(db, replace(corpus, reassignment=rest))
-            else:
-                retired = aspects.c.corpus_key == corpus.key, ~aspects.c.live
-                db.execute(delete(aspects).where(*retired))
-                corpora.publish(db, replace(corpus, reassignment=None))
-            outbox.add(db, [Note(Kind.CORPUS, str(corpus.key))])
-        yield len(sources)
+            make = partial(Reassigner.of, Versions.of(db, corpus), extractor)
+        with closing(spread(make, _steps(database, corpus))) as outcomes:
+            for outcome in outcomes:
+                with database.write() as db:
+                    # Something has been published since, or another process has finished the pass.
+                    if (current := corpora.get(db, corpus_key)).stamp != corpus.stamp:
+                        break
+                    _advance(db, current, outcome)
+                yield outcome.reviews
 
 
 def reassign_review(db: Connection, corpus: Corpus, key: int, extractor: Extractor) -> None:
     """Bring one review's tags up to date, within the caller's transaction."""
-    sources = db.execute(_SOURCES.where(_review.key == key)).all()
-    _write(db, corpus, _changes(db, corpus, sources, extractor))
+    reassigner = Reassigner(corpus, assigner_of(db, corpus), extractor)
+    _write(db, corpus, reassigner.work_out(_step(db, _SOURCES.where(_review.key == key))).changes)
 
 
-def _changes(
-    db: Connection, corpus: Corpus, sources: Sequence[Row[*tuple[Any, ...]]], extractor: Extractor
-) -> dict[int, _Change]:
-    entries, unread = [], {}
-    category, language = corpus.category, corpus.language
-    for key, rating, title, text, spans, model, extraction, *_ in sources:
-        review = Review(review_id="", category=category, rating=rating, title=title, text=text)
-        if extraction and model == corpus.model:
-            entries.append(Assignable(key, corpus, review, decode_extraction(extraction)))
-        else:
-            review.language, review.spans = language, spans and reviews.decode_spans(spans)
-            unread[key] = review
-    fresh = {}
-    if unread:
-        for (key, review), found in zip(unread.items(), extractor([*unread.values()]), strict=True):
-            fresh[key] = {"k": key, "model": found.model, "extraction": encode_extraction(found)}
-            entries.append(Assignable(key, corpus, review, found))
-
-    stored_tags = {row[0]: (row[0], *row[7:]) for row in sources}
-    tagged = assign_live(db, entries, corrections.of_reviews(db, stored_tags))
-    changes = {}
-    for entry, review in zip(entries, tagged, strict=True):
-        key = entry.key
-        if (tags := tags_row(key, review)) != stored_tags[key] or key in fresh:
-            changes[key] = _Change(stored_tags[key][-1], review.mentions, tags, fresh.get(key))
-    return changes
+def _steps(database: Database, corpus: Corpus) -> Iterator[Step]:
+    """The last is not full."""
+    assert corpus.reassignment
+    after, until = corpus.reassignment.after, corpus.reassignment.until
+    # The addition keeps the planner on the order of keys, which needs no sorting.
+    own = _SOURCES.where(_review.corpus_key + 0 == corpus.key).limit(_STEP)
+    while True:
+        with database.read() as db:
+            step = _step(db, own.where(_review.key.between(after + 1, until)))
+        yield step
+        if len(step.sources) < _STEP:
+            return
+        after = step.sources[-1][0]
 
 
-def _write(db: Connection, corpus: Corpus, changes: dict[int, _Change]) -> None:
+def _step(db: Connection, query: Select[*tuple[Any, ...]]) -> Step:
+    sources = list(map(tuple, db.execute(query).all()))
+    return Step(sources, corrections.of_reviews(db, [row[0] for row in sources]))
+
+
+def _advance(db: Connection, corpus: Corpus, outcome: Outcome) -> None:
+    behind = corpus.reassignment
+    assert behind
+    _write(db, corpus, outcome.changes)
+    if outcome.reviews == _STEP:
+        rest = replace(behind, after=max(behind.after, outcome.last_key))
+        corpora.save(db, replace(corpus, reassignment=rest))
+    else:
+        db.execute(delete(aspects).where(aspects.c.corpus_key == corpus.key, ~aspects.c.live))
+        corpora.publish(db, replace(corpus, reassignment=None))
+    outbox.add(db, [Note(Kind.CORPUS, str(corpus.key))])
+
+
+def _write(db: Connection, corpus: Corpus, changes: dict[int, Change]) -> None:
     if not changes:
         return
     meant = among(db, _review.key, changes), _review.corpus_key + 0 == corpus.key
-    recount, tags, extractions, written = Recount(db), [], [], []
-    for row in db.execute(_COUNTED.where(*meant)).all():
-        key, _, product_id, _, created_at, rating, mentions = row
-        change = changes[key]
-        # A review that was edited or corrected since the snapshot has the live tags already.
-        if mentions == change.old_mentions:
-            about = key, corpus, product_id, created_at, rating
-            recount.remove(Counted(*about, reviews.decode_mentions(mentions)))
-            recount.add(Counted(*about, change.mentions))
-            tags.append(change.tags)
-            extractions += [change.extraction] if change.extraction else []
-            written.append(row)
-    upsert(db, review_tags, tags)
+    # A review that was edited or corrected since the snapshot has the live tags already.
+    rows = [r for r in db.execute(_COUNTED.where(*meant)).all() if r[5:] == changes[r[0]].before]
+    recount = Recount(db)
+    for key, _, product_id, _, created_at, rating, *_, mentions in rows:
+        about = key, corpus, product_id, created_at, rating
+        recount.remove(Counted(*about, reviews.decode_mentions(mentions)))
+        recount.add(Counted(*about, reviews.decode_mentions(changes[key].tags[-1])))
     recount.write()
-    if extractions:
-        db.execute(
-            update(review_contents).where(_content.review_key == bindparam("k")), extractions
-        )
-    outbox.add(
-        db,
-        (
-            note
-            for row in written
-            for note in (
-                Note(Kind.REVIEW, row.review_id),
-                *derived_notes(corpus, row.product_id, row.user_id),
-            )
-        ),
-    )
+    upsert(db, review_tags, [changes[row.key].tags for row in rows])
+    if findings := [found for row in rows if (found := changes[row.key].findings)]:
+        db.execute(update(review_contents).where(_content.review_key == bindparam("k")), findings)
+    outbox.add(db, _notes(corpus, rows))
+
+
+def _notes(corpus: Corpus, rows: list[Any]) -> Iterator[Note]:
+    for row in rows:
+        yield Note(Kind.REVIEW, row.review_id)
+        yield from derived_notes(corpus, row.product_id, row.user_id)

@@ -1,16 +1,19 @@
 """A review's verdicts, and their rollup: totals that are kept in step with every change."""
 
+import struct
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
+import numpy as np
 from sqlalchemy import Connection, Table, delete
 
+from ...models.arrays import Ints
 from ...models.tagger.reading import Polarity
 from .. import times
 from ..corpora import Corpus
 from ..database.bulk import among, insert, upsert
-from ..database.schema import review_totals, stored_verdicts, verdict_totals
+from ..database.schema import packed_verdicts, review_totals, stored_verdicts, verdict_totals
 from ..events import Mention, TaggedReview
 from ..lexicons import aspects_of
 
@@ -20,6 +23,8 @@ CORPUS, PRODUCT, WEEK = "corpus", "product", "week"
 POLARITY_OF: dict[int, Polarity] = {1: "positive", 0: "neutral", -1: "negative"}
 SIGN_OF = {polarity: sign for sign, polarity in POLARITY_OF.items()}
 MICROSTARS = 1_000_000
+_pack = struct.Struct("<ibb").pack
+_PACKED = np.dtype([("aspect_key", "<i4"), ("sign", "i1"), ("score", "i1")])
 
 
 class Verdict(NamedTuple):
@@ -56,6 +61,31 @@ def aspect_polarities(review: TaggedReview) -> dict[str, Polarity]:
     return polarities_on([(each.aspect_id, each) for each in review.mentions if each.aspect_id])
 
 
+class Unpacked(NamedTuple):
+    """Verdicts as columns."""
+
+    review: Ints
+    aspect: Ints
+    sign: Ints
+    score: Ints
+
+
+def pack(verdicts: dict[int, Verdict]) -> str:
+    return b"".join([_pack(key, sign, score) for key, (sign, score, _) in verdicts.items()]).hex()
+
+
+def unpack(packed: Sequence[str], aspect_keys: Sequence[int]) -> Unpacked:
+    """The verdicts on these aspects. A review and an aspect are given as places in the lists."""
+    found = np.frombuffer(bytes.fromhex("".join(packed)), _PACKED)
+    sizes = np.fromiter(map(len, packed), np.int64, len(packed)) // (2 * _PACKED.itemsize)
+    places = np.full(max(aspect_keys, default=0) + 2, -1)
+    places[list(aspect_keys)] = np.arange(len(aspect_keys))
+    aspect = places.take(found["aspect_key"], mode="clip")
+    kept = np.flatnonzero(aspect >= 0)
+    sign, score = (found[name][kept].astype(np.int64) for name in ("sign", "score"))
+    return Unpacked(np.repeat(np.arange(len(packed)), sizes)[kept], aspect[kept], sign, score)
+
+
 class Counted(NamedTuple):
     """What the totals need to know of a review."""
 
@@ -73,7 +103,7 @@ class Recount:
     def __init__(self, db: Connection) -> None:
         self._db = db
         self._removed: list[int] = []
-        self._added: list[tuple[int, ...]] = []
+        self._added: dict[int, dict[int, Verdict]] = {}
         self._verdicts: dict[tuple[int, str, str, int], list[int]] = defaultdict(lambda: [0] * 4)
         self._reviews: dict[tuple[int, str, str], list[int]] = defaultdict(lambda: [0] * 5)
 
@@ -82,15 +112,16 @@ class Recount:
         self._count(review, -1)
 
     def add(self, review: Counted) -> None:
-        key = review.key
-        self._added += [(key, aspect, *each) for aspect, each in self._count(review, 1).items()]
+        self._added[review.key] = self._count(review, 1)
 
     def write(self) -> None:
         db = self._db
-        if self._removed:
-            gone = among(db, stored_verdicts.c.review_key, self._removed)
-            db.execute(delete(stored_verdicts).where(gone))
-        insert(db, stored_verdicts, self._added)
+        for table in (stored_verdicts, packed_verdicts) if self._removed else ():
+            db.execute(delete(table).where(among(db, table.c.review_key, self._removed)))
+        added = self._added.items()
+        rows = [(key, aspect, *each) for key, own in added for aspect, each in own.items()]
+        insert(db, stored_verdicts, rows)
+        insert(db, packed_verdicts, [(key, pack(own)) for key, own in added])
         self._write_totals(verdict_totals, self._verdicts, ("positive", "neutral", "negative"))
         self._write_totals(review_totals, self._reviews, ("reviews",))
 

@@ -1,8 +1,11 @@
 """Aspect totals and scores: of a category, of a product, and of products side by side."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
+from heapq import nsmallest
+from operator import neg
 
 from msgspec import Struct
 
@@ -10,7 +13,7 @@ from ...models.scores import Verdicts, category_score, shrunk_score
 from ..ingest.verdicts import PRODUCT
 from ..lexicons import aspects_of
 from . import totals
-from .counts import CorpusCounts, ProductCounts, corpus_counts, product_counts
+from .counts import CorpusCounts, ProductCounts, corpus_counts, counts_of, product_counts
 from .selection import Selection
 from .totals import Ratings
 
@@ -162,17 +165,18 @@ def product_grid(
 
     That is the low end of the score's interval, which a few reviews cannot lift to the top.
     """
-    whole = corpus_counts(selection.all_products())
+    whole = counts_of(selection, Ratings(), totals.verdicts(selection.all_products()))
     if best_at is None:
-        rank = {at: float(own.reviews) for at, own in totals.ratings_by_product(selection).items()}
+        rank: Mapping[str, float] = totals.reviews_by_product(selection)
     else:
         [aspect] = selection.find_aspects(best_at)
         priors = (each.verdicts for each in whole.aspects if each.aspect_id == aspect.aspect_id)
         prior = next(priors, Verdicts())
         counted = totals.grouped_verdicts(selection, PRODUCT, [aspect.key])
-        rank = {at: shrunk_score(own[aspect.key], prior).low for at, own in counted.items()}
-    rank.pop("", None)
-    page = sorted(rank, key=lambda product: (-rank[product], product))[offset : offset + limit]
+        low = cache(lambda own: shrunk_score(own, prior).low)
+        rank = {at: low(own[aspect.key]) for at, own in counted.items() if at}
+    best = nsmallest(offset + limit, zip(map(neg, rank.values()), rank, strict=True))
+    page = [product for _, product in best[offset:]]
     counts = product_counts(replace(selection, products=tuple(page)))
     views = [scored_product(counts[product], [whole]) for product in page]
     names = {each.aspect_id: each.aspect for each in whole.aspects}

@@ -22,7 +22,7 @@ def briefs(
     """One for each selected product. With `embed`, highlights are by the published method."""
     reader = profiles.profile(Selection.of(selection.db), user_id) if user_id else None
     product_ids = selection.products or sorted(
-        {product for own in selection.each() for product in totals.ratings_by_product(own)} - {""}
+        {product for own in selection.each() for product in totals.reviews_by_product(own)}
     )
     for product_id in product_ids:
         own = selection.of_products([product_id])

@@ -58,7 +58,7 @@ class ProductCounts(Struct, gc=False):
 
 
 def corpus_counts(selection: Selection) -> CorpusCounts:
-    return _counts(selection, totals.ratings(selection), totals.verdicts(selection))
+    return counts_of(selection, totals.ratings(selection), totals.verdicts(selection))
 
 
 def product_counts(selection: Selection) -> dict[str, ProductCounts]:
@@ -72,7 +72,7 @@ def product_counts(selection: Selection) -> dict[str, ProductCounts]:
         for product in (
             totals.ratings_by_product(replace(own, conditions=())) if own.conditions else rated
         ):
-            counts = _counts(own, rated.get(product, Ratings()), counted.get(product, {}))
+            counts = counts_of(own, rated.get(product, Ratings()), counted.get(product, {}))
             found[product].categories.append(counts)
     for each in found.values():
         each.categories.sort(key=lambda own: (-own.reviews, own.category, own.language))
@@ -96,7 +96,7 @@ def product_names(db: Connection, product_ids: Iterable[str]) -> dict[str, str |
     return dict(db.execute(query).all())
 
 
-def _counts(selection: Selection, rated: Ratings, counted: dict[int, Verdicts]) -> CorpusCounts:
+def counts_of(selection: Selection, rated: Ratings, counted: dict[int, Verdicts]) -> CorpusCounts:
     corpus = selection.corpus
     stored = aspects_of(selection.db, corpus).live
     aspects = [

@@ -11,8 +11,8 @@ from ...models.arrays import Doubles
 from ...models.insights.regression import regress
 from ...models.scores import Verdicts
 from ..corpora import Corpus
-from ..database.bulk import among
-from ..database.schema import stored_reviews, stored_verdicts
+from ..database.schema import packed_verdicts, stored_reviews
+from ..ingest.verdicts import unpack
 from ..lexicons import aspects_of
 from . import DRIVERS_SAMPLE, totals
 from .selection import Selection
@@ -78,7 +78,7 @@ def star_drivers(selection: Selection, *, sample: int = DRIVERS_SAMPLE) -> Drive
     corpus = selection.corpus
     aspects = aspects_of(selection.db, corpus).fixable
     sides = [(key, sign) for key in aspects for sign in (-1, 1)]
-    x, stars = _design(selection.all_products(), sides, sample)
+    x, stars = _design(selection.all_products(), list(aspects), sample)
     used = x.sum(axis=0) >= _FEWEST_VERDICTS
     if not used.any() or len(stars) < used.sum() + SPARE_ROWS:
         why = f"Too few reviews ({len(stars)}) have both a rating and a lexicon's aspects."
@@ -130,26 +130,15 @@ def joint_drivers(selection: Selection, *, sample: int = DRIVERS_SAMPLE) -> Driv
     return fit
 
 
-def _design(
-    selection: Selection, sides: list[tuple[int, int]], sample: int
-) -> tuple[Doubles, Doubles]:
-    """A row for each rated review, with a one under each of its verdicts; and the ratings."""
-    if not sides:
-        return np.zeros((0, 0)), np.zeros(0)
-    db, review, verdict = selection.db, stored_reviews.c, stored_verdicts.c
+def _design(selection: Selection, keys: list[int], sample: int) -> tuple[Doubles, Doubles]:
+    """The ratings, and a row for each with two columns an aspect: a complaint, and praise."""
+    review, packed = stored_reviews.c, packed_verdicts.c
     latest = select(review.key, review.rating).where(*selection.where(), review.rating.is_not(None))
-    latest = latest.order_by(review.sorted_at.desc(), review.review_id.desc()).limit(sample)
-    ratings = dict(db.execute(latest).all())
-    held = select(verdict.review_key, verdict.aspect_key, verdict.sign).where(
-        among(db, verdict.review_key, sorted(ratings)),
-        (verdict.aspect_key + 0).in_({key for key, _ in sides}),
-        verdict.sign != 0,
-    )
-    row_of = {key: row for row, key in enumerate(ratings)}
-    column_of = {side: column for column, side in enumerate(sides)}
-    cells = [
-        row_of[at] * len(sides) + column_of[key, sign] for at, key, sign in db.execute(held).all()
-    ]
-    x = np.zeros((len(ratings), len(sides)))
-    x.flat[cells] = 1
-    return x, np.array(list(ratings.values()))
+    chosen = latest.order_by(review.sorted_at.desc(), review.review_id.desc()).limit(sample)
+    own = chosen.subquery().c
+    query = select(own.rating, packed.verdicts).where(packed.review_key == own.key)
+    rows = sorted(map(tuple, selection.db.execute(query).all())) if keys else []
+    found = unpack([verdicts for _, verdicts in rows], keys)
+    x = np.zeros((len(rows), 2 * len(keys)))
+    x[found.review, 2 * found.aspect + (found.sign > 0)] = found.sign != 0
+    return x, np.array([rating for rating, _ in rows])

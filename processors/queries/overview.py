@@ -39,8 +39,8 @@ def categories(selection: Selection) -> list[CategoryRow]:
 def find_products(selection: Selection, text: str, limit: int) -> list[Found]:
     """The most reviewed products whose ids hold `text`, in any letter case."""
     wanted = text.strip().casefold()
-    counted = totals.ratings_by_product(selection).items()
-    matching = ((-own.reviews, at) for at, own in counted if at and wanted in at.casefold())
+    counted = totals.reviews_by_product(selection).items()
+    matching = ((-reviews, at) for at, reviews in counted if wanted in at.casefold())
     best = nsmallest(limit, matching)
     names = product_names(selection.db, [product for _, product in best])
     return [Found(product, names[product], -fewer) for fewer, product in best]

@@ -190,10 +190,9 @@ def _has_words(db: Connection, words: str) -> Condition:
     keys = word_index.holding(db, tokens)
     # The index has only pairs of characters, which need not stand together in a review.
     content = review_contents.c
-    for run in unspaced_runs(words):
-        if len(run) > 2:
-            has_run = content.title.contains(run) | content.text.contains(run)
-            keys = select(content.review_key).where(content.review_key.in_(keys), has_run)
+    runs = {run for run in unspaced_runs(words) if len(run) > 2}
+    if held := [content.title.contains(run) | content.text.contains(run) for run in sorted(runs)]:
+        keys = select(content.review_key).where(content.review_key.in_(keys), *held)
     return _review.key.in_(keys)
 
 

@@ -64,7 +64,7 @@ def _summary(selection: Selection) -> CorpusSummary:
         corpus.category,
         corpus.language,
         reviews=rated.reviews,
-        products=sum(map(bool, totals.ratings_by_product(selection))),
+        products=len(totals.reviews_by_product(selection)),
         stars=rated.stars,
         lexicon=corpus.label(corpus.lexicon_version),
         coverage=totals.coverage(selection),

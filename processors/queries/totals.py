@@ -1,25 +1,28 @@
 """Count one corpus's selected reviews and verdicts: from the rollup if it serves, else the rows."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from operator import add
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Select, Text, cast, func, literal, select
+from sqlalchemy import BigInteger, Select, cast, func, literal, select
 
 from ...models.scores import Tally, Verdicts
 from .. import times
-from ..database.bulk import among
-from ..database.schema import review_totals, stored_reviews, stored_verdicts, verdict_totals
+from ..database.bulk import among, columns
+from ..database.schema import packed_verdicts, review_totals, stored_reviews, verdict_totals
 from ..ingest.verdicts import CORPUS, MICROSTARS, PRODUCT, WEEK
 from ..lexicons import aspects_of
+from .scan import M, added_up, scan, scanned
 from .selection import Selection
 
 _Query = Select[*tuple[Any, ...]]
-_review, _verdict = stored_reviews.c, stored_verdicts.c
-_MEMBERS: dict[str, ColumnElement[Any]] = {
-    PRODUCT: func.coalesce(_review.product_id, ""),
-    WEEK: cast((_review.created_at - times.FIRST_MONDAY) // times.WEEK, Text),
-}
+_Sums = tuple[M, int, Sequence[int]]
+"""A member of a grain, an aspect's key, and its three counts and summed score."""
+_review = stored_reviews.c
+_PRODUCT = func.coalesce(_review.product_id, "")
+_WEEK = (_review.created_at - times.FIRST_MONDAY) // times.WEEK
+_MICROSTARS = cast(func.round(_review.rating * MICROSTARS), BigInteger)
 
 
 class Ratings(NamedTuple):
@@ -45,6 +48,20 @@ def ratings(selection: Selection) -> Ratings:
 def ratings_by_product(selection: Selection) -> dict[str, Ratings]:
     """In order of id. Reviews with no product are under ""."""
     return dict(sorted(_ratings(selection, PRODUCT).items()))
+
+
+def reviews_by_product(selection: Selection) -> Counter[str]:
+    """How many of the reviews each product has, in no set order."""
+    found: Counter[str] = Counter()
+    if selection.conditions:
+        for [products] in scan(selection, _PRODUCT):
+            found.update(products)
+    else:
+        query = _rolled_up(selection, review_totals, PRODUCT)
+        query = query.with_only_columns(review_totals.c.member, review_totals.c.reviews)
+        found.update(dict(zip(*columns(selection.db, query), strict=True)))
+    found.pop("", None)
+    return found
 
 
 def coverage(selection: Selection) -> float | None:
@@ -75,37 +92,71 @@ def grouped_verdicts(
     keys = aspects.live if keys is None else keys
     has_sub_aspects = any(aspects.by_key[key].sub_aspect is not None for key in keys)
     by_product = selection.products is not None
-    sums: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(lambda: [0] * 4))
     if selection.conditions or (by_product and (grain == WEEK or has_sub_aspects)):
-        for member, key, sign, reviews, score in _rows(selection, _counted(selection, grain, keys)):
-            own = sums[member][key]
-            own[1 - sign] += reviews
-            own[3] += score
+        return _gathered(selection, _scanned(selection, grain, keys))
+    query = _rolled_up(selection, verdict_totals, grain)
+    query = query.where((verdict_totals.c.aspect_key + 0).in_(list(keys)))
+    members, *rest = columns(selection.db, query.with_only_columns(*verdict_totals.c[2:]))
+    members = [""] * len(members) if grain == CORPUS else members
+    return _gathered(selection, zip(members, rest[0], zip(*rest[1:], strict=True), strict=True))
+
+
+def weekly_verdicts_by_product(selection: Selection) -> dict[str, dict[str, dict[int, Verdicts]]]:
+    """For each selected product, what `grouped_verdicts` gives for its weeks."""
+    keys = aspects_of(selection.db, selection.corpus).live
+    found: dict[str, dict[str, dict[int, Verdicts]]] = defaultdict(dict)
+    parts = scan(_dated(selection), _PRODUCT, _WEEK, packed_verdicts.c.verdicts)
+    sums = (
+        each
+        for products, weeks, packed in parts
+        for each in added_up(list(zip(products, weeks, strict=True)), packed, keys)
+    )
+    for (product, week), own in _gathered(selection, sums).items():
+        found[product][str(week)] = own
+    return found
+
+
+def _scanned(selection: Selection, grain: str, keys: Collection[int]) -> Iterator[_Sums[str]]:
+    verdicts = packed_verdicts.c.verdicts
+    if grain == CORPUS:
+        for [packed] in scan(selection, verdicts):
+            yield from added_up([""], packed, keys)
     else:
-        rolled_up = _rolled_up(selection, verdict_totals, grain)
-        rolled_up = rolled_up.where((verdict_totals.c.aspect_key + 0).in_(list(keys)))
-        for _, _, member, key, *counts in _rows(selection, rolled_up):
-            own = sums["" if grain == CORPUS else member][key]
-            own[:] = map(int.__add__, own, counts)
-    names = {key: (aspects.by_key[key].aspect_id, aspects.by_key[key].sub_aspect) for key in keys}
+        own, member = (_dated(selection), _WEEK) if grain == WEEK else (selection, _PRODUCT)
+        for members, packed in scan(own, member, verdicts):
+            yield from ((str(at), key, sums) for at, key, sums in added_up(members, packed, keys))
+
+
+def _dated(selection: Selection) -> Selection:
+    return selection.narrowed(_review.created_at.is_not(None))
+
+
+def _gathered(selection: Selection, parts: Iterable[_Sums[M]]) -> dict[M, dict[int, Verdicts]]:
+    sums: dict[M, dict[int, Sequence[int]]] = defaultdict(dict)
+    for member, key, counts in parts:
+        own = sums[member]
+        own[key] = list(map(add, own[key], counts)) if key in own else counts
+    stored = aspects_of(selection.db, selection.corpus).by_key
+    names = {key: str((each.aspect_id, each.sub_aspect)) for key, each in stored.items()}
     return {
         member: {
             key: Verdicts(Tally(*own[key][:3]), own[key][3] / 100)
-            for key in sorted(own, key=lambda key: (-sum(own[key][:3]), str(names[key])))
+            for key in sorted(own, key=lambda key: (-sum(own[key][:3]), names[key]))
         }
         for member, own in sums.items()
     }
 
 
 def _ratings(selection: Selection, grain: str) -> dict[str, Ratings]:
-    if selection.conditions:
-        microstars = cast(func.sum(_review.rating) * MICROSTARS + 0.5, BigInteger)
-        query = select(func.count(), func.count(_review.rating), func.coalesce(microstars, 0))
-        rows = _rows(selection, _by(grain, query.where(*selection.where())))
-        return {member: Ratings(*counts) for member, *counts in rows}
-    rows = _rows(selection, _rolled_up(selection, review_totals, grain))
-    found = {row.member: Ratings(*row[3:6]) for row in rows}
-    return {"": Ratings.total(found.values())} if grain == CORPUS else found
+    if not selection.conditions:
+        rows = _rows(selection, _rolled_up(selection, review_totals, grain))
+        found = {row.member: Ratings(*row[3:6]) for row in rows}
+        return {"": Ratings.total(found.values())} if grain == CORPUS else found
+    member = (_PRODUCT if grain == PRODUCT else literal("")).label("member")
+    query = select(member, func.count(), func.count(_review.rating), func.sum(_MICROSTARS))
+    query = query.where(*scanned(selection))
+    rows = _rows(selection, query.group_by("member") if grain == PRODUCT else query)
+    return {at: Ratings(reviews, rated, int(stars or 0)) for at, reviews, rated, stars in rows}
 
 
 def _rolled_up(selection: Selection, table: Any, grain: str) -> _Query:
@@ -114,29 +165,6 @@ def _rolled_up(selection: Selection, table: Any, grain: str) -> _Query:
         return query.where(table.c.grain == grain)
     members = among(selection.db, table.c.member, selection.products)
     return query.where(table.c.grain == PRODUCT, members)
-
-
-def _counted(selection: Selection, grain: str, keys: Collection[int]) -> _Query:
-    groups = _verdict.aspect_key, _verdict.sign
-    query = select(*groups, func.count(), func.sum(_verdict.score))
-    if grain == CORPUS and selection.products is None:
-        # The index of aspects is in the order of the groups, so nothing need be sorted.
-        selected = select(_review.key).where(*selection.where())
-        query = query.where(_verdict.aspect_key.in_(list(keys)))
-        query = query.where((_verdict.review_key + 0).in_(selected))
-    else:
-        query = query.join_from(stored_reviews, stored_verdicts, _verdict.review_key == _review.key)
-        query = query.where(*selection.where(), (_verdict.aspect_key + 0).in_(list(keys)))
-    if grain == WEEK:
-        query = query.where(_review.created_at.is_not(None))
-    return _by(grain, query).group_by(*groups)
-
-
-def _by(grain: str, query: _Query) -> _Query:
-    """The query with a first column that names each row's member of the grain."""
-    member = _MEMBERS.get(grain, literal("")).label("member")
-    query = query.with_only_columns(member, *query.selected_columns, maintain_column_froms=True)
-    return query.group_by("member") if grain in _MEMBERS else query
 
 
 def _rows(selection: Selection, query: _Query) -> list[Any]:

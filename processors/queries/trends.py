@@ -18,6 +18,9 @@ from .selection import Selection
 
 SUPPORT_DAYS = 180
 _ASPECTS_SHOWN = 5
+_PRODUCTS_AT_ONCE = 100
+Histories = dict[int, dict[date, Verdicts]]
+"""Each aspect's verdicts in each week, oldest first."""
 
 
 class Week(Scored):
@@ -55,17 +58,18 @@ class WeeklyRow(AspectKey):
 
 def trends(selection: Selection, aspects: Sequence[str] = (), *, weeks: int = 104) -> list[Trend]:
     """The latest `weeks` points of these aspects (ids or names), or of the five most discussed."""
+    parts = [(own, totals.verdicts(own.all_products())) for own in selection.each()]
     if aspects:
         chosen = [found.key for wanted in aspects for found in selection.find_aspects(wanted)]
     else:
-        counted = {k: v for own in selection.each() for k, v in totals.verdicts(own).items()}
+        counted: dict[int, Verdicts] = {}
+        for own, category in parts:
+            counted |= category if own.products is None else totals.verdicts(own)
         chosen = sorted(counted, key=lambda key: -sum(counted[key].tally))[:_ASPECTS_SHOWN]
     found = {}
-    for own in selection.each():
+    for own, category in parts:
         corpus, stored = own.corpus, aspects_of(own.db, own.corpus).live
-        keys = [key for key in chosen if key in stored]
-        category = totals.verdicts(own.all_products(), keys)
-        for key, history in histories(own, keys).items():
+        for key, history in histories(own, [key for key in chosen if key in stored]).items():
             names = corpus.category, corpus.language, stored[key].aspect_id, stored[key].name
             scored = _scored(history, category.get(key, Verdicts()), weeks)
             found[key] = Trend(*names, scored, corpus.updating)
@@ -76,13 +80,9 @@ def all_weekly(selection: Selection, *, by_product: bool = True) -> Iterator[Wee
     for own in selection.by_name():
         corpus, stored = own.corpus, aspects_of(own.db, own.corpus).live
         category = totals.verdicts(own.all_products())
-        if by_product:
-            parts = sorted(totals.grouped_verdicts(own, PRODUCT).items())
-        else:
-            parts = [("", totals.verdicts(own))]
-        for product, discussed in parts:
-            part = replace(own, products=(product,)) if by_product else own
-            for key, history in histories(part, list(discussed)).items():
+        whole = [] if by_product else [("", histories(own, list(totals.verdicts(own))))]
+        for product, found in _histories_by_product(own) if by_product else whole:
+            for key, history in found.items():
                 names = corpus.category, corpus.language, product or None
                 subject = (*names, stored[key].aspect_id, stored[key].name)
                 for week in _scored(history, category[key], len(history)):
@@ -90,10 +90,22 @@ def all_weekly(selection: Selection, *, by_product: bool = True) -> Iterator[Wee
                     yield WeeklyRow(*subject, monday, *scored, mean, support)  # type: ignore[call-arg]
 
 
-def histories(selection: Selection, keys: Sequence[int]) -> dict[int, dict[date, Verdicts]]:
-    """Each aspect's verdicts in each week, oldest first."""
-    found: dict[int, dict[date, Verdicts]] = {key: {} for key in keys}
-    weekly = totals.grouped_verdicts(selection, WEEK, keys)
+def histories(selection: Selection, keys: Sequence[int]) -> Histories:
+    return _by_aspect(totals.grouped_verdicts(selection, WEEK, keys), keys)
+
+
+def _histories_by_product(selection: Selection) -> Iterator[tuple[str, Histories]]:
+    discussed = totals.grouped_verdicts(selection, PRODUCT)
+    products = sorted(discussed)
+    for first in range(0, len(products), _PRODUCTS_AT_ONCE):
+        some = tuple(products[first : first + _PRODUCTS_AT_ONCE])
+        weekly = totals.weekly_verdicts_by_product(replace(selection, products=some))
+        for product in some:
+            yield product, _by_aspect(weekly[product], list(discussed[product]))
+
+
+def _by_aspect(weekly: dict[str, dict[int, Verdicts]], keys: Sequence[int]) -> Histories:
+    found: Histories = {key: {} for key in keys}
     for week in sorted(weekly, key=int):
         monday = times.monday_of(int(week))
         for key, verdicts in weekly[week].items():

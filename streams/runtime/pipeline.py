@@ -1,7 +1,7 @@
 """The one pipeline. Files, posts and Kafka records all reach the database through it."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
@@ -10,7 +10,7 @@ from threading import Lock
 
 from msgspec.structs import replace
 
-from ...models.errors import UnavailableError
+from ...models.errors import UnavailableError, UserError
 from ...models.iterables import in_lists
 from ...models.tagger.taggers import Taggers
 from ...processors import corpora
@@ -21,7 +21,7 @@ from ...processors.ingest.admit import Submission, admit, any_known
 from ...processors.ingest.assign import tag
 from ...processors.ingest.extract import Extracted, Extraction, extract, extract_to_store
 from ...processors.ingest.published import live_assigners
-from ...processors.ingest.reassign import reassign
+from ...processors.ingest.reassign import Extractor, Outcome, Reassigner, Step, reassign
 from ...processors.ingest.store import Ingested, ingest
 from ..settings import Settings
 from ..terminal.progress import progress
@@ -66,7 +66,7 @@ class Pipeline:
         """Tag and store reviews in one commit."""
         reviews = [each.review for each in submissions]
         parts = 1 if len(reviews) < _FEWEST_SHARED else _PARTS_OF_A_POST
-        extracted = self._pool().map(extract_to_store, in_lists(reviews, len(reviews) // parts + 1))
+        extracted = self._pool().map_reviews(extract_to_store, in_lists(reviews, len(reviews) // parts + 1))
         return self._commit(submissions, list(chain.from_iterable(extracted)))
 
     def ingest_history(self, batches: Iterable[Sequence[Submission]]) -> Iterator[Ingested]:
@@ -86,7 +86,7 @@ class Pipeline:
                     yield [each.review for each in batch]
 
         with closing(self._pool()) as pool:
-            tagged, size = pool.map(extract_to_store, untagged()), 1
+            tagged, size = pool.map_reviews(extract_to_store, untagged()), 1
             # A commit rewrites a page for most rows that it touches, so later ones hold more.
             while parts := list(islice(tagged, size := min(size + 1, _MOST_BATCHES_A_COMMIT))):
                 submissions = [each for _ in parts for each in waiting.popleft()]
@@ -112,7 +112,7 @@ class Pipeline:
         for corpus, size in behind:
             with progress(f"Updating {corpus.category}") as report:
                 done = 0
-                for reviews in reassign(self.database, corpus.key, self._extract):
+                for reviews in reassign(self.database, corpus.key, self._extractor(), _on_every_core):
                     report((done := done + reviews) / max(size, done, 1))
 
     def detect_alerts(self) -> None:
@@ -132,13 +132,20 @@ class Pipeline:
             pool.close()
         self.relays.close()
 
-    def _extract(self, reviews: Sequence[Review]) -> list[Extraction]:
-        return extract(self.taggers, reviews)
+    def _extractor(self) -> Extractor:
+        """A shop's own model that has gone missing matters only if a review must be read again."""
+        try:
+            return partial(extract, Taggers(self._model_folders()))
+        except UserError as error:
+            return partial(_refuse, error)
 
-    def _pool(self) -> Pool[Taggers]:
+    def _model_folders(self) -> tuple[Path, ...]:
         """Asked for at each use, since another process may have given the state a new tagger."""
         with self.database.read() as db:
-            folders = own_models.folders_of(db, self.settings.model or ())
+            return own_models.folders_of(db, self.settings.model or ())
+
+    def _pool(self) -> Pool[Taggers]:
+        folders = self._model_folders()
         with self._choosing:
             if folders not in self._pools:
                 self._pools[folders] = Pool(partial(Taggers, folders))
@@ -160,3 +167,14 @@ def open_pipeline(settings: Settings, *, create: bool = False) -> Iterator[Pipel
         pipeline.relays.attach()
         yield pipeline
         pipeline.relays.flush()
+
+
+def _on_every_core(
+    make: Callable[[], Reassigner], steps: Iterable[Step]
+) -> Generator[Outcome, None, None]:
+    with closing(Pool(make)) as pool:
+        yield from pool.map(Reassigner.work_out, steps)
+
+
+def _refuse(error: UserError, reviews: Sequence[Review]) -> list[Extraction]:
+    raise error

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .child_process import ChildProcess
 
 Tool = TypeVar("Tool")
+Batch = TypeVar("Batch")
 R = TypeVar("R")
 
 _THREADS = 3
@@ -32,8 +33,13 @@ _MOST_PROCESSES = 6
 _BATCHES_AHEAD = 4
 """For each process: enough to last while the parent waits for a commit."""
 _MOST_BYTES_FORKED = 300 << 20
-_encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(list[Review]).decode
+
+
+class _Reviews(list[Review]):
+    """Crosses to another process as JSON, which is several times as fast as pickling each."""
+
+    def __reduce__(self) -> tuple[Callable[[bytes], list[Review]], tuple[bytes]]:
+        return _decoded, (msgspec.json.encode(self),)
 
 
 class Pool(Generic[Tool]):
@@ -51,9 +57,12 @@ class Pool(Generic[Tool]):
         """This process's own."""
         return self._make_tool()
 
-    def map(
+    def map_reviews(
         self, work: Callable[[Tool, Sequence[Review]], R], batches: Iterable[Sequence[Review]]
     ) -> Iterator[R]:
+        return self.map(work, map(_Reviews, batches))
+
+    def map(self, work: Callable[[Tool, Batch], R], batches: Iterable[Batch]) -> Iterator[R]:
         """Unlike an executor's `map`, it reads only a few batches ahead."""
         remaining = iter(batches)
         first = list(islice(remaining, 2))
@@ -97,11 +106,11 @@ class Pool(Generic[Tool]):
                 self._threads = ThreadPoolExecutor(len(self._children) or _THREADS)
             return self._threads
 
-    def _in_child(self, work: Callable[[Tool, Sequence[Review]], R], batch: Sequence[Review]) -> R:
+    def _in_child(self, work: Callable[[Tool, Batch], R], batch: Batch) -> R:
         idle = self._idle
         child = idle.get()
         try:
-            return child.call(_decoded, work, _encode(batch))
+            return child.call(work, batch)
         finally:
             idle.put(child)
 
@@ -110,9 +119,8 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _decoded(tool: Tool, work: Callable[[Tool, Sequence[Review]], R], batch: bytes) -> R:
-    """JSON carries reviews several times as fast as pickle does."""
-    return work(tool, _decode(batch))
+def _decoded(reviews: bytes) -> list[Review]:
+    return msgspec.json.decode(reviews, type=list[Review])
 
 
 def _start_method() -> Literal["fork", "spawn"]:

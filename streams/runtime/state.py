@@ -83,17 +83,24 @@ def _upgrade(database: Database, settings: Settings) -> None:
 
 def _refuse_format_1_cluster(settings: Settings) -> None:
     """Without this, an upgraded cluster would start again from nothing and look whole."""
-    if settings.redis:
-        from ..redis import has_format_1_state
+    holder = None
+    # If they are away, a worker is stopped later by the topics, which are not this database's.
+    with suppress(UnavailableError):
+        if settings.redis:
+            from ..redis import has_format_1_state
 
-        # If Redis is away, a worker is stopped by the topics, which are not this database's.
-        with suppress(UnavailableError):
-            if has_format_1_state(settings):
-                raise UserError(
-                    "This Redis holds the state of an earlier release, which now belongs in a "
-                    "database. Stop that release's processes, and run `aspectstream migrate "
-                    "--kafka HOSTS --redis URL --database URL` once."
-                )
+            holder = "This Redis holds" if has_format_1_state(settings) else None
+        is_new = not settings.database and not (settings.state / SQLITE_FILE).exists()
+        if settings.kafka and is_new and not holder:
+            from .format_1.topics import has_format_1_topics
+
+            holder = "These topics hold" if has_format_1_topics(settings) else None
+    if holder:
+        raise UserError(
+            f"{holder} the state of an earlier release, which now belongs in a database. "
+            "Stop that release's processes, and run `aspectstream migrate --kafka HOSTS "
+            "--redis URL --database URL` once."
+        )
 
 
 def _no_state(settings: Settings) -> UserError:

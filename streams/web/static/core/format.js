@@ -44,9 +44,9 @@ export function languageName(code) {
 /** An aspect's name, with its category if those beside it are not all from one. */
 export function aspectName(aspect, beside) {
   const mixed = new Set(beside.map((each) => `${each.category}/${each.language}`)).size > 1;
-  return capital(aspect.aspect) + (mixed ? ` · ${shelfName(aspect)}` : "");
+  return capital(aspect.aspect) + (mixed ? ` · ${corpusName(aspect)}` : "");
 }
 
-export function shelfName({ category, language }) {
+export function corpusName({ category, language }) {
   return capital(category) + (language === "en" ? "" : ` (${languageName(language)})`);
 }

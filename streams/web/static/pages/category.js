@@ -15,13 +15,13 @@ import { card, empty, heading, languageChoice, updateOffer } from "../parts/widg
 const MARGINS = 90;
 
 export async function categoryPage({ id, language }, signal) {
-  const [view, shelves] = await Promise.all([
+  const [view, corpora] = await Promise.all([
     getFor({ category: id, language }, "aspects"),
     get("categories"),
   ]);
   const { category } = view;
   const scope = { category, language: view.language };
-  const own = shelves.filter((shelf) => shelf.category === category && shelf.reviews);
+  const own = corpora.filter((corpus) => corpus.category === category && corpus.reviews);
   const facts = [
     count(view.reviews, "review"),
     view.stars && `${view.stars.toFixed(2)} stars`,
@@ -31,7 +31,7 @@ export async function categoryPage({ id, language }, signal) {
   const actions = [
     updateOffer((review) => review.category === category, signal),
     languageChoice(
-      own.map((shelf) => shelf.language),
+      own.map((corpus) => corpus.language),
       view.language,
       (language) => links.category({ category, language }),
     ),

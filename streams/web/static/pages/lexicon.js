@@ -2,7 +2,7 @@
 
 import { canWrite, get, getFor, path, send } from "../core/api.js";
 import { h, icon } from "../core/dom.js";
-import { capital, count, day, number, shelfName } from "../core/format.js";
+import { capital, count, day, number, corpusName } from "../core/format.js";
 import { links, reload } from "../core/links.js";
 import { ask } from "../parts/dialogs.js";
 import { button, card, empty, field, heading, picker, toast } from "../parts/widgets.js";
@@ -11,12 +11,12 @@ const TERMS_SHOWN = 10;
 const VERSIONS_SHOWN = 30;
 
 export async function lexiconPage({ id: category, language, version }) {
-  const shelves = (await get("categories")).filter((shelf) => shelf.lexicon_version);
-  if (!shelves.length) {
+  const corpora = (await get("categories")).filter((corpus) => corpus.lexicon_version);
+  if (!corpora.length) {
     const advice = "A category's aspects are learnt from its reviews once it has a few dozen.";
     return [heading("Lexicons"), h(".card", empty("lexicon", "No lexicons yet", advice))];
   }
-  const asked = category ? { category, language } : shelves[0];
+  const asked = category ? { category, language } : corpora[0];
   const [lexicon, versions, changes] = await Promise.all([
     getFor(asked, "lexicon", { version }),
     getFor(asked, "lexicon/versions"),
@@ -24,7 +24,7 @@ export async function lexiconPage({ id: category, language, version }) {
   ]);
   const own = versions.filter((each) => each.language === lexicon.language).reverse();
   const isLive = own.some((each) => each.live && each.version === lexicon.version);
-  const options = shelves.map((shelf) => [links.lexicon(shelf), shelfName(shelf)]);
+  const options = corpora.map((corpus) => [links.lexicon(corpus), corpusName(corpus)]);
   const others = picker("Category", options, links.lexicon(lexicon), (link) =>
     location.assign(link),
   );
@@ -33,7 +33,7 @@ export async function lexiconPage({ id: category, language, version }) {
   const note = "Each edit publishes a version, re-tags the reviews, and survives retraining.";
   const rows = lexicon.aspects.map((aspect) => aspectRow(lexicon, aspect, isLive && canWrite()));
   return [
-    heading(shelfName(lexicon), { above: "Lexicon", below, actions: shelves.length > 1 && others }),
+    heading(corpusName(lexicon), { above: "Lexicon", below, actions: corpora.length > 1 && others }),
     h(
       ".columns.wide-first.from-top",
       card("Aspects", { note }, h(".list", rows)),

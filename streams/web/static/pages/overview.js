@@ -17,8 +17,8 @@ const ALERTS_COUNTED = 100;
 const CATEGORIES_RANKED = 4;
 
 export async function overviewPage(_, signal) {
-  const shelves = await get("categories");
-  if (!shelves.some((shelf) => shelf.reviews)) return welcome(signal);
+  const corpora = await get("categories");
+  if (!corpora.some((corpus) => corpus.reviews)) return welcome(signal);
 
   const speed = throughput(signal);
   const totals = keptFresh(h(".contents"), totalStats);
@@ -36,7 +36,7 @@ export async function overviewPage(_, signal) {
   };
   const refreshDrivers = async () => {
     const largest = byCategory(await get("categories")).slice(0, CATEGORIES_RANKED);
-    drivers.update(await Promise.all(largest.map((shelf) => getFor(shelf, "drivers"))));
+    drivers.update(await Promise.all(largest.map((corpus) => getFor(corpus, "drivers"))));
   };
   const [feed] = await Promise.all([feedCard(signal), refreshCounts(), refreshDrivers()]);
   every(2000, signal, refreshCounts);
@@ -55,7 +55,7 @@ export async function overviewPage(_, signal) {
       ),
       h(".tall", feed),
     ),
-    byCategory(shelves).length > MOST_CATEGORIES && allCategories(byCategory(shelves)),
+    byCategory(corpora).length > MOST_CATEGORIES && allCategories(byCategory(corpora)),
   ];
 }
 
@@ -88,14 +88,14 @@ function openAlerts(alerts) {
   return empty("check", "All quiet", "An alert opens when complaints rise or a new term spreads.");
 }
 
-function allCategories(shelves) {
-  const link = (shelf) =>
+function allCategories(corpora) {
+  const link = (corpus) =>
     h(
       "a.button",
-      { href: links.category(shelf), title: count(shelf.reviews, "review") },
-      capital(shelf.category),
+      { href: links.category(corpus), title: count(corpus.reviews, "review") },
+      capital(corpus.category),
     );
-  return card("All categories", {}, h(".actions", shelves.map(link)));
+  return card("All categories", {}, h(".actions", corpora.map(link)));
 }
 
 function welcome(signal) {

@@ -2,7 +2,7 @@
 
 import { get, getFor, path, send } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { byCategory, capital, count, percent, shelfName } from "../core/format.js";
+import { byCategory, capital, count, percent, corpusName } from "../core/format.js";
 import { links } from "../core/links.js";
 import { ask, form } from "../parts/dialogs.js";
 import { button, card, empty, field, heading, meter, toast } from "../parts/widgets.js";
@@ -61,7 +61,7 @@ function prioritiesCard({ priorities }) {
       h(
         "span",
         h("b", capital(each.aspect)),
-        h("small", `${shelfName(each)} · ${count(each.mentions, "mention")}`),
+        h("small", `${corpusName(each)} · ${count(each.mentions, "mention")}`),
       ),
       meter(each.weight / priorities[0].weight),
       h("strong", percent(each.weight)),

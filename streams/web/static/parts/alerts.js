@@ -1,7 +1,7 @@
 // An alert, with the sentences that raised it.
 
 import { h, icon } from "../core/dom.js";
-import { day, number, percent, productName, shelfName } from "../core/format.js";
+import { day, number, percent, productName, corpusName } from "../core/format.js";
 import { links } from "../core/links.js";
 
 export function alertCard(alert, quotes = 2) {
@@ -11,7 +11,7 @@ export function alertCard(alert, quotes = 2) {
     : `Customers have started to mention “${alert.term}”`;
   const subject = alert.product_id
     ? h("a", { href: links.product(alert, { aspect: alert.aspect }) }, productName(alert))
-    : h("a", { href: links.category(alert) }, shelfName(alert));
+    : h("a", { href: links.category(alert) }, corpusName(alert));
   const rate = [
     h("b", `${number(alert.count)} of the latest ${number(alert.out_of)} reviews`),
     ` (${percent(alert.count / alert.out_of)}), against ${percent(alert.usual_rate)} before.`,

@@ -1,7 +1,7 @@
 // What to fix first: aspects ranked by the stars that their complaints cost.
 
 import { h } from "../core/dom.js";
-import { capital, percent, shelfName } from "../core/format.js";
+import { capital, percent, corpusName } from "../core/format.js";
 import { evidenceButton } from "./evidence.js";
 import { card, empty, meter } from "./widgets.js";
 
@@ -27,9 +27,9 @@ export function driverList(reports) {
       unfitted?.note ?? "No complaints lower the rating.",
     );
   }
-  const mixed = new Set(drivers.map(shelfName)).size > 1;
+  const mixed = new Set(drivers.map(corpusName)).size > 1;
   const row = (driver) => {
-    const where = reports.length > 1 || mixed ? `${shelfName(driver)} · ` : "";
+    const where = reports.length > 1 || mixed ? `${corpusName(driver)} · ` : "";
     const range = `95% interval: ${driver.worth_low.toFixed(2)} to ${driver.worth_high.toFixed(2)}`;
     return evidenceButton(
       "ranked",

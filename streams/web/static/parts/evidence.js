@@ -2,7 +2,7 @@
 
 import { canWrite, getFor, send } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { capital, day, POLARITIES, productName, shelfName } from "../core/format.js";
+import { capital, day, POLARITIES, productName, corpusName } from "../core/format.js";
 import { reload } from "../core/links.js";
 import { openDialog } from "./dialogs.js";
 import { byline, marked, words } from "./review.js";
@@ -38,7 +38,7 @@ export async function showEvidence(within, about = {}) {
   };
   await show(about.polarity ?? "");
   const title = [about.aspect ?? "Reviews", sub_aspect].filter(Boolean).map(capital).join(" › ");
-  const subject = scope.product_id ? productName(scope) : shelfName(scope);
+  const subject = scope.product_id ? productName(scope) : corpusName(scope);
   const note = week ? `${subject}, week of ${day(week)}` : subject;
   const hint = canWrite() && h("p.note", "Tagged wrongly? Press the correct sign.");
   const filters = h(".filters", choice("Polarity", FILTERS, wanted, show), hint);

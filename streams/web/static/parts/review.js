@@ -1,7 +1,7 @@
 // A review, with its mentions marked in its own words.
 
 import { h } from "../core/dom.js";
-import { day, POLARITIES, productName, shelfName } from "../core/format.js";
+import { day, POLARITIES, productName, corpusName } from "../core/format.js";
 import { links } from "../core/links.js";
 import { chip } from "./widgets.js";
 
@@ -24,7 +24,7 @@ export function marked(review, field, mentions = review.mentions, [from, to] = [
 export function byline(review, { product = true } = {}) {
   const subject = review.product_id
     ? h("a", { href: links.product(review) }, productName(review))
-    : h("a", { href: links.category(review) }, shelfName(review));
+    : h("a", { href: links.category(review) }, corpusName(review));
   return h(
     "p.byline",
     review.rating && stars(review.rating),

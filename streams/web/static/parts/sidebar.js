@@ -13,7 +13,7 @@ const corner = document.getElementById("corner");
 
 export async function startNavigation() {
   const entry = (href, picture, name) => h("a", { href }, icon(picture), name);
-  const categories = keptFresh(h(".shelves"), categoryLinks);
+  const categories = keptFresh(h(".corpora"), categoryLinks);
   const refresh = async () => {
     categories.update(byCategory(await get("categories")).slice(0, MOST_CATEGORIES));
     markCurrent();

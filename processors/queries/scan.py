@@ -1,0 +1,72 @@
+"""Count the selected reviews' verdicts from their rows, where the rollup cannot answer.
+
+The database picks the reviews and NumPy adds up their packed verdicts. Grouping a million rows of
+verdicts in SQL takes several times as long.
+"""
+
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from sqlalchemy import ColumnElement, func, select
+
+from ...models.arrays import Ints
+from ..database.bulk import columns
+from ..database.schema import packed_verdicts, review_totals, stored_reviews
+from ..ingest.verdicts import CORPUS, unpack
+from ..reviews import Condition
+from .selection import Selection
+
+M = TypeVar("M", bound=Hashable)
+_AT_ONCE = 500_000
+"""Reviews are scanned in ranges of this many keys, which bounds the memory that a scan takes."""
+_review, _packed = stored_reviews.c, packed_verdicts.c
+_LAST_KEY = select(func.max(_review.key))
+
+
+def scanned(selection: Selection) -> list[Condition]:
+    """The selection's conditions, for a query that reads every review that meets them."""
+    total = review_totals.c
+    size = select(total.reviews).where(total.corpus_key == selection.corpus.key)
+    reviews = selection.db.scalar(size.where(total.grain == CORPUS)) or 0
+    # Reading a whole table in order beats jumping to a large share of its rows.
+    return selection.where(indexed=4 * reviews < (selection.db.scalar(_LAST_KEY) or 0))
+
+
+def scan(selection: Selection, *wanted: ColumnElement[Any]) -> Iterator[list[list[Any]]]:
+    """Yield these columns of one corpus's selected reviews, a range of keys at a time."""
+    db, query = selection.db, select(*wanted).where(*scanned(selection))
+    last_key = db.scalar(_LAST_KEY) or 0
+    if any(each is _packed.verdicts for each in wanted):
+        query = query.join_from(stored_reviews, packed_verdicts, _packed.review_key == _review.key)
+    if last_key <= _AT_ONCE or selection.products is not None:
+        yield columns(db, query)
+        return
+    for first in range(0, last_key + 1, _AT_ONCE):
+        yield columns(db, query.where(_review.key.between(first, first + _AT_ONCE - 1)))
+
+
+def added_up(
+    members: Sequence[M], packed: Sequence[str], keys: Collection[int]
+) -> Iterator[tuple[M, int, list[int]]]:
+    """For each member and aspect: its positive, neutral and negative verdicts, and their scores.
+
+    `members` says which each review counts toward, or is one that they all do.
+    """
+    found = unpack(packed, keys := list(keys))
+    place_of = {member: place for place, member in enumerate(dict.fromkeys(members))}
+    names, places = list(place_of), np.fromiter(map(place_of.__getitem__, members), np.int64)
+    cells = places.take(found.review, mode="clip") * len(keys) + found.aspect
+    cells, cell_of = _compacted(cells, len(names) * len(keys))
+    sums = np.zeros((len(cells), 4), np.int64)
+    sums[:, :3] = np.bincount(cell_of * 3 + 1 - found.sign, minlength=3 * len(cells)).reshape(-1, 3)
+    sums[:, 3] = np.bincount(cell_of, found.score, len(cells))
+    for cell, counts in zip(cells.tolist(), sums.tolist(), strict=True):
+        yield names[cell // len(keys)], keys[cell % len(keys)], counts
+
+
+def _compacted(cells: Ints, size: int) -> tuple[Ints, Ints]:
+    """As `np.unique` with the inverse, but with no sorting."""
+    used = np.zeros(size, np.bool_)
+    used[cells] = True
+    return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[cells].astype(np.int64)
