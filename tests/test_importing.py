@@ -62,6 +62,20 @@ def test_an_id_of_another_review_stops_the_import_wherever_it_is(shop, together)
     assert (len(texts), texts["2"], texts["lamps:2"]) == (1502, "sac 2", "lampe 2")
 
 
+def test_numbered_rows_with_no_product_are_edits_only_if_something_else_shows_it(shop):
+    def numbered(name, **fields):
+        return shop.file(
+            name, *({"review_id": n, "text": f"{name} {n}"} | fields for n in (1, 2, 3))
+        )
+
+    shop.run(numbered("sac", created_at="2026-01-01"))
+    with pytest.raises(aspectstream.UserError, match="--source NAME"):
+        shop.run(numbered("lampe"))
+    assert shop.texts()["1"] == "sac 1"
+    assert shop.run(numbered("malle", created_at="2026-01-01")) == "3 edited."
+    assert shop.run(numbered("valise", updated_at="2026-01-02")) == "3 edited."
+
+
 def test_edits_need_no_flag_unless_they_change_both_product_and_words(shop):
     shop.run(shop.file("first", version("Bien")))
     assert shop.run(shop.file("words", version("Mal"))) == "1 edited."

@@ -57,14 +57,13 @@ def refuse_clashes(files: Sequence[ReviewFile], db: Connection | None = None) ->
                         raise _clash(
                             file, f"its id {brief(row.review_id)} is that of another review"
                         )
-                    again, unrelated = again + 1, unrelated + _may_be_unrelated(row, other)
+                    again += 1
+                    if file.guessed_id_column or _has_only_a_number(row):
+                        unrelated += _may_be_unrelated(row, other)
                 if file is not with_ids[-1]:
                     own[row.review_id] = row
-        # A column that we chose ourselves may only number the rows.
-        if file.guessed_id_column and unrelated > max(1, again / 2):
-            raise _clash(
-                file, f'its "{file.guessed_id_column}" values are the ids of other reviews'
-            )
+        if unrelated > max(1, again / 2):
+            raise _clash(file, "its ids seem to be those of other reviews")
         seen |= own
 
 
@@ -83,8 +82,14 @@ def _outline(review: Review) -> Review:
         category=review.category,
         text=str(hash(words)) if any(words) else None,
         created_at=review.created_at,
+        updated_at=review.updated_at,
         deleted=review.deleted,
     )
+
+
+def _has_only_a_number(review: Review) -> bool:
+    """Its id may just number the rows, as may a column that we chose, and it names no product."""
+    return review.review_id.isdigit() and not (review.product_id or review.updated_at)
 
 
 def _may_be_unrelated(review: Review, other: Review) -> bool:
