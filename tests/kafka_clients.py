@@ -4,7 +4,12 @@ import asyncio
 import time
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.protocol.admin import CreateTopicsRequest, DescribeConfigsRequest
+from aiokafka.protocol.admin import (
+    CreatePartitionsRequest,
+    CreateTopicsRequest,
+    DeleteTopicsRequest,
+    DescribeConfigsRequest,
+)
 from aiokafka.protocol.metadata import MetadataRequest
 from servers import ask_kafka
 
@@ -29,6 +34,16 @@ def create_topic(address, name, partitions=1, config=()):
     request = CreateTopicsRequest([(name, partitions, 1, [], list(config))], 20_000, False)
     assert ask_kafka(address, request).topic_errors[0][1] == 0
     eventually(lambda: name in topics(address))
+
+
+def delete_topic(address, name):
+    assert ask_kafka(address, DeleteTopicsRequest([name], 20_000)).topic_error_codes[0][1] == 0
+    eventually(lambda: name not in topics(address))
+
+
+def add_partitions(address, name, total):
+    ask_kafka(address, CreatePartitionsRequest([(name, (total, None))], 20_000, False))
+    eventually(lambda: len(topics(address)[name]) == total)
 
 
 def own_settings(address, name):

@@ -140,19 +140,28 @@ def postgres_server(tmp_path_factory):
         yield postgres
 
 
+def execute(url, statement):
+    """One statement, from a client other than the product's. Returns its rows, if it has any."""
+    import psycopg
+
+    with psycopg.connect(url, autocommit=True) as connection:
+        cursor = connection.execute(statement)
+        return cursor.description and cursor.fetchall()
+
+
+@contextmanager
+def fresh_database(server):
+    name = f"t{uuid.uuid4().hex[:10]}"
+    execute(server.url, f"CREATE DATABASE {name}")
+    yield f"{server.url.rpartition('/')[0]}/{name}"
+    execute(server.url, f"DROP DATABASE {name} WITH (FORCE)")
+
+
 @pytest.fixture
 def postgres_url(postgres_server):
     """An empty database of the test's own."""
-    import psycopg
-
-    def execute(statement):
-        with psycopg.connect(postgres_server.url, autocommit=True) as connection:
-            connection.execute(statement)
-
-    name = f"t{uuid.uuid4().hex[:10]}"
-    execute(f"CREATE DATABASE {name}")
-    yield f"{postgres_server.url.rpartition('/')[0]}/{name}"
-    execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with fresh_database(postgres_server) as url:
+        yield url
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from math import inf
+from math import ceil, inf
 from threading import Thread
 from typing import TYPE_CHECKING, Protocol
 
@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 ROUND_SECONDS = 0.1
 _AFTER_FAILURE_SECONDS = 5
-_NOTES_AT_ONCE = 3000
+_FIRST_NOTES, _MOST_NOTES = 500, 3000
+_SEND_SECONDS = 2
+"""Well within a lease. Two relays that always outlived theirs would repeat each other for ever."""
+_notes_at_once = dict.fromkeys(Destination, _FIRST_NOTES)
 _PAUSE_SECONDS = 0.05
 _BACKLOG_SECONDS = 1
 
@@ -52,12 +55,13 @@ def relay(database: Database, sink: Sink, *, wait: bool = False, seconds: float 
         with database.write() as db:
             if not 0 < outbox.first_key(db, destination) <= last:
                 return
-            lease = outbox.lease(db, destination, _NOTES_AT_ONCE)
+            lease = outbox.lease(db, destination, _notes_at_once[destination])
         if lease:
-            sent = False
+            sent, began = False, time.monotonic()
             try:
                 sink.send(lease.notes)
                 sent = True
+                _resize(destination, time.monotonic() - began)
             finally:
                 with database.write() as db:
                     outbox.settle(db, lease, sent=sent)
@@ -65,6 +69,12 @@ def relay(database: Database, sink: Sink, *, wait: bool = False, seconds: float 
             return
         if not lease:
             time.sleep(_PAUSE_SECONDS)
+
+
+def _resize(destination: Destination, seconds: float) -> None:
+    """Notes differ a hundredfold in cost, so the next lease is sized by how long this one took."""
+    fitting = _notes_at_once[destination] * _SEND_SECONDS / max(seconds, _SEND_SECONDS / 2)
+    _notes_at_once[destination] = min(_MOST_NOTES, ceil(fitting))
 
 
 class Relays:

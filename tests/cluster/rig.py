@@ -6,10 +6,12 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import httpx
+import msgspec
 import redis
 from aiokafka import AIOKafkaProducer
 from prometheus_client.parser import text_string_to_metric_families
@@ -17,6 +19,8 @@ from servers import free_port
 
 from aspectstream.processors import corpora, dead_letters, outbox
 from aspectstream.processors.database.engine import Database
+from aspectstream.processors.queries.counts import product_counts
+from aspectstream.processors.queries.selection import Selection
 from aspectstream.streams.cli import app
 from aspectstream.streams.kafka.broker import Broker
 from aspectstream.streams.kafka.topics import INPUTS, Topic
@@ -50,6 +54,24 @@ def review(review_id, text="The sound is wonderful.", **fields):
 def slices(rows, count):
     size = -(-len(rows) // count)
     return [rows[at : at + size] for at in range(0, len(rows), size)]
+
+
+@contextmanager
+def frozen(server):
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        server.process.send_signal(signal.SIGCONT)
+
+
+def unweighted(profiles):
+    """By user. A profile's weights are those of the moment when it was last written."""
+    return {
+        each["user_id"]: each
+        | {"priorities": {(p["category"], p["aspect"]): p["mentions"] for p in each["priorities"]}}
+        for each in profiles
+    }
 
 
 def flags_of(settings):
@@ -206,6 +228,19 @@ class Rig(Site):
             return not queued and not self.query(outbox.waiting)
 
         until(idle, "the workers to catch up")
+
+    def check_outputs(self):
+        """The topics and Redis hold what the database does, and nothing else."""
+        stored, profiles = self.reviews(), unweighted(self.export("profiles"))
+        if self.broker:
+            tagged = map(json.loads, self.latest(Topic.TAGGED).values())
+            assert {each["review_id"]: each for each in tagged if not each.get("deleted")} == stored
+            assert unweighted(map(json.loads, self.latest(Topic.PROFILES).values())) == profiles
+        if self.redis:
+            assert unweighted(self.served("profile").values()) == profiles
+            ids = list({row.get("product_id") for row in stored.values()} - {None})
+            counts = self.query(lambda db: product_counts(Selection.of(db).holding(ids)))
+            assert self.served("product") == msgspec.to_builtins(counts)
 
     def close(self):
         for role in self.roles:

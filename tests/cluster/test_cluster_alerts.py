@@ -8,8 +8,8 @@ from threading import Thread
 import pytest
 from rig import Site, until, write_lines
 
-from aspectstream.processors.store.interface import Collection
-from aspectstream.streams.cluster.topics import Topic
+from aspectstream.processors.database.schema import webhook_deliveries
+from aspectstream.streams.kafka.topics import Topic
 
 pytestmark = pytest.mark.cluster
 
@@ -30,9 +30,8 @@ def webhook():
 
 
 @pytest.mark.parametrize("live", [True, False], ids=["live", "history"])
-def test_alerts(rig, live, webhook, demo_reviews, make_lexicon, tmp_path):
-    rows = map(json.loads, demo_reviews.read_text("utf-8").splitlines())
-    rows = [row for row in rows if row["category"] == "headphones"]
+def test_alerts(rig, live, webhook, headphones, make_lexicon, tmp_path):
+    rows = sorted(headphones, key=lambda row: (row["created_at"], row["review_id"]))
     shuffled = write_lines(tmp_path / "shuffled.jsonl", random.Random(0).sample(rows, len(rows)))
     embedded, lexicon = Site(tmp_path / "embedded"), make_lexicon("headphones")
     for site in (embedded, rig):
@@ -42,7 +41,6 @@ def test_alerts(rig, live, webhook, demo_reviews, make_lexicon, tmp_path):
     assert expected
 
     rig.start("worker", "--webhook", webhook.url)
-    rows.sort(key=lambda row: (row["created_at"], row["review_id"]))
     for _ in range(2):
         if live:
             rig.produce(rows, keys=[row["product_id"] for row in rows])
@@ -50,9 +48,9 @@ def test_alerts(rig, live, webhook, demo_reviews, make_lexicon, tmp_path):
             rig.run("send", shuffled)
         rig.settle()
         until(lambda: rig.latest(Topic.ALERTS), "an alert")
-    until(
-        lambda: not list(rig.store.documents(Collection.WEBHOOK_QUEUE)), "the webhook to be called"
-    )
+    undelivered = webhook_deliveries.select()
+    until(lambda: not rig.query(lambda db: db.execute(undelivered).all()), "the webhook")
+    rig.settle()
 
     on_topic = [json.loads(record.value) for record in rig.records(Topic.ALERTS)]
     exported = rig.export("alerts")

@@ -13,8 +13,8 @@ import yaml
 from rig import until
 from servers import Server, free_port
 
-from aspectstream.processors.sentiment.learning import learn
-from aspectstream.streams.cluster.topics import Topic
+from aspectstream.processors.feedback.learning import learn
+from aspectstream.streams.kafka.topics import Topic
 
 pytestmark = pytest.mark.cluster
 
@@ -66,6 +66,6 @@ def test_every_query_has_an_answer(rig, make_lexicon, tmp_path):
         [{"review_id": 0, "start": 4, "end": 9, "polarity": "neutral"}], topic=Topic.FEEDBACK
     )
     rig.settle()
-    learn(rig.store)
+    learn(rig.database)
     with prometheus(tmp_path, address, worker.url.removeprefix("http://")):
         until(all_are_answered, unanswered)

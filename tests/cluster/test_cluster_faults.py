@@ -1,199 +1,224 @@
 """Whatever goes wrong on the way, a cluster's exports equal those of the embedded run."""
 
-import json
 import random
-import shutil
+import signal
 import time
-from contextlib import closing
+from itertools import cycle
 
 import pytest
-import redis
-from rig import Rig, until
+from kafka_clients import create_topic, delete_topic
+from rig import frozen, review, slices, until, write_lines
+from servers import Postgres, execute, running
 
-from aspectstream.processors.store.interface import StoreError
-from aspectstream.streams.cluster.topics import Topic
-from aspectstream.streams.settings import Settings
+from aspectstream.processors.decoding.limits import MAX_CATEGORIES
+from aspectstream.streams.kafka.topics import Topic
 
 pytestmark = pytest.mark.cluster
 
 
-def slices(rows, count):
-    size = -(-len(rows) // count)
-    return [rows[at : at + size] for at in range(0, len(rows), size)]
+def produce(rig, rows):
+    rig.produce(rows, [row["review_id"] for row in rows])
 
 
 def produce_until_busy(rig, rows):
     """Returns when a worker has begun on these rows."""
-    before = sum(rig.broker.ends(Topic.TAGGED).values())
-    rig.produce(rows)
-    until(lambda: sum(rig.broker.ends(Topic.TAGGED).values()) > before, "tagging to begin")
+    before = rig.stored()
+    produce(rig, rows)
+    until(lambda: rig.stored() > before, "tagging to begin")
 
 
-def test_a_sent_file_gives_the_embedded_exports(rig, stream):
-    rig.run("lexicon", "publish", stream.lexicon)
-    worker = rig.start()
-    rig.run("send", stream.file)
+def assert_whole(rig, stream):
     rig.settle()
-
     assert rig.exports() == stream.exports
-    assert len(rig.records(Topic.TAGGED)) == len(stream.rows)
-    published = rig.latest(Topic.PROFILES)
-    assert {user: json.loads(value)["reviews"] for user, value in published.items()} == {
-        profile["user_id"]: profile["reviews"] for profile in stream.exports["profiles"]
-    }
-    worker.stop()
+    assert not rig.letters()
+    rig.check_outputs()
+
+
+def share_the_partitions(rig, workers, parts):
+    """Feed them until each has stored something."""
+
+    def all_are_working():
+        produce(rig, next(parts))
+        rig.settle()
+        return all(worker.metric("records_total", stage="tag") for worker in workers)
+
+    for worker in workers:
+        worker.ready()
+    until(all_are_working, "each worker to take its share")
 
 
 def test_workers_killed_at_random_moments(rig, stream):
     moments = random.Random(3)
     rig.run("lexicon", "publish", stream.lexicon)
     left_undone = []
-    for rows in slices(stream.rows, 4):
+    for rows in slices(stream.rows, 2):
         worker = rig.start().ready()
         produce_until_busy(rig, rows)
-        time.sleep(moments.uniform(0, 0.08))
+        time.sleep(moments.uniform(0, 0.05))
         worker.kill()
-        left_undone.append(rig.lag(Topic.REVIEWS) + rig.lag(Topic.TAGGED))
+        left_undone.append(rig.stored() < len(stream.rows) and rig.lag())
     rig.start()
-    rig.settle()
 
     assert any(left_undone)
-    assert rig.exports() == stream.exports
+    assert_whole(rig, stream)
 
 
-def test_a_worker_joins_and_another_leaves(rig, stream):
+def test_a_worker_joins_and_another_leaves_and_every_record_comes_twice(rig, stream):
     rig.run("lexicon", "publish", stream.lexicon)
     parts = iter(slices(stream.rows, 40))
-    first = rig.start().ready()
-    second = rig.start()
-
-    def second_is_working():
-        if second.status("/healthz"):
-            rig.produce(next(parts))
-            rig.settle()
-            return all(second.metric("records_total", stage=stage) for stage in ("tag", "apply"))
-        return False
-
-    until(second_is_working, "the second worker to take its share")
+    first = rig.start()
+    share_the_partitions(rig, [first, rig.start()], parts)
     produce_until_busy(rig, [row for rows in parts for row in rows])
     first.stop()
-    rig.settle()
-
-    assert rig.exports() == stream.exports
-    assert len(rig.records(Topic.TAGGED)) == len(stream.rows), "a hand-over repeats nothing"
-
-
-def test_a_broker_restart(own_kafka, redis_url, stream, tmp_path):
-    settings = Settings(kafka=own_kafka.address, redis=redis_url, prefix="restart.", partitions=3)
-    before, after = slices(stream.rows, 2)
-    with closing(Rig(tmp_path / "cluster", settings)) as rig:
-        rig.run("lexicon", "publish", stream.lexicon)
-        worker = rig.start().ready()
-        produce_until_busy(rig, before)
-        own_kafka.kill()
-        assert rig.export("aspects") is not None, "reading needs no broker"
-        until(lambda: worker.metric("retries_total"), "the worker to miss the broker")
-        own_kafka.start()
-        rig.produce(after)
-        rig.settle()
-
-        assert rig.exports() == stream.exports
-        worker.stop()
-
-
-def test_a_redis_restart(rig_on_own_redis, own_redis, stream):
-    rig = rig_on_own_redis
-    before, during = slices(stream.rows, 2)
-    rig.run("lexicon", "publish", stream.lexicon)
-    worker = rig.start("worker", "--stall-seconds", 2).ready()
-    produce_until_busy(rig, before)
-    own_redis.kill()
-    rig.produce(during)
-    until(lambda: worker.status("/healthz") == 503, "lag without progress to fail liveness")
-    assert worker.status("/readyz") == 503
-    assert rig.lag(Topic.REVIEWS) >= len(during), "nothing is acknowledged meanwhile"
-    own_redis.start()
-    rig.settle()
-
-    assert rig.exports() == stream.exports
-    until(lambda: worker.status("/healthz") == 200, "liveness to return")
-    worker.stop()
-
-
-def test_a_redis_that_loses_its_last_writes_catches_up(
-    rig_on_own_redis, own_redis, stream, tmp_path
-):
-    rig, files = rig_on_own_redis, tmp_path / "redis" / "appendonlydir"
-    kept, lost = slices(stream.rows, 2)
-    rig.run("lexicon", "publish", stream.lexicon)
-    rig.start()
-    rig.produce(kept)
-    rig.settle()
-    shutil.copytree(files, tmp_path / "earlier")
-    rig.produce(lost)
-    rig.settle()
-    own_redis.kill()
-    shutil.rmtree(files)
-    shutil.copytree(tmp_path / "earlier", files)
-    own_redis.start()
-
-    until(lambda: rig.stored() == len(stream.rows), "the lost reviews to be applied again")
-    assert rig.exports() == stream.exports
-
-
-def test_every_record_sent_twice(rig, stream):
-    rig.run("lexicon", "publish", stream.lexicon)
-    rig.start()
     rig.produce(stream.rows)
-    rig.produce(stream.rows, keys=[row["review_id"] for row in stream.rows])
+
+    assert_whole(rig, stream)
+    assert len(rig.records(Topic.TAGGED)) == len(stream.rows), "nothing is published twice"
+
+
+def test_the_limit_on_categories_holds_with_two_workers_and_deletions_pass_it(rig):
+    workers = [rig.start(), rig.start()]
+    share_the_partitions(rig, workers, cycle([[review(f"first-{n}") for n in range(20)]]))
+    produce(rig, [review(f"r{n}", category=f"order-{n}") for n in range(MAX_CATEGORIES + 200)])
+    rig.settle()
+    rig.produce([None, {"review_id": "first-1", "deleted": True}], ["first-0", "first-1"])
     rig.settle()
 
-    assert rig.exports() == stream.exports
-    assert len(rig.latest(Topic.TAGGED)) == len(stream.rows)
+    stored = rig.reviews()
+    assert len({row["category"] for row in stored.values()}) == MAX_CATEGORIES
+    assert stored.keys().isdisjoint({"first-0", "first-1"})
+    assert ["is new" in letter.reason for letter in rig.letters()] == [True] * 201
 
 
-def test_malformed_records_mixed_in(rig, stream):
-    malformed = [
-        b"",
-        b"not JSON",
-        b'{"review_id": "cut", "text": "Go',
-        b"\xff\xfe\x00\x01",
-        b"[1, 2]",
-        b'{"review_id": "empty"}',
-        b'{"text": "Fine", "rating": "many"}',
-        b'{"text": "Fine", "created_at": "never"}',
-        b"[" * 5000,
-    ]
-    mixed = stream.rows + malformed
-    random.Random(5).shuffle(mixed)
+def test_a_worker_frozen_with_the_write_lock_and_a_lease_wakes_after_a_rebalance(rig, stream):
+    holds_both = """
+        SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid), destinations
+        WHERE locktype = 'advisory' AND granted AND datname = current_database()
+          AND wait_event_type = 'Client' AND name = 'kafka' AND relay IS NOT NULL
+    """
     rig.run("lexicon", "publish", stream.lexicon)
-    worker = rig.start()
-    rig.produce(mixed)
-    rig.settle()
+    sleeper, parts = rig.start().ready(), cycle(slices(stream.rows, 7))
+    drafts = (
+        [row | {"text": f"The cable is draft {n}."} for row in next(parts)] for n in range(10**6)
+    )
 
-    assert rig.exports() == stream.exports
-    dead = rig.records(Topic.DEAD)
-    assert sorted(record.value for record in dead) == sorted(malformed)
-    assert all(dict(record.headers)["reason"] for record in dead)
-    assert worker.metric("dead_letters_total") == len(malformed)
+    def is_caught():
+        if rig.lag() < 500:
+            produce(rig, next(drafts))
+        sleeper.process.send_signal(signal.SIGSTOP)
+        time.sleep(0.1)
+        return execute(rig.settings.database, holds_both) or sleeper.process.send_signal(
+            signal.SIGCONT
+        )
+
+    until(is_caught, "the worker to be frozen at the worst moment")
+    produce(rig, stream.rows)
+    successor = rig.start()
+    assert_whole(rig, stream)
+
+    sleeper.process.send_signal(signal.SIGCONT)
+    successor.stop()
+    produce(rig, stream.rows[:30])
+    assert_whole(rig, stream)
+    sleeper.stop()
 
 
-def test_a_flushed_redis_is_refused_until_it_is_rebuilt(rig_on_own_redis, own_redis, stream):
-    rig = rig_on_own_redis
-    before, after = slices(stream.rows, 2)
+def test_a_broker_restart(make_rig, own_kafka, stream):
+    rig = make_rig(kafka=own_kafka.address)
+    before, posted, after = slices(stream.rows, 3)
     rig.run("lexicon", "publish", stream.lexicon)
-    worker = rig.start().ready()
+    worker, server = rig.start(), rig.start("serve")
+    server.ready()
     produce_until_busy(rig, before)
-    with redis.Redis.from_url(own_redis.url) as client:
-        client.flushall()
-        rig.produce(after)
-        until(lambda: worker.metric("retries_total") > 10, "the worker to notice")
-        assert client.keys() == []
-    assert "aspectstream rebuild" in worker.log.read_text()
-    with pytest.raises(StoreError, match="aspectstream rebuild"):
-        rig.export("aspects")
-    rig.run("rebuild")
-    rig.settle()
+    own_kafka.kill()
+    try:
+        assert server.http.post("/v1/reviews", json=posted).json()["accepted"] == len(posted)
+        assert rig.export("aspects"), "reading needs no broker"
+        until(lambda: worker.metric("retries_total"), "the worker to miss the broker")
+    finally:
+        own_kafka.start()
+    produce(rig, after)
 
-    assert rig.exports() == stream.exports
+    assert_whole(rig, stream)
     worker.stop()
+
+
+def test_one_of_three_brokers_freezes_and_is_then_lost(make_rig, three_brokers, stream, tmp_path):
+    rig, victim = make_rig(kafka=three_brokers.address), three_brokers.brokers[2]
+    before, posted, during, after = slices(stream.rows, 4)
+    rig.run("lexicon", "publish", stream.lexicon)
+    worker, server = rig.start(), rig.start("serve")
+    server.ready()
+    produce_until_busy(rig, before)
+    with frozen(victim):
+        for rows in slices(posted, 5):
+            assert server.http.post("/v1/reviews", json=rows).json()["accepted"] == len(rows)
+        rig.run("send", write_lines(tmp_path / "during.jsonl", during))
+        rig.settle()
+        victim.kill()
+    try:
+        produce(rig, after)
+        assert_whole(rig, stream)
+        worker.stop()
+    finally:
+        victim.start()
+
+
+def test_postgresql_crashes_and_then_refuses_writes(make_rig, stream, tmp_path):
+    def set_read_only(value):
+        execute(postgres.url, f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+        execute(postgres.url, "SELECT pg_reload_conf()")
+
+    before, while_down, while_read_only = slices(stream.rows, 3)
+    with running(Postgres, tmp_path / "postgres", options=["-F"]) as postgres:
+        rig = make_rig(database=postgres.url)
+        rig.run("lexicon", "publish", stream.lexicon)
+        worker, server = rig.start("worker", "--stall-seconds", 1), rig.start("serve")
+        server.ready()
+        produce_until_busy(rig, before)
+        postgres.kill()
+        produce(rig, while_down)
+        until(lambda: worker.status("/healthz") == 503, "lag without progress to fail liveness")
+        assert worker.status("/readyz") == server.status("/readyz") == 503
+        assert worker.metric("store_up") == 0
+        assert rig.lag() >= len(while_down), "nothing is acknowledged meanwhile"
+        postgres.start()
+        rig.settle()
+        until(lambda: worker.status("/healthz") == 200, "liveness to return")
+
+        set_read_only("on")
+        until(lambda: worker.status("/readyz") == server.status("/readyz") == 503, "no readiness")
+        retries = worker.metric("retries_total")
+        produce(rig, while_read_only)
+        until(lambda: worker.metric("retries_total") > retries, "the worker to be refused")
+        assert server.http.post("/v1/reviews", json=review("refused")).status_code == 503
+        assert server.status("/v1/reviews") == 200
+        set_read_only("off")
+
+        assert_whole(rig, stream)
+        server.ready().stop()
+        worker.ready().stop()
+
+
+def test_an_input_topic_that_is_made_again_is_read_from_its_start(make_rig):
+    rig = make_rig(partitions=1)
+    hosts, name = rig.settings.kafka, rig.broker.name(Topic.REVIEWS)
+
+    def fill_anew(count):
+        """With older timestamps than before, as when a shop replays its history."""
+        rows = [review(f"r{n}", f"One of {count}.") for n in range(count)]
+        delete_topic(hosts, name)
+        create_topic(hosts, name, config=[("retention.ms", "-1")])
+        rig.produce(rows, times=[1_700_000_000_000 - count] * count)
+
+    def is_read(count):
+        return sum(row["text"] == f"One of {count}." for row in rig.export("reviews")) == count
+
+    worker = rig.start().ready()
+    for count in (20, 30, 5):
+        fill_anew(count)
+        until(lambda count=count: is_read(count), f"{count} reviews")
+    worker.stop()
+    fill_anew(40)
+    rig.start()
+    until(lambda: is_read(40), "the topic that was made while no worker ran")

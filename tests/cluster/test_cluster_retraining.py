@@ -6,14 +6,15 @@ from itertools import product
 import pytest
 from rig import until
 
-from aspectstream.processors import lexicons, reviews
-from aspectstream.processors.events import Shelf
-from aspectstream.processors.retraining.retagging import stale_reviews
-from aspectstream.streams.cluster.topics import Topic
+from aspectstream.processors import corpora, lexicons
+from aspectstream.streams.kafka.topics import Topic
 
 pytestmark = pytest.mark.cluster
 
-HEADPHONES = Shelf("headphones", "en")
+
+def live_lexicon(db):
+    [corpus] = corpora.in_use(db)
+    return corpus.lexicon_version and lexicons.version(db, corpus, corpus.lexicon_version)
 
 
 def smell_in(lexicon):
@@ -21,10 +22,8 @@ def smell_in(lexicon):
 
 
 def test_a_new_theme_becomes_an_aspect_that_running_workers_use(
-    rig, demo_reviews, downloaded_encoder
+    rig, headphones, downloaded_encoder
 ):
-    rows = map(json.loads, demo_reviews.read_text("utf-8").splitlines())
-    usual = [row for row in rows if row["category"] == "headphones"]
     wordings = product(
         ("smell", "odor", "chemical smell", "plastic smell"),
         ("awful", "terrible", "horrible", "unpleasant", "disgusting"),
@@ -35,25 +34,23 @@ def test_a_new_theme_becomes_an_aspect_that_running_workers_use(
         for n, (term, how, end) in enumerate(wordings)
     ]
     worker = rig.start()
-    rig.produce(usual)
+    rig.produce(headphones)
     rig.settle()
     retrainer = rig.start("retrainer", "--retrain-after", len(news))
-    first = until(lambda: retrainer.ready() and lexicons.live(rig.store, HEADPHONES), "a lexicon")
+    first = until(lambda: retrainer.ready() and rig.query(live_lexicon), "a lexicon")
     assert not smell_in(first)
 
     rig.produce(news)
-    smell = until(
-        lambda: retrainer.ready() and smell_in(lexicons.live(rig.store, HEADPHONES)), "the aspect"
-    )
+    smell = until(lambda: retrainer.ready() and smell_in(rig.query(live_lexicon)), "the aspect")
     rig.produce([{"review_id": "last", "category": "headphones", "text": "The smell is bad."}])
     rig.settle()
-    until(lambda: not stale_reviews(rig.store, HEADPHONES), "earlier reviews to be re-tagged")
+    until(lambda: not worker.metric("updating"), "earlier reviews to be reassigned")
 
     assert smell.id not in {aspect.id for aspect in first.aspects}
-    by_worker = [reviews.decode(each.value) for each in rig.records(Topic.TAGGED) if each.headers]
-    [last] = (review for review in by_worker if review.review_id == "last")
-    assert last.mentions[0].aspect_id == smell.id
-    sent = {row["review_id"] for row in usual + news} | {"last"}
+    last = next(each for each in rig.records(Topic.TAGGED) if each.key == b"last")
+    assert json.loads(last.value)["mentions"][0]["aspect_id"] == smell.id
+    assert rig.reviews()["new-0"]["mentions"][0]["aspect_id"] == smell.id
+    sent = {row["review_id"] for row in headphones + news} | {"last"}
     assert {row["review_id"] for row in rig.export("reviews")} == sent
     retrainer.stop()
     worker.stop()

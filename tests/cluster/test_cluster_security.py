@@ -41,9 +41,10 @@ def words(flags):
 def test_a_review_gets_through_and_no_secret_is_logged(flags, tmp_path):
     producer = Site(tmp_path, words(flags | {"--kafka-sasl": "SCRAM-SHA-512"}))
     producer.run("send", write_lines(tmp_path / "one.jsonl", [{"text": "Good sound."}]))
-    worker = Role(["worker", *words(flags)], tmp_path / "worker.log")
+    worker = Role(["worker", *producer.flags[:2], *words(flags)], tmp_path / "worker.log")
     try:
         [row] = until(lambda: worker.ready() and producer.export("reviews"), "the review")
+        assert "Could not use" not in worker.log.read_text()
         worker.stop()
     finally:
         worker.kill()
@@ -62,8 +63,14 @@ def test_a_review_gets_through_and_no_secret_is_logged(flags, tmp_path):
         ("--redis", lambda right: right.replace(SECRET, SECRET + "/x"), "percent-encoded"),
     ],
 )
-def test_a_mistake_ends_in_one_line_that_holds_no_secret(command, flags, flag, spoil, cause):
-    done = command("export", "reviews", *words(flags | {flag: spoil(flags[flag])}), status=2)
+def test_a_mistake_ends_in_one_line_that_holds_no_secret(
+    command, flags, flag, spoil, cause, tmp_path
+):
+    file = write_lines(tmp_path / "one.jsonl", [{"text": "Good sound."}])
+    Site(tmp_path).run("run", file)
+    reaching = ["rebuild"] if flag == "--redis" else ["send", file]
+    spoilt = words(flags | {flag: spoil(flags[flag]), "--state": tmp_path / "state"})
+    done = command(*reaching, *spoilt, status=2)
     [line] = done.stderr.splitlines()
     assert cause in line and SECRET not in line
 

@@ -1,26 +1,17 @@
 """Three brokers, of which one stops answering."""
 
 import asyncio
-import signal
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
 from aiokafka.protocol.metadata import MetadataRequest
 from kafka_clients import eventually, first_records, own_settings, records, topics
+from rig import frozen
 from servers import ask_kafka
 
 from aspectstream.streams.kafka.broker import Outgoing, Topic
 
 pytestmark = pytest.mark.cluster
-
-
-@contextmanager
-def frozen(server):
-    server.process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        server.process.send_signal(signal.SIGCONT)
 
 
 def test_a_frozen_broker_fails_no_call_and_weakens_no_new_topic(three_brokers, open_broker):
