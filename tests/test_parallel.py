@@ -7,17 +7,24 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
-from ingesting import put, stored
+from ingesting import ask, publish, put, stored
 
 import aspectstream
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.models.tagger.card import BUNDLED
 from aspectstream.processors.events import Review
 from aspectstream.processors.ingest.admit import Revision, Submission
+from aspectstream.processors.queries.alerts import all_alerts
+from aspectstream.processors.queries.aspects import all_aspects
+from aspectstream.processors.queries.profiles import all_profiles
+from aspectstream.processors.queries.reviews import all_reviews
+from aspectstream.processors.queries.trends import all_weekly
 from aspectstream.streams.runtime.pipeline import Pipeline
+from aspectstream.streams.runtime.state import connect
 from aspectstream.streams.settings import Settings
 
 LEXICON = Lexicon(category="headphones", aspects=[Aspect(name="battery"), Aspect(name="sound")])
@@ -53,14 +60,16 @@ def test_tag_gives_the_lines_that_one_core_gives(command, many, tmp_path):
 
 
 @forks
-def test_run_stores_what_the_library_stores(command, many, tmp_path):
-    for state in ("command", "library"):
-        command("lexicon", "publish", "lexicon.json", "--state", state)
-    command("run", "many.jsonl", "--state", "command")
-    aspectstream.run(tmp_path / "many.jsonl", state=tmp_path / "library")
-    for kind in ("aspects", "weekly", "alerts", "profiles", "reviews"):
-        forked, threaded = (command("export", kind, "--state", s) for s in ("command", "library"))
-        assert forked.stdout and forked.stdout == threaded.stdout
+def test_run_stores_on_either_engine_what_the_library_stores(command, many, database, new_settings):
+    state = database.path.parent
+    with connect(settings := new_settings(), create=True) as other:
+        for each in (database, other):
+            publish(each, LEXICON)
+        place = ("--database", settings.database) if settings.database else ()
+        command("run", "many.jsonl", "--state", settings.state, *place)
+        aspectstream.run(state.parent / "many.jsonl", state=state)
+        for query in (all_aspects, all_weekly, all_alerts, all_profiles, all_reviews):
+            assert ask(other, query) == ask(database, query) != []
 
 
 @forks
@@ -97,7 +106,10 @@ def tagging_stalled(many, tmp_path):
     """Nobody reads its output yet, so it stays at its first batch, with more still to tag."""
     (tmp_path / "more.jsonl").write_bytes((tmp_path / "many.jsonl").read_bytes() * 8)
     words = [Path(sys.executable).with_name("aspectstream"), "tag", tmp_path / "more.jsonl"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(words, preexec_fn=heed_interrupts, **pipes) as process:
         process.stdout.readline()
         wait_until_all_are("S", children_of(process))
         yield process
