@@ -29,8 +29,9 @@ class Client:
 
 
 @contextmanager
-def serving(state: Path) -> Iterator[str]:
-    words = [COMMAND, "serve", "--state", str(state), "--port", "0", "--retrain-after", "10000000"]
+def serving(state: Path, *more: str) -> Iterator[str]:
+    words = [COMMAND, "serve", "--state", str(state), *more, "--port", "0"]
+    words += ["--retrain-after", "10000000"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
         assert server.stderr
         try:

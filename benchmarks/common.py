@@ -82,6 +82,16 @@ def measure(command: Sequence[str], *, cores: int | None = None) -> Run:
         return Run(output.read(), seconds, cpu_seconds, kilobytes / 1024)
 
 
+def server_cpu_seconds(pid: int) -> float:
+    """What a running server has used, with its children, past and present."""
+    try:
+        ticks = sum(map(int, Path(f"/proc/{pid}/stat").read_text().split(") ")[1].split()[11:15]))
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:
+        return 0
+    return ticks / os.sysconf("SC_CLK_TCK") + sum(map(server_cpu_seconds, map(int, children)))
+
+
 def _most_kilobytes(process: subprocess.Popen[bytes]) -> int:
     """Of a process and its descendants together. Pages that they share count for each."""
 

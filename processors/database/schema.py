@@ -162,7 +162,7 @@ packed_verdicts = Table(
     metadata,
     _primary("review_key", _Key),
     _required("verdicts", Text),
-    comment="Each review's verdicts again, in one value, so that a filtered count reads few rows.",
+    comment="Each review's verdicts again, as one value, so that a count reads few rows.",
 )
 
 verdict_totals = Table(
@@ -342,7 +342,7 @@ consumer_positions = Table(
     _primary("partition", Integer),
     _required("next_offset", BigInteger),
     _required("received_at", BigInteger),
-    comment="How far each partition has been stored, and the latest time of arrival in it so far.",
+    comment="How far each partition has been stored, and the latest time of arrival in it.",
 )
 
 destinations = Table(

@@ -193,7 +193,7 @@ def _create_tables() -> None:
         "packed_verdicts",
         _primary("review_key", _Key),
         _required("verdicts", Text),
-        comment="Each review's verdicts again, in one value, so that a filtered count reads few rows.",
+        comment="Each review's verdicts again, as one value, so that a count reads few rows.",
     )
     op.create_table(
         "verdict_totals",
@@ -341,7 +341,7 @@ def _create_tables() -> None:
         _primary("partition", Integer),
         _required("next_offset", BigInteger),
         _required("received_at", BigInteger),
-        comment="How far each partition has been stored, and the latest time of arrival in it so far.",
+        comment="How far each partition has been stored, and the latest time of arrival in it.",
     )
     op.create_table(
         "destinations",
