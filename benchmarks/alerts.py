@@ -14,11 +14,11 @@ from pathlib import Path
 from statistics import mean, median
 
 from common import Row, arguments, aspectstream, read_rows, write_rows
+from msgspec.json import Decoder
 
 from aspectstream.models.insights.watch import Watch
-from aspectstream.processors.alerts.subjects import SENSITIVITY, details_of, events
+from aspectstream.processors.alerts.detectors import SENSITIVITY, details_of, events
 from aspectstream.processors.events import TaggedReview
-from aspectstream.processors.reviews import decode
 
 DEFECTS = {
     "tablets": [
@@ -45,6 +45,7 @@ DEFECTS = {
 REVIEWS, LATER = 20_000, 80
 THRESHOLDS = (9, 10, 11, 12, 13)
 NEVER = float("inf")
+decode = Decoder(TaggedReview).decode
 Complaints = dict[str, list[str]]
 """One review's: the words used, by aspect id."""
 
@@ -102,8 +103,8 @@ def through_the_command(
 
 def complaints_in(review: TaggedReview) -> Complaints:
     return {
-        subject.name: list(chain(*map(details_of, mentions)))
-        for subject, mentions in events(review)
+        subject.aspect_id: list(chain(*map(details_of, mentions)))
+        for subject, mentions in events(review.product_id, review.mentions).items()
         if subject.kind == "complaint"
     }
 

@@ -4,13 +4,11 @@ The slang sentences are model-written. The gold corrections come from dev sets, 
 never trained on, and which the learner's rates were not chosen on.
 """
 
-import dataclasses
 import json
 import random
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack, closing
 from itertools import chain, compress
 from pathlib import Path
 
@@ -20,6 +18,7 @@ from msgspec import convert
 from msgspec.structs import replace
 
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
+from aspectstream.models.lexicon.matcher import Matcher
 from aspectstream.models.sentiment.course import Course
 from aspectstream.models.sentiment.emotions import Cooccurrence, emotion_of
 from aspectstream.models.sentiment.lesson import Lesson, marks
@@ -28,11 +27,8 @@ from aspectstream.models.sentiment.words import telling_words
 from aspectstream.models.tagger.reading import POLARITIES
 from aspectstream.models.tagger.tagger import Tagger
 from aspectstream.models.tagger.taggers import Taggers
-from aspectstream.processors.applying import apply
 from aspectstream.processors.events import Review
-from aspectstream.processors.published import published_as
-from aspectstream.processors.store.sqlite import SqliteStore
-from aspectstream.processors.tagging import Tagging
+from aspectstream.processors.ingest.assign import Assigner, tag
 
 DOMAINS = ("beauty", "electronics", "fashion", "home")
 STEPS = (50, 100, 250, 500)
@@ -182,41 +178,32 @@ def stars(data: Path) -> None:
     print(f"Accuracy on {len(asked)} terms before and after stars: {before:.1%}, {after:.1%}")
 
 
-def cost(data: Path, folder: Path) -> None:
-    """CPU time to tag and store reviews, with each feature in turn, a batch of each at a time."""
+def cost(data: Path) -> None:
+    """CPU time to tag reviews without and with online weights, a batch of each at a time."""
     rows = list(read_rows(data / "streams" / "womens-clothing.jsonl.gz"))[:10_000]
     (seen := Cooccurrence()).add(row.get("text", "") for row in rows[:5000])
     weights = {f"opinion:{word}": (0.1, 0.0, -0.1) for word in list(seen.words)[:500]}
     terms = "fit", "size", "fabric", "color", "price", "dress", "top"
-    plain = published_as(Lexicon(category="shop", aspects=[Aspect(name=term) for term in terms]))
-    taught = dataclasses.replace(plain, adjuster=Adjuster(weights, seen.emotions()))
-    taggers, seconds = Taggers(), Counter[str]()
-    Tagging(taggers, lambda shelf: plain).process([convert(row, Review) for row in rows])
-    with ExitStack() as stack:
-        runs = {
-            name: (
-                stack.enter_context(closing(SqliteStore(folder / f"{name}.sqlite"))),
-                Tagging(taggers, lambda shelf, published=published: published),
-            )
-            for name, published in (("neither", plain), ("users", plain), ("both", taught))
-        }
-        for first in range(0, len(rows), 1000):
-            for name, (store, tagging) in runs.items():
-                started = time.process_time()
-                batch = [convert(row, Review) for row in rows[first : first + 1000]]
-                for at, review in enumerate(batch, first):
-                    review.user_id = None if name == "neither" else f"u{at * 7919 % 4000}"
-                    review.receive(0, at)
-                apply(store, tagging.process(batch), live=False)
-                seconds[name] += time.process_time() - started
+    matcher = Matcher(Lexicon(category="shop", aspects=[Aspect(name=term) for term in terms]))
+    assigners = {
+        "without": Assigner("shop/en@1", matcher),
+        "with": Assigner("shop/en@1", matcher, "shop/en@1", Adjuster(weights, seen.emotions())),
+    }
+    reviews, taggers, seconds = convert(rows, list[Review]), Taggers(), Counter[str]()
+    tag(taggers, lambda *_: assigners["without"], reviews)
+    for first in range(0, len(rows), 1000):
+        for name, assigner in assigners.items():
+            started = time.process_time()
+            tag(taggers, lambda *_, own=assigner: own, reviews[first : first + 1000])
+            seconds[name] += time.process_time() - started
     for name, spent in seconds.items():
-        each, ratio = spent / len(rows) * 1e6, spent / seconds["neither"]
-        print(f"User ids and online weights, {name}: {each:.0f} µs a review ({ratio:.2f} times)")
+        each, ratio = spent / len(rows) * 1e6, spent / seconds["without"]
+        print(f"Tagging {name} online weights: {each:.0f} µs a review ({ratio:.2f} times)")
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--cost", action="store_true", help="Time ingestion instead.")
+    parser.add_argument("--cost", action="store_true", help="Time tagging instead.")
     options = parser.parse_args()
     data = options.data
 
@@ -227,7 +214,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if options.cost:
-            cost(data, folder)
+            cost(data)
             return
         stars(data)
         slang(data, folder)

@@ -17,14 +17,12 @@ from pathlib import Path
 from statistics import median
 from urllib.parse import quote
 
+import psycopg
 from client import Client, serving
 from common import COMMAND, Row, Run, arguments, aspectstream, endless_shop, measure, write_rows
 
-from aspectstream.processors.queries.shelves import shelves
-from aspectstream.processors.store.redis import RedisStore
-
 sys.path.append(str(Path(__file__).parents[1] / "deploy"))
-from loopback.servers import Kafka, Redis
+from loopback.servers import Kafka, Postgres, Redis
 
 Timings = Iterator[tuple[str, str]]
 FEWEST_TO_LEARN_FROM, CALLS = 100, 5
@@ -97,8 +95,7 @@ def commands(shop: Shop) -> Timings:
     first, second = (each["id"] for each in json.loads(shop.lexicon.read_bytes())["aspects"][1:3])
     edits = [f"rename shop {first} x", f"merge shop {second} x", "add-term shop x box"]
     edits += ["remove-term shop box", "rollback shop", f"publish {shop.lexicon}"]
-    # Each re-tags every review, so on many reviews one speaks for all.
-    for words in edits[: 1 if len(shop.rows) > 10_000 else None]:
+    for words in edits:
         yield f"`lexicon {words.split()[0]}`", timed("lexicon", *words.split())
     if len(shop.rows) >= FEWEST_TO_LEARN_FROM:
         yield "`retrain`", timed("retrain")
@@ -172,23 +169,31 @@ def routes(shop: Shop) -> Timings:
 
 
 def cluster(shop: Shop) -> Timings:
-    with Kafka(shop.folder / "kafka") as kafka, Redis(shop.folder / "redis") as redis:
-        servers = ["--kafka", kafka.address, "--redis", redis.url]
+    folder, counted = shop.folder, "SELECT sum(reviews) FROM review_totals WHERE grain = 'corpus'"
+    with (
+        Kafka(folder / "kafka") as kafka,
+        Redis(folder / "redis") as redis,
+        Postgres(folder / "postgres") as postgres,
+        psycopg.connect(postgres.url, autocommit=True) as db,
+    ):
+        servers = ["--kafka", kafka.address, "--redis", redis.url, "--database", postgres.url]
         aspectstream("lexicon", "publish", shop.lexicon, *servers)
         yield "`send`", shown(aspectstream("send", shop.file, *servers))
         started = time.perf_counter()
         with subprocess.Popen([COMMAND, "worker", *servers], stderr=subprocess.DEVNULL) as worker:
-            store = RedisStore(redis.url)
-            while sum(shelves(store).values()) < len(shop.rows) and worker.poll() is None:
+            while (db.execute(counted).fetchone()[0] or 0) < len(shop.rows):
+                assert worker.poll() is None, "The worker has stopped."
                 time.sleep(0.1)
             yield "`worker`, until all are counted", f"{time.perf_counter() - started:.1f} s"
             worker.terminate()
         yield "`export aspects`", shown(aspectstream("export", "aspects", *servers))
         yield "`dead list`", shown(aspectstream("dead", "list", *servers))
         yield "`rebuild`", shown(aspectstream("rebuild", *servers))
-        yield "`backup`", shown(aspectstream("backup", shop.folder / "copy", *servers))
-        words = ["migrate", "--state", shop.folder / "copy", "--prefix", "new."]
-        yield "`migrate`", shown(aspectstream(*words, *servers))
+        yield "`backup`", shown(aspectstream("backup", folder / "copy", *servers))
+        db.execute("CREATE DATABASE other")
+        other = postgres.url.rpartition("/")[0] + "/other"
+        words = ["migrate", "--state", folder / "copy", "--database", other]
+        yield "`migrate`", shown(aspectstream(*words))
 
 
 INTERFACES = {each.__name__: each for each in (commands, routes, python, cluster)}

@@ -8,27 +8,36 @@ import random
 import tempfile
 import time
 from collections import Counter, defaultdict
-from contextlib import closing
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 from common import Row, arguments, aspectstream, read_rows, write_rows
 
+from aspectstream.models.iterables import in_lists
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.models.recommendation.blend import Blend
 from aspectstream.models.recommendation.matrices import best_first, chunks
 from aspectstream.models.recommendation.rcm import RatingPearson, mean_ratings
-from aspectstream.processors import lexicons
-from aspectstream.processors.applying import apply
-from aspectstream.processors.events import Mention, Revision, Shelf, TaggedReview
-from aspectstream.processors.people.catalogue import Catalogue
-from aspectstream.processors.people.fitting import PARTS, refit
-from aspectstream.processors.queries.recommendations import Recommender
-from aspectstream.processors.queries.reviews import stored_reviews
-from aspectstream.processors.store.interface import Collection
-from aspectstream.processors.store.sqlite import SqliteStore
+from aspectstream.models.tagger.reading import Finding, Reading
+from aspectstream.processors import curation, reviews
+from aspectstream.processors.database.engine import Database
+from aspectstream.processors.events import Review
+from aspectstream.processors.ingest.admit import Submission
+from aspectstream.processors.ingest.extract import Extracted, Extraction, encode_extraction
+from aspectstream.processors.ingest.store import ingest
+from aspectstream.processors.queries.selection import Selection
+from aspectstream.processors.users.catalogue import Catalogue
+from aspectstream.processors.users.fitting import parts_of, refit
+from aspectstream.processors.users.recommendations import Recommender
+from aspectstream.streams.runtime.state import connect
+from aspectstream.streams.settings import Settings
 
 Lists = dict[str, list[str]]
+Invented = tuple[Submission, Extracted]
 STREAMS = ("musical-instruments", "hotel-regulars")
 PEARSON = ("Pearson on stars", "the same, positive only")
 TOP = 10
@@ -64,10 +73,15 @@ def interval(values: np.ndarray) -> str:
 
 def comparisons(state: Path, ablate: bool) -> dict[str, Lists]:
     """Baselines that the command does not offer, from the same stored reviews."""
-    with closing(SqliteStore(state / "state.sqlite")) as store:
-        catalogue, reviews = Catalogue.of(store), list(stored_reviews(store))
-    history = catalogue.history(reviews, grow=True)
-    users = list(dict.fromkeys(review.user_id for review in reviews))
+    with connect(Settings(state=state)) as database, database.read() as db:
+        everything = Selection.of(db)
+        catalogue = Catalogue.of(everything)
+        parts = (
+            reviews.by_time(db, own.where(), newest_first=False) for own in everything.by_name()
+        )
+        stored = list(chain.from_iterable(parts))
+    history = catalogue.history(stored, grow=True)
+    users = list(dict.fromkeys(each.review.user_id for each in stored))
     stars, reviewed = mean_ratings(history, history.stars), history.authors() @ history.product
     pearson, popularity = RatingPearson(stars), reviewed.sum(axis=0)
     scorers = {
@@ -115,65 +129,63 @@ def quality(rows: list[Row], state: Path, ablate: bool) -> None:
         print(f"Priorities add to NDCG@10: {interval(gain)}")
 
 
-def invented_reviews(users: int, products: int, aspects: list[Aspect]) -> list[TaggedReview]:
+def invented_reviews(users: int, products: int, aspects: list[Aspect]) -> Iterator[Invented]:
     """Five reviews a user on average, of 30 words; users, products and words have long tails."""
     draw, vector = random.Random(0), np.random.default_rng(0)
     authors = np.repeat(
         np.arange(users), np.minimum(1.9 * vector.pareto(1.5, users) + 2, 500).astype(int)
     )
     chosen = (products * vector.random(len(authors)) ** 3).astype(int)
-    reviews = []
     for at, (user, product) in enumerate(zip(authors.tolist(), chosen.tolist(), strict=True)):
         words = [f"w{int(30_000 * draw.random() ** 4)}" for _ in range(25)]
         words += [f"kind{product % 400}x{draw.randrange(12)}" for _ in range(5)]
-        mentions = [
-            Mention("text", 0, 2, "w", None, False, a.id, a.name, None, *say, 1.0, (0, 2))
-            for a in draw.sample(aspects, 3)
+        findings = [
+            Finding(0, 2, aspect.name, None, False, *say, 1.0, 0.0, (0, 2))
+            for aspect in draw.sample(aspects, 3)
             for say in draw.choices([("positive", 1.0), ("negative", -1.0)], [3, 1])
         ]
-        stars = draw.choice([1, 3, 4, 5, 5])
-        reviews.append(
-            TaggedReview(
-                review_id=str(at),
-                product_id=f"p{product}",
-                user_id=f"u{user}",
-                category="shop",
-                rating=stars,
-                text=" ".join(words),
-                region=f"r{product % 50}",
-                revision=Revision(0, draw.randrange(10**11), at),
-                language="en",
-                lexicon="shop/en@1",
-                model="en@1",
-                polarity="positive",
-                refined_rating=stars + draw.randint(1, 9) / 10,
-                mentions=mentions,
-            )
+        review = Review(
+            review_id=str(at),
+            product_id=f"p{product}",
+            user_id=f"u{user}",
+            category="shop",
+            rating=draw.choice([1, 3, 4, 5, 5]),
+            text=" ".join(words),
+            region=f"r{product % 50}",
+            created_at=datetime.fromtimestamp(1.5e9 + draw.randrange(10**8), UTC),
         )
-    return reviews
+        found = Extraction("en", "en@1", text=Reading(findings, [(0, 2)], draw.uniform(-1, 1)))
+        yield Submission(review, from_file=True), Extracted(encode_extraction(found), "w")
+
+
+def fill(database: Database, users: int, products: int) -> None:
+    lexicon = Lexicon(category="shop", aspects=[Aspect(name=f"part{c}") for c in ascii_lowercase])
+    with database.write() as db:
+        curation.load(db, lexicon)
+    stored = 0
+    for batch in in_lists(invented_reviews(users, products, lexicon.aspects), 20_000):
+        with database.write() as db:
+            stored += len(ingest(db, *zip(*batch, strict=True)).changed)
+    print(f"{stored:,} invented reviews, {users:,} users, {products:,} products")
 
 
 def latency(folder: Path, users: int = 100_000, products: int = 20_000) -> None:
-    with closing(SqliteStore(folder / "latency.sqlite")) as store:
-        if not lexicons.live_versions(store):
-            lexicon = Lexicon(category="shop", aspects=[Aspect(name=f"n{n}") for n in range(25)])
-            lexicons.publish(store, Shelf("shop", "en"), lambda _: lexicon, cause="benchmark")
-            reviews = invented_reviews(users, products, lexicon.aspects)
-            for at in range(0, len(reviews), 20_000):
-                apply(store, reviews[at : at + 20_000], live=False)
-            print(f"{len(reviews):,} invented reviews, {users:,} users, {products:,} products")
-            del reviews
+    is_new = not (folder / "latency").exists()
+    with connect(Settings(state=folder / "latency"), create=True) as database:
+        if is_new:
+            fill(database, users, products)
         started = time.process_time()
-        refit(store)
-        size = sum(len(part or b"") for part in store.get(Collection.RECOMMENDERS, PARTS))
+        refit(database)
+        with database.read() as db:
+            size = sum(map(len, parts_of(db).values()))
         print(f"Fitting: {time.process_time() - started:.0f} s of CPU, {size / 1e6:.0f} MB")
-        recommender = Recommender(store)
+        recommender = Recommender(database)
         for method in ("blend", "rcm"):
-            recommender.recommend("u0", method=method)
+            list(recommender.recommend(["u0"], method=method))
             wall, cpu = [], []
             for user in random.Random(1).sample(range(users), 1000):
                 before = time.perf_counter(), time.thread_time()
-                recommender.recommend(f"u{user}", method=method)
+                list(recommender.recommend([f"u{user}"], method=method))
                 wall.append(time.perf_counter() - before[0])
                 cpu.append(time.thread_time() - before[1])
             for clock, seconds in (("wall", wall), ("CPU", cpu)):

@@ -6,7 +6,6 @@ The baseline is VADER's mean score of the sentences that hold one of an aspect's
 import re
 import tempfile
 from collections import defaultdict
-from contextlib import closing
 from pathlib import Path
 from statistics import mean
 
@@ -16,9 +15,8 @@ from scipy.stats import spearmanr
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from aspectstream.models.lexicon.matcher import Matcher
-from aspectstream.processors import lexicons
-from aspectstream.processors.events import Shelf
-from aspectstream.processors.store.sqlite import SqliteStore
+from aspectstream.processors.database.engine import Database
+from aspectstream.processors.queries.versions import lexicon_of
 
 KEYWORDS = {
     "value": "price value worth cost money expensive cheap rate overpriced",
@@ -38,8 +36,8 @@ def our_scores(rows: list[Row]) -> Scores:
         unrated = ({k: v for k, v in row.items() if k != "aspect_ratings"} for row in rows)
         aspectstream("run", write_rows(Path(folder, "in.jsonl"), unrated), "--state", folder)
         exported = aspectstream("export", "aspects", "--state", folder).rows()
-        with closing(SqliteStore(Path(folder, "state.sqlite"))) as store:
-            matcher = Matcher(lexicons.live(store, Shelf("hotels", "en")))
+        with Database(Path(folder, "state.sqlite")) as database, database.read() as db:
+            matcher = Matcher(lexicon_of(db, "hotels", "en"))
     scores = {}
     for name, words in KEYWORDS.items():
         place = matcher.place_term(words.split()[0])

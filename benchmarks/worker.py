@@ -1,4 +1,4 @@
-"""One worker, both stages, on real Kafka and Redis: CPU a review, latency, and memory."""
+"""One worker on real Kafka, PostgreSQL and Redis: CPU a review, latency, and memory."""
 
 import asyncio
 import json
@@ -16,10 +16,10 @@ from urllib.request import urlopen
 
 import redis
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
-from common import COMMAND, Row, arguments, aspectstream, read_rows, write_rows
+from common import COMMAND, Row, arguments, aspectstream, read_rows, server_cpu_seconds, write_rows
 
 sys.path.append(str(Path(__file__).parents[1] / "deploy"))
-from loopback.servers import HOST, Kafka, Redis, free_port
+from loopback.servers import HOST, Kafka, Postgres, Redis, free_port
 
 WARM_UP, WAVE, LATENCY_SECONDS = 2000, 20_000, 15
 
@@ -27,7 +27,7 @@ WARM_UP, WAVE, LATENCY_SECONDS = 2000, 20_000, 15
 class Bench:
     def __init__(self, kafka: str, prefix: str, metrics_port: int, rows: list[Row]) -> None:
         self.kafka, self.prefix, self.port = kafka, prefix, metrics_port
-        self.sent = 0
+        self.sent = self.postgres_pid = 0
         self._events = self._endless(rows)
 
     @staticmethod
@@ -44,7 +44,10 @@ class Bench:
             return sum(float(line.rpartition(" ")[2]) for line in found)
 
     def wait(self) -> None:
-        while self.metric('aspectstream_records_total{stage="apply"}') < self.sent:
+        """Until every review is stored, and Kafka and Redis have been told of it."""
+        while self.metric("aspectstream_stored_reviews") < self.sent or self.metric(
+            "aspectstream_outbox_commits"
+        ):
             time.sleep(0.5)
 
     async def flood(self, reviews: int) -> None:
@@ -85,9 +88,12 @@ def start(stack: ExitStack, rows: list[Row], kafka: str | None) -> tuple[Bench, 
     lexicon = folder / "lexicon.json"
     aspectstream("lexicon", "build", write_rows(folder / "some.jsonl", rows[:3000]), "-o", lexicon)
     url = stack.enter_context(Redis(folder / "redis")).url
+    postgres = stack.enter_context(Postgres(folder / "postgres"))
     kafka = kafka or stack.enter_context(Kafka(folder / "kafka")).address
     bench = Bench(kafka, f"bench-{uuid.uuid4().hex[:8]}.", free_port(), rows)
-    cluster = ["--kafka", kafka, "--redis", url, "--prefix", bench.prefix]
+    bench.postgres_pid = postgres.process.pid
+    cluster = ["--kafka", kafka, "--redis", url, "--database", postgres.url]
+    cluster += ["--prefix", bench.prefix]
     aspectstream("lexicon", "publish", lexicon, *cluster)
     command = [COMMAND, "worker", *cluster, "--metrics-port", str(bench.port)]
     worker = stack.enter_context(subprocess.Popen(command))
@@ -103,15 +109,17 @@ def measure_speed(bench: Bench, store: redis.Redis, reviews: int) -> None:
     def readings() -> tuple[float, ...]:
         info = store.info()
         redis_cpu = info["used_cpu_user"] + info["used_cpu_sys"]
-        return bench.metric("process_cpu_seconds"), redis_cpu, info["used_memory"], time.time()
+        spent = bench.metric("process_cpu_seconds"), server_cpu_seconds(bench.postgres_pid)
+        return *spent, redis_cpu, time.time()
 
     before = readings()
     asyncio.run(bench.flood(reviews))
-    cpu, redis_cpu, size, wall = (
+    cpu, postgres_cpu, redis_cpu, wall = (
         (b - a) / reviews for a, b in zip(before, readings(), strict=True)
     )
     print(f"worker: {cpu * 1000:.2f} ms of CPU a review; {1 / wall:,.0f} reviews/s")
-    print(f"Redis: {redis_cpu * 1000:.2f} ms of CPU and {size:,.0f} bytes a review")
+    print(f"PostgreSQL: {postgres_cpu * 1000:.2f} ms, and Redis {redis_cpu * 1000:.2f} ms")
+    print(f"Redis holds {store.info()['used_memory'] / 1e6:.1f} MB")
     rate = 0.5 / max(cpu, wall)
     spent = bench.metric("process_cpu_seconds")
     waits = asyncio.run(bench.latencies(rate))
