@@ -70,9 +70,10 @@ _SIZES = select(review_totals.c.corpus_key, review_totals.c.reviews).where(
 )
 
 
-def by_key(db: Connection) -> dict[int, Corpus]:
-    """Every corpus, in order of name."""
-    return {row.key: _decoded(*row) for row in db.execute(_ALL)}
+def by_key(db: Connection, keys: Iterable[int] | None = None) -> dict[int, Corpus]:
+    """These corpora or else all, in order of name."""
+    query = _ALL if keys is None else _ALL.where(corpora.c.key.in_(keys))
+    return {row.key: _decoded(*row) for row in db.execute(query)}
 
 
 def get(db: Connection, key: int) -> Corpus:

@@ -79,7 +79,9 @@ class Filter:
             if value is None:
                 continue
             if name == "where" and isinstance(value, dict):
-                value = [f"{key}={one}" for key, many in value.items() for one in _listed(many)]
+                value = [
+                    f"{key}={one}" for key, many in value.items() for one in _listed(many) or [""]
+                ]
             if name in ("product", "where"):
                 typed[name] = list(map(str, _listed(value)))
             elif name == "stars":

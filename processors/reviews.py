@@ -119,7 +119,7 @@ def by_time(
 
 def _load(db: Connection, column: ColumnElement[Any], values: list[Any]) -> Iterator[Stored]:
     rows = db.execute(_WHOLE.where(among(db, column, values))).all() if values else ()
-    known = corpora.by_key(db) if rows else {}
+    known = corpora.by_key(db, {row[1] for row in rows}) if rows else {}
     for row in rows:
         key, corpus_key, sorted_at, review_id, product_id, user_id, rating, region = row[:8]
         created_at, product_name, updated_at, helpful_votes, model, title, text = row[8:15]

@@ -78,7 +78,7 @@ def tag(reviews: Given, lexicon: Lexicon | Location | None = None) -> list[Tagge
         lexicon = read_lexicon(Path(lexicon))
     tagging = _tagging(lexicon.to_json() if lexicon else None)
     with closing(Pool(lambda: tagging)) as pool:
-        batches = pool.map(FixedTagging.tag, batched(_reviews(reviews)))
+        batches = pool.map_reviews(FixedTagging.tag, batched(_reviews(reviews)))
         return [each for batch in batches for each in batch]
 
 

@@ -67,9 +67,11 @@ def tag(
     stdin, to_lines = sys.stdin.buffer, FixedTagging.json_lines
     with closing(Pool(partial(FixedTagging, model or (), given))) as pool:
         if file and str(file) != "-":
-            tagged = pool.map(to_lines, batched(usable_reviews([file], reading)))
+            tagged = pool.map_reviews(to_lines, batched(usable_reviews([file], reading)))
         elif stdin.seekable() and not stdin.isatty():
-            tagged = pool.map(to_lines, batched(chain.from_iterable(piped_reviews(stdin, reading))))
+            tagged = pool.map_reviews(
+                to_lines, batched(chain.from_iterable(piped_reviews(stdin, reading)))
+            )
         else:
             # Reading ahead would hold back the answer to a writer who is waiting for it.
             tagged = map(pool.tool.json_lines, piped_reviews(stdin, reading))

@@ -39,7 +39,8 @@ def import_files(
             for admissions, _ in pipeline.ingest_history(batches_of(file, arrival, validator)):
                 report.count(admissions)
                 if refused := next((a for a in admissions if a.status is Status.REJECTED), None):
-                    raise UserError(f"{file.name}: {refused.reason}. {_OTHER_CATEGORIES}")
+                    advice = _OTHER_CATEGORIES * str(refused.reason).startswith("category")
+                    raise UserError(f"{file.name}: {refused.reason}.{advice}")
     report.rejected = validator.rejected
     pipeline.reassign()
     report.failures = list(_learn_missing_lexicons(database, learning))
@@ -47,7 +48,7 @@ def import_files(
     return report
 
 
-_OTHER_CATEGORIES = "To choose the categories, give --column category=NAME or --category NAME."
+_OTHER_CATEGORIES = " To choose the categories, give --column category=NAME or --category NAME."
 
 
 def row_validator(database: Database | None, settings: Settings) -> RowValidator:

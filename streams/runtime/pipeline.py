@@ -45,7 +45,7 @@ class Pipeline:
         self.relays = Relays(database, settings)
         self.on_change: Callable[[list[TaggedReview]], None] = lambda changed: None
         """Hears of the new reviews, edits and deletions that this pipeline stores."""
-        self._pools: dict[tuple[Path, ...], Pool[Taggers]] = {}
+        self._pools: dict[object, Pool[Taggers]] = {}
         self._choosing = Lock()
         if settings.model:
             Taggers(settings.model)
@@ -66,7 +66,9 @@ class Pipeline:
         """Tag and store reviews in one commit."""
         reviews = [each.review for each in submissions]
         parts = 1 if len(reviews) < _FEWEST_SHARED else _PARTS_OF_A_POST
-        extracted = self._pool().map_reviews(extract_to_store, in_lists(reviews, len(reviews) // parts + 1))
+        extracted = self._pool().map_reviews(
+            extract_to_store, in_lists(reviews, len(reviews) // parts + 1)
+        )
         return self._commit(submissions, list(chain.from_iterable(extracted)))
 
     def ingest_history(self, batches: Iterable[Sequence[Submission]]) -> Iterator[Ingested]:
@@ -112,7 +114,9 @@ class Pipeline:
         for corpus, size in behind:
             with progress(f"Updating {corpus.category}") as report:
                 done = 0
-                for reviews in reassign(self.database, corpus.key, self._extractor(), _on_every_core):
+                for reviews in reassign(
+                    self.database, corpus.key, self._extractor(), _on_every_core
+                ):
                     report((done := done + reviews) / max(size, done, 1))
 
     def detect_alerts(self) -> None:
@@ -135,21 +139,21 @@ class Pipeline:
     def _extractor(self) -> Extractor:
         """A shop's own model that has gone missing matters only if a review must be read again."""
         try:
-            return partial(extract, Taggers(self._model_folders()))
+            return partial(extract, Taggers(self._models()[0]))
         except UserError as error:
             return partial(_refuse, error)
 
-    def _model_folders(self) -> tuple[Path, ...]:
-        """Asked for at each use, since another process may have given the state a new tagger."""
+    def _models(self) -> tuple[tuple[Path, ...], tuple[str, ...]]:
+        """Folders and labels, read at each use, since another process may bring a new tagger."""
         with self.database.read() as db:
-            return own_models.folders_of(db, self.settings.model or ())
+            return own_models.folders_of(db, self.settings.model or ()), own_models.labels(db)
 
     def _pool(self) -> Pool[Taggers]:
-        folders = self._model_folders()
+        models = self._models()
         with self._choosing:
-            if folders not in self._pools:
-                self._pools[folders] = Pool(partial(Taggers, folders))
-            return self._pools[folders]
+            if models not in self._pools:
+                self._pools[models] = Pool(partial(Taggers, models[0]))
+            return self._pools[models]
 
     def _commit(self, submissions: Sequence[Submission], extracted: list[Extracted]) -> Ingested:
         with self.database.write() as db:

@@ -105,7 +105,7 @@ class ReviewImport:
                 waiting.append(kept := self._without_deletions(batch))
                 yield [self._to_read(review) for review in kept]
 
-        for found in self._pool.map(_read, unread()):
+        for found in self._pool.map_reviews(_read, unread()):
             yield from zip(waiting.popleft(), found, strict=True)
 
     def _without_deletions(self, batch: list[OldReview]) -> list[OldReview]:
