@@ -65,6 +65,11 @@ def frozen(server):
         server.process.send_signal(signal.SIGCONT)
 
 
+def unlabelled(reviews):
+    """By id. A review that a new lexicon leaves as it was is not published again."""
+    return {each["review_id"]: each | {"lexicon": None} for each in reviews}
+
+
 def unweighted(profiles):
     """By user. A profile's weights are those of the moment when it was last written."""
     return {
@@ -234,7 +239,8 @@ class Rig(Site):
         stored, profiles = self.reviews(), unweighted(self.export("profiles"))
         if self.broker:
             tagged = map(json.loads, self.latest(Topic.TAGGED).values())
-            assert {each["review_id"]: each for each in tagged if not each.get("deleted")} == stored
+            current = (each for each in tagged if not each.get("deleted"))
+            assert unlabelled(current) == unlabelled(stored.values())
             assert unweighted(map(json.loads, self.latest(Topic.PROFILES).values())) == profiles
         if self.redis:
             assert unweighted(self.served("profile").values()) == profiles

@@ -76,7 +76,8 @@ def test_a_worker_joins_and_another_leaves_and_every_record_comes_twice(rig, str
     assert len(rig.records(Topic.TAGGED)) == len(stream.rows), "nothing is published twice"
 
 
-def test_the_limit_on_categories_holds_with_two_workers_and_deletions_pass_it(rig):
+def test_the_limit_on_categories_holds_with_two_workers_and_deletions_pass_it(make_rig):
+    rig = make_rig(redis=None)
     workers = [rig.start(), rig.start()]
     share_the_partitions(rig, workers, cycle([[review(f"first-{n}") for n in range(20)]]))
     produce(rig, [review(f"r{n}", category=f"order-{n}") for n in range(MAX_CATEGORIES + 200)])
@@ -84,8 +85,8 @@ def test_the_limit_on_categories_holds_with_two_workers_and_deletions_pass_it(ri
     rig.produce([None, {"review_id": "first-1", "deleted": True}], ["first-0", "first-1"])
     rig.settle()
 
-    stored = rig.reviews()
-    assert len({row["category"] for row in stored.values()}) == MAX_CATEGORIES
+    stored = dict(execute(rig.settings.database, "SELECT review_id, category FROM reviews"))
+    assert len(set(stored.values())) == MAX_CATEGORIES
     assert stored.keys().isdisjoint({"first-0", "first-1"})
     assert ["is new" in letter.reason for letter in rig.letters()] == [True] * 201
 
@@ -107,9 +108,9 @@ def test_a_worker_frozen_with_the_write_lock_and_a_lease_wakes_after_a_rebalance
             produce(rig, next(drafts))
         sleeper.process.send_signal(signal.SIGSTOP)
         time.sleep(0.1)
-        return execute(rig.settings.database, holds_both) or sleeper.process.send_signal(
-            signal.SIGCONT
-        )
+        if not (caught := execute(rig.settings.database, holds_both)):
+            sleeper.process.send_signal(signal.SIGCONT)
+        return caught
 
     until(is_caught, "the worker to be frozen at the worst moment")
     produce(rig, stream.rows)

@@ -1,10 +1,13 @@
 """Redis as the serving store: what it holds, who reads it, and how it refills."""
 
 import json
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 from rig import Site, frozen, review, slices, until, write_lines
+from servers import execute
 
 from aspectstream.models.errors import UnavailableError, UserError
 from aspectstream.processors import outbox
@@ -169,6 +172,17 @@ def test_a_slow_relay_cannot_put_back_an_erased_profile(small, monkeypatch):
     monkeypatch.setattr(small.store, "_values", overtaken)
     small.store.send([Note(Kind.PROFILE, "u")])
 
+    assert small.served("profile") == {}
+
+
+def test_it_can_be_done_without_and_is_refilled_if_it_comes_back(small, make_rig):
+    page = Path(__file__).parents[2] / "docs" / "operations.md"
+    [statements] = re.findall(r"```sql\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    execute(small.settings.database, statements)
+    make_rig(kafka=None, redis=None).run("erase", "u")
+    assert not small.query(outbox.waiting) and small.store.profile("u") is None
+
+    relay(small.database, small.store)
     assert small.served("profile") == {}
 
 
