@@ -9,10 +9,10 @@ from statistics import mean
 import matplotlib.pyplot as plt
 import msgspec
 import numpy as np
-import onnxruntime
-from accuracy import tag_both_ways
+from accuracy import tag_both_ways  # It loads aspectstream, which turns off telemetry.
 from common import arguments, aspectstream, read_rows
 from huggingface_hub import hf_hub_download
+from onnxruntime import InferenceSession, SessionOptions
 from onnxruntime.quantization import quantize_dynamic
 from tag_speed import bert_seconds, sentences_of, vader_seconds
 from tokenizers import Tokenizer
@@ -47,12 +47,12 @@ def minilm_seconds(sentences: list[str]) -> float:
     tokenizer = Tokenizer.from_pretrained(DEFAULT_ENCODER)
     tokenizer.no_padding()
     ordered = sorted((tokenizer.encode(sentence).ids for sentence in sentences), key=len)
-    options = onnxruntime.SessionOptions()
+    options = SessionOptions()
     options.intra_op_num_threads = 1
     with tempfile.TemporaryDirectory() as folder:
         quantised = Path(folder, "int8.onnx")
         quantize_dynamic(hf_hub_download(DEFAULT_ENCODER, "onnx/model.onnx"), quantised)
-        session = onnxruntime.InferenceSession(quantised, options)
+        session = InferenceSession(quantised, options)
     started = time.process_time()
     for _, batch in groupby(ordered, len):
         ids = np.array(list(batch))
