@@ -1,5 +1,10 @@
 """Remove personal data: an erased user's everywhere, and unusable records once they are old."""
 
+import logging
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
 from ...models.errors import UserError
 from ...processors import dead_letters, times
 from ...processors.database.engine import Database
@@ -11,6 +16,10 @@ from ..files.rejects import expire_rejects
 from ..files.rejects_erasure import erase_user
 from ..settings import Settings
 from .pipeline import Pipeline
+
+log = logging.getLogger(__name__)
+_WAIT_SECONDS, _MOST_BYTES_REWRITTEN = 10.0, 256 << 20
+"""Other writers are held up while we wait for readers, or rewrite the file."""
 
 
 def erase_everywhere(pipeline: Pipeline, user: str) -> Erased:
@@ -27,7 +36,7 @@ def erase_everywhere(pipeline: Pipeline, user: str) -> Erased:
     # The name of an aspect that has left the lexicon is stored until its reviews are reassigned.
     pipeline.reassign()
     if pipeline.database.path:
-        pipeline.database.outside_transaction("PRAGMA wal_checkpoint(TRUNCATE)")
+        _drop_old_pages(pipeline.database.path)
     return erased
 
 
@@ -40,3 +49,17 @@ def expire_unusable_records(database: Database, settings: Settings) -> None:
     if expired:
         with database.write() as db:
             dead_letters.drop(db, expired)
+
+
+def _drop_old_pages(path: Path) -> None:
+    """SQLite zeroes a deleted row, but not a copy in its log, nor one left by moving the row."""
+    emptied = False
+    with (
+        suppress(sqlite3.OperationalError),
+        closing(sqlite3.connect(path, _WAIT_SECONDS)) as connection,
+    ):
+        if path.stat().st_size <= _MOST_BYTES_REWRITTEN:
+            connection.execute("VACUUM")
+        emptied = not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    if not emptied:
+        log.warning("The database is busy or its disk full, so old pages stay. Erase again later.")

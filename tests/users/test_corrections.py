@@ -6,8 +6,8 @@ from ingesting import no_network
 
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.processors import curation
-from aspectstream.processors.ingest import reassign
 from aspectstream.processors.ingest.admit import Revision
+from aspectstream.processors.ingest.reassign import reassign
 from aspectstream.processors.queries.aspects import all_aspects
 
 REVIEW = {"review_id": "r", "product_id": "p", "text": "The bass is awful. It came on Tuesday."}
@@ -30,18 +30,16 @@ def test_a_correction_fixes_its_review_and_the_totals_at_once(shop):
     assert [(row.positive, row.negative) for row in shop.ask(all_aspects)] == [(1, 0)]
 
 
-def test_it_survives_a_slow_reassignment_and_the_same_text_sent_again(shop, monkeypatch):
-    def corrected_meanwhile(*arguments):
-        monkeypatch.undo()
-        stale = reassign._changes(*arguments)
-        shop.correct(BASS_IS_GOOD)
-        return stale
+def test_it_survives_a_slow_reassignment_and_the_same_text_sent_again(shop):
+    def corrected_meanwhile(make_reassigner, steps):
+        for stale in map(make_reassigner().work_out, steps):
+            shop.correct(BASS_IS_GOOD)
+            yield stale
 
     shop.add(REVIEW)
     with shop.database.write() as db:
         curation.load(db, Lexicon(category="music", aspects=[Aspect(name="bass")]))
-    monkeypatch.setattr(reassign, "_changes", corrected_meanwhile)
-    list(reassign.reassign(shop.database, shop.corpus.key, no_network))
+    list(reassign(shop.database, shop.corpus.key, no_network, corrected_meanwhile))
     assert [(each.aspect, each.polarity) for each in shop.get("r").mentions] == [
         ("bass", "positive")
     ]

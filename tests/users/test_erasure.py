@@ -19,6 +19,7 @@ from aspectstream.processors.queries.profiles import all_profiles
 from aspectstream.processors.users.erasure import Erased
 from aspectstream.processors.users.fitting import refit
 from aspectstream.streams.files.options import ReadOptions
+from aspectstream.streams.runtime import erasing
 from aspectstream.streams.runtime.erasing import expire_unusable_records
 from aspectstream.streams.runtime.importing import import_files
 from aspectstream.streams.runtime.pipeline import open_pipeline
@@ -145,6 +146,17 @@ def test_terms_that_only_they_used_leave_every_version_of_the_lexicon(shop):
 def test_a_categorys_only_author_leaves_no_name_of_an_aspect(small_shop):
     add_made_up(small_shop, ("zelda", "-xylophone"))
     small_shop.publish("default", xylophone="xylophone")
+    small_shop.erase("zelda")
+    assert small_shop.holding("xylophone") == set()
+
+
+def test_a_long_read_does_not_hold_up_an_erasure(small_shop, monkeypatch, caplog):
+    monkeypatch.setattr(erasing, "_WAIT_SECONDS", 0.01)
+    small_shop.add(review("z", "zelda", "A xylophone."))
+    with small_shop.database.read() as db:
+        db.exec_driver_sql("SELECT * FROM reviews").all()
+        assert small_shop.erase("zelda").reviews == 1
+    assert "Erase again" in caplog.text
     small_shop.erase("zelda")
     assert small_shop.holding("xylophone") == set()
 

@@ -16,7 +16,7 @@ from aspectstream.streams.settings import Settings
 
 @pytest.fixture(scope="session")
 def serve_demo(tmp_path_factory, demo_reviews):
-    """Starts a server with the demo's reviews, in a state of its own. `flags` name that state."""
+    """Starts a server with the demo's reviews, in a state of its own. `flags` name that."""
 
     @contextmanager
     def serve(postgres_server=None):
@@ -29,7 +29,7 @@ def serve_demo(tmp_path_factory, demo_reviews):
             import_files(pipeline, [demo_reviews], ReadOptions(), BuildOptions())
         flags = ["--state", state, *(["--database", url] if url else [])]
         with served("serve", *flags, **TOKENS) as server:
-            server.flags = flags
+            server.flags, server.settings = flags, Settings(state, url)
             yield server
 
     return serve

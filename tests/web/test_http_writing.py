@@ -1,13 +1,16 @@
 import json
+import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from web_server import PRODUCT, TOKEN, encoded, eventually, metric, new_category, ok
+from web_server import PRODUCT, TOKEN, encoded, eventually, lexicon_for, metric, new_category, ok
 
 from aspectstream.models.errors import UnavailableError
+from aspectstream.processors.events import Review
 from aspectstream.streams.runtime.pipeline import Pipeline
+from aspectstream.streams.runtime.state import connect
 from aspectstream.streams.settings import Settings
 from aspectstream.streams.web.bodies import MAX_BATCH_BYTES, MAX_RECORDS, records_in
 from aspectstream.streams.web.feed import MOST_KEPT, Feed
@@ -102,12 +105,14 @@ def test_versions_are_judged_in_order_and_stale_ones_are_counted(api):
     assert ok(api.get("/v1/reviews/a"))["rating"] == 4
 
 
-def test_an_erased_user_is_gone_and_stays_gone(api):
-    review = {"user_id": "eve/1", "rating": 2}
+def test_an_erased_user_is_gone_and_stays_gone(shop, api):
+    review = {"user_id": "eve/1", "rating": 2, "text": "The harpsichord is awful."}
     [review_id] = ok(api.post("/v1/reviews", json=review))["review_ids"]
     assert ok(api.delete("/v1/users/eve%2F1"))["reviews"] == 1
     assert api.get(f"/v1/reviews/{review_id}").status_code == 404
     assert api.get("/v1/users/eve%2F1/profile").status_code == 404
+    for path in shop.settings.state.glob("state.sqlite*"):
+        assert not re.search(b"eve/1|harpsichord", path.read_bytes())
     again = api.post("/v1/reviews", json=review)
     assert ("erased" in reasons(again)[0][1], again.json()["withheld"]) == (True, 1)
 
@@ -235,3 +240,30 @@ def test_a_follower_that_falls_behind_is_told_how_much_it_missed():
     assert feed.since(0, 10**6).skipped == 5
     assert feed.since(None, 10).reviews == []
     assert sum(feed.per_second()) == MOST_KEPT + 5
+
+
+def test_odd_text_and_huge_numbers_break_no_route_and_no_view(shop, api):
+    longest = "".join(chr(0x20000 + at * 7919 % 40_000) for at in range(500))
+    odd = ["a\0b", "\ud800", longest, 10**30, -1e308, {"a\0": ["\0"]}]
+    review = {"review_id": "odd", "category": new_category(api, "odd"), "text": TEXT}
+    fields = [*Review.__struct_fields__, "other"]
+    correction = {"review_id": "odd", "start": 4, "end": 16, "polarity": "neutral", "term": None}
+    lexicon = "/v1/categories/odd/lexicon"
+    for value in odd:
+        aspect = {"id": value, "name": value, "terms": [value, "sound"]}
+        for method, path, body in (
+            ("POST", "/v1/reviews", [review | {name: value} for name in fields] + [review]),
+            ("POST", "/v1/feedback", [correction | {name: value} for name in correction]),
+            ("POST", f"{lexicon}/edits", {"edit": "add-term", "aspect": "sound", "term": value}),
+            ("POST", f"{lexicon}/edits", {"edit": "rename", "aspect": "a1", "name": value}),
+            ("POST", f"{lexicon}/rollback", {"version": value}),
+            ("PUT", lexicon, {"category": "odd", "aspects": [aspect]}),
+            ("POST", "/v1/reviews", {"category": "odd", "product_id": value, "text": TEXT}),
+            ("PUT", lexicon, lexicon_for("odd") | {"next_id": value}),
+        ):
+            reply = api.request(method, path, content=json.dumps(body))
+            assert reply.status_code in (200, 422), (path, ascii(value)[:20], reply.text)
+    ok(api.post("/v1/reviews", json=review | {"text": "The so\0und is aw\0ful.", "a\0": "\0"}))
+    with connect(shop.settings) as database, database.read() as db:
+        for view in ("reviews", "mentions", "verdicts"):
+            assert db.exec_driver_sql(f"SELECT * FROM {view} WHERE category = 'odd'").all()
