@@ -90,6 +90,8 @@ class Admitted(NamedTuple):
     """The ids in the batch that have a deletion's marker."""
 
 
+FOR_GOOD = 1 << 62
+"""The time of update that an erased user's deleted reviews have, which no other can pass."""
 _ERASED = Admission(
     Status.WITHHELD, "its user was erased, and their reviews are never stored again"
 )
@@ -209,6 +211,8 @@ def _refusal(
     else:
         is_later = revision >= held.revision
     if held.deleted and not review.deleted:
+        if held.latest_update == FOR_GOOD:
+            return _ERASED
         if submission.from_file and not held.by_file:
             is_later = (updated or 0) > max(held.latest_update or 0, held.revision.received_at)
         return None if is_later else _STILL_DELETED

@@ -31,7 +31,7 @@ from ..decoding.values import identifier
 from ..events import Review, TaggedReview
 from ..feedback import learning
 from ..ingest import erased
-from ..ingest.admit import Submission
+from ..ingest.admit import FOR_GOOD, Submission
 from ..ingest.extract import Extracted
 from ..ingest.store import ingest
 from . import fitting
@@ -70,7 +70,7 @@ def erase(
         ]
         _, changed = ingest(db, submissions, [Extracted(b"", "")] * len(submissions))
         marked = among(db, deletions.c.review_id, review_ids)
-        db.execute(update(deletions).where(marked).values(created_at=None))
+        db.execute(update(deletions).where(marked).values(created_at=None, latest_update=FOR_GOOD))
         by_corpus: dict[int, list[TaggedReview]] = defaultdict(list)
         for stored in theirs:
             by_corpus[stored.corpus.key].append(stored.review)

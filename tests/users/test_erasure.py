@@ -161,6 +161,15 @@ def test_a_long_read_does_not_hold_up_an_erasure(small_shop, monkeypatch, caplog
     assert small_shop.holding("xylophone") == set()
 
 
+def test_an_erased_users_review_does_not_come_back_in_a_version_that_names_no_user(shop):
+    shop.add(review("hers", "zelda", "Good."))
+    shop.erase("zelda")
+    assert shop.add(review("hers", None, "Good, I think.")) == []
+    assert (
+        shop.add(review("hers", None, "Good.", updated_at=datetime(2090, 1, 1, tzinfo=UTC))) == []
+    )
+
+
 def test_a_name_is_no_user_so_erasing_john_spares_other_johns(shop):
     run(shop, "march.csv", "author,rating,text", "John,5,A lovely warm sound from this amp.")
     assert shop.erase("John") == Erased()
