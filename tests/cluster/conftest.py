@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import count
@@ -44,6 +45,16 @@ def lexicon_file(folder, category, terms=TERMS):
     lexicon = {"format": 1, "category": category, "language": "en", "version": 1}
     path.write_text(json.dumps(lexicon | {"aspects": aspects}))
     return path
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cached_bytecode(tmp_path_factory):
+    """Where Python may not write bytecode, compiling is most of the start of every role."""
+    with pytest.MonkeyPatch.context() as patch:
+        if sys.dont_write_bytecode:
+            patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+            patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
+        yield
 
 
 @pytest.fixture
