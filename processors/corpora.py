@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 from sqlalchemy import Connection, func, select
 
-from .database.bulk import upsert
+from .database.bulk import select_among, upsert
 from .database.schema import corpora, review_totals, stored_reviews
 
 
@@ -72,8 +72,8 @@ _SIZES = select(review_totals.c.corpus_key, review_totals.c.reviews).where(
 
 def by_key(db: Connection, keys: Iterable[int] | None = None) -> dict[int, Corpus]:
     """These corpora or else all, in order of name."""
-    query = _ALL if keys is None else _ALL.where(corpora.c.key.in_(keys))
-    return {row.key: _decoded(*row) for row in db.execute(query)}
+    rows = db.execute(_ALL) if keys is None else select_among(db, _ALL, KEY, keys)
+    return {row.key: _decoded(*row) for row in rows}
 
 
 def get(db: Connection, key: int) -> Corpus:

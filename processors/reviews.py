@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, select, tuple_
 from ..models.iterables import in_lists
 from . import corpora
 from .corpora import Corpus
-from .database.bulk import among
+from .database.bulk import select_among
 from .database.schema import review_contents, review_tags, stored_reviews
 from .events import GivenSpan, Mention, TaggedReview
 from .lexicons import aspects_of
@@ -118,7 +118,7 @@ def by_time(
 
 
 def _load(db: Connection, column: ColumnElement[Any], values: list[Any]) -> Iterator[Stored]:
-    rows = db.execute(_WHOLE.where(among(db, column, values))).all() if values else ()
+    rows = select_among(db, _WHOLE, column, values) if values else ()
     known = corpora.by_key(db, {row[1] for row in rows}) if rows else {}
     for row in rows:
         key, corpus_key, sorted_at, review_id, product_id, user_id, rating, region = row[:8]

@@ -20,7 +20,7 @@ def take_charge() -> None:
     _let_output_take_any_text()
     # A batch makes thousands of objects and no cycles. By default the collector would go through
     # them, and through every module, often enough to take a seventh of the time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(400_000)
 
 
 def _let_output_take_any_text() -> None:

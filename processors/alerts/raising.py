@@ -40,8 +40,7 @@ def raise_alert(
             return None
         alarm = confirmed
     detector.watch.begin(alarm, SENSITIVITY[subject.kind].widest_step)
-    lexicon = lexicons.version(db, corpus, corpus.lexicon_version)
-    if subject.kind == "new_term" and subject.member in map(term_form, lexicon.excluded):
+    if subject.kind == "new_term" and subject.member in _excluded_terms(db, corpus):
         detector.alert_id = None
         return None
     aspect = lexicons.aspects_of(db, corpus).names.get(subject.aspect_id)
@@ -54,6 +53,11 @@ def raise_alert(
         return None
     records.save(db, corpus.key, alert)
     return alert
+
+
+@lexicons.cached_by_corpus
+def _excluded_terms(db: Connection, corpus: Corpus) -> set[str]:
+    return set(map(term_form, lexicons.version(db, corpus, corpus.lexicon_version).excluded))
 
 
 def _confirm(

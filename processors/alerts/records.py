@@ -9,10 +9,17 @@ from msgspec import Struct
 from sqlalchemy import Connection, delete, select
 
 from .. import outbox, times
-from ..database.bulk import among, upsert
+from ..database.bulk import among, select_among, upsert
 from ..database.schema import alert_reviews, alerts, webhook_deliveries
 
 Kind = Literal["complaint", "new_term"]
+
+_CITING = (
+    select(alerts.c.at, alerts.c.alert)
+    .join(alert_reviews, alert_reviews.c.alert_id == alerts.c.alert_id)
+    .distinct()
+    .order_by(alerts.c.at)
+)
 
 
 class Evidence(Struct):
@@ -58,9 +65,9 @@ def save(db: Connection, corpus_key: int, alert: Alert) -> None:
 
 
 def citing(db: Connection, review_ids: Iterable[str]) -> list[Alert]:
-    cited = among(db, alert_reviews.c.review_id, review_ids)
-    meant = alerts.c.alert_id.in_(select(alert_reviews.c.alert_id).where(cited))
-    return list(map(decode, db.scalars(select(alerts.c.alert).where(meant).order_by(alerts.c.at))))
+    """Oldest first."""
+    rows = select_among(db, _CITING, alert_reviews.c.review_id, review_ids)
+    return [decode(alert) for _, alert in rows]
 
 
 def forget_reviews(db: Connection, review_ids: set[str]) -> None:

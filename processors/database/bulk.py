@@ -1,6 +1,7 @@
 """Move many rows in one statement. A row is a tuple, in the order of its table's columns."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
@@ -8,17 +9,19 @@ from sqlalchemy import (
     ARRAY,
     ColumnElement,
     Connection,
+    Dialect,
     Select,
     Table,
     Text,
     any_,
+    bindparam,
     cast,
     column,
     func,
-    literal,
     select,
 )
 
+_Query = Select[*tuple[Any, ...]]
 Rows = Sequence[tuple[Any, ...]]
 
 
@@ -28,13 +31,18 @@ def is_sqlite(db: Connection) -> bool:
 
 def among(db: Connection, tested: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
     """SQL's IN, with the whole list as one parameter, so that it may be of any length."""
-    if is_sqlite(db):
-        listed = func.json_each(msgspec.json.encode(list(values)).decode())
-        return tested.in_(select(column("value")).select_from(listed))
-    return tested == any_(literal(list(values), ARRAY(tested.type)))
+    return _is_in(is_sqlite(db), tested, None, _as_parameter(db, values))
 
 
-def columns(db: Connection, query: Select[*tuple[Any, ...]]) -> list[list[Any]]:
+def select_among(
+    db: Connection, query: _Query, tested: ColumnElement[Any], values: Iterable[Any]
+) -> Sequence[Any]:
+    """Run a constant query with `among`. Building it anew would take longer than running it."""
+    statement = _with_list(is_sqlite(db), query, tested)
+    return db.execute(statement, {"listed": _as_parameter(db, values)}).all()
+
+
+def columns(db: Connection, query: _Query) -> list[list[Any]]:
     """Fetch each column as a list, in no set order. That is far quicker than fetching rows."""
     listed = func.json_group_array if is_sqlite(db) else func.json_agg
     lists = (cast(listed(each), Text) for each in query.selected_columns)
@@ -58,8 +66,13 @@ def insert(db: Connection, table: Table, rows: Rows, columns: Sequence[str] = ()
 
 def upsert(db: Connection, table: Table, rows: Rows, *, add: bool = False) -> None:
     """Insert rows that have distinct keys. A row that is there already is replaced, or added to."""
-    if not rows:
-        return
+    if rows:
+        values = list(rows) if is_sqlite(db) else tuple(map(list, zip(*rows, strict=True)))
+        db.exec_driver_sql(_upsert_statement(db.dialect, table, add), values)
+
+
+@lru_cache(256)
+def _upsert_statement(dialect: Dialect, table: Table, add: bool) -> str:
     names, keys = table.c.keys(), [each.name for each in table.primary_key]
     changes = ", ".join(
         f'"{name}" = excluded."{name}"' + (f' + {table.name}."{name}"' if add else "")
@@ -67,18 +80,33 @@ def upsert(db: Connection, table: Table, rows: Rows, *, add: bool = False) -> No
         if name not in keys
     )
     action = f"UPDATE SET {changes}" if changes else "NOTHING"
-    values: Any
-    if is_sqlite(db):
-        source, values = f"VALUES ({_marks(names)})", list(rows)
+    if dialect.name == "sqlite":
+        source = f"VALUES ({_marks(names)})"
     else:
-        kinds = (each.type.compile(db.dialect).partition(" COLLATE")[0] for each in table.c)
+        kinds = (each.type.compile(dialect).partition(" COLLATE")[0] for each in table.c)
         source = f"SELECT * FROM unnest({', '.join(f'%b::{kind}[]' for kind in kinds)})"
-        values = tuple(map(list, zip(*rows, strict=True)))
-    db.exec_driver_sql(
+    return (
         f"INSERT INTO {table.name} ({_listed(names)}) {source} "
-        f"ON CONFLICT ({_listed(keys)}) DO {action}",
-        values,
+        f"ON CONFLICT ({_listed(keys)}) DO {action}"
     )
+
+
+@cache
+def _with_list(on_sqlite: bool, query: _Query, tested: ColumnElement[Any]) -> _Query:
+    return query.where(_is_in(on_sqlite, tested, "listed", None))
+
+
+def _is_in(
+    on_sqlite: bool, tested: ColumnElement[Any], name: str | None, listed: object
+) -> ColumnElement[bool]:
+    if on_sqlite:
+        elements = func.json_each(bindparam(name, listed, Text))
+        return tested.in_(select(column("value")).select_from(elements))
+    return tested == any_(bindparam(name, listed, ARRAY(tested.type)))
+
+
+def _as_parameter(db: Connection, values: Iterable[Any]) -> object:
+    return msgspec.json.encode(list(values)).decode() if is_sqlite(db) else list(values)
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -29,7 +29,7 @@ from .verdicts import Counted, Recount
 Extractor = Callable[[Sequence[Review]], list[Extraction]]
 """Runs the network. It is asked only about reviews that another tagger read, or none."""
 
-_STEP = 4000
+_STEP = 8000
 _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
 _TAGS = _tags.polarity, _tags.refined_rating, _tags.corrections, _tags.mentions
 _REVISION = _review.received_at, _review.position

@@ -3,6 +3,7 @@
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from ...models.arrays import Ints
 from ...models.tagger.reading import Polarity
 from .. import times
 from ..corpora import Corpus
-from ..database.bulk import among, insert, upsert
+from ..database.bulk import Rows, among, insert, upsert
 from ..database.schema import packed_verdicts, review_totals, stored_verdicts, verdict_totals
 from ..events import Mention, TaggedReview
 from ..lexicons import aspects_of
@@ -23,6 +24,8 @@ CORPUS, PRODUCT, WEEK = "corpus", "product", "week"
 POLARITY_OF: dict[int, Polarity] = {1: "positive", 0: "neutral", -1: "negative"}
 SIGN_OF = {polarity: sign for sign, polarity in POLARITY_OF.items()}
 MICROSTARS = 1_000_000
+_Group = tuple[int, str, str]
+"""A corpus's key, a grain and a member."""
 _pack = struct.Struct("<ibb").pack
 _PACKED = np.dtype([("aspect_key", "<i4"), ("sign", "i1"), ("score", "i1")])
 
@@ -104,8 +107,10 @@ class Recount:
         self._db = db
         self._removed: list[int] = []
         self._added: dict[int, dict[int, Verdict]] = {}
-        self._verdicts: dict[tuple[int, str, str, int], list[int]] = defaultdict(lambda: [0] * 4)
-        self._reviews: dict[tuple[int, str, str], list[int]] = defaultdict(lambda: [0] * 5)
+        self._verdicts: dict[_Group, dict[int, list[int]]] = defaultdict(
+            partial(defaultdict, [0, 0, 0, 0].copy)
+        )
+        self._reviews: dict[_Group, list[int]] = defaultdict([0, 0, 0, 0, 0].copy)
 
     def remove(self, review: Counted) -> None:
         self._removed.append(review.key)
@@ -122,8 +127,15 @@ class Recount:
         rows = [(key, aspect, *each) for key, own in added for aspect, each in own.items()]
         insert(db, stored_verdicts, rows)
         insert(db, packed_verdicts, [(key, pack(own)) for key, own in added])
-        self._write_totals(verdict_totals, self._verdicts, ("positive", "neutral", "negative"))
-        self._write_totals(review_totals, self._reviews, ("reviews",))
+        changes = [
+            (*group, key, *sums)
+            for group, own in sorted(self._verdicts.items())
+            for key, sums in own.items()
+            if any(sums)
+        ]
+        self._write_totals(verdict_totals, changes, ("positive", "neutral", "negative"))
+        sizes = [(*group, *sums) for group, sums in sorted(self._reviews.items()) if any(sums)]
+        self._write_totals(review_totals, sizes, ("reviews",))
 
     def _count(self, review: Counted, step: int) -> dict[int, Verdict]:
         aspects = aspects_of(self._db, review.corpus)
@@ -150,19 +162,17 @@ class Recount:
         if review.created_at:
             groups.append((corpus, WEEK, str(times.week_of(review.created_at))))
         verdicts = verdicts_on(subjects)
+        totals = list(map(self._verdicts.__getitem__, groups))
         for key, (sign, score, _) in verdicts.items():
             # Sub-aspects are shown only for a corpus as a whole.
-            for group in groups if aspects.by_key[key].sub_aspect is None else groups[:1]:
-                sums = self._verdicts[*group, key]
+            for own in totals if aspects.by_key[key].sub_aspect is None else totals[:1]:
+                sums = own[key]
                 sums[1 - sign] += step
                 sums[3] += step * score
         return verdicts
 
-    def _write_totals(
-        self, table: Table, changes: dict[K, list[int]], counts: Sequence[str]
-    ) -> None:
+    def _write_totals(self, table: Table, rows: Rows, counts: Sequence[str]) -> None:
         """Add the changes to a table, and drop the rows whose `counts` have all come to zero."""
-        rows = sorted((*group, *sums) for group, sums in changes.items() if any(sums))  # type: ignore[misc]
         upsert(self._db, table, rows, add=True)
         lowered = defaultdict(set)
         first = len(table.primary_key)

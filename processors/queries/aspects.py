@@ -14,6 +14,7 @@ from ..ingest.verdicts import PRODUCT
 from ..lexicons import aspects_of
 from . import totals
 from .counts import CorpusCounts, ProductCounts, corpus_counts, counts_of, product_counts
+from .reviews import has_verdict
 from .selection import Selection
 from .totals import Ratings
 
@@ -172,7 +173,8 @@ def product_grid(
         [aspect] = selection.find_aspects(best_at)
         priors = (each.verdicts for each in whole.aspects if each.aspect_id == aspect.aspect_id)
         prior = next(priors, Verdicts())
-        counted = totals.grouped_verdicts(selection, PRODUCT, [aspect.key])
+        speaking = [has_verdict([aspect.key], None)] if selection.conditions else []
+        counted = totals.grouped_verdicts(selection.narrowed(*speaking), PRODUCT, [aspect.key])
         low = cache(lambda own: shrunk_score(own, prior).low)
         rank = {at: low(own[aspect.key]) for at, own in counted.items() if at}
     best = nsmallest(offset + limit, zip(map(neg, rank.values()), rank, strict=True))

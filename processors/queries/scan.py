@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Select, func, select
 
 from ...models.arrays import Ints
 from ..database.bulk import columns
@@ -18,9 +18,11 @@ from ..reviews import Condition
 from .selection import Selection
 
 M = TypeVar("M", bound=Hashable)
+_Query = Select[*tuple[Any, ...]]
 _AT_ONCE = 500_000
 """Reviews are scanned in ranges of this many keys, which bounds the memory that a scan takes."""
 _review, _packed = stored_reviews.c, packed_verdicts.c
+_WITH_VERDICTS = stored_reviews.join(packed_verdicts, _packed.review_key == _review.key)
 _LAST_KEY = select(func.max(_review.key))
 
 
@@ -35,15 +37,16 @@ def scanned(selection: Selection) -> list[Condition]:
 
 def scan(selection: Selection, *wanted: ColumnElement[Any]) -> Iterator[list[list[Any]]]:
     """Yield these columns of one corpus's selected reviews, a range of keys at a time."""
-    db, query = selection.db, select(*wanted).where(*scanned(selection))
-    last_key = db.scalar(_LAST_KEY) or 0
+    query = select(*wanted)
     if any(each is _packed.verdicts for each in wanted):
-        query = query.join_from(stored_reviews, packed_verdicts, _packed.review_key == _review.key)
-    if last_key <= _AT_ONCE or selection.products is not None:
-        yield columns(db, query)
-        return
-    for first in range(0, last_key + 1, _AT_ONCE):
-        yield columns(db, query.where(_review.key.between(first, first + _AT_ONCE - 1)))
+        query = query.select_from(_WITH_VERDICTS)
+    return (columns(selection.db, part) for part in _in_ranges(selection, query))
+
+
+def all_packed(selection: Selection) -> Iterator[str]:
+    """Yield the selected reviews' packed verdicts run together, a range of keys at a time."""
+    query = select(func.aggregate_strings(_packed.verdicts, "")).select_from(_WITH_VERDICTS)
+    return (selection.db.scalar(part) or "" for part in _in_ranges(selection, query))
 
 
 def added_up(
@@ -51,18 +54,26 @@ def added_up(
 ) -> Iterator[tuple[M, int, list[int]]]:
     """For each member and aspect: its positive, neutral and negative verdicts, and their scores.
 
-    `members` says which each review counts toward, or is one that they all do.
+    `members` says which each review counts toward.
     """
     found = unpack(packed, keys := list(keys))
     place_of = {member: place for place, member in enumerate(dict.fromkeys(members))}
     names, places = list(place_of), np.fromiter(map(place_of.__getitem__, members), np.int64)
-    cells = places.take(found.review, mode="clip") * len(keys) + found.aspect
+    cells = places[found.review] * len(keys) + found.aspect
     cells, cell_of = _compacted(cells, len(names) * len(keys))
     sums = np.zeros((len(cells), 4), np.int64)
     sums[:, :3] = np.bincount(cell_of * 3 + 1 - found.sign, minlength=3 * len(cells)).reshape(-1, 3)
     sums[:, 3] = np.bincount(cell_of, found.score, len(cells))
     for cell, counts in zip(cells.tolist(), sums.tolist(), strict=True):
         yield names[cell // len(keys)], keys[cell % len(keys)], counts
+
+
+def _in_ranges(selection: Selection, query: _Query) -> list[_Query]:
+    query, last_key = query.where(*scanned(selection)), selection.db.scalar(_LAST_KEY) or 0
+    if last_key <= _AT_ONCE or selection.products is not None:
+        return [query]
+    firsts = range(0, last_key + 1, _AT_ONCE)
+    return [query.where(_review.key.between(first, first + _AT_ONCE - 1)) for first in firsts]
 
 
 def _compacted(cells: Ints, size: int) -> tuple[Ints, Ints]:

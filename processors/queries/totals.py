@@ -13,7 +13,7 @@ from ..database.bulk import among, columns
 from ..database.schema import packed_verdicts, review_totals, stored_reviews, verdict_totals
 from ..ingest.verdicts import CORPUS, MICROSTARS, PRODUCT, WEEK
 from ..lexicons import aspects_of
-from .scan import M, added_up, scan, scanned
+from .scan import M, added_up, all_packed, scan, scanned
 from .selection import Selection
 
 _Query = Select[*tuple[Any, ...]]
@@ -119,8 +119,8 @@ def weekly_verdicts_by_product(selection: Selection) -> dict[str, dict[str, dict
 def _scanned(selection: Selection, grain: str, keys: Collection[int]) -> Iterator[_Sums[str]]:
     verdicts = packed_verdicts.c.verdicts
     if grain == CORPUS:
-        for [packed] in scan(selection, verdicts):
-            yield from added_up([""], packed, keys)
+        for together in all_packed(selection):
+            yield from added_up([""], [together], keys)
     else:
         own, member = (_dated(selection), _WEEK) if grain == WEEK else (selection, _PRODUCT)
         for members, packed in scan(own, member, verdicts):

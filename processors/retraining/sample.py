@@ -23,6 +23,7 @@ _HALF_LIFE = SAMPLE_SIZE // 2
 """In reviews: one that is this far behind the newest has half the weight."""
 _READ_AT_ONCE = 5000
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
+_ASCII_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 _content = review_contents.c
 
 
@@ -40,8 +41,8 @@ class Sample(Generic[T]):
         return len(self._heap)
 
     def offer(self, text: str | None, item: T, weight: float = 1.0) -> None:
-        wording = _NOT_LETTERS.sub("", text or "").casefold()
-        digest = int.from_bytes(blake2b(wording.encode(), digest_size=8).digest())
+        wording = _letters(text or "")
+        digest = int.from_bytes(blake2b(wording, digest_size=8).digest())
         if wording and digest not in self._items:
             # Efraimidis and Spirakis's key for weighted sampling without replacement.
             heapq.heappush(self._heap, (log((digest + 1) / 2**64) / weight, digest))
@@ -60,13 +61,19 @@ class Sample(Generic[T]):
         return sides
 
 
+def _letters(text: str) -> bytes:
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_NOT_LETTERS).lower()
+    return _NOT_LETTERS.sub("", text).casefold().encode()
+
+
 def sample_stored(db: Connection, corpus: Corpus) -> Sample[int]:
     """Draw reviews' keys: evenly for a first lexicon, and after that favouring the newest."""
     is_first, sample = not corpus.lexicon_version, Sample[int]()
     own = [stored_reviews.c.corpus_key == corpus.key]
-    places = reviews.places_by_time(db, own, None if is_first else _LOOK_BACK)
+    keys = [key for *_, key in reviews.places_by_time(db, own, None if is_first else _LOOK_BACK)]
     query = select(_content.review_key, _content.title, _content.text)
-    for some in in_lists(enumerate(key for *_, key in places), _READ_AT_ONCE):
+    for some in in_lists(enumerate(keys), _READ_AT_ONCE):
         rows = db.execute(query.where(among(db, _content.review_key, sorted(k for _, k in some))))
         texts = {key: text or title for key, title, text in rows.all()}
         for age, key in some:

@@ -33,7 +33,7 @@ from .state import connect
 _FEWEST_SHARED = 200
 """Smaller posts are tagged in this process, so a quiet shop never pays for the pool's memory."""
 _PARTS_OF_A_POST = 6
-_MOST_BATCHES_A_COMMIT = 8
+_MOST_BATCHES_A_COMMIT = 16
 
 
 class Pipeline:
@@ -176,7 +176,7 @@ def open_pipeline(settings: Settings, *, create: bool = False) -> Iterator[Pipel
 def _on_every_core(
     make: Callable[[], Reassigner], steps: Iterable[Step]
 ) -> Generator[Outcome, None, None]:
-    with closing(Pool(make)) as pool:
+    with closing(Pool(make, ahead=2)) as pool:
         yield from pool.map(Reassigner.work_out, steps)
 
 

@@ -30,8 +30,9 @@ R = TypeVar("R")
 _THREADS = 3
 _MOST_PROCESSES = 6
 """One parent, which reads and stores, cannot keep more busy."""
-_BATCHES_AHEAD = 4
+_BATCHES_AHEAD = 9
 """For each process: enough to last while the parent waits for a commit."""
+_NICENESS = 5
 _MOST_BYTES_FORKED = 300 << 20
 
 
@@ -45,8 +46,8 @@ class _Reviews(list[Review]):
 class Pool(Generic[Tool]):
     """Each process makes a tool of its own, such as the taggers. They start when first needed."""
 
-    def __init__(self, make_tool: Callable[[], Tool]) -> None:
-        self._make_tool = make_tool
+    def __init__(self, make_tool: Callable[[], Tool], ahead: int = _BATCHES_AHEAD) -> None:
+        self._make_tool, self._ahead = make_tool, ahead
         self._children: list[ChildProcess[Tool]] = []
         self._idle: SimpleQueue[ChildProcess[Tool]] = SimpleQueue()
         self._threads: ThreadPoolExecutor | None = None
@@ -72,7 +73,7 @@ class Pool(Generic[Tool]):
             return
         threads = self._started()
         run = partial(self._in_child, work) if self._children else partial(work, self.tool)
-        ahead = _BATCHES_AHEAD * len(self._children) or _THREADS
+        ahead = self._ahead * len(self._children) or _THREADS
         pending: deque[Future[R]] = deque()
         try:
             for batch in batches:
@@ -97,10 +98,11 @@ class Pool(Generic[Tool]):
     def _started(self) -> ThreadPoolExecutor:
         with self._starting:
             if self._threads is None:
+                make_tool = partial(_giving_way, self._make_tool)
                 for _ in range(min(cores(), _MOST_PROCESSES) if process.is_ours() else 0):
                     from .child_process import ChildProcess
 
-                    child = ChildProcess("tagging", self._make_tool, _start_method())
+                    child = ChildProcess("tagging", make_tool, _start_method())
                     self._children.append(child)
                     self._idle.put(child)
                 self._threads = ThreadPoolExecutor(len(self._children) or _THREADS)
@@ -117,6 +119,13 @@ class Pool(Generic[Tool]):
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _giving_way(make_tool: Callable[[], Tool]) -> Tool:
+    """Every result passes through the parent, so it should not wait for a core behind a child."""
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    return make_tool()
 
 
 def _decoded(reviews: bytes) -> list[Review]:

@@ -20,6 +20,8 @@ from aspectstream.processors.ingest.erased import erased_among
 from aspectstream.streams.kafka.topics import INPUTS, Topic
 from aspectstream.streams.runtime.format_1 import cluster
 
+pytestmark = pytest.mark.cluster
+
 DUMP = Path(__file__).parents[1] / "released" / "0.1.0" / "cluster.json.xz"
 
 
