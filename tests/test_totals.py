@@ -19,6 +19,7 @@ from aspectstream.models.lexicon.edits import AddTerm, Merge, RemoveTerm, Rename
 from aspectstream.processors import curation, lexicons
 from aspectstream.processors.events import Review
 from aspectstream.processors.ingest import reassign
+from aspectstream.processors.queries import scan
 from aspectstream.processors.queries.aspects import all_aspects, category_view, product_view
 from aspectstream.processors.queries.overview import categories
 from aspectstream.processors.queries.profiles import all_profiles
@@ -268,6 +269,8 @@ def by_id(reviews):
 @pytest.mark.parametrize("seed", range(2))
 def test_every_total_equals_a_recount(open_database, seed, monkeypatch):
     monkeypatch.setattr(reassign, "_STEP", 7)
+    if seed:
+        monkeypatch.setattr(scan, "_AT_ONCE", 40)
     rng, database, sizes = random.Random(seed), open_database(), defaultdict(list)
     with database.write() as db:
         for (category, language), aspects in LEXICONS.items():

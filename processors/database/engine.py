@@ -23,6 +23,14 @@ PRAGMA secure_delete = ON;
 PRAGMA cache_size = -65536;
 PRAGMA wal_autocheckpoint = 8192;
 """
+_POSTGRESQL_SETTINGS = """
+SET client_encoding = 'UTF8';
+SET lock_timeout = '5s';
+SET jit = off;
+SET work_mem = '64MB';
+SET random_page_cost = 1.1;
+"""
+"""They hold for our own connections. The last keeps a large batch from scanning a whole table."""
 _SQLITE_WAIT_SECONDS = 120
 _WRITE_LOCK = 0x61737073
 FROZEN_SECONDS = 20
@@ -151,7 +159,7 @@ class Database:
         options: Any = patient | psycopg.conninfo.conninfo_to_dict(self._url)
         # A plan that was prepared while a table was empty would go on scanning it once it is large.
         connection = psycopg.connect(autocommit=True, prepare_threshold=None, **options)
-        connection.execute("SET client_encoding = 'UTF8'; SET jit = off; SET lock_timeout = '5s'")
+        connection.execute(_POSTGRESQL_SETTINGS)
         return connection
 
 

@@ -149,7 +149,9 @@ def _steps(database: Database, corpus: Corpus) -> Iterator[Step]:
     own = _SOURCES.where(_review.corpus_key + 0 == corpus.key).limit(_STEP)
     while True:
         with database.read() as db:
-            step = _step(db, own.where(_review.key.between(after + 1, until)))
+            # PostgreSQL carries no range across a join, and would read each table from its start.
+            keys = _review.key, _content.review_key, _tags.review_key
+            step = _step(db, own.where(*(key.between(after + 1, until) for key in keys)))
         yield step
         if len(step.sources) < _STEP:
             return

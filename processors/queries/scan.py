@@ -73,7 +73,10 @@ def _in_ranges(selection: Selection, query: _Query) -> list[_Query]:
     if last_key <= _AT_ONCE or selection.products is not None:
         return [query]
     firsts = range(0, last_key + 1, _AT_ONCE)
-    return [query.where(_review.key.between(first, first + _AT_ONCE - 1)) for first in firsts]
+    # PostgreSQL carries no range across a join.
+    is_joined = _WITH_VERDICTS in query.get_final_froms()
+    keys = [_review.key, _packed.review_key] if is_joined else [_review.key]
+    return [query.where(*(key.between(at, at + _AT_ONCE - 1) for key in keys)) for at in firsts]
 
 
 def _compacted(cells: Ints, size: int) -> tuple[Ints, Ints]:
