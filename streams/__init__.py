@@ -1,1 +1,1 @@
-"""The edges: settings, files, the embedded runner, the cluster and the command line."""
+"""The edges: settings, files, Kafka, Redis, the web, the command line, and their runtime."""

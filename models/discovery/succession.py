@@ -184,7 +184,7 @@ class _Succession:
         for opinion, owner in self._owners(lambda aspect: aspect.opinions, ids, kept).items():
             aspects[owner].opinions.append(opinion)
         for cue, owner in self._owners(lambda aspect: aspect.cues, ids, kept).items():
-            # A topic model finds other cues on every run, which is no reason to re-tag.
+            # A topic model finds other cues on every run, which is no reason to reassign.
             if not (self.settled and owner in self.old) or cue in self.old[owner].cues:
                 aspects[owner].cues.append(cue)
         for each, aspect in aspects.items():

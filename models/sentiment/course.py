@@ -1,4 +1,4 @@
-"""The learner's progress through a shelf's lessons, and whether its weights may go live."""
+"""The learner's progress through a corpus's lessons, and whether its weights may go live."""
 
 from collections.abc import Sequence
 from math import sqrt

@@ -30,7 +30,7 @@ export async function lexiconPage({ id: category, language, version }) {
   );
   const state = `Version ${lexicon.version}, ${isLive ? "live" : "no longer live"}`;
   const below = `${state} · ${count(lexicon.aspects.length, "aspect")}`;
-  const note = "Each edit publishes a version, re-tags the reviews, and survives retraining.";
+  const note = "Each edit publishes a version, updates the reviews, and survives retraining.";
   const rows = lexicon.aspects.map((aspect) => aspectRow(lexicon, aspect, isLive && canWrite()));
   return [
     heading(corpusName(lexicon), { above: "Lexicon", below, actions: corpora.length > 1 && others }),
@@ -45,7 +45,7 @@ export async function lexiconPage({ id: category, language, version }) {
 async function publish(lexicon, action, body) {
   const address = `${path`categories/${lexicon.category}`}/lexicon/${action}`;
   const { version } = await send("POST", address, body, { language: lexicon.language });
-  toast(`Version ${version} is live. Reviews are being re-tagged.`);
+  toast(`Version ${version} is live. Reviews are being updated.`);
   history.replaceState(null, "", links.lexicon(lexicon));
   reload();
 }
