@@ -65,6 +65,7 @@ def folded(category: str) -> str:
 
 KEY = corpora.c.key
 _ALL = select(corpora).order_by(corpora.c.category, corpora.c.language)
+_LAST_KEY = select(func.max(stored_reviews.c.key))
 _SIZES = select(review_totals.c.corpus_key, review_totals.c.reviews).where(
     review_totals.c.corpus_key.in_(select(corpora.c.key)), review_totals.c.grain == "corpus"
 )
@@ -78,6 +79,11 @@ def by_key(db: Connection, keys: Iterable[int] | None = None) -> dict[int, Corpu
 
 def get(db: Connection, key: int) -> Corpus:
     return _decoded(*db.execute(_ALL.where(corpora.c.key == key)).one())
+
+
+def last_review_key(db: Connection) -> int:
+    """The highest key of any corpus's reviews, or zero if there are none."""
+    return db.scalar(_LAST_KEY) or 0
 
 
 def sizes(db: Connection) -> dict[int, int]:
@@ -125,7 +131,7 @@ def publish(db: Connection, corpus: Corpus, *, reassign: bool = False) -> Corpus
     if reassign and corpus.key in sizes(db):
         former = get(db, corpus.key)
         versions = former.reassignment or former
-        last = db.execute(select(func.max(stored_reviews.c.key))).scalar_one()
+        last = last_review_key(db)
         behind = Reassignment(0, last, versions.lexicon_version, versions.sentiment_version)
         corpus = replace(corpus, reassignment=behind)
     corpus = replace(corpus, stamp=token_hex(8))

@@ -21,7 +21,7 @@ from sqlalchemy import (
     select,
 )
 
-_Query = Select[*tuple[Any, ...]]
+Query = Select[*tuple[Any, ...]]
 Rows = Sequence[tuple[Any, ...]]
 
 
@@ -35,14 +35,14 @@ def among(db: Connection, tested: ColumnElement[Any], values: Iterable[Any]) -> 
 
 
 def select_among(
-    db: Connection, query: _Query, tested: ColumnElement[Any], values: Iterable[Any]
+    db: Connection, query: Query, tested: ColumnElement[Any], values: Iterable[Any]
 ) -> Sequence[Any]:
     """Run a constant query with `among`. Building it anew would take longer than running it."""
     statement = _with_list(is_sqlite(db), query, tested)
     return db.execute(statement, {"listed": _as_parameter(db, values)}).all()
 
 
-def columns(db: Connection, query: _Query) -> list[list[Any]]:
+def columns(db: Connection, query: Query) -> list[list[Any]]:
     """Fetch each column as a list, in no set order. That is far quicker than fetching rows."""
     listed = func.json_group_array if is_sqlite(db) else func.json_agg
     lists = (cast(listed(each), Text) for each in query.selected_columns)
@@ -92,7 +92,7 @@ def _upsert_statement(dialect: Dialect, table: Table, add: bool) -> str:
 
 
 @cache
-def _with_list(on_sqlite: bool, query: _Query, tested: ColumnElement[Any]) -> _Query:
+def _with_list(on_sqlite: bool, query: Query, tested: ColumnElement[Any]) -> Query:
     return query.where(_is_in(on_sqlite, tested, "listed", None))
 
 

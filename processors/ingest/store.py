@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, select
 
 from .. import corrections, outbox, times
 from ..alerts import detection, forgetting
-from ..corpora import Corpus, Directory
+from ..corpora import Corpus, Directory, last_review_key
 from ..database import word_index
 from ..database.bulk import among, insert, upsert
 from ..database.schema import deletions, review_contents, review_tags, stored_reviews
@@ -26,7 +26,6 @@ from .verdicts import Counted, Recount
 EditedSpan = tuple[Field, int, int]
 """Where a mention was, before an edit put other words there."""
 _MOST_EDITED_SPANS = 500
-_LAST_KEY = select(func.max(stored_reviews.c.key))
 
 
 class Ingested(NamedTuple):
@@ -156,7 +155,7 @@ def derived_notes(corpus: Corpus, product_id: str | None, user_id: str | None) -
 
 def _assigned(db: Connection, kept: dict[str, _Winner], earlier: dict[str, Stored]) -> list[Row]:
     """An edited review keeps its key, and with that its corrections."""
-    directory, last_key = Directory(db), db.scalar(_LAST_KEY) or 0
+    directory, last_key = Directory(db), last_review_key(db)
     found: dict[tuple[str, str, str | None], Corpus] = {}
     entries = []
     for review_id, winner in kept.items():

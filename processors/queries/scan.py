@@ -8,22 +8,21 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, func, select
 
 from ...models.arrays import Ints
-from ..database.bulk import columns
+from ..corpora import last_review_key
+from ..database.bulk import Query, columns
 from ..database.schema import packed_verdicts, review_totals, stored_reviews
 from ..ingest.verdicts import CORPUS, unpack
 from ..reviews import Condition
 from .selection import Selection
 
 M = TypeVar("M", bound=Hashable)
-_Query = Select[*tuple[Any, ...]]
 _AT_ONCE = 500_000
 """Reviews are scanned in ranges of this many keys, which bounds the memory that a scan takes."""
 _review, _packed = stored_reviews.c, packed_verdicts.c
 _WITH_VERDICTS = stored_reviews.join(packed_verdicts, _packed.review_key == _review.key)
-_LAST_KEY = select(func.max(_review.key))
 
 
 def scanned(selection: Selection) -> list[Condition]:
@@ -32,7 +31,7 @@ def scanned(selection: Selection) -> list[Condition]:
     size = select(total.reviews).where(total.corpus_key == selection.corpus.key)
     reviews = selection.db.scalar(size.where(total.grain == CORPUS)) or 0
     # Reading a whole table in order beats jumping to a large share of its rows.
-    return selection.where(indexed=4 * reviews < (selection.db.scalar(_LAST_KEY) or 0))
+    return selection.where(indexed=4 * reviews < last_review_key(selection.db))
 
 
 def scan(selection: Selection, *wanted: ColumnElement[Any]) -> Iterator[list[list[Any]]]:
@@ -68,8 +67,8 @@ def added_up(
         yield names[cell // len(keys)], keys[cell % len(keys)], counts
 
 
-def _in_ranges(selection: Selection, query: _Query) -> list[_Query]:
-    query, last_key = query.where(*scanned(selection)), selection.db.scalar(_LAST_KEY) or 0
+def _in_ranges(selection: Selection, query: Query) -> list[Query]:
+    query, last_key = query.where(*scanned(selection)), last_review_key(selection.db)
     if last_key <= _AT_ONCE or selection.products is not None:
         return [query]
     firsts = range(0, last_key + 1, _AT_ONCE)

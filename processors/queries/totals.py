@@ -5,18 +5,17 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from operator import add
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Select, cast, func, literal, select
+from sqlalchemy import BigInteger, cast, func, literal, select
 
 from ...models.scores import Tally, Verdicts
 from .. import times
-from ..database.bulk import among, columns
+from ..database.bulk import Query, among, columns
 from ..database.schema import packed_verdicts, review_totals, stored_reviews, verdict_totals
 from ..ingest.verdicts import CORPUS, MICROSTARS, PRODUCT, WEEK
 from ..lexicons import aspects_of
 from .scan import M, added_up, all_packed, scan, scanned
 from .selection import Selection
 
-_Query = Select[*tuple[Any, ...]]
 _Sums = tuple[M, int, Sequence[int]]
 """A member of a grain, an aspect's key, and its three counts and summed score."""
 _review = stored_reviews.c
@@ -159,7 +158,7 @@ def _ratings(selection: Selection, grain: str) -> dict[str, Ratings]:
     return {at: Ratings(reviews, rated, int(stars or 0)) for at, reviews, rated, stars in rows}
 
 
-def _rolled_up(selection: Selection, table: Any, grain: str) -> _Query:
+def _rolled_up(selection: Selection, table: Any, grain: str) -> Query:
     query = select(table).where(table.c.corpus_key == selection.corpus.key)
     if selection.products is None:
         return query.where(table.c.grain == grain)
@@ -167,5 +166,5 @@ def _rolled_up(selection: Selection, table: Any, grain: str) -> _Query:
     return query.where(table.c.grain == PRODUCT, members)
 
 
-def _rows(selection: Selection, query: _Query) -> list[Any]:
+def _rows(selection: Selection, query: Query) -> list[Any]:
     return list(selection.db.execute(query).all())

@@ -125,7 +125,7 @@ def _load(db: Connection) -> _Fit | None:
 
 
 def _unselected(fit: _Fit, selection: Selection) -> list[int]:
-    selected = {at for own in selection.each() for at in totals.ratings_by_product(own)}
+    selected = {at for own in selection.each() for at in totals.reviews_by_product(own)}
     return [column for column, at in enumerate(fit.catalogue.product_ids) if at not in selected]
 
 
