@@ -28,6 +28,7 @@ _OTHER_TOKENS = (
 )
 
 _FORMS_BY_ROLE = {
+    Role.CONJUNCTION: "and so",
     Role.PRONOUN: "i we you he she it they me us him her them this that these those one the a an",
     Role.ABBREVIATION: "mr mrs ms dr st vs approx incl esp ave blvd",
     Role.PROS: "pro pros positives advantages pluses plusses likes liked upsides strengths good",

@@ -11,6 +11,7 @@ class Role(IntEnum):
     """A token's part in the structure of a text. The network reads those before `IGNORED`."""
 
     WORD = auto()
+    CONJUNCTION = auto()
     PRONOUN = auto()
     """Or another small word that neither starts nor ends a term."""
     ABBREVIATION = auto()
