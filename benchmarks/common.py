@@ -49,7 +49,9 @@ def endless_shop(data: Path) -> Iterator[Row]:
         for rows in zip(*streams, strict=False):
             for row in rows:
                 ids = {name: f"{row[name]}-{lap}" for name in row if name.endswith("_id")}
-                yield row | ids | {"category": "shop"}
+                # Without this, an anonymous review's later laps would be its syndicated copies.
+                text = {"text": f"{row['text']} {lap}"} if lap and row.get("text") else {}
+                yield row | ids | text | {"category": "shop"}
 
 
 def write_rows(path: Path, rows: Iterable[Row]) -> Path:

@@ -21,6 +21,7 @@ from aspectstream.models.tagger.card import BUNDLED, Card
 from aspectstream.processors import corpora, corrections, lexicons
 from aspectstream.processors.alerts import deliveries
 from aspectstream.processors.database import schema
+from aspectstream.processors.database.migrations import FORMAT
 from aspectstream.processors.feedback.learning import standings
 from aspectstream.streams.cli import app
 from aspectstream.streams.runtime.state import connect
@@ -169,7 +170,7 @@ def test_a_shop_gives_the_exports_that_it_gave(shop, released):
 def test_the_old_tables_go_and_the_release_would_refuse_the_folder(shop):
     assert shop.sql("PRAGMA user_version") == [(1,)]
     shop.export("alerts")
-    assert shop.sql("PRAGMA user_version") == [(2,)]
+    assert shop.sql("PRAGMA user_version") == [(FORMAT,)]
     tables = {name for (name,) in shop.sql("SELECT name FROM sqlite_master")}
     assert "stored_reviews" in tables and tables.isdisjoint({"documents", "counts", "entries"})
     assert shop.sql("SELECT count(*) FROM review_contents WHERE extraction IS NULL") == [(0,)]

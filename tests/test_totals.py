@@ -72,6 +72,16 @@ def any_moment(rng):
 
 
 def any_review(rng, number):
+    """A third are drawn from a dozen reviews, which then stand on several products."""
+    if rng.random() < 1 / 3:
+        shared = a_review(random.Random(rng.randrange(12)), number)
+        own = a_review(rng, number)
+        dated = rng.choice([shared, shared, own]).created_at
+        return replace(shared, product_id=own.product_id, extra=own.extra, created_at=dated)
+    return a_review(rng, number)
+
+
+def a_review(rng, number):
     category, language = rng.choice([*LEXICONS, ("Bags", "en"), ("hats", "en")])
     said = " ".join(
         rng.choice("+-=") + rng.choice(TERMS[language]) for _ in range(rng.randrange(5))
@@ -170,6 +180,38 @@ def keeps(wanted, review):
     return all(conditions[name](value) for name, value in wanted.items())
 
 
+def identity(review):
+    words = (review.text or review.title or "").lower()
+    is_long = len(words.encode()) >= 60
+    if not words or not (review.user_id or is_long):
+        return review.review_id
+    same = review.category, review.language, review.user_id, review.rating, words
+    day = review.created_at and review.created_at.date()
+    return same if review.user_id and is_long else (*same, review.title, day)
+
+
+def each_once(everything, wanted):
+    """Of the reviews that have the wanted products and fields, those with no earlier twin."""
+    variant = {name: wanted[name] for name in wanted.keys() & {"product", "where"}}
+    twins = defaultdict(list)
+    for review in everything:
+        if keeps(variant, review):
+            twins[identity(review)].append(review)
+
+    def place(review):
+        return review.created_at or START.replace(year=9999), review.product_id or ""
+
+    return [
+        review
+        for review in everything
+        if keeps(wanted, review)
+        and not any(
+            twin.product_id != review.product_id and place(twin) < place(review)
+            for twin in twins[identity(review)]
+        )
+    ]
+
+
 def recount(reviews, about, subject=lambda mention: mention.aspect):
     """A review counts once for a subject, on the side that most of its mentions take."""
     counted = Counter()
@@ -205,6 +247,7 @@ def monday(review):
 def check(database, everything, wanted):
     kept, answer = [each for each in everything if keeps(wanted, each)], partial(ask, database)
     assert answer(all_reviews, **wanted) == kept
+    once = each_once(everything, wanted)
 
     rows = answer(all_aspects, **wanted)
     found = counts_in(((r.category, r.language, r.product_id, r.aspect), r) for r in rows)
@@ -216,17 +259,17 @@ def check(database, everything, wanted):
     assert found == recount(dated, lambda review: [review.product_id, monday(review)])
     rows = answer(partial(all_weekly, by_product=False), **wanted)
     found = counts_in(((r.category, r.language, r.week, r.aspect), r) for r in rows)
-    assert found == recount(dated, lambda review: [monday(review)])
+    assert found == recount([r for r in once if r.created_at], lambda review: [monday(review)])
 
     views = answer(lambda selection: list(map(category_view, selection.each())), **wanted)
     aspects = [(view.category, view.language, each) for view in views for each in view.aspects]
-    assert counts_in(((*at, a.aspect), a) for *at, a in aspects) == recount(kept, lambda _: [])
+    assert counts_in(((*at, a.aspect), a) for *at, a in aspects) == recount(once, lambda _: [])
     found = counts_in(((*at, (a.aspect, s.name)), s) for *at, a in aspects for s in a.sub_aspects)
-    assert found == recount(kept, lambda _: [], lambda m: m.sub_aspect and (m.aspect, m.sub_aspect))
+    assert found == recount(once, lambda _: [], lambda m: m.sub_aspect and (m.aspect, m.sub_aspect))
     for rows in (views, answer(categories, **wanted)):
-        assert sum(row.reviews for row in rows) == len(kept)
+        assert sum(row.reviews for row in rows) == len(once)
         for row in rows:
-            own = [r for r in kept if (r.category, r.language) == (row.category, row.language)]
+            own = [r for r in once if (r.category, r.language) == (row.category, row.language)]
             assert (row.reviews, row.stars) == (len(own), stars_of(own))
 
     if len(wanted.get("product", ())) == 1:
@@ -279,7 +322,8 @@ def test_every_total_equals_a_recount(open_database, seed, monkeypatch):
     for _ in range(2):
         shake(rng, database)
         everything = ask(database, all_reviews)
-        for wanted in ({}, *(any_filter(rng) for _ in range(20))):
+        assert len(each_once(everything, {})) < len(everything)
+        for wanted in ({}, {"product": ["p", "q"]}, *(any_filter(rng) for _ in range(20))):
             kept = check(database, everything, wanted)
             for name in wanted:
                 sizes[name].append(kept)

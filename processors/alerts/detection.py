@@ -3,6 +3,8 @@
 So an edit, a reassignment or a redelivery is never a fresh complaint. A live review is tested in
 the transaction that stores it. History waits in a table, in the order of its own times. Detectors
 keep all that they need in their own state, so batch sizes make no difference.
+
+A product's detectors see its own copy of a syndicated review. The corpus's see only the first.
 """
 
 from collections import defaultdict
@@ -19,7 +21,7 @@ from ..database.engine import Database
 from ..database.schema import review_tags, stored_reviews, untested_reviews
 from ..events import Mention
 from ..reviews import Stored
-from . import deliveries, detectors
+from . import deliveries, detectors, syndicated
 from .detectors import SENSITIVITY, Detector, Subject, Trials, details_of, events
 from .raising import raise_alert
 
@@ -135,15 +137,17 @@ def _test(db: Connection, corpus: Corpus, observations: Sequence[_Observation]) 
     trials = detectors.load_trials(db, corpus.key, products)
     for product in (None, *products):
         trials.setdefault(product, Trials(0, corpus.lexicon_version))
-    raised = 0
+    raised, repeats = 0, syndicated.seen_before(db, [each.review_id for each in observations])
     for review_id, product_id, happened, live in observations:
         of_corpus, of_product = trials[None], trials[product_id or ""]
-        of_corpus.reviews += 1
+        of_corpus.reviews += review_id not in repeats
         of_product.reviews += 1
         for subject, mentions in happened.items():
+            is_term = subject.kind == "new_term"
+            if is_term and review_id in repeats:
+                continue
             if (detector := known.get(subject)) is None:
                 detector = known[subject] = Detector()
-            is_term = subject.kind == "new_term"
             own = of_corpus if is_term else of_product
             details = () if is_term else chain(*map(details_of, mentions))
             alarm = detector.watch.add(own.reviews, details, SENSITIVITY[subject.kind].threshold)

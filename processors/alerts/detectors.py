@@ -96,7 +96,7 @@ def events(product_id: str | None, mentions: Iterable[Mention]) -> dict[Subject,
     found: dict[Subject, list[Mention]] = {}
     for mention in mentions:
         if not mention.aspect_id:
-            if term := term_form(mention.term):
+            if not mention.implicit and (term := term_form(mention.term)):
                 found.setdefault(Subject("new_term", term), []).append(mention)
         elif mention.polarity == "negative":
             subject = Subject("complaint", product_id or "", mention.aspect_id)

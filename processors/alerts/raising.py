@@ -12,7 +12,8 @@ from ..corpora import Corpus
 from ..database.schema import stored_reviews
 from ..events import TaggedReview
 from ..reviews import Stored
-from . import records
+from ..syndication import counted_once
+from . import records, syndicated
 from .detectors import SENSITIVITY, Detector, Subject, Trials, term_form
 from .records import Alert, Evidence
 
@@ -47,7 +48,7 @@ def raise_alert(
     cited = [stored.review for stored in witnesses[-_MOST_EVIDENCE:]]
     alert = _describe(subject, aspect, alarm, trigger.review, cited)
     same_incident = (a for a in records.citing(db, alert.review_ids) if Subject.of(a) == subject)
-    earlier = next(same_incident, None)
+    earlier = next(same_incident, None) or syndicated.raised_elsewhere(db, alert, ids)
     detector.alert_id = (earlier or alert).id
     if earlier:
         return None
@@ -73,7 +74,7 @@ def _confirm(
     A new or merged aspect has more complaints than it had, though nobody's opinion has changed.
     """
     rise, column = alarm.rise, stored_reviews.c
-    conditions = [column.corpus_key == corpus.key]
+    conditions = [column.corpus_key == corpus.key, counted_once()]
     if subject.product is not None:
         own = column.product_id == (subject.product or None)
         conditions = [column.corpus_key + 0 == corpus.key, own]

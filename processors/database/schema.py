@@ -110,10 +110,13 @@ stored_reviews = Table(
     _required("received_at", BigInteger),
     _required("position", BigInteger),
     Column("latest_update", BigInteger),
+    Column("signature", BigInteger),
+    _required("is_copy", Boolean),
     Index("stored_reviews_by_id", "review_id", unique=True),
     Index("stored_reviews_by_corpus", "corpus_key", "sorted_at", "review_id"),
     Index("stored_reviews_by_product", "product_id", "sorted_at"),
     Index("stored_reviews_by_user", "user_id"),
+    Index("stored_reviews_by_signature", "signature"),
     comment="What reviews are filtered and ordered by. It is narrow, so that a scan is quick.",
 )
 
@@ -191,6 +194,7 @@ review_totals = Table(
     _required("microstars", BigInteger),
     _required("explicit_mentions", BigInteger),
     _required("placed_mentions", BigInteger),
+    _required("copies", BigInteger),
     sqlite_with_rowid=False,
     comment="Reviews summed for each corpus, and for each of its products.",
 )

@@ -16,6 +16,7 @@ from ..corpora import Corpus
 from ..database.engine import Database
 from ..database.schema import learners, stored_reviews
 from ..ingest.published import Sentiment, live_sentiment
+from ..syndication import counted_once
 
 log = logging.getLogger(__name__)
 _MOST_REVIEWS_COUNTED = 5000
@@ -125,7 +126,7 @@ def _grown(
     """The counts of words, with those of the reviews that have arrived since the last pass."""
     seen = msgspec.json.decode(stored or b"{}", type=Cooccurrence)
     size = corpora.sizes(db).get(corpus.key, 0)
-    own = [stored_reviews.c.corpus_key == corpus.key]
+    own = [stored_reviews.c.corpus_key == corpus.key, counted_once()]
     arrived = reviews.by_time(db, own, min(size - counted, _MOST_REVIEWS_COUNTED))
     seen.add(f"{each.text_of('title')}. {each.text_of('text')}" for *_, each in arrived)
     return seen, size

@@ -43,7 +43,7 @@ _SOURCES = (
     .order_by(_review.key)
 )
 _COUNTED = select(
-    *(_review.key, _review.review_id, _review.product_id, _review.user_id),
+    *(_review.key, _review.review_id, _review.product_id, _review.user_id, _review.is_copy),
     *(_review.created_at, _review.rating, *_REVISION, *_TAGS),
 ).join_from(stored_reviews, review_tags, _tags.review_key == _review.key)
 
@@ -181,12 +181,12 @@ def _write(db: Connection, corpus: Corpus, changes: dict[int, Change]) -> None:
         return
     meant = among(db, _review.key, changes), _review.corpus_key + 0 == corpus.key
     # A review that was edited or corrected since the snapshot has the live tags already.
-    rows = [r for r in db.execute(_COUNTED.where(*meant)).all() if r[5:] == changes[r[0]].before]
+    rows = [r for r in db.execute(_COUNTED.where(*meant)).all() if r[6:] == changes[r[0]].before]
     recount = Recount(db)
-    for key, _, product_id, _, created_at, rating, *_, mentions in rows:
+    for key, _, product_id, _, is_copy, created_at, rating, *_, mentions in rows:
         about = key, corpus, product_id, created_at, rating
-        recount.remove(Counted(*about, reviews.decode_mentions(mentions)))
-        recount.add(Counted(*about, reviews.decode_mentions(changes[key].tags[-1])))
+        recount.remove(Counted(*about, reviews.decode_mentions(mentions), is_copy))
+        recount.add(Counted(*about, reviews.decode_mentions(changes[key].tags[-1]), is_copy))
     recount.write()
     upsert(db, review_tags, [changes[row.key].tags for row in rows])
     if findings := [found for row in rows if (found := changes[row.key].findings)]:

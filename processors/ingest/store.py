@@ -3,21 +3,22 @@
 All of it happens in the caller's transaction, so a consumer's position can be committed with it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
-from .. import corrections, outbox, times
+from .. import corrections, outbox, reviews, syndication, times
 from ..alerts import detection, forgetting
 from ..corpora import Corpus, Directory, last_review_key
 from ..database import word_index
-from ..database.bulk import among, insert, upsert
+from ..database.bulk import among, insert, select_among, upsert
 from ..database.schema import deletions, review_contents, review_tags, stored_reviews
 from ..events import Field, Review, TaggedReview, deletion_event
 from ..outbox import Kind, Note
 from ..reviews import Stored, encode_mentions
+from ..syndication import Member
 from .admit import Admission, Status, Submission, Version, admit
 from .extract import Extracted, decode_extraction
 from .published import Assignable, assign_live
@@ -26,6 +27,8 @@ from .verdicts import Counted, Recount
 EditedSpan = tuple[Field, int, int]
 """Where a mention was, before an edit put other words there."""
 _MOST_EDITED_SPANS = 500
+_review = stored_reviews.c
+_SIGNED = select(_review.key, _review.signature, _review.is_copy)
 
 
 class Ingested(NamedTuple):
@@ -73,8 +76,8 @@ def ingest(
 
     rows = _assigned(db, kept, earlier)
     recount = Recount(db)
-    _remove(db, list(earlier.values()), recount)
-    add_rows(db, rows, recount)
+    vacated = _remove(db, list(earlier.values()), recount)
+    add_rows(db, rows, recount, vacated)
     recount.write()
     if restored := were_deleted & kept.keys():
         db.execute(delete(deletions).where(among(db, deletions.c.review_id, restored)))
@@ -93,16 +96,25 @@ def ingest(
     return Ingested(admissions, changed)
 
 
-def add_rows(db: Connection, rows: Sequence[Row], recount: Recount) -> None:
-    """Write reviews that are not stored, or no longer are."""
-    reviews, contents, tags = [], [], []
+def add_rows(
+    db: Connection, rows: Sequence[Row], recount: Recount, vacated: Collection[int] = ()
+) -> None:
+    """Write reviews that are not stored, or no longer are.
+
+    `vacated` has the signatures of reviews that were just removed, whose copies may now be first.
+    """
+    signed = {member.key: member for row in rows if (member := _member(row))}
+    copies = _settle_copies(db, signed.values(), vacated, recount)
+    narrow, contents, tags = [], [], []
     for stored, version, extraction, _, edited_spans in rows:
         key, corpus, sorted_at, review = stored
-        reviews.append(
+        is_copy = key in copies
+        narrow.append(
             (
                 *(key, review.review_id, corpus.key, review.product_id, review.user_id),
                 *(review.rating, review.region, version.created_at, sorted_at),
                 *(*version.revision, version.latest_update),
+                *(signed[key].signature if key in signed else None, is_copy),
             )
         )
         updated_at = review.updated_at and times.to_micros(review.updated_at)
@@ -114,12 +126,9 @@ def add_rows(db: Connection, rows: Sequence[Row], recount: Recount) -> None:
             )
         )
         tags.append(tags_row(key, review))
-        recount.add(
-            Counted(
-                key, corpus, review.product_id, version.created_at, review.rating, review.mentions
-            )
-        )
-    insert(db, stored_reviews, reviews)
+        about = review.product_id, version.created_at, review.rating, review.mentions
+        recount.add(Counted(key, corpus, *about, is_copy))
+    insert(db, stored_reviews, narrow)
     insert(db, review_contents, contents)
     insert(db, review_tags, tags)
     word_index.add(db, [(row.stored.key, row.tokens) for row in rows])
@@ -186,15 +195,45 @@ def _moved(old: TaggedReview, new: Review, before: list[EditedSpan]) -> list[Edi
     return list(dict.fromkeys(before + spans))[-_MOST_EDITED_SPANS:]
 
 
-def _remove(db: Connection, old: Sequence[Stored], recount: Recount) -> None:
+def _member(row: Row) -> Member | None:
+    (key, corpus, _, review), created_at = row.stored, row.version.created_at
+    signature = syndication.signature_of(
+        corpus.key, review.user_id, review.rating, created_at, review.title, review.text
+    )
+    return None if signature is None else Member(key, signature, created_at, review.product_id)
+
+
+def _settle_copies(
+    db: Connection, arriving: Collection[Member], vacated: Collection[int], recount: Recount
+) -> set[int]:
+    """Say which keys are copies, and recount the stored reviews that become one or cease to be."""
+    held = syndication.stored_members(db, {*vacated, *(each.signature for each in arriving)})
+    copies = set(syndication.copies_among([*held, *arriving]))
+    if changed := [each.key for each in held if each.is_copy != (each.key in copies)]:
+        for stored in reviews.with_keys(db, changed):
+            recount.remove(_counted(stored, stored.key not in copies))
+            recount.add(_counted(stored, stored.key in copies))
+        meant = update(stored_reviews).where(among(db, _review.key, changed))
+        db.execute(meant.values(is_copy=~_review.is_copy))
+    return copies
+
+
+def _counted(stored: Stored, is_copy: bool) -> Counted:
+    key, corpus, _, review = stored
+    created_at = times.to_micros(review.created_at) if review.created_at else None
+    about = review.product_id, created_at, review.rating, review.mentions
+    return Counted(key, corpus, *about, is_copy)
+
+
+def _remove(db: Connection, old: Sequence[Stored], recount: Recount) -> set[int]:
+    """Remove these reviews' rows, and return the signatures that they had."""
     if not old:
-        return
-    for key, corpus, _, review in old:
-        created_at = times.to_micros(review.created_at) if review.created_at else None
-        recount.remove(
-            Counted(key, corpus, review.product_id, created_at, review.rating, review.mentions)
-        )
+        return set()
     by_key = {stored.key: stored.review for stored in old}
+    signed = select_among(db, _SIGNED, _review.key, by_key)
+    copies = {row.key for row in signed if row.is_copy}
+    for stored in old:
+        recount.remove(_counted(stored, stored.key in copies))
     word_index.remove(db, by_key)
     for key_column in (
         stored_reviews.c.key,
@@ -202,6 +241,7 @@ def _remove(db: Connection, old: Sequence[Stored], recount: Recount) -> None:
         review_tags.c.review_key,
     ):
         db.execute(delete(key_column.table).where(among(db, key_column, by_key)))
+    return {row.signature for row in signed if row.signature is not None}
 
 
 def _delete(db: Connection, version: Version, old: Stored | None) -> TaggedReview:

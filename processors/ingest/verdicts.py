@@ -98,6 +98,8 @@ class Counted(NamedTuple):
     created_at: int | None
     rating: float | None
     mentions: Sequence[Mention]
+    is_copy: bool
+    """A copy of a syndicated review counts for its product, but not for its corpus or week."""
 
 
 class Recount:
@@ -110,7 +112,7 @@ class Recount:
         self._verdicts: dict[_Group, dict[int, list[int]]] = defaultdict(
             partial(defaultdict, [0, 0, 0, 0].copy)
         )
-        self._reviews: dict[_Group, list[int]] = defaultdict([0, 0, 0, 0, 0].copy)
+        self._reviews: dict[_Group, list[int]] = defaultdict([0, 0, 0, 0, 0, 0].copy)
 
     def remove(self, review: Counted) -> None:
         self._removed.append(review.key)
@@ -139,18 +141,20 @@ class Recount:
 
     def _count(self, review: Counted, step: int) -> dict[int, Verdict]:
         aspects = aspects_of(self._db, review.corpus)
-        keys, subjects, explicit, unplaced = aspects.keys, [], 0, 0
+        keys, subjects, explicit, placed = aspects.keys, [], 0, 0
         for mention in review.mentions:
             explicit += not mention.implicit
             if aspect_id := mention.aspect_id:
+                placed += not mention.implicit
                 subjects.append((keys[aspect_id, None], mention))
                 if mention.sub_aspect:
                     subjects.append((keys[aspect_id, mention.sub_aspect], mention))
-            else:
-                unplaced += 1
 
         corpus = review.corpus.key
-        groups = [(corpus, CORPUS, ""), (corpus, PRODUCT, review.product_id or "")]
+        whole, product = (corpus, CORPUS, ""), (corpus, PRODUCT, review.product_id or "")
+        groups = [product] if review.is_copy else [whole, product]
+        for group in (whole, product) if review.is_copy else ():
+            self._reviews[group][5] += step
         for group in groups:
             sums = self._reviews[group]
             sums[0] += step
@@ -158,14 +162,15 @@ class Recount:
                 sums[1] += step
                 sums[2] += step * round(review.rating * MICROSTARS)
             sums[3] += step * explicit
-            sums[4] += step * (explicit - unplaced)
-        if review.created_at:
+            sums[4] += step * placed
+        if review.created_at and not review.is_copy:
             groups.append((corpus, WEEK, str(times.week_of(review.created_at))))
         verdicts = verdicts_on(subjects)
         totals = list(map(self._verdicts.__getitem__, groups))
+        # Sub-aspects are shown only for a corpus as a whole.
+        of_corpus = [] if review.is_copy else totals[:1]
         for key, (sign, score, _) in verdicts.items():
-            # Sub-aspects are shown only for a corpus as a whole.
-            for own in totals if aspects.by_key[key].sub_aspect is None else totals[:1]:
+            for own in totals if aspects.by_key[key].sub_aspect is None else of_corpus:
                 sums = own[key]
                 sums[1 - sign] += step
                 sums[3] += step * score

@@ -193,5 +193,5 @@ def all_aspects(selection: Selection) -> Iterator[AspectRow]:
         for product, counted in sorted(totals.grouped_verdicts(own, PRODUCT).items()):
             for key, verdicts in counted.items():
                 names = corpus.category, corpus.language, product or None
-                aspect, score = stored[key], shrunk_score(verdicts, category[key])
+                aspect, score = stored[key], shrunk_score(verdicts, category.get(key, verdicts))
                 yield AspectRow(*names, aspect.aspect_id, aspect.name, *verdicts.tally, *score)

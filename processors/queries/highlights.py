@@ -149,6 +149,6 @@ def _candidate(text: str, review: TaggedReview, aspect_ids: dict[str, str]) -> C
     held = polarities_on(
         (each.aspect or term_form(each.term), each)
         for each in review.mentions
-        if each.aspect is None or each.aspect in aspect_ids
+        if (each.aspect in aspect_ids if each.aspect else not each.implicit)
     )
     return Candidate(text[:_LONGEST_READ], review.rating, review.helpful_votes or 0, held)

@@ -84,7 +84,8 @@ def profiles(selection: Selection, ids: Iterable[str]) -> Iterator[tuple[str, Pr
 
 def user_ids(selection: Selection) -> list[str]:
     """Everyone who has a selected review, in order of id."""
-    query = select(_review.user_id).where(*selection.where(), _review.user_id.is_not(None))
+    signed = *selection.with_copies().where(), _review.user_id.is_not(None)
+    query = select(_review.user_id).where(*signed)
     return sorted(selection.db.scalars(query.distinct()))
 
 
@@ -121,7 +122,7 @@ def priorities_within(reader: Profile, selection: Selection) -> dict[str, float]
 
 def _unweighted(selection: Selection, ids: list[str]) -> dict[str, Profile]:
     db, known = selection.db, {corpus.key: corpus for corpus in selection.corpora}
-    theirs = among(db, _review.user_id, ids), *selection.where(indexed=False)
+    theirs = among(db, _review.user_id, ids), *selection.with_copies().where(indexed=False)
     written = defaultdict(list)
     query = select(
         _review.user_id, _review.product_id, _review.region, review_tags.c.refined_rating

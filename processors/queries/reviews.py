@@ -36,8 +36,8 @@ def one_review(db: Connection, review_id: str) -> TaggedReview:
 
 
 def all_reviews(selection: Selection) -> Iterator[TaggedReview]:
-    """By category, language and time."""
-    for own in selection.by_name():
+    """By category, language and time, with every copy of a syndicated review."""
+    for own in selection.with_copies().by_name():
         for stored in reviews.by_time(own.db, own.where(), newest_first=False):
             yield stored.review
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, false, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, false, or_, select
 
 from ...models.errors import NotFoundError, UserError
 from ...models.lexicon.lexicon import id_meant
@@ -19,6 +19,7 @@ from ..filters import Filter
 from ..ingest.verdicts import PRODUCT
 from ..lexicons import StoredAspect, aspects_of
 from ..reviews import Condition
+from ..syndication import OTHER, counted_once
 
 _review = stored_reviews.c
 _NAMES_SHOWN = 30
@@ -27,7 +28,10 @@ _EVERYTHING = Filter()
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """The reviews that a question is about, within one transaction."""
+    """The reviews that a question is about, within one transaction.
+
+    A syndicated review is among them once, unless they are taken `with_copies`.
+    """
 
     db: Connection
     corpora: tuple[Corpus, ...]
@@ -36,6 +40,9 @@ class Selection:
     """None is all of them, and "" stands for the reviews that name none."""
     conditions: tuple[Condition, ...] = ()
     """Those that the rollup cannot answer: on dates, stars, fields and words."""
+    variants: tuple[Condition, ...] = ()
+    """Those on fields again, for `OTHER`. Copies differ in these, as they do in their product."""
+    keeps_copies: bool = False
 
     @classmethod
     def of(cls, db: Connection, wanted: Filter = _EVERYTHING) -> Self:
@@ -49,7 +56,8 @@ class Selection:
                     f"There is no category {wanted.category!r}. "
                     f"There are: {_listed([corpus.category for corpus in known])}."
                 )
-        selection = cls(db, tuple(chosen), None, tuple(_conditions(db, wanted)))
+        variants = (_has_value(db, OTHER, *each) for each in wanted.field_values.items())
+        selection = cls(db, tuple(chosen), None, tuple(_conditions(db, wanted)), tuple(variants))
         if wanted.product is not None:
             selection = selection.of_products(wanted.product)
         if wanted.language is not None:
@@ -104,6 +112,10 @@ class Selection:
     def all_products(self) -> Self:
         return replace(self, products=None)
 
+    def with_copies(self) -> Self:
+        """Every copy of a syndicated review, for figures that go product by product."""
+        return replace(self, keeps_copies=True)
+
     def narrowed(self, *conditions: Condition) -> Self:
         return replace(self, conditions=(*self.conditions, *conditions))
 
@@ -117,12 +129,17 @@ class Selection:
         if self.products is not None or not indexed:
             corpus_key = corpus_key + 0
         conditions = [corpus_key.in_([corpus.key for corpus in self.corpora]), *self.conditions]
+        scope = list(self.variants)
         if self.products is not None:
-            named = among(self.db, _review.product_id, self.products)
-            conditions.append(
-                named | _review.product_id.is_(None) if "" in self.products else named
-            )
-        return conditions
+            conditions.append(self._is_of_products(_review.product_id))
+            # The expression keeps the planner on the index of signatures.
+            scope.append(self._is_of_products(OTHER.c.product_id + ""))
+        return [*conditions, counted_once(scope)] if self.may_drop_copies else conditions
+
+    @property
+    def may_drop_copies(self) -> bool:
+        """A single product's reviews all count."""
+        return not self.keeps_copies and (self.products is None or len(self.products) > 1)
 
     def find_aspects(self, wanted: str) -> list[StoredAspect]:
         """The aspect with this name or id in each corpus that has one."""
@@ -141,6 +158,11 @@ class Selection:
                 "Give the aspect's name, or its category and language."
             )
         return found
+
+    def _is_of_products(self, product_id: ColumnElement[str]) -> Condition:
+        products = self.products or ()
+        named = among(self.db, product_id, products)
+        return named | product_id.is_(None) if "" in products else named
 
     def _sizes(self, product_ids: list[str]) -> Sequence[Any]:
         total = review_totals.c
@@ -169,19 +191,20 @@ def _conditions(db: Connection, wanted: Filter) -> list[Condition]:
     if stars := wanted.star_range:
         conditions.append(_review.rating.between(*stars))
     for field, values in wanted.field_values.items():
-        conditions.append(_has_value(db, field, values))
+        conditions.append(_has_value(db, stored_reviews, field, values))
     if wanted.matching is not None:
         conditions.append(_has_words(db, wanted.matching))
     return conditions
 
 
-def _has_value(db: Connection, field: str, values: list[str]) -> Condition:
+def _has_value(db: Connection, table: FromClause, field: str, values: list[str]) -> Condition:
     if field == "region":
-        return _review.region.in_(values)
+        return table.c.region.in_(values)
     if db.scalar(word_index.holding(db, [field_token(field)]).limit(1)) is None:
         raise UserError(f"No review has a field {field!r}. Name region, or a field of extra.")
     tokens = (field_token(field, value) for value in values)
-    return or_(*(_review.key.in_(word_index.holding(db, [token])) for token in tokens))
+    key = table.c.key + 0 if table is OTHER else table.c.key
+    return or_(*(key.in_(word_index.holding(db, [token])) for token in tokens))
 
 
 def _has_words(db: Connection, words: str) -> Condition:

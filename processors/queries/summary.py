@@ -39,6 +39,8 @@ class CorpusSummary(Struct):
     note: str | None
     """Why there is no lexicon."""
     subjects: list[SummaryLine]
+    copies: int
+    """Copies of syndicated reviews in the whole corpus, which `reviews` leaves out."""
 
 
 def summarise(selection: Selection) -> list[CorpusSummary]:
@@ -75,13 +77,14 @@ def _summary(selection: Selection) -> CorpusSummary:
             )
             for at, tally in counted.items()
         ],
+        copies=totals.copies(selection.all_products()),
     )
 
 
 def _commonest_terms(selection: Selection) -> dict[str, Tally]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for *_, review in reviews.by_time(selection.db, selection.where()):
-        said = polarities_on((term_form(each.term), each) for each in review.mentions)
+        said = polarities_on((term_form(m.term), m) for m in review.mentions if not m.implicit)
         for term, polarity in said.items():
             counts[term][polarity] += 1
     commonest = sorted(counts, key=lambda term: (-counts[term].total(), term))[:_TERMS_SHOWN]

@@ -46,14 +46,14 @@ def ratings(selection: Selection) -> Ratings:
 
 def ratings_by_product(selection: Selection) -> dict[str, Ratings]:
     """In order of id. Reviews with no product are under ""."""
-    return dict(sorted(_ratings(selection, PRODUCT).items()))
+    return dict(sorted(_ratings(selection.with_copies(), PRODUCT).items()))
 
 
 def reviews_by_product(selection: Selection) -> Counter[str]:
     """How many of the reviews each product has, in no set order."""
     found: Counter[str] = Counter()
     if selection.conditions:
-        for [products] in scan(selection, _PRODUCT):
+        for [products] in scan(selection.with_copies(), _PRODUCT):
             found.update(products)
     else:
         query = _rolled_up(selection, review_totals, PRODUCT)
@@ -61,6 +61,12 @@ def reviews_by_product(selection: Selection) -> Counter[str]:
         found.update(dict(zip(*columns(selection.db, query), strict=True)))
     found.pop("", None)
     return found
+
+
+def copies(selection: Selection) -> int:
+    """How many copies of syndicated reviews the selected products have, whatever the conditions."""
+    query = _rolled_up(selection, review_totals, CORPUS)
+    return int(selection.db.scalar(query.with_only_columns(func.sum(review_totals.c.copies))) or 0)
 
 
 def coverage(selection: Selection) -> float | None:
@@ -90,8 +96,9 @@ def grouped_verdicts(
     aspects = aspects_of(selection.db, selection.corpus)
     keys = aspects.live if keys is None else keys
     has_sub_aspects = any(aspects.by_key[key].sub_aspect is not None for key in keys)
+    selection = selection.with_copies() if grain == PRODUCT else selection
     by_product = selection.products is not None
-    if selection.conditions or (by_product and (grain == WEEK or has_sub_aspects)):
+    if _needs_rows(selection) or (by_product and (grain == WEEK or has_sub_aspects)):
         return _gathered(selection, _scanned(selection, grain, keys))
     query = _rolled_up(selection, verdict_totals, grain)
     query = query.where((verdict_totals.c.aspect_key + 0).in_(list(keys)))
@@ -104,7 +111,7 @@ def weekly_verdicts_by_product(selection: Selection) -> dict[str, dict[str, dict
     """For each selected product, what `grouped_verdicts` gives for its weeks."""
     keys = aspects_of(selection.db, selection.corpus).live
     found: dict[str, dict[str, dict[int, Verdicts]]] = defaultdict(dict)
-    parts = scan(_dated(selection), _PRODUCT, _WEEK, packed_verdicts.c.verdicts)
+    parts = scan(_dated(selection.with_copies()), _PRODUCT, _WEEK, packed_verdicts.c.verdicts)
     sums = (
         each
         for products, weeks, packed in parts
@@ -113,6 +120,12 @@ def weekly_verdicts_by_product(selection: Selection) -> dict[str, dict[str, dict
     for (product, week), own in _gathered(selection, sums).items():
         found[product][str(week)] = own
     return found
+
+
+def _needs_rows(selection: Selection) -> bool:
+    """The rollup knows no conditions, and its sum over products may count a review twice."""
+    adds_products = selection.products is not None and selection.may_drop_copies
+    return bool(selection.conditions) or (adds_products and copies(selection) > 0)
 
 
 def _scanned(selection: Selection, grain: str, keys: Collection[int]) -> Iterator[_Sums[str]]:
@@ -147,7 +160,7 @@ def _gathered(selection: Selection, parts: Iterable[_Sums[M]]) -> dict[M, dict[i
 
 
 def _ratings(selection: Selection, grain: str) -> dict[str, Ratings]:
-    if not selection.conditions:
+    if not _needs_rows(selection):
         rows = _rows(selection, _rolled_up(selection, review_totals, grain))
         found = {row.member: Ratings(*row[3:6]) for row in rows}
         return {"": Ratings.total(found.values())} if grain == CORPUS else found

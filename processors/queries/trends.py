@@ -85,7 +85,7 @@ def all_weekly(selection: Selection, *, by_product: bool = True) -> Iterator[Wee
             for key, history in found.items():
                 names = corpus.category, corpus.language, product or None
                 subject = (*names, stored[key].aspect_id, stored[key].name)
-                for week in _scored(history, category[key], len(history)):
+                for week in _scored(history, category.get(key, Verdicts()), len(history)):
                     *scored, monday, mean, support = astuple(week)
                     yield WeeklyRow(*subject, monday, *scored, mean, support)  # type: ignore[call-arg]
 

@@ -15,6 +15,7 @@ from ..corpora import Corpus
 from ..database.bulk import among
 from ..database.schema import review_contents, stored_reviews
 from ..ingest.extract import decode_extraction
+from ..syndication import counted_once
 
 T = TypeVar("T")
 SAMPLE_SIZE = 20_000
@@ -70,7 +71,7 @@ def _letters(text: str) -> bytes:
 def sample_stored(db: Connection, corpus: Corpus) -> Sample[int]:
     """Draw reviews' keys: evenly for a first lexicon, and after that favouring the newest."""
     is_first, sample = not corpus.lexicon_version, Sample[int]()
-    own = [stored_reviews.c.corpus_key == corpus.key]
+    own = [stored_reviews.c.corpus_key == corpus.key, counted_once()]
     keys = [key for *_, key in reviews.places_by_time(db, own, None if is_first else _LOOK_BACK)]
     query = select(_content.review_key, _content.title, _content.text)
     for some in in_lists(enumerate(keys), _READ_AT_ONCE):

@@ -52,7 +52,7 @@ def refit(database: Database, *, at_once: bool = False) -> bool:
                 resting = started < stamp.rest_until and not at_once
                 if resting or not _have_moved(Counter(stamp.totals), totals):
                     return False
-            parts = _fit(Selection.of(db))
+            parts = _fit(Selection.of(db).with_copies())
         rest_until = started + (time.time() - started) / _SHARE_OF_TIME
         with database.write() as db:
             # Another stamp means another fit, or an erasure that this one has missed.

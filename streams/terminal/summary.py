@@ -54,6 +54,8 @@ def _write(console: Console, corpora: Sequence[CorpusSummary]) -> None:
 
 def _heading(corpus: CorpusSummary) -> Text:
     facts = [_count(corpus.reviews, "review")]
+    if corpus.copies:
+        facts[0] += f" (and {corpus.copies:,} repeated on other products)"
     if corpus.products:
         facts.append(_count(corpus.products, "product"))
     if corpus.stars:

@@ -107,7 +107,7 @@ def test_weeks_follow_edits_and_deletions_and_add_up_to_the_category(tents):
 def test_paging_finds_exactly_the_reviews_behind_each_number(tents):
     sent, rng = stream((3 * WEEK // 2, MIX)), random.Random(0)
     for each in sent:
-        each.product_id = rng.choice(["dome", "tunnel", None])
+        each.product_id, each.user_id = rng.choice(["dome", "tunnel", None]), each.review_id
         each.created_at = each.created_at if rng.random() < 0.9 else None
     record(tents, sent)
     reviews = sorted(stored(tents).values(), key=lambda each: each.review_id)

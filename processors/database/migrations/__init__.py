@@ -9,9 +9,9 @@ from .. import properties
 from ..bulk import is_sqlite
 from ..schema import metadata
 
-FORMAT = 2
+FORMAT = 3
 VERSION_TABLE = "aspectstream_version"
-_VIEWS = ("reviews", "mentions", "verdicts")
+_VIEWS = ("reviews", "mentions", "verdicts", "syndicated_copies")
 
 
 def stored_format(db: Connection) -> int:
