@@ -10,14 +10,27 @@ from sqlalchemy import Connection, delete, select, update
 
 from ..models.lexicon.matcher import Matcher
 from ..models.sentiment.lesson import Lesson
-from ..models.sentiment.rating import overall_polarity, refined_rating
+from ..models.sentiment.overrides import Dismissal, Move, Ruling, Wording, changes_something
 from ..models.tagger.reading import POLARITIES, Polarity, Span
 from .database.bulk import among, insert
 from .database.schema import corrections, learners
 from .events import Field, Mention, Review, TaggedReview
+from .ingest.assign import Assigner
+from .ingest.overriding import Overrider, weigh_again
+
+
+class Filing(Struct, frozen=True):
+    """A move or a dismissal, with what its mention was like for the tagger of the day."""
+
+    ruling: Ruling
+    wording: Wording
+    opinion: str | None
+    polarity: Polarity
 
 
 class Correction(Struct, frozen=True):
+    """It has either a `lesson` on a span's polarity or a `filing`."""
+
     corpus_key: int
     number: int
     """Orders the corrections of its corpus."""
@@ -27,11 +40,20 @@ class Correction(Struct, frozen=True):
     sentence: Span
     wording: str
     """The field's `fingerprint`. Under any other wording, the span would mean something else."""
-    lesson: Lesson
+    lesson: Lesson | None = None
     replaced: Polarity | None = None
     """What the mention said before it was first corrected, if there was a mention."""
     is_undo: bool = False
     """It corrects a mention back. It is never learnt, and acts only while the weights disagree."""
+    filing: Filing | None = None
+
+    @property
+    def ruling(self) -> Ruling | None:
+        return self.filing.ruling if self.filing else None
+
+    def holds_in(self, corpus_key: int) -> bool:
+        """A review may have been sent again under a category whose aspects are others."""
+        return self.corpus_key == corpus_key or not isinstance(self.ruling, Move)
 
     def fits(self, review: Review) -> bool:
         return self.wording == fingerprint(review.text_of(self.field))
@@ -86,38 +108,87 @@ def count_change(db: Connection, corpus_key: int) -> int:
 def targets(review: TaggedReview, field: Field, start: int, end: int) -> list[Mention]:
     """The mentions that a span means: those that it touches, or else whose opinion it does."""
     mentions = [mention for mention in review.mentions if mention.field == field]
+    if exact := [each for each in mentions if (each.start, each.end) == (start, end)]:
+        return exact
     if touched := [each for each in mentions if each.start < end and start < each.end]:
         return touched
     return [each for each in mentions if _touches_opinion(each, review.text_of(field), start, end)]
 
 
-def apply(review: TaggedReview, made: list[Correction], matcher: Matcher | None) -> None:
-    """Put the corrections in force, in place. A span that means no mention becomes one."""
-    if not (in_force := [correction for correction in made if _is_in_force(correction, review)]):
-        return
-    review.corrections = len(in_force)
-    for correction in in_force:
-        meant = targets(review, correction.field, correction.start, correction.end)
-        if not meant:
-            meant = [_new_mention(review, correction, matcher)]
-            review.mentions += meant
-            review.mentions.sort(key=lambda mention: (mention.field == "text", mention.start))
-        for mention in meant:
-            mention.polarity = correction.lesson.polarity
-            mention.score, mention.confidence = POLARITIES.index(mention.polarity) - 1.0, 1.0
-    # The tagger's tone is what was just found wrong, so the mentions alone decide.
-    tone = sum(mention.score for mention in review.mentions) / len(review.mentions)
-    opinions = [mention.polarity for mention in review.mentions]
-    review.polarity = overall_polarity(opinions, review.rating, tone)
-    review.refined_rating = refined_rating(review.rating, tone)
+def meant_by(review: TaggedReview, correction: Correction) -> list[Mention]:
+    """Its span's `targets` or, if a later tagger finds no term there, its opinion words'."""
+    field, filing = correction.field, correction.filing
+    found = targets(review, field, correction.start, correction.end)
+    if found or not (filing and filing.opinion):
+        return found
+    start = review.text_of(field).find(filing.opinion, *correction.sentence)
+    heirs = targets(review, field, start, start + len(filing.opinion)) if start >= 0 else []
+    return [mention for mention in heirs if mention.implicit]
 
 
-def _is_in_force(correction: Correction, review: TaggedReview) -> bool:
-    if not correction.fits(review):
+def apply(review: TaggedReview, made: list[Correction], assigner: Assigner) -> None:
+    """Lay corrections and rules, in place, over a review that was assigned without the rules."""
+    made = [correction for correction in made if correction.fits(review)]
+    review.corrections = sum(_set_polarity(review, each, assigner.matcher) for each in made)
+    tone_is_wrong, overrider = review.corrections > 0, assigner.overrider
+    for each in made:
+        is_moved = isinstance(move := each.ruling, Move) and move.target and changes_something(move)
+        if each.filing and is_moved and not meant_by(review, each):
+            _give_polarity(_add_mention(review, each, assigner.matcher), each.filing.polarity)
+    own = defaultdict(list)
+    for each in made:
+        for mention in meant_by(review, each):
+            own[id(mention)].append(each)
+    in_force: set[int] = set()
+    kept = [m for m in review.mentions if _file(review, m, own[id(m)], overrider, in_force)]
+    review.corrections += len(in_force)
+    if tone_is_wrong or len(kept) < len(review.mentions):
+        review.mentions = kept
+        weigh_again(review)
+
+
+def _set_polarity(review: TaggedReview, correction: Correction, matcher: Matcher | None) -> bool:
+    """Say whether it is in force. A span that means no mention becomes one."""
+    if not (lesson := correction.lesson):
         return False
-    meant = targets(review, correction.field, correction.start, correction.end)
-    disagree = any(mention.polarity != correction.lesson.polarity for mention in meant)
-    return disagree or not correction.is_undo
+    meant = meant_by(review, correction)
+    if correction.is_undo and all(mention.polarity == lesson.polarity for mention in meant):
+        return False
+    for mention in meant or [_add_mention(review, correction, matcher)]:
+        _give_polarity(mention, lesson.polarity)
+    return True
+
+
+def _give_polarity(mention: Mention, polarity: Polarity) -> None:
+    mention.polarity = polarity
+    mention.score, mention.confidence = POLARITIES.index(polarity) - 1.0, 1.0
+
+
+def _file(
+    review: TaggedReview,
+    mention: Mention,
+    own: list[Correction],
+    overrider: Overrider,
+    in_force: set[int],
+) -> bool:
+    """Move a mention as the rules and then its own corrections say. Say whether it stays.
+
+    A correction that only confirms the lexicon or the tagger is in force if it changes something.
+    """
+    filed = mention.aspect_id, mention.aspect, mention.sub_aspect
+    stays = overrider.override_one(review, mention)
+    for correction in own:
+        before, ruling = (stays, mention.aspect_id), correction.ruling
+        stays = not (isinstance(ruling, Dismissal) and ruling.upheld)
+        if isinstance(ruling, Move):
+            mention.aspect_id, mention.aspect, mention.sub_aspect = filed
+            # If the right aspect has left the lexicon, all that is known is which one is wrong.
+            is_gone = ruling.target and not overrider.placement(ruling.target)
+            if not is_gone or mention.aspect_id == overrider.id_of(ruling.source):
+                overrider.move(mention, ruling.target)
+        if ruling and (changes_something(ruling) or before != (stays, mention.aspect_id)):
+            in_force.add(correction.number)
+    return stays
 
 
 def _touches_opinion(mention: Mention, text: str, start: int, end: int) -> bool:
@@ -128,10 +199,10 @@ def _touches_opinion(mention: Mention, text: str, start: int, end: int) -> bool:
     return mention.opinion in text[max(first, start - reach) : min(last, end + reach)]
 
 
-def _new_mention(review: TaggedReview, correction: Correction, matcher: Matcher | None) -> Mention:
+def _add_mention(review: TaggedReview, correction: Correction, matcher: Matcher | None) -> Mention:
     term = review.text_of(correction.field)[correction.start : correction.end]
     place = matcher.place_term(term) if matcher else None
-    return Mention(
+    mention = Mention(
         field=correction.field,
         start=correction.start,
         end=correction.end,
@@ -146,3 +217,6 @@ def _new_mention(review: TaggedReview, correction: Correction, matcher: Matcher 
         confidence=1.0,
         sentence=correction.sentence,
     )
+    review.mentions.append(mention)
+    review.mentions.sort(key=lambda each: (each.field == "text", each.start))
+    return mention

@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import msgspec
+
 from ..models.discovery.options import BuildOptions, Method
 from ..models.errors import UserError
 from ..models.lexicon.lexicon import Lexicon
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
     from ..processors.queries.summary import CorpusSummary
     from .runtime.report import ImportReport
 
-__all__ = ["UserError", "aspects", "build_lexicon", "reviews", "run", "tag"]
+__all__ = ["UserError", "aspects", "build_lexicon", "feedback", "reviews", "run", "tag"]
 
 Location = str | PathLike[str]
 Given = Iterable[str | Mapping[str, Any]]
@@ -112,6 +114,25 @@ def aspects(
 
     with selected(Settings(Path(state), database), Filter.from_keywords(**wanted)) as selection:
         return list(all_aspects(selection))
+
+
+def feedback(
+    corrections: Iterable[Mapping[str, Any]] | Mapping[str, Any],
+    state: Location = _STATE,
+    *,
+    database: str | None = None,
+) -> list[str]:
+    """Correct mentions, and learn from that. Return the reason for each one that is refused."""
+    from .runtime.correcting import correct_and_learn
+    from .runtime.pipeline import open_pipeline
+
+    given = [corrections] if isinstance(corrections, Mapping) else corrections
+    try:
+        records = [(f"Correction {n}", msgspec.json.encode(at)) for n, at in enumerate(given, 1)]
+    except (TypeError, UnicodeError) as error:
+        raise UserError(f"Give each correction as a dict of plain values. {error}.") from None
+    with open_pipeline(Settings(Path(state), database)) as pipeline:
+        return correct_and_learn(pipeline, records)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Take each corpus's learner through its new corrections, and publish the weights that pass."""
+"""Take each corpus's learner through its new corrections, and publish what passes."""
 
 import logging
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from ..database.engine import Database
 from ..database.schema import learners, stored_reviews
 from ..ingest.published import Sentiment, live_sentiment
 from ..syndication import counted_once
+from .rules import learn_rules
 
 log = logging.getLogger(__name__)
 _MOST_REVIEWS_COUNTED = 5000
@@ -30,6 +31,8 @@ class Progress(Struct):
     course: Course = field(default_factory=Course)
     void: bool = False
     """The live weights were learnt from something that has been erased."""
+    filings: tuple[int, int] = (0, 0)
+    """How many moves and dismissals the live rules come from, and the number of the last."""
 
 
 class Standing(Struct, frozen=True):
@@ -82,6 +85,12 @@ def standings(db: Connection) -> dict[Corpus, Standing]:
     }
 
 
+def live_rules(db: Connection) -> dict[Corpus, int]:
+    """The number of rules that move or dismiss mentions, for each corpus that has any."""
+    taught = (corpus for corpus in corpora.by_key(db).values() if corpus.sentiment_version)
+    return {corpus: len(rules) for corpus in taught if (rules := live_sentiment(db, corpus).rules)}
+
+
 def start_again(db: Connection, corpus: Corpus) -> None:
     """Have the next pass replace all that was learnt, using only what is then stored.
 
@@ -100,24 +109,28 @@ def _study(db: Connection, corpus: Corpus, changes: int) -> _Learnt:
     row = db.execute(select(learners).where(_learner.corpus_key == corpus.key)).one()
     progress, made = _progress(row.progress), corrections.to_learn(db, corpus.key)
     course, live = progress.course, live_sentiment(db, corpus)
-    next_version = live.version + 1
+    filed = [each for each in made if each.filing]
+    filings = len(filed), filed[-1].number if filed else 0
+    is_stale = progress.void or filings != progress.filings
+    rules = learn_rules(db, corpus, filed) if is_stale else live.rules
+    next_version, rules_differ = live.version + 1, rules != live.rules
+    lessons = [each.lesson for each in made if each.lesson]
     # A correction that has gone must leave no trace, so learning starts again without it.
-    remaining = sum(each.number <= progress.through for each in made)
+    remaining = sum(each.number <= progress.through for each in made if each.lesson)
     if withdrawn := progress.void or remaining < course.scored:
         course, live = Course(), Sentiment()
     seen, size = _grown(db, corpus, row.cooccurrence, row.reviews_counted)
     drifts, passed = course.drifts, False
-    if len(made) > course.scored:
-        lessons = [each.lesson for each in made]
+    if len(lessons) > course.scored:
         passed = course.study(lessons, seen, Adjuster(live.weights, live.emotions))
     if course.drifts > drifts:
         log.info("%s: the share of corrections that the learner foresees has changed.", corpus)
     sentiment = None
     if passed:
-        sentiment = Sentiment(next_version, course.weights, seen.emotions())
-    elif withdrawn:
-        sentiment = Sentiment(next_version)
-    return _Learnt(Progress(changes, course), seen, size, sentiment)
+        sentiment = Sentiment(next_version, course.weights, seen.emotions(), rules)
+    elif withdrawn or rules_differ:
+        sentiment = replace(live, version=next_version, rules=rules)
+    return _Learnt(Progress(changes, course, filings=filings), seen, size, sentiment)
 
 
 def _grown(
@@ -145,7 +158,7 @@ def _save(db: Connection, corpus: Corpus, changes: int, learnt: _Learnt) -> None
     if sentiment := learnt.sentiment:
         # Only the live weights are kept, so an erased user's words stay in no earlier ones.
         db.execute(own.values(published=msgspec.json.encode(sentiment)))
-        version = sentiment.version if sentiment.weights else 0
+        version = sentiment.version if sentiment.weights or sentiment.rules else 0
         if version != corpus.sentiment_version:
             corpora.publish(db, replace(corpus, sentiment_version=version), reassign=True)
 

@@ -15,6 +15,9 @@ from ...models.tagger.reading import Finding
 from ...models.tagger.taggers import Taggers
 from ..events import Mention, Review, TaggedReview, deletion_event
 from .extract import Extraction, extract
+from .overriding import Overrider
+
+_NO_RULES = Overrider()
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,7 @@ class Assigner:
     matcher: Matcher | None = None
     sentiment: str | None = None
     adjuster: Adjuster | None = None
+    overrider: Overrider = _NO_RULES
 
     @classmethod
     def of(cls, lexicon: Lexicon | None) -> Self:
@@ -40,7 +44,10 @@ class Assigner:
                 for review, extraction in zip(reviews, extractions, strict=True)
                 for field, reading in extraction.readings()
             )
-        return list(map(self._tagged, reviews, extractions))
+        tagged = list(map(self._tagged, reviews, extractions))
+        for review in tagged:
+            self.overrider.override(review)
+        return tagged
 
     def _tagged(self, review: Review, extraction: Extraction) -> TaggedReview:
         if review.deleted:

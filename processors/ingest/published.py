@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
@@ -11,6 +12,7 @@ from sqlalchemy import Connection, select
 from ...models.lexicon.lexicon import Lexicon
 from ...models.lexicon.matcher import Matcher
 from ...models.sentiment.emotions import Emotions
+from ...models.sentiment.overrides import Rule
 from ...models.sentiment.weights import Adjuster, Weights
 from .. import corrections, lexicons
 from ..corpora import Corpus, Directory
@@ -18,17 +20,19 @@ from ..database.schema import learners
 from ..events import Review, TaggedReview
 from .assign import Assigner
 from .extract import Extraction
+from .overriding import Overrider
 
 Made = Mapping[int, list[corrections.Correction]]
 """The corrections that have been made, by review key."""
 
 
 class Sentiment(Struct, frozen=True):
-    """Weights, frozen together with the emotion dictionary that gives them a feature."""
+    """All that corrections have taught: weights, their emotion dictionary, and rules."""
 
     version: int = 0
     weights: Weights = {}
     emotions: Emotions = {}
+    rules: list[Rule] = []
 
 
 class Assignable(NamedTuple):
@@ -59,11 +63,13 @@ class Versions(NamedTuple):
 
     def assigner(self) -> Assigner:
         corpus, lexicon, sentiment = self
+        matcher, learnt = Matcher(lexicon) if lexicon else None, sentiment or Sentiment()
         return Assigner(
             corpus.label(corpus.lexicon_version),
-            Matcher(lexicon) if lexicon else None,
+            matcher,
             corpus.label(corpus.sentiment_version),
-            Adjuster(sentiment.weights, sentiment.emotions) if sentiment else None,
+            Adjuster(learnt.weights, learnt.emotions) if learnt.weights else None,
+            Overrider(lexicon, matcher, learnt.rules),
         )
 
 
@@ -98,8 +104,16 @@ def assign_and_correct(
     assigner: Assigner, entries: Sequence[Assignable], made: Made
 ) -> dict[int, TaggedReview]:
     """Assign one corpus's reviews, and lay their corrections over the result."""
-    assigned = assigner.assign([e.review for e in entries], [e.extraction for e in entries])
-    tagged = {entry.key: review for entry, review in zip(entries, assigned, strict=True)}
-    for key in made.keys() & tagged.keys():
-        corrections.apply(tagged[key], made[key], assigner.matcher)
+    tagged = _assigned(assigner, [entry for entry in entries if entry.key not in made])
+    corrected = [entry for entry in entries if entry.key in made]
+    # A review's own corrections outrank the rules, so these are applied together.
+    tagged |= _assigned(replace(assigner, overrider=Overrider()), corrected)
+    for key, corpus, _, _ in corrected:
+        own = [each for each in made[key] if each.holds_in(corpus.key)]
+        corrections.apply(tagged[key], own, assigner)
     return tagged
+
+
+def _assigned(assigner: Assigner, entries: Sequence[Assignable]) -> dict[int, TaggedReview]:
+    assigned = assigner.assign([e.review for e in entries], [e.extraction for e in entries])
+    return {entry.key: review for entry, review in zip(entries, assigned, strict=True)}

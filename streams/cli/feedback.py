@@ -7,47 +7,46 @@ from pathlib import Path
 from typing import Annotated
 
 from ...models.errors import UserError
-from ...models.iterables import in_lists
 from ..flags import Argument, Option
 from ..settings import Settings
 
 log = logging.getLogger(__name__)
-_BATCH, _REFUSALS_SHOWN = 200, 10
+_REFUSALS_SHOWN = 10
 
 
 def feedback(
     file: Annotated[
-        Path, Argument(help="JSON Lines: {review_id, field, start, end, polarity}. - is stdin.")
+        Path,
+        Argument(
+            help="JSON Lines: {review_id, field, start, end} with a polarity, an aspect or "
+            "is_opinion. - is stdin."
+        ),
     ],
     settings: Settings,
 ) -> None:
-    """Correct the polarity of spans. Each review is fixed, and its category learns from it."""
-    from ...processors.feedback.correcting import correct
-    from ...processors.feedback.learning import learn, standings
+    """Correct mentions. Each review is fixed, and its category learns from it."""
+    from ...processors.feedback.learning import live_rules, standings
     from ..files.labelled import numbered_lines
+    from ..runtime.correcting import correct_and_learn
     from ..runtime.pipeline import open_pipeline
 
-    lines, read, refused = numbered_lines(file), 0, []
+    records = [(f"{file}, line {number}", line) for number, line in numbered_lines(file)]
     with open_pipeline(settings) as pipeline:
-        database, taggers = pipeline.database, pipeline.taggers
-        with database.read() as db:
+        if not records:
+            raise UserError(f"{file} holds no corrections.")
+        with pipeline.database.read() as db:
             before = {corpus.key: standing for corpus, standing in standings(db).items()}
-        for batch in in_lists(lines, _BATCH):
-            numbers, records = zip(*batch, strict=True)
-            with database.write() as db:
-                refusals = correct(db, taggers, records)
-            refused += [f"{file}, line {numbers[at]}: {reason}" for at, reason in refusals]
-            read += len(batch)
-        if len(refused) == read:
-            raise UserError(refused[0] if refused else f"{file} holds no corrections.")
-        learn(database)
-        pipeline.catch_up()
-        with database.read() as db:
-            after = standings(db)
+            rules_before = {corpus.key: rules for corpus, rules in live_rules(db).items()}
+        refused = correct_and_learn(pipeline, records)
+        with pipeline.database.read() as db:
+            after, rules_after = standings(db), live_rules(db)
 
     for refusal in refused[:_REFUSALS_SHOWN]:
         log.warning("%s", refusal)
-    log.info("Corrections: %d applied, %d refused.", read - len(refused), len(refused))
+    log.info("Corrections: %d applied, %d refused.", len(records) - len(refused), len(refused))
+    for corpus, rules in rules_after.items():
+        if rules != rules_before.get(corpus.key):
+            log.info("%s: rules that move or dismiss like mentions: %d.", corpus, rules)
     for corpus, now in after.items():
         if now != before.get(corpus.key):
             verdict = "are withheld until they prove better than the live ones"

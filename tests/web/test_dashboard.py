@@ -139,6 +139,25 @@ def test_one_click_corrects_a_polarity_and_the_number_follows(visit, api):
     assert ok(api.get("/v1/reviews/click"))["mentions"][0]["polarity"] == "negative"
 
 
+def test_a_mention_is_moved_to_another_aspect_dismissed_and_put_back(visit, api):
+    def aspects():
+        return [each["aspect"] for each in ok(api.get("/v1/reviews/move"))["mentions"]]
+
+    review = {"review_id": "move", "product_id": "moved", "category": new_category(api, "move")}
+    ok(api.post("/v1/reviews", json=review | {"text": "😀 The battery is superb."}))
+    page = visit("products/moved")
+    press(page, "Praise of battery: 1")
+    page.get_by_label("Aspect of “battery”").select_option(label="sound")
+    expect(page.locator(".sentence mark")).to_have_attribute("title", "Praise: sound")
+    assert aspects() == ["sound"]
+    for marks, found in ((0, []), (1, ["sound"])):
+        press(page, "Not an opinion")
+        expect(page.locator(".sentence mark")).to_have_count(marks)
+        assert aspects() == found
+    press(page, "Close")
+    expect(page.get_by_role("button", name="Praise of sound: 1")).to_be_visible()
+
+
 def test_a_lexicon_is_renamed_merged_and_rolled_back(visit, api):
     page = visit(f"lexicons/{new_category(api, 'curated')}")
     dialog, aspects = page.get_by_role("dialog"), card(page, "Aspects").locator("h3")

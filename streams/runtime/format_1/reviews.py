@@ -146,7 +146,7 @@ class ReviewImport:
             else:
                 _place_again(review, assigner.matcher)
         if sum(each.fits(review) for each in made) > review.corrections:
-            corrections.apply(review, made, assigner.matcher)
+            corrections.apply(review, made, assigner)
         version = _version(old)
         # Format 1 showed a review to the detectors when it was first tagged with a lexicon.
         if version.created_at and old.model and not old.lexicon:

@@ -108,7 +108,7 @@ def _tagged(pipeline: Pipeline, body: bytes, as_lines: bool) -> TaggedReview | T
 
 @routes.full("/feedback", "POST", body=Feedback, batch=True, reply=Corrected)
 async def feedback(request: Request, service: TheService) -> Response:
-    """Correct the polarity of spans. The reviews are fixed at once, and learnt from soon after."""
+    """Correct mentions. The reviews are fixed at once, and learnt from soon after."""
     with service.posted_bytes.taken(_charge(request, MAX_RECORD_BYTES)):
         return _outcome(await service.writer.ask(Writer.correct, await read_body(request)))
 

@@ -1,0 +1,97 @@
+"""Move or dismiss mentions after the lexicon has filed them, by rules learnt from corrections."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from ...models.lexicon.forms import normal_form
+from ...models.lexicon.lexicon import Lexicon
+from ...models.lexicon.matcher import Matcher, Placement
+from ...models.sentiment.overrides import AspectRef, Cue, Move, Rule, Wording, term_of
+from ...models.sentiment.rating import overall_polarity, refined_rating
+from ..events import Mention, TaggedReview
+
+_term_of = lru_cache(1 << 15)(term_of)
+
+
+class Overrider:
+    """Applies one frozen set of rules, in the terms of one lexicon."""
+
+    def __init__(
+        self,
+        lexicon: Lexicon | None = None,
+        matcher: Matcher | None = None,
+        rules: Sequence[Rule] = (),
+    ) -> None:
+        self._aspects = {aspect.id: aspect for aspect in lexicon.aspects} if lexicon else {}
+        self._matcher = matcher
+        self._rules: dict[Cue, list[Rule]] = defaultdict(list)
+        self._aspects_of_any_term = set()
+        for rule in sorted(rules, key=lambda rule: -rule.votes):
+            if isinstance(move := rule.ruling, Move):
+                if any(each and not self.placement(each) for each in (move.source, move.target)):
+                    continue
+                if not rule.cue.term:
+                    self._aspects_of_any_term.add(self.id_of(move.source))
+            self._rules[rule.cue].append(rule)
+        self._terms = {cue.term for cue in self._rules}
+
+    def reference(self, aspect_id: str | None) -> AspectRef | None:
+        aspect = self._aspects.get(aspect_id or "")
+        return AspectRef(aspect.id, normal_form(aspect.name_as_term)) if aspect else None
+
+    def placement(self, aspect: AspectRef | None) -> Placement | None:
+        """Where an aspect is now: under its own id or, after a merge, wherever its name went."""
+        if aspect and aspect.id in self._aspects:
+            return Placement(aspect.id, self._aspects[aspect.id].name, None)
+        return self._matcher.place_term(aspect.term) if aspect and self._matcher else None
+
+    def id_of(self, aspect: AspectRef | None) -> str | None:
+        return place.aspect_id if (place := self.placement(aspect)) else None
+
+    def matching(self, review: TaggedReview, mention: Mention) -> Iterator[Rule]:
+        """The rules that fit a mention as the lexicon filed it, the most specific first."""
+        if _term_of(mention.term) in self._terms or mention.aspect_id in self._aspects_of_any_term:
+            for cue in wording_of(review, mention).cues():
+                for rule in self._rules.get(cue, ()):
+                    move = rule.ruling
+                    if not isinstance(move, Move) or self.id_of(move.source) == mention.aspect_id:
+                        yield rule
+
+    def override(self, review: TaggedReview) -> None:
+        """Apply the rules in place."""
+        if self._rules:
+            kept = [each for each in review.mentions if self.override_one(review, each)]
+            if len(kept) < len(review.mentions):
+                review.mentions = kept
+                weigh_again(review)
+
+    def override_one(self, review: TaggedReview, mention: Mention) -> bool:
+        """Move a mention if a rule says so, and say whether it is an opinion."""
+        rulings = [rule.ruling for rule in self.matching(review, mention)]
+        moves = [each for each in rulings if isinstance(each, Move)]
+        if moves:
+            self.move(mention, moves[0].target)
+        return len(moves) == len(rulings)
+
+    def move(self, mention: Mention, target: AspectRef | None) -> None:
+        place = self.placement(target)
+        if not place:
+            mention.aspect_id = mention.aspect = mention.sub_aspect = None
+        elif place.aspect_id != mention.aspect_id:
+            mention.aspect_id, mention.aspect = place.aspect_id, place.aspect
+            mention.sub_aspect = place.sub_aspect
+
+
+def wording_of(review: TaggedReview, mention: Mention) -> Wording:
+    text, span = review.text_of(mention.field), (mention.start, mention.end)
+    return Wording.of(text, span, mention.opinion, mention.sentence)
+
+
+def weigh_again(review: TaggedReview) -> None:
+    """The tagger's tone is what was just found wrong, so the mentions alone decide."""
+    scores = [mention.score for mention in review.mentions]
+    tone = sum(scores) / len(scores) if scores else None
+    opinions = [mention.polarity for mention in review.mentions]
+    review.polarity = overall_polarity(opinions, review.rating, tone)
+    review.refined_rating = refined_rating(review.rating, tone)
