@@ -53,6 +53,8 @@ class Mention(Struct, gc=False):
     score: float
     confidence: float
     sentence: Span
+    clause: Span | None = None
+    """The part of the sentence that makes this point. None if the mention's span was given."""
 
 
 class TaggedReview(Review, kw_only=True):

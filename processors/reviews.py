@@ -59,7 +59,7 @@ def encode_mentions(mentions: Sequence[Mention]) -> str:
         [
             (
                 *(m.field, m.start, m.end, m.term, m.opinion, m.implicit, m.aspect_id, None),
-                *(m.sub_aspect, m.polarity, m.score, m.confidence, m.sentence),
+                *(m.sub_aspect, m.polarity, m.score, m.confidence, m.sentence, m.clause),
             )
             for m in mentions
         ]

@@ -123,7 +123,7 @@ class Corpus:
             first += len(reading.sentences)
             for found in reading.findings:
                 term = "" if found.implicit else form(found.term)
-                opinion = form(found.term if found.implicit else found.opinion or "")
+                opinion = form(found.opinion or "")
                 if term or opinion:
                     mentions.append(Occurrence(term, opinion, numbers[found.sentence], found))
         return mentions

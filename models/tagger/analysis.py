@@ -27,12 +27,19 @@ class Analysis:
     logits: Floats
     """A row for each word."""
     sentences: list[Span]
+    clause_bounds: Ints
+    """Clause `i` is words `clause_bounds[i]` up to `clause_bounds[i + 1]`."""
+    leanings: Floats
+    """For each text, what its stars or its title suggest, from -1 to 1."""
 
     @classmethod
-    def of(cls, texts: Sequence[str], words: Segments, logits: Floats) -> Self:
+    def of(
+        cls, texts: Sequence[str], words: Segments, logits: Floats, clauses: Ints, leanings: Floats
+    ) -> Self:
         _lean_toward_headings(words, logits)
         starts, ends = words.start[words.bounds[:-1]], words.end[words.bounds[1:] - 1]
-        return cls(texts, words, logits, list(zip(starts.tolist(), ends.tolist(), strict=True)))
+        sentences = list(zip(starts.tolist(), ends.tolist(), strict=True))
+        return cls(texts, words, logits, sentences, clauses, leanings)
 
     def by_text(self, items: list[T], first_words: Ints) -> list[list[T]]:
         """Share out items, which are in the order of their texts."""

@@ -9,9 +9,11 @@ from msgspec.structs import asdict, replace
 
 from ..errors import UserError
 
-FORMAT = 1
+FORMAT = 2
+"""A network of format 1 has no outputs for stance."""
 BUNDLED = Path(__file__).parent / "weights"
 CARD, NETWORK, VOCABULARY = "tagger.json", "network.onnx", "vocabulary.npz"
+_StanceWeights = Annotated[tuple[float, ...], msgspec.Meta(min_length=11, max_length=11)]
 
 
 class Card(msgspec.Struct, frozen=True):
@@ -30,6 +32,17 @@ class Card(msgspec.Struct, frozen=True):
     contrast_cost: int = 6
     disagreement_cost: int = 8
     farthest_opinion: int = 11
+    stance_weights: tuple[_StanceWeights, _StanceWeights] = (
+        (0, 0, 0, 0, 0.5, -0.5, 2, 0, -1, -1.5, -1.5),
+        (0, 0, 0, 0, -0.5, 0.5, 0, 2, 0.5, 1.5, -1.5),
+    )
+    """A logistic model of complaint, and one of praise. Each weighs a clause's mean outputs for
+    stance, sentiment and polarity, and its strongest opinion, all against and then in favour; then
+    the text's leaning, any list of pros or cons, and 1."""
+    stance_threshold: float = 0.5
+    """The chance at which a clause with no term is praise or a complaint."""
+    veto_threshold: float = 0.1
+    """A term is neutral if its clause has less chance than this of taking the term's side."""
     checksum: str = ""
     """Set on loading a user's own model, so that its tags never pass for another model's."""
 
@@ -51,9 +64,9 @@ class Card(msgspec.Struct, frozen=True):
             card = msgspec.json.decode(paths[0].read_bytes(), type=cls)
         except msgspec.DecodeError as error:
             raise UserError(f"{paths[0]} cannot be read: {error}. Mend or restore it.") from None
-        if card.format != FORMAT:
+        if not 1 <= card.format <= FORMAT:
             raise UserError(
-                f"{folder} is in format {card.format}, and this release reads {FORMAT}. "
+                f"{folder} is in format {card.format}, and this release reads up to {FORMAT}. "
                 "Use the release that made it, or train it again."
             )
         if folder.resolve().parent == BUNDLED.resolve():

@@ -1,41 +1,61 @@
 """From the network's logits to findings: those that it sees itself, or those asked for."""
 
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..text.language import Role
 from ..text.languages import rules_for
 from ..text.segments import LONGEST_SENTENCE
 from .analysis import Analysis, rounded, sigmoid
 from .card import Card
 from .network import POLARITY, TARGET, TERM
-from .pairing import pair
+from .pairing import Pairing, pair
 from .phrases import Phrases, find_opinions, find_terms, phrases_at
 from .reading import POLARITIES, Finding, Span
+from .stance import Stances, stances
 
 _TEXT_APART = 1 << 40
 """More than any offset, so that a text's number and an offset in it sort as one number."""
 
 
+class _Drafts(NamedTuple):
+    """Findings in the making, as arrays with an item for each."""
+
+    first: Ints
+    """With `last`, the words that it spans."""
+    last: Ints
+    opinion_first: Ints
+    """With `opinion_last`, its opinion words; -1 if it has none."""
+    opinion_last: Ints
+    implicit: Bools
+    chances: Floats
+    """Of negative, neutral and positive."""
+    product_like: Floats
+
+    def only(self, kept: Bools | Ints) -> "_Drafts":
+        return _Drafts(*(each[kept] for each in self))
+
+
 def find(analysis: Analysis, card: Card) -> list[list[Finding]]:
-    """Each text's terms, and the opinions that no term took, in reading order."""
+    """Each text's terms, and the praise and complaints that no term took, in reading order."""
     terms, opinions = find_terms(analysis, card), find_opinions(analysis, card)
-    pairing = pair(analysis.words, terms, opinions, card)
-    lone = pairing.lone
-    first = np.append(terms.first, opinions.first[lone])
-    order = np.argsort(first, kind="stable")
-    phrases = Phrases(
-        first[order],
-        np.append(terms.last, opinions.last[lone])[order],
-        np.concatenate([terms.logits, opinions.logits[lone]])[order],
-    )
-    opinion_first = np.append(pairing.first, opinions.first[lone])[order]
-    opinion_last = np.append(pairing.last, opinions.last[lone])[order]
-    implicit = order >= len(terms.first)
-    findings = _describe(analysis, phrases, opinion_first, opinion_last, implicit, card)
-    found = analysis.by_text(findings, phrases.first)
+    pairing, stance = pair(analysis.words, terms, opinions, card), stances(analysis, card)
+    firsts, lasts = _trimmed_clauses(analysis)
+    explicit = _vetoed(_of_terms(terms, pairing, card), stance, card)
+    lone = _of_opinions(opinions, stance, card).only(pairing.lone)
+    lone = lone.only(np.abs(lone.chances[:, 2] - lone.chances[:, 0]) > 0)
+    drafts = _joined(explicit, lone)
+    drafts = _joined(drafts, _of_unspoken_clauses(drafts, stance, firsts, lasts, card))
+    drafts = drafts.only(np.argsort(drafts.first, kind="stable"))
+    clause, words = stance.clause[drafts.first], analysis.words
+    starts = words.start[np.minimum(firsts[clause], drafts.first)].tolist()
+    ends = words.end[np.maximum(lasts[clause], drafts.last)].tolist()
+    findings = _describe(analysis, drafts, zip(starts, ends, strict=True))
+    found = analysis.by_text(findings, drafts.first)
     if tidy := rules_for(card.language).tidy_term:
         return [_tidied(each, text, tidy) for each, text in zip(found, analysis.texts, strict=True)]
     return found
@@ -47,8 +67,7 @@ def score_spans(
     """One finding for each span, in the order given."""
     phrases, has_words = phrases_over(analysis, spans)
     pairing = pair(analysis.words, phrases, find_opinions(analysis, card), card)
-    explicit = np.zeros(len(phrases.first), np.bool_)
-    described = iter(_describe(analysis, phrases, pairing.first, pairing.last, explicit, card))
+    described = iter(_describe(analysis, _of_terms(phrases, pairing, card), repeat(None)))
     scored = []
     for text, given, readable in zip(analysis.texts, spans, has_words, strict=True):
         findings = list(islice(described, len(given)) if readable else map(_wordless, given))
@@ -80,20 +99,76 @@ def polarity_chances(phrases: Phrases, card: Card) -> Floats:
     return chances
 
 
-def _describe(
-    analysis: Analysis,
-    phrases: Phrases,
-    opinion_first: Ints,
-    opinion_last: Ints,
-    implicit: Bools,
-    card: Card,
-) -> list[Finding]:
-    words, chances = analysis.words, polarity_chances(phrases, card)
-    term, target = sigmoid(phrases.logits[:, [TERM, TARGET]]).T
-    texts = [analysis.texts[at] for at in words.text[phrases.first].tolist()]
-    starts, ends = words.start[phrases.first].tolist(), words.end[phrases.last].tolist()
-    opinion_starts = words.start[opinion_first].tolist()
-    opinion_ends = np.where(opinion_last < 0, 0, words.end[opinion_last]).tolist()
+def _of_terms(terms: Phrases, pairing: Pairing, card: Card) -> _Drafts:
+    term, target = sigmoid(terms.logits[:, [TERM, TARGET]]).T
+    spans = terms.first, terms.last, pairing.first, pairing.last
+    implicit = np.zeros(len(term), np.bool_)
+    return _Drafts(*spans, implicit, polarity_chances(terms, card), np.maximum(target - term, 0))
+
+
+def _vetoed(terms: _Drafts, stance: Stances, card: Card) -> _Drafts:
+    """A term keeps its side only if its clause may be taking that side about this product."""
+    side = terms.chances.argmax(axis=1)
+    support = stance.chances[stance.clause[terms.first], side // 2]
+    vetoed = (side != 1) & (support < card.veto_threshold)
+    terms.chances[vetoed] = _sided(support[vetoed], side[vetoed] // 2)
+    return terms
+
+
+def _of_opinions(opinions: Phrases, stance: Stances, card: Card) -> _Drafts:
+    """Opinion words take their clause's side, unless their own is the opposite."""
+    own = polarity_chances(opinions, card)
+    side = (own[:, 2] > own[:, 0]).astype(np.int64)
+    support = stance.chances[stance.clause[opinions.first], side]
+    chances = _sided(support, side) * (support > card.stance_threshold)[:, None]
+    return _implicit(opinions.first, opinions.last, opinions.first, opinions.last, chances)
+
+
+def _of_unspoken_clauses(
+    found: _Drafts, stance: Stances, firsts: Ints, lasts: Ints, card: Card
+) -> _Drafts:
+    """The clauses that take a side which no finding in them takes: "it quit after a week"."""
+    side = stance.chances.argmax(axis=1)
+    chance = stance.chances.max(axis=1)
+    spoken = np.zeros((len(side), 3), np.bool_)
+    spoken[stance.clause[found.first], found.chances.argmax(axis=1)] = True
+    wanted = (chance > card.stance_threshold) & ~spoken[np.arange(len(side)), 2 * side]
+    at = np.flatnonzero(wanted & (firsts <= lasts))
+    none = np.full(len(at), -1)
+    return _implicit(firsts[at], lasts[at], none, none, _sided(chance[at], side[at]))
+
+
+def _implicit(
+    first: Ints, last: Ints, opinion_first: Ints, opinion_last: Ints, chances: Floats
+) -> _Drafts:
+    implicit, unlike = np.ones(len(first), np.bool_), np.zeros(len(first), np.float32)
+    return _Drafts(first, last, opinion_first, opinion_last, implicit, chances, unlike)
+
+
+def _sided(chance: Floats, side: Ints) -> Floats:
+    """Three chances, from that of a complaint or of praise. The rest is neutral."""
+    return np.stack([chance * (1 - side), 1 - chance, chance * side], axis=1)
+
+
+def _joined(some: _Drafts, others: _Drafts) -> _Drafts:
+    return _Drafts(*map(np.concatenate, zip(some, others, strict=True)))
+
+
+def _trimmed_clauses(analysis: Analysis) -> tuple[Ints, Ints]:
+    """Each clause's first and last word, less "but", "and" and punctuation at its ends."""
+    role, bounds = analysis.words.role, analysis.clause_bounds
+    is_solid = (role <= Role.EMOTICON) & (role != Role.CONTRAST) & (role != Role.CONJUNCTION)
+    place = np.arange(len(role))
+    firsts = np.minimum.reduceat(np.where(is_solid, place, len(role)), bounds[:-1])
+    return firsts, np.maximum.reduceat(np.where(is_solid, place, -1), bounds[:-1])
+
+
+def _describe(analysis: Analysis, drafts: _Drafts, clauses: Iterable[Span | None]) -> list[Finding]:
+    words, chances = analysis.words, drafts.chances
+    texts = [analysis.texts[at] for at in words.text[drafts.first].tolist()]
+    starts, ends = words.start[drafts.first].tolist(), words.end[drafts.last].tolist()
+    opinion_starts = words.start[drafts.opinion_first].tolist()
+    opinion_ends = np.where(drafts.opinion_last < 0, 0, words.end[drafts.opinion_last]).tolist()
     return list(
         map(
             Finding,
@@ -101,12 +176,13 @@ def _describe(
             ends,
             _slices(texts, starts, ends),
             [opinion or None for opinion in _slices(texts, opinion_starts, opinion_ends)],
-            implicit.tolist(),
+            drafts.implicit.tolist(),
             [POLARITIES[index] for index in chances.argmax(axis=1).tolist()],
             rounded(chances[:, 2] - chances[:, 0]),
             rounded(chances.max(axis=1)),
-            rounded(np.maximum(target - term, 0)),
-            [analysis.sentences[at] for at in words.sentence[phrases.first].tolist()],
+            rounded(drafts.product_like),
+            [analysis.sentences[at] for at in words.sentence[drafts.first].tolist()],
+            clauses,
         )
     )
 

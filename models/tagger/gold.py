@@ -20,12 +20,15 @@ class Opinion(Label, frozen=True):
 
 class Gold(Struct, frozen=True):
     text: str
-    terms: list[Label]
+    terms: list[Label] = []
     opinions: list[Opinion] | None = None
     """None if nobody marked opinions, as against finding none."""
+    clauses: list[Label] | None = None
+    """Complaints and praise of the product reviewed. A clause that holds both is a "conflict"."""
+    rating: float | None = None
 
     def __post_init__(self) -> None:
-        for label in (*self.terms, *(self.opinions or ())):
+        for label in (*self.terms, *(self.opinions or ()), *(self.clauses or ())):
             if not 0 <= label.start < label.end <= len(self.text):
                 raise ValueError(
                     f"{label.start} to {label.end} is no span of {len(self.text)} characters"

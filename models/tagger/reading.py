@@ -10,7 +10,10 @@ Span = tuple[int, int]
 
 
 class Finding(Struct, array_like=True, gc=False):
-    """A term with its opinion words or, if `implicit`, opinion words that have no term."""
+    """A term with its opinion words or, if `implicit`, praise or a complaint that has no term.
+
+    An implicit finding spans its opinion words or, if it has none, its whole clause.
+    """
 
     start: int
     end: int
@@ -24,6 +27,8 @@ class Finding(Struct, array_like=True, gc=False):
     product_like: float
     """From 0 to 1: how much more this reads as the product itself than as a part of it."""
     sentence: Span
+    clause: Span | None = None
+    """None where the span was given, or was found by a release that read no clauses."""
 
 
 class Reading(Struct, array_like=True, gc=False):

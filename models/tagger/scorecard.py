@@ -136,6 +136,22 @@ def score_extraction(
     return _extraction_scores(hits, wanted, offered)
 
 
+def score_complaints(
+    gold: Sequence[Sequence[Marked]], predicted: Sequence[Sequence[Marked]]
+) -> ExtractionScores:
+    """Given labelled clauses: how well those that hold a negative span are those that complain."""
+    table = Counter(
+        (
+            clause.polarity in ("negative", "conflict"),
+            any(g.polarity == "negative" and clause.start <= g.start < clause.end for g in guesses),
+        )
+        for clauses, guesses in zip(gold, predicted, strict=True)
+        for clause in clauses
+    )
+    hits = table[True, True]
+    return _extraction_scores(hits, hits + table[True, False], hits + table[False, True])
+
+
 def score_pairing(gold: Sequence[Gold], predicted: Sequence[Sequence[Paired]]) -> ExtractionScores:
     """Given the gold terms: how often a term's opinion overlaps one that people tied to it."""
     hits = wanted = offered = 0

@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from ..errors import UserError
+from ..text.clauses import clause_bounds
 from ..text.languages import rules_for
+from ..text.replies import without_reply
 from ..text.segments import segment
 from .analysis import Analysis
 from .card import BUNDLED, NETWORK, VOCABULARY, Card
@@ -35,9 +39,14 @@ class Tagger:
             ) from error
 
     def read(
-        self, texts: Sequence[str], spans: Sequence[Sequence[Span] | None] | None = None
+        self,
+        texts: Sequence[str],
+        spans: Sequence[Sequence[Span] | None] | None = None,
+        leanings: Sequence[float] = (),
     ) -> list[Reading]:
-        """Find each text's terms and opinions or, where it has `spans`, score exactly those.
+        """Find each text's praise and complaints or, where it has `spans`, score exactly those.
+
+        A text's leaning, from -1 to 1, is what its stars suggest. It settles doubtful clauses.
 
         >>> [reading] = Tagger.load().read(["Lovely fabric, but the zip broke."])
         >>> [(found.term, found.opinion, found.polarity) for found in reading.findings]
@@ -50,17 +59,27 @@ class Tagger:
         for stop, text in enumerate(texts, 1):
             size += len(text) + 1
             if size >= most or stop == len(texts):
-                readings += self._read(texts[first:stop], spans[first:stop] if spans else ())
+                part = slice(first, stop)
+                readings += self._read(texts[part], spans[part] if spans else (), leanings[part])
                 first, size = stop, 0
         return readings
 
-    def analyse(self, texts: Sequence[str]) -> Analysis:
+    def analyse(self, texts: Sequence[str], leanings: Sequence[float] = ()) -> Analysis:
         """The network's part of the work, which no setting of the card affects."""
         words = segment(texts, self._language)
-        return Analysis.of(texts, words, self._network.logits(*self._vocabulary.encode(words)))
+        logits = self._network.logits(*self._vocabulary.encode(words))
+        given = np.array(leanings or [0] * len(texts), np.float32)
+        return Analysis.of(texts, words, logits, clause_bounds(words, self._language), given)
 
-    def _read(self, texts: Sequence[str], spans: Sequence[Sequence[Span] | None]) -> list[Reading]:
-        analysis = self.analyse(texts)
+    def _read(
+        self,
+        texts: Sequence[str],
+        spans: Sequence[Sequence[Span] | None],
+        leanings: Sequence[float],
+    ) -> list[Reading]:
+        asked = spans or [None] * len(texts)
+        own = [text if s else without_reply(text) for text, s in zip(texts, asked, strict=True)]
+        analysis = self.analyse(own, leanings)
         findings = find(analysis, self.card)
         if any(given is not None for given in spans):
             scored = score_spans(analysis, [given or () for given in spans], self.card)

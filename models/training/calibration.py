@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from ..tagger.analysis import Analysis
+from ..errors import UserError
+from ..tagger.analysis import Analysis, rounded
 from ..tagger.card import Card
 from ..tagger.findings import find, phrases_over, polarity_chances, score_spans
 from ..tagger.gold import Gold
 from ..tagger.reading import POLARITIES
-from ..tagger.scorecard import score_extraction, score_pairing
+from ..tagger.scorecard import score_complaints, score_extraction, score_pairing
+from ..tagger.stance import evidence, leaning_of
 from ..tagger.tagger import Tagger
 
 _CONFIDENCE = {
@@ -22,6 +24,7 @@ _CONFIDENCE = {
 }
 _TERMS = {"target_share": [0.0, 0.25, 0.4, 0.5, 0.55], "term_threshold": [0.3, 0.36, 0.42, 0.48]}
 """The share stops where a sure term that nobody judges ("I charged the battery") would be lost."""
+_VETO = {"veto_threshold": [0.1, 0.2, 0.3]}
 _PAIRING: dict[str, Sequence[float]] = {
     "farthest_opinion": [8, 11, 15, 20, 30],
     "disagreement_cost": [4, 8, 14, 25],
@@ -36,10 +39,19 @@ class DevSet(NamedTuple):
 
 
 def calibrate(tagger: Tagger, dev_sets: Sequence[Sequence[Gold]]) -> Card:
-    """Each set counts equally, however large. Without marked opinions, pairing is left as it is."""
-    sets = [DevSet(gold, tagger.analyse([each.text for each in gold])) for gold in dev_sets]
-    card = _best(tagger.card, _CONFIDENCE, [_likelihood(each) for each in sets])
-    card = _best(card, _TERMS, [_extraction(each) for each in sets])
+    """Each set counts equally, however large. What no set has labels for is left as it is."""
+    every = [
+        DevSet(gold, tagger.analyse([g.text for g in gold], [leaning_of(g.rating) for g in gold]))
+        for gold in dev_sets
+    ]
+    card = tagger.card
+    if with_clauses := [each for each in every if any(gold.clauses for gold in each.gold)]:
+        card = replace(card, stance_weights=_stance_weights(with_clauses))
+    if sets := [each for each in every if any(gold.terms for gold in each.gold)]:
+        card = _best(card, _CONFIDENCE, [_likelihood(each) for each in sets])
+        card = _best(card, _TERMS, [_extraction(each) for each in sets])
+    if with_clauses:
+        card = _best(card, _VETO, [_complaints(each) for each in with_clauses])
     if pairings := [_pairing(each) for each in sets if any(gold.opinions for gold in each.gold)]:
         for name, values in _PAIRING.items():
             card = _best(card, {name: values}, pairings)
@@ -52,6 +64,33 @@ Measure = Callable[[Card], float]
 def _best(card: Card, grid: Mapping[str, Sequence[float]], measures: list[Measure]) -> Card:
     cards = (replace(card, **dict(zip(grid, at, strict=True))) for at in product(*grid.values()))
     return max([card, *cards], key=lambda each: fmean(measure(each) for measure in measures))
+
+
+def _stance_weights(sets: list[DevSet]) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    from sklearn.linear_model import LogisticRegression
+
+    rows, labels = [], []
+    for gold, analysis in sets:
+        words, firsts = analysis.words, analysis.clause_bounds[:-1]
+        places = zip(words.text[firsts], words.start[firsts], evidence(analysis), strict=True)
+        for text, start, row in places:
+            if held := [c.polarity for c in gold[text].clauses or () if c.start <= start < c.end]:
+                rows.append(row)
+                labels.append(held[0])
+    # Labelled reviews seldom hold a list of pros or cons, so its weight is not learnt.
+    given, learnt = np.array(rows), []
+    for side, usual in zip(("negative", "positive"), Card(0, "", 0).stance_weights, strict=True):
+        is_side = np.isin(labels, [side, "conflict"])
+        if is_side.all() or not is_side.any():
+            raise UserError(f"Label some clauses as {side} and some as not, to calibrate stance.")
+        model = LogisticRegression(max_iter=1000).fit(given[:, :-2], is_side)
+        learnt.append((*rounded(model.coef_[0]), usual[-2], *rounded(model.intercept_)))
+    return learnt[0], learnt[1]
+
+
+def _complaints(dev: DevSet) -> Measure:
+    clauses = [each.clauses or [] for each in dev.gold]
+    return lambda card: score_complaints(clauses, find(dev.analysis, card)).f1
 
 
 def _likelihood(dev: DevSet) -> Measure:

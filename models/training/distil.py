@@ -1,15 +1,15 @@
 """Train the student on a teacher's soft labels."""
 
-import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torch.optim import AdamW, Muon, Optimizer
-from torch.utils.data import DataLoader
 
+from ..tagger.network import COLUMNS, STANCE
 from .batches import Batches
 from .examples import Examples
 from .loss import tagging_loss
@@ -28,17 +28,8 @@ def distil(examples: Examples, seeds: Seeds, recipe: Recipe, folder: Path) -> It
     student = Student(seeds, recipe).to(device)
     optimisers = _optimisers(student, recipe)
     chances = torch.from_numpy(examples.chances).to(device)
-    on_gpu = device.type == "cuda"
-    loader: DataLoader[dict[str, Tensor]] = DataLoader(
-        Batches(examples, seeds, recipe),  # type: ignore[arg-type]
-        batch_size=None,
-        sampler=range(recipe.steps),
-        num_workers=min(4, os.cpu_count() or 1) * on_gpu,
-        pin_memory=on_gpu,
-    )
-    for step, drawn in enumerate(loader, 1):
-        batch = {name: array.to(device, non_blocking=True) for name, array in drawn.items()}
-        batch["widths"] = drawn["widths"].cpu()
+    for step, drawn in enumerate(islice(Batches(examples, seeds, recipe), recipe.steps), 1):
+        batch = {name: torch.from_numpy(array).to(device) for name, array in drawn.items()}
         loss = tagging_loss(
             student(batch), chances[batch["places"]], batch["sentences"], batch["lengths"]
         )
@@ -49,7 +40,7 @@ def distil(examples: Examples, seeds: Seeds, recipe: Recipe, folder: Path) -> It
         for optimiser in optimisers:
             optimiser.step()
         yield step / recipe.steps
-    student.export(folder)
+    student.export(folder, COLUMNS if examples.has_stances.any() else STANCE.start)
 
 
 def _optimisers(student: Student, recipe: Recipe) -> list[Optimizer]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import UserError
-from ..tagger.network import TERM
+from ..tagger.network import STANCE, TERM
 from ..text.languages import rules_for
 from ..text.segments import segment
 from .labels import GOLD_SOURCE, Labelled, read_labels
@@ -27,9 +27,16 @@ class Examples:
     case: Ints
     touches: Bools
     chances: Floats
+    """NaN for the outputs that a sentence's labels do not speak of."""
     bounds: Ints
     is_gold: Bools
     """For each sentence, whether people labelled it for the teacher."""
+
+    @property
+    def has_stances(self) -> Bools:
+        """For each sentence, whether its labels say which clauses complain and which praise."""
+        known: Bools = ~np.isnan(self.chances[self.bounds[:-1], STANCE.start])
+        return known
 
     def common_terms(self, count: int) -> list[str]:
         inside = np.append(self.chances[:, TERM] > 0.8, False)
@@ -46,9 +53,10 @@ class Examples:
         return "".join(words).strip()
 
 
-def read_examples(paths: Sequence[Path], language: str) -> Examples:
+def read_examples(paths: Sequence[Path], language: str, without: Sequence[str] = ()) -> Examples:
     """The sentences of the label files, and those of the language's phrasebook."""
-    parts = [align(batch, language) for path in paths for batch in read_labels(path, language)]
+    batches = (batch for path in paths for batch in read_labels(path, language, without))
+    parts = [align(batch, language) for batch in batches]
     if not parts:
         raise UserError(f"The labels hold no sentence in {language!r}. Label some reviews first.")
     return with_phrasebook(join(parts), language)

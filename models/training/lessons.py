@@ -1,13 +1,13 @@
 """Turn labelled texts into what the teacher learns from: a chance for each word and output."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
 from ..tagger.gold import Gold, Label
-from ..tagger.network import COLUMNS, CONTINUES, OPINION, POLARITY, SENTENCE, TARGET, TERM
+from ..tagger.network import COLUMNS, CONTINUES, OPINION, POLARITY, SENTENCE, STANCE, TARGET, TERM
 from ..tagger.reading import POLARITIES, Span
 from ..text.languages import rules_for
 from ..text.segments import segment
@@ -22,8 +22,7 @@ class Lesson(NamedTuple):
     text: str
     starts: list[int]
     chances: Floats
-    known: Floats
-    """For each output, 1 if this sentence's labels speak of it."""
+    """NaN for the outputs that this sentence's labels do not speak of."""
 
 
 def sentence_spans(texts: Sequence[str], language: str) -> Iterator[tuple[int, Span]]:
@@ -33,15 +32,13 @@ def sentence_spans(texts: Sequence[str], language: str) -> Iterator[tuple[int, S
         yield int(words.text[first]), (int(words.start[first]), int(words.end[stop - 1]))
 
 
-def lessons_from(gold: Sequence[Gold], language: str, outputs: Iterable[int]) -> list[Lesson]:
-    """`outputs` says what the terms are: `TERM`, `TARGET`, or both."""
-    known = np.zeros(COLUMNS, np.float32)
-    known[[*outputs, CONTINUES]] = 1
+def lessons_from(gold: Sequence[Gold], language: str, outputs: Collection[int]) -> list[Lesson]:
+    """`outputs` says what the terms are: `TERM`, `TARGET`, both, or neither if none is marked."""
     spans = sentence_spans([each.text for each in gold], language)
-    return [_lesson(gold[at], span, language, known.copy()) for at, span in spans]
+    return [_lesson(gold[at], span, language, outputs) for at, span in spans]
 
 
-def _lesson(gold: Gold, sentence: Span, language: str, known: Floats) -> Lesson:
+def _lesson(gold: Gold, sentence: Span, language: str, outputs: Collection[int]) -> Lesson:
     text = gold.text[slice(*sentence)]
     starts = word_starts(text, language)
     places = np.array(starts) + sentence[0]
@@ -58,7 +55,13 @@ def _lesson(gold: Gold, sentence: Span, language: str, known: Floats) -> Lesson:
         chances[words, TERM], chances[words, TARGET] = 1, term.polarity != "neutral"
         chances[words[1:], CONTINUES] = 1
         chances[words, POLARITY] = _CHANCES[term.polarity]
+    for clause in gold.clauses or ():
+        chances[words_of(clause), STANCE] = _CHANCES[clause.polarity][[0, 2]] > 0
     negative, _, positive = chances[:, POLARITY].max(axis=0)
     chances[:, SENTENCE] = np.array([negative, positive]) / max(1, negative + positive)
-    known[OPINION] = gold.opinions is not None
-    return Lesson(text, starts, chances, known)
+
+    known = np.zeros(COLUMNS, np.bool_)
+    known[[*outputs]] = True
+    known[CONTINUES] = known[POLARITY] = known[SENTENCE] = bool(outputs)
+    known[OPINION], known[STANCE] = gold.opinions is not None, gold.clauses is not None
+    return Lesson(text, starts, np.where(known, chances, np.float32("nan")))

@@ -39,6 +39,12 @@ class Typed(NamedTuple):
     case: Ints
     bounds: Ints
 
+    def select(self, sentences: Ints) -> "Typed":
+        lengths = np.diff(self.bounds)[sentences]
+        words = runs(self.bounds[sentences], lengths)
+        bounds = np.append(0, lengths.cumsum())
+        return Typed(self.place[words], self.spelling[words], self.case[words], bounds)
+
 
 class Noise:
     def __init__(self, examples: Examples, known: list[str], strangers: float) -> None:

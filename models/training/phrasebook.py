@@ -58,7 +58,7 @@ def _label(
         words = terms[int(rng.random() ** 2 * len(terms))] if term == "*" else term
         words = words or opinion or plain
         for index, start in enumerate(word_starts(words, language)):
-            row = np.zeros(COLUMNS, np.float32)
+            row = np.full(COLUMNS, np.nan, np.float32)
             row[TERM], row[TARGET] = bool(term), term_sign in ("+", "-")
             row[CONTINUES], row[OPINION] = index > 0, bool(opinion)
             row[POLARITY] = _CHANCES.get(term_sign or opinion_sign, overall)

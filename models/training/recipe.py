@@ -8,21 +8,21 @@ from ..text.languages import rules_for
 @dataclass(frozen=True, slots=True)
 class Recipe:
     width: int = 64
-    hidden: int = 48
+    hidden: int = 64
     light_words: int = 160
     spelling_rows: int = 20_000
     pair_rows: int = 0
     least_count: int = 12
     """A rarer word has no vector of its own and is read by its spelling."""
-    steps: int = 4500
-    batch_sentences: int = 4096
-    learning_rate: float = 0.01
+    steps: int = 14_000
+    batch_sentences: int = 768
+    learning_rate: float = 0.006
     weight_decay: float = 0.06
     dropout: float = 0.15
     strangers: float = 0.03
     """The share of words swapped for rare ones, which teaches reading by context."""
-    longest: int = 40
-    """In steps. A batch takes as long as its longest sentence, so longer ones are cut."""
+    stance_weight: float = 1.2
+    """How often to draw a sentence that has only stances, where plain praise with terms is 1."""
     gold_weight: float = 1.0
     """How much more often to draw the sentences that people labelled for the teacher."""
     seed: int = 0
@@ -35,11 +35,12 @@ _SYLLABIC = Recipe(
     spelling_rows=1000,
     pair_rows=30_000,
     least_count=3,
+    steps=4500,
     batch_sentences=1024,
+    learning_rate=0.01,
     weight_decay=0.1,
     dropout=0.25,
     strangers=0.08,
-    longest=56,
     gold_weight=2.0,
 )
 

@@ -50,7 +50,9 @@ def choose_forms(
     """Rare words are kept if the dictionary has them; the rest are likely typos."""
     counts = np.bincount(examples.form, minlength=len(examples.forms))
     meaning = examples.chances[:, [TERM, TARGET, OPINION]].max(axis=1)
-    is_light = np.bincount(examples.form, meaning, len(counts)) < _LIGHT * counts
+    known = ~np.isnan(meaning)
+    meant = np.bincount(examples.form[known], meaning[known], len(counts))
+    is_light = meant < _LIGHT * np.bincount(examples.form[known], minlength=len(counts))
     kept = [
         number
         for number in np.argsort(-counts, kind="stable").tolist()

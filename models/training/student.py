@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import PackedSequence
 
 from ..tagger.card import NETWORK, VOCABULARY
 from ..tagger.network import COLUMNS
@@ -14,9 +14,10 @@ from ..tagger.vocabulary import Tables, Vocabulary
 from ..text.language import Case
 from .graph import reach_of, student_graph
 from .recipe import Recipe
+from .schedule import half_precision
 from .seeds import SEED_WIDTH, Seeds
 
-_MIXED = 48
+_MIXED = 64
 
 
 class Student(nn.Module):
@@ -32,7 +33,7 @@ class Student(nn.Module):
         self.pairs = nn.Parameter(torch.zeros(recipe.pair_rows, recipe.width))
         self.narrow = nn.Linear(SEED_WIDTH, recipe.width, bias=False)
         self.dropout = nn.Dropout(recipe.dropout)
-        self.lstm = nn.LSTM(recipe.width, recipe.hidden, num_layers=2, bidirectional=True)
+        self.lstm = nn.LSTM(recipe.width, recipe.hidden, 2, batch_first=True, bidirectional=True)
         self.mix = nn.Linear(2 * recipe.hidden + recipe.width, _MIXED)
         self.heads = nn.Linear(_MIXED, 2 * COLUMNS)
 
@@ -51,15 +52,22 @@ class Student(nn.Module):
             if name in batch:
                 vectors = vectors + functional.embedding(batch[name], self.get_parameter(name))
         vectors = self.dropout(vectors)
-        states, _ = self.lstm(PackedSequence(vectors, batch["widths"]))
-        mixed = self.mix(torch.cat([self.dropout(states.data), vectors], dim=1)).relu()
+        shapes = batch["shapes"].tolist()
+        blocks = vectors.split([count * length for count, length in shapes])
+        with half_precision(vectors.device):
+            read = [self.lstm(b.view(*s, -1))[0] for b, s in zip(blocks, shapes, strict=True)]
+        states = torch.cat([block.flatten(0, 1) for block in read]).float()
+        mixed = self.mix(torch.cat([self.dropout(states), vectors], dim=1)).relu()
         logits: Tensor = self.heads(mixed).view(-1, COLUMNS)
         return logits.index_select(0, batch["slots"])
 
-    def export(self, folder: Path) -> None:
+    def export(self, folder: Path, columns: int) -> None:
+        """Write the weights, with only the first so many outputs for each word."""
         narrowed = map(self.narrow, (self.words, self.spellings))
         rest = (self.cases, self.riders, self.pairs)
         tables = Tables(*(table.numpy(force=True) for table in (*narrowed, *rest)))
         Vocabulary(self._forms, tables).save(folder / VOCABULARY)
         learnt = {name: value.numpy(force=True) for name, value in self.state_dict().items()}
+        kept = np.arange(2 * COLUMNS) % COLUMNS < columns
+        learnt |= {name: learnt[name][kept] for name in ("heads.weight", "heads.bias")}
         onnx.save(student_graph(learnt, reach_of(tables)), folder / NETWORK)

@@ -6,21 +6,26 @@ from typing import Self
 
 import numpy as np
 import torch
-from safetensors.torch import load_model, save_model
+from safetensors.torch import load_file, save_file
+from scipy.special import expit, logit
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from ..errors import UserError
-from ..tagger.network import COLUMNS, OPINION, POLARITY, SENTENCE
+from ..tagger.network import COLUMNS, OPINION, POLARITY, SENTENCE, STANCE, TERM
 from .labels import Labelled, word_starts
 from .lessons import Lesson, sentence_spans
 from .loss import sentence_means, tagging_loss
-from .schedule import best_device, set_rates
+from .schedule import best_device, half_precision, set_rates
 
 _HEADS = "heads.safetensors"
 _MOST_TOKENS = 512
 _HEADS_RATE = 1e-3
 _SENTENCES_PER_PASS = 64
+_BATCHES_SORTED = 50
+"""So many batches' sentences are sorted by length together, which saves padding."""
+_STAR_EVIDENCE = np.array([-0.7, 0.7], np.float32)
+"""Added to the logits of complaint and praise at five stars, and taken off at one."""
 
 
 class Teacher(nn.Module):
@@ -38,6 +43,7 @@ class Teacher(nn.Module):
         self.heads = nn.Linear(self.encoder.config.hidden_size, COLUMNS)
         # If nobody marks opinions, this output is never trained, and must stay silent.
         self.heads.weight.data[OPINION], self.heads.bias.data[OPINION] = 0, -4
+        self.taught = torch.zeros(COLUMNS, dtype=torch.bool)
         self.to(best_device())
 
     @classmethod
@@ -45,13 +51,17 @@ class Teacher(nn.Module):
         if not (folder / _HEADS).is_file():
             raise UserError(f"{folder} is no teacher. Make one with `aspectstream train teacher`.")
         teacher = cls(str(folder))
-        load_model(teacher.heads, folder / _HEADS)
+        saved = load_file(folder / _HEADS)
+        given = slice(len(saved["bias"]))
+        teacher.heads.weight.data[given] = saved["weight"]
+        teacher.heads.bias.data[given] = saved["bias"]
+        teacher.taught[given] = saved.get("taught", True)
         return teacher
 
     def save(self, folder: Path) -> None:
         self.encoder.save_pretrained(folder)
         self._tokenizer.save_pretrained(folder)
-        save_model(self.heads, str(folder / _HEADS))
+        save_file({**self.heads.state_dict(), "taught": self.taught}, folder / _HEADS)
 
     def forward(self, texts: list[str], starts: list[list[int]]) -> tuple[Tensor, Tensor, Tensor]:
         """Each word's logits, read at its first token; its sentence; and each sentence's length."""
@@ -71,7 +81,7 @@ class Teacher(nn.Module):
         positions = torch.from_numpy(np.concatenate(token).clip(0, reached.shape[1] - 1))
         lengths = torch.tensor(list(map(len, starts)), device=device)
         sentences = torch.repeat_interleave(lengths)
-        with torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda"):
+        with half_precision(device):
             states = self.encoder(**tokens.to(device)).last_hidden_state
         return self.heads(states[sentences, positions.to(device)].float()), sentences, lengths
 
@@ -80,25 +90,27 @@ class Teacher(nn.Module):
     ) -> Iterator[float]:
         """Yield the share of the work done, after each batch."""
         self.train()
+        self.encoder.get_input_embeddings().requires_grad_(False)  # Few words are seen at all.
+        known = ~np.isnan([each.chances[0] for each in lessons]).all(axis=0)
+        self.taught[: STANCE.start], self.taught[STANCE] = bool(known[TERM]), bool(known[-1])
         optimisers = [
-            torch.optim.AdamW(self.encoder.parameters(), rate),
+            torch.optim.AdamW(self.encoder.parameters(), rate, fused=True),
             torch.optim.AdamW(self.heads.parameters(), _HEADS_RATE),
         ]
-        order = [lessons[at] for _ in range(epochs) for at in torch.randperm(len(lessons)).tolist()]
-        for at in range(0, len(order), batch_size):
+        batches = [batch for _ in range(epochs) for batch in _shuffled(lessons, batch_size)]
+        for done, batch in enumerate(batches, 1):
             self.zero_grad()
-            torch.autograd.backward(self._loss(order[at : at + batch_size]))
+            torch.autograd.backward(self._loss(batch))
             nn.utils.clip_grad_norm_(self.parameters(), 1.0)
-            set_rates(optimisers, (at + 1) / len(order))
+            set_rates(optimisers, done / (len(batches) + 1))
             for optimiser in optimisers:
                 optimiser.step()
-            yield at / len(order)
+            yield done / len(batches)
 
     def _loss(self, batch: list[Lesson]) -> Tensor:
         logits, sentences, lengths = self([each.text for each in batch], [e.starts for e in batch])
         chances = torch.from_numpy(np.concatenate([each.chances for each in batch])).to(logits)
-        known = torch.from_numpy(np.stack([each.known for each in batch])).to(logits)
-        return tagging_loss(logits, chances, sentences, lengths, known[sentences])
+        return tagging_loss(logits, chances, sentences, lengths)
 
     @torch.inference_mode()
     def chances(self, texts: list[str], starts: list[list[int]]) -> Tensor:
@@ -108,21 +120,39 @@ class Teacher(nn.Module):
         chances[:, POLARITY] = logits[:, POLARITY].softmax(dim=1)
         whole = sentence_means(logits[:, SENTENCE], sentences, lengths)
         chances[:, SENTENCE] = whole.sigmoid()[sentences]
+        chances[:, ~self.taught] = torch.nan
         return chances
 
 
+def _shuffled(lessons: Sequence[Lesson], size: int) -> list[list[Lesson]]:
+    order = [lessons[at] for at in torch.randperm(len(lessons)).tolist()]
+    for at in range(0, len(order), run := size * _BATCHES_SORTED):
+        order[at : at + run] = sorted(order[at : at + run], key=lambda each: len(each.starts))
+    return [order[at * size :][:size] for at in torch.randperm(-(-len(order) // size)).tolist()]
+
+
 def label_texts(
-    teachers: Sequence[Teacher], texts: Sequence[str], source: str, language: str
+    teachers: Sequence[Teacher],
+    texts: Sequence[str],
+    leanings: Sequence[float],
+    source: str,
+    language: str,
 ) -> Labelled | None:
-    """The teachers' mean chances for each distinct sentence. None if there is no sentence."""
-    found = dict.fromkeys(texts[at][slice(*span)] for at, span in sentence_spans(texts, language))
+    """The teachers' mean chances for each distinct sentence, or None if there is no sentence.
+
+    A text's leaning, from -1 at one star to 1 at five, is a weak label that shifts its stances.
+    """
+    found = {texts[at][slice(*span)]: leanings[at] for at, span in sentence_spans(texts, language)}
     if not found:
         return None
     sentences = sorted(found, key=len)  # Saves padding.
     starts = [word_starts(sentence, language) for sentence in sentences]
-    chances = []
+    parts = []
     for at in range(0, len(sentences), _SENTENCES_PER_PASS):
         part = slice(at, at + _SENTENCES_PER_PASS)
         votes = [teacher.chances(sentences[part], starts[part]) for teacher in teachers]
-        chances.append(torch.stack(votes).mean(dim=0).numpy(force=True))
-    return Labelled(sentences, [source] * len(sentences), starts, np.concatenate(chances))
+        parts.append(torch.stack(votes).nanmean(dim=0).numpy(force=True))
+    chances = np.concatenate(parts)
+    leaning = np.repeat([found[each] for each in sentences], list(map(len, starts)))
+    chances[:, STANCE] = expit(logit(chances[:, STANCE]) + leaning[:, None] * _STAR_EVIDENCE)
+    return Labelled(sentences, [source] * len(sentences), starts, chances)

@@ -62,7 +62,7 @@ class Assigner:
             total_tone += reading.score * len(reading.sentences)
             for found in reading.findings:
                 place = self.matcher.place(found, text) if self.matcher else None
-                if place or not found.implicit:
+                if place or not found.implicit or found.clause:
                     mentions.append(
                         Mention(
                             field,
@@ -78,6 +78,7 @@ class Assigner:
                             found.score,
                             found.confidence,
                             found.sentence,
+                            found.clause,
                         )
                     )
         tone = total_tone / sentences if sentences else None

@@ -1,4 +1,4 @@
-"""Run the tagger's network over reviews. The result depends only on the text and the tagger."""
+"""Run the tagger over reviews. The result depends only on their words, stars and the tagger."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,10 +8,14 @@ import msgspec
 from msgspec import Struct
 
 from ...models.tagger.reading import Reading
+from ...models.tagger.stance import leaning_of
+from ...models.tagger.tagger import Tagger
 from ...models.tagger.taggers import Taggers
 from ...models.text.detection import detect_language, script_language
 from ..database.tokens import tokens_of
 from ..events import Field, Review
+
+_FIELDS: tuple[Field, ...] = ("title", "text")
 
 
 class Extraction(Struct, array_like=True, gc=False):
@@ -54,13 +58,23 @@ def extract(taggers: Taggers, reviews: Sequence[Review]) -> list[Extraction]:
         label = tagger.card.label
         for at in positions:
             extractions[at].model = label
-        fields = [(at, field) for at in positions for field in _fields(reviews[at])]
-        texts = [reviews[at].text_of(field) for at, field in fields]
-        given = (reviews[at].spans for at, _ in fields)
-        spans = [None if s is None else [(g.start, g.end) for g in s] for s in given]
-        for (at, field), reading in zip(fields, tagger.read(texts, spans), strict=True):
-            setattr(extractions[at], field, reading)
+        for field in _FIELDS:
+            _read(tagger, field, [(reviews[at], extractions[at]) for at in positions])
     return extractions
+
+
+def _read(tagger: Tagger, field: Field, reviews: list[tuple[Review, Extraction]]) -> None:
+    """Read one field of each review. Where there are no stars, the title stands in for them."""
+    reviews = [(review, found) for review, found in reviews if field in _fields(review)]
+    texts = [review.text_of(field) for review, _ in reviews]
+    given = (review.spans for review, _ in reviews)
+    spans = [None if each is None else [(at.start, at.end) for at in each] for each in given]
+    leanings = [
+        found.title.score if review.rating is None and found.title else leaning_of(review.rating)
+        for review, found in reviews
+    ]
+    for (_, found), reading in zip(reviews, tagger.read(texts, spans, leanings), strict=True):
+        setattr(found, field, reading)
 
 
 def extract_to_store(taggers: Taggers, reviews: Sequence[Review]) -> list[Extracted]:

@@ -28,6 +28,10 @@ def teacher(
         list[Path] | None,
         Option(metavar="FILE", help="A file that marks only what is judged, the product included."),
     ] = None,
+    clauses: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="A file that marks only the clauses that complain or praise."),
+    ] = None,
     encoder: Annotated[
         str, Option(metavar="NAME", help="A Hugging Face encoder, or its folder.")
     ] = "FacebookAI/xlm-roberta-base",
@@ -47,14 +51,19 @@ def teacher(
     from ..files.labelled import read_labelled
     from ..terminal.progress import progress
 
-    if not files and not (terms and targets):
-        raise UserError("There is nothing to learn from. Name a file, or --terms and --targets.")
+    if not (files or clauses or (terms and targets)):
+        raise UserError(
+            "There is nothing to learn from. Name a file, --clauses, or --terms and --targets."
+        )
+    kinds = ((files, (TERM, TARGET)), (terms, (TERM,)), (targets, (TARGET,)), (clauses, ()))
     language = _code(language)
     lessons = [
         lesson
-        for paths, outputs in ((files, (TERM, TARGET)), (terms, (TERM,)), (targets, (TARGET,)))
+        for paths, outputs in kinds
         for path in paths or ()
-        for lesson in lessons_from(read_labelled(path), language, outputs)
+        for lesson in lessons_from(
+            read_labelled(path, clauses_suffice=not outputs), language, outputs
+        )
     ]
     output.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(seed)
@@ -79,6 +88,7 @@ def label(
 ) -> None:
     """Step 2: have the teacher label raw reviews, word by word."""
     _require_extra()
+    from ...models.tagger.stance import leaning_of
     from ...models.training.labels import write_labels
     from ...models.training.teacher import Teacher, label_texts
     from ..files.options import ReadOptions
@@ -91,7 +101,8 @@ def label(
     labelled = (
         label_texts(
             models,
-            [text for review in reviews for text in (review.title, review.text) if text],
+            [text or "" for review in reviews for text in (review.title, review.text)],
+            [leaning_of(review.rating) for review in reviews for _ in ("title", "text")],
             path.name.partition(".")[0],
             language,
         )
@@ -109,6 +120,9 @@ def distil(
     language: _Language = "en",
     steps: Annotated[int | None, Option(min=1, help="Default: the language's recipe.")] = None,
     batch_size: Annotated[int | None, Option(min=2, help="Sentences a step.")] = None,
+    without: Annotated[
+        list[str] | None, Option(metavar="SOURCE", help="Leave out the sentences of this source.")
+    ] = None,
     pretrained: Annotated[
         bool,
         Option(
@@ -135,7 +149,7 @@ def distil(
     recipe = replace(usual, steps=steps or usual.steps, batch_sentences=sentences, seed=seed)
     output.mkdir(parents=True, exist_ok=True)
     with progress("Reading the labels", measured=False):
-        examples = read_examples(labels, language)
+        examples = read_examples(labels, language, without or ())
         seeds = choose_seeds(examples, recipe, pretrained and language == "en")
     with progress("Distilling") as advance:
         for share in distil(examples, seeds, recipe, output):
@@ -153,7 +167,8 @@ def calibrate(
     from ...models.training.calibration import calibrate
     from ..files.labelled import read_labelled
 
-    calibrate(Tagger.load(model), [read_labelled(path) for path in files]).save(model)
+    tagger = Tagger.load(model)
+    calibrate(tagger, [read_labelled(path, clauses_suffice=True) for path in files]).save(model)
     log.info("Calibrated. Next: aspectstream evaluate FILE --model %s.", model)
 
 

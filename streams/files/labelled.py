@@ -25,7 +25,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
         raise UserError(f"{path} cannot be unpacked: {error}. Copy it again.") from None
 
 
-def read_labelled(path: Path) -> list[Gold]:
+def read_labelled(path: Path, *, clauses_suffice: bool = False) -> list[Gold]:
     labelled = []
     for number, line in numbered_lines(path):
         try:
@@ -35,6 +35,8 @@ def read_labelled(path: Path) -> list[Gold]:
                 f"{path}, line {number}: {error}. Write each line as "
                 '{"text": "Great zip", "terms": [{"start": 6, "end": 9, "polarity": "positive"}]}.'
             ) from None
+    if clauses_suffice and any(each.clauses for each in labelled):
+        return labelled
     if not any(term.polarity != "conflict" for each in labelled for term in each.terms):
         raise UserError(f"{path} has no labelled terms. Give each text a list of `terms`.")
     return labelled

@@ -1,0 +1,103 @@
+"""Whether complaints are caught and filed under the right aspect, through the installed command.
+
+Each lexicon is built on the set's own texts, given only the names of its gold aspects.
+"""
+
+import json
+import random
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import fmean
+
+from common import Row, arguments, aspectstream, read_rows, write_rows
+
+PLANTED_STARS = (1, 2, 2, 3, 3, 4, 5)
+
+
+def tag(rows: list[Row], options: list[str], names: list[str] | None = None) -> list[list[Row]]:
+    """Each review's mentions. With `names`, a lexicon is learnt that keeps those aspects."""
+    given = [{key: row[key] for key in ("text", "rating") if key in row} for row in rows]
+    with tempfile.TemporaryDirectory() as folder:
+        reviews = write_rows(Path(folder, "reviews.jsonl"), given)
+        if names:
+            own, lexicon = Path(folder, "own.json"), Path(folder, "lexicon.json")
+            aspects = [{"name": name} for name in names]
+            own.write_text(json.dumps({"category": "shop", "aspects": aspects}))
+            aspectstream("lexicon", "build", reviews, "--previous", own, "-o", lexicon, *options)
+            options = [*options, "--lexicon", str(lexicon)]
+        return [row["mentions"] for row in aspectstream("tag", reviews, *options).rows()]
+
+
+def scores(table: Counter[tuple[bool, bool]]) -> tuple[float, float, float]:
+    """Precision, recall and F1 in percent, from counts by (true, predicted)."""
+    hits, missed, false = table[True, True], table[True, False], table[False, True]
+    wholes = (hits + false, hits + missed, hits + (missed + false) / 2)
+    precision, recall, f1 = (100 * hits / whole for whole in wholes)
+    return precision, recall, f1
+
+
+def cebab(rows: list[Row], options: list[str]) -> tuple[float, float, float]:
+    names = sorted({name for row in rows for name in row["verdicts"]})
+    table: Counter[tuple[bool, bool]] = Counter()
+    for row, mentions in zip(rows, tag(rows, options, names), strict=True):
+        sums: dict[str, float] = defaultdict(float)
+        for mention in mentions:
+            sums[mention["aspect"]] += mention["score"] * (mention["polarity"] != "neutral")
+        table.update((said == "negative", sums[name] < 0) for name, said in row["verdicts"].items())
+    return scores(table)
+
+
+def oposum(rows: list[Row], options: list[str]) -> tuple[float, float, float]:
+    gold = [{name for each in row["segments"] for name in each["aspects"]} for row in rows]
+    names = sorted(set().union(*gold))
+    table: Counter[tuple[bool, bool]] = Counter()
+    for spoken, mentions in zip(gold, tag(rows, options, names), strict=True):
+        found = {mention["aspect"] for mention in mentions}
+        table.update((name in spoken, name in found) for name in names)
+    return scores(table)
+
+
+def planted_caught(data: Path, options: list[str]) -> float:
+    """The share of planted sentences, each appended to a real review, that hold a complaint."""
+    rng, rows, starts = random.Random(0), [], []
+    for problem in read_rows(data / "planted-problems.jsonl"):
+        stream = read_rows(data / "streams" / f"{problem['stream']}.jsonl.gz")
+        own = [r for r in stream if r.get("text") and r["product_id"] == problem["product_id"]]
+        hosts = rng.sample(own[:1500], len(problem["sentences"]))
+        for host, sentence in zip(hosts, problem["sentences"], strict=True):
+            rows.append({"text": f"{host['text']} {sentence}", "rating": rng.choice(PLANTED_STARS)})
+            starts.append(len(host["text"]))
+    return 100 * fmean(
+        any(each["polarity"] == "negative" and each["end"] > start for each in mentions)
+        for start, mentions in zip(starts, tag(rows, options), strict=True)
+    )
+
+
+def cases_right(rows: list[Row], options: list[str]) -> int:
+    return sum(
+        any(each["polarity"] == "negative" for each in mentions) == row["complains"]
+        for row, mentions in zip(rows, tag(rows, options), strict=True)
+    )
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--model", help="a model folder of your own")
+    args = parser.parse_args()
+    options = ["--model", args.model] if args.model else []
+    print(f"Planted complaints caught: {planted_caught(args.data, options):.0f}%")
+    cases = list(read_rows(args.data / "complaint-cases.jsonl"))
+    print(f"Complaint cases right: {cases_right(cases, options)} of {len(cases)}")
+    print("\n| Set | Precision | Recall | F1 |\n|---|--:|--:|--:|")
+    for pattern, measure in (("cebab.*", cebab), ("oposum-*", oposum)):
+        paths = sorted(args.data.glob(f"gold/{pattern}"))
+        found = {path.name[:-9]: measure(list(read_rows(path)), options) for path in paths}
+        if len(found) > 1:
+            found["mean"] = tuple(map(fmean, zip(*found.values(), strict=True)))
+        for name, figures in found.items():
+            print(f"| {name} |", " | ".join(f"{figure:.1f}" for figure in figures), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
