@@ -13,6 +13,7 @@ from ..models.errors import UserError
 from ..models.lexicon.lexicon import Lexicon
 from . import corpora, outbox, times
 from .corpora import Corpus
+from .database import schema
 from .database.bulk import among, insert, upsert
 from .database.schema import aspects, lexicon_history, lexicons, stored_reviews, stored_verdicts
 from .outbox import Kind, Note
@@ -20,6 +21,8 @@ from .outbox import Kind, Note
 T = TypeVar("T")
 FROM_FILE, EDITED, ROLLED_BACK = "published", "edited", "rolled back"
 """The causes of versions that people make. The agent has its own."""
+BORROWED, GRADUATED = "borrowed", "enough reviews"
+"""The causes of a copy of the whole shop's lexicon, and of the category's own that follows."""
 _REFUSALS_KEPT = 20
 
 
@@ -98,6 +101,16 @@ def history(db: Connection, corpus: Corpus) -> list[Attempt]:
     own = select(lexicon_history).where(lexicon_history.c.corpus_key == corpus.key)
     rows = db.execute(own.order_by(lexicon_history.c.number))
     return [Attempt(times.from_micros(at), *rest) for _, _, at, *rest in rows]
+
+
+def borrowed(db: Connection, language: str) -> list[tuple[int, int]]:
+    """The corpus's key and the number of each version that was borrowed, oldest first."""
+    line = lexicon_history.c
+    own = select(corpora.KEY).where(schema.corpora.c.language == language)
+    query = select(line.corpus_key, line.version).where(
+        line.cause == BORROWED, line.version.is_not(None), line.corpus_key.in_(own)
+    )
+    return [(key, number) for key, number in db.execute(query.order_by(line.at, line.version))]
 
 
 def publish(db: Connection, corpus: Corpus, lexicon: Lexicon, cause: str, reason: str) -> Lexicon:

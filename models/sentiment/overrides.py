@@ -59,13 +59,15 @@ class Wording(Struct, frozen=True):
     """A hash, or empty for a short one."""
 
     @classmethod
-    def of(cls, text: str, span: Span, opinion: str | None, sentence: Span) -> Self:
-        (start, end), (first, last) = span, sentence
+    def of(
+        cls, text: str, span: Span, opinion: str | None, sentence: Span, clause: Span | None = None
+    ) -> Self:
+        (start, end), (first, last) = span, clause or sentence
         term = term_of(text[start:end])
         near = text[max(first, start - _NEARBY_CHARACTERS) : min(last, end + _NEARBY_CHARACTERS)]
         own = telling_words(term)
         nearby = [word for word in telling_words(near) if word not in own]
-        whole = normal_form(text[first:last]).encode()
+        whole = normal_form(text[slice(*sentence)]).encode()
         digest = blake2b(whole, digest_size=8).hexdigest() * (len(whole) >= _SHORTEST_SENTENCE)
         return cls(term, telling_words(opinion or ""), nearby, digest)
 

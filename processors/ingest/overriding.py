@@ -85,7 +85,7 @@ class Overrider:
 
 def wording_of(review: TaggedReview, mention: Mention) -> Wording:
     text, span = review.text_of(mention.field), (mention.start, mention.end)
-    return Wording.of(text, span, mention.opinion, mention.sentence)
+    return Wording.of(text, span, mention.opinion, mention.sentence, mention.clause)
 
 
 def weigh_again(review: TaggedReview) -> None:

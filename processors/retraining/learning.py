@@ -17,7 +17,7 @@ from ..database.engine import Database
 from ..database.schema import erased_users
 from .sample import sample_stored, stored_texts
 
-_ERASURES = select(func.count()).select_from(erased_users)
+ERASURES = select(func.count()).select_from(erased_users)
 
 
 class Outcome(NamedTuple):
@@ -51,17 +51,19 @@ def _retrain_once(
 ) -> Outcome | None:
     """None if a user was erased meanwhile, since the candidate may hold their words."""
     with database.read() as db:
-        corpus, erasures = corpora.get(db, corpus_key), db.scalar(_ERASURES)
+        corpus, erasures = corpora.get(db, corpus_key), db.scalar(ERASURES)
         live, sample = lexicons.live(db, corpus), sample_stored(db, corpus)
-        sides = sample.split() if live else (sample.items(), [])
-        texts, held_out = (stored_texts(db, corpus, keys) for keys in sides)
+        # A borrowed lexicon gives its ids and names, but is no rival to the category's own.
+        rival = None if cause == lexicons.GRADUATED else live
+        sides = sample.split() if rival else (sample.items(), [])
+        texts, held_out = (stored_texts(db, corpus.language, keys) for keys in sides)
     try:
         candidate = build(texts, corpus.category, options, live)
     except TooFewReviews as error:
         outcome = Outcome(None, str(error))
     else:
         first = Outcome(candidate, f"Learnt from {len(sample):,} reviews.")
-        outcome = _validated(candidate, live, held_out, options) if live else first
+        outcome = _validated(candidate, rival, held_out, options) if rival else first
     with database.write() as db:
         corpus = corpora.get(db, corpus_key)
         if outcome.lexicon is None:
@@ -69,7 +71,7 @@ def _retrain_once(
             return outcome
         if lexicons.live(db, corpus) != live:
             return Outcome(None, f"Another version of {corpus} was published meanwhile, and stays.")
-        if db.scalar(_ERASURES) != erasures:
+        if db.scalar(ERASURES) != erasures:
             return None
         published = lexicons.publish(db, corpus, outcome.lexicon, cause, outcome.reason)
         return Outcome(published, outcome.reason)

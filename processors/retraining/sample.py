@@ -2,6 +2,7 @@
 
 import heapq
 import re
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from math import log
 from typing import Generic, TypeVar
@@ -71,18 +72,32 @@ def _letters(text: str) -> bytes:
 def sample_stored(db: Connection, corpus: Corpus) -> Sample[int]:
     """Draw reviews' keys: evenly for a first lexicon, and after that favouring the newest."""
     is_first, sample = not corpus.lexicon_version, Sample[int]()
-    own = [stored_reviews.c.corpus_key == corpus.key, counted_once()]
-    keys = [key for *_, key in reviews.places_by_time(db, own, None if is_first else _LOOK_BACK)]
-    query = select(_content.review_key, _content.title, _content.text)
-    for some in in_lists(enumerate(keys), _READ_AT_ONCE):
-        rows = db.execute(query.where(among(db, _content.review_key, sorted(k for _, k in some))))
-        texts = {key: text or title for key, title, text in rows.all()}
-        for age, key in some:
-            sample.offer(texts[key], key, 1.0 if is_first else 0.5 ** (age / _HALF_LIFE))
+    for age, (key, text) in enumerate(_latest(db, corpus, None if is_first else _LOOK_BACK)):
+        sample.offer(text, key, 1.0 if is_first else 0.5 ** (age / _HALF_LIFE))
     return sample
 
 
-def stored_texts(db: Connection, corpus: Corpus, keys: list[int]) -> Texts:
+def sample_latest(db: Connection, chosen: Iterable[Corpus], share: int) -> Sample[int]:
+    """Draw reviews' keys evenly from the latest `share` of each corpus."""
+    sample = Sample[int]()
+    for corpus in chosen:
+        for key, text in _latest(db, corpus, share):
+            sample.offer(text, key)
+    return sample
+
+
+def _latest(db: Connection, corpus: Corpus, limit: int | None) -> Iterator[tuple[int, str | None]]:
+    """Each review's key and words, newest first."""
+    own = [stored_reviews.c.corpus_key == corpus.key, counted_once()]
+    keys = [key for *_, key in reviews.places_by_time(db, own, limit)]
+    query = select(_content.review_key, _content.title, _content.text)
+    for some in in_lists(keys, _READ_AT_ONCE):
+        rows = db.execute(query.where(among(db, _content.review_key, sorted(some))))
+        texts = {key: text or title for key, title, text in rows.all()}
+        yield from ((key, texts[key]) for key in some)
+
+
+def stored_texts(db: Connection, language: str, keys: list[int]) -> Texts:
     """These reviews' titles and texts, with what the tagger found in them when they were stored."""
     query = select(_content.review_key, _content.title, _content.text, _content.extraction)
     query = query.where(among(db, _content.review_key, keys), _content.extraction.is_not(None))
@@ -93,4 +108,4 @@ def stored_texts(db: Connection, corpus: Corpus, keys: list[int]) -> Texts:
         if key in rows
         for field, reading in decode_extraction(rows[key].extraction).readings()
     ]
-    return Texts([text for text, _ in read], [reading for _, reading in read], corpus.language)
+    return Texts([text for text, _ in read], [reading for _, reading in read], language)

@@ -77,6 +77,9 @@ def erase(
         for corpus_key, own in by_corpus.items():
             _forget_words(db, corpora.get(db, corpus_key), own)
             learning.start_again(db, corpora.get(db, corpus_key))
+        for language in {stored.corpus.language for stored in theirs}:
+            own = [stored.review for stored in theirs if stored.corpus.language == language]
+            _forget_borrowed_words(db, language, own)
         if theirs:
             fitting.discard(db)
             word_index.purge(db)
@@ -107,8 +110,7 @@ def _spellings(db: Connection, user: str) -> set[str]:
 
 def _forget_words(db: Connection, corpus: Corpus, gone: Sequence[TaggedReview]) -> None:
     """Take the phrases that no remaining review uses out of every lexicon and detector."""
-    numbers = range(1, corpus.lexicon_version + 1)
-    versions = [lexicons.version(db, corpus, number) for number in numbers]
+    versions = _versions(db, corpus)
     column = schema.detectors.c
     of_terms = column.corpus_key == corpus.key, column.kind == "new_term"
     subjects = {
@@ -122,8 +124,7 @@ def _forget_words(db: Connection, corpus: Corpus, gone: Sequence[TaggedReview]) 
         *(detector.watch.paths.keys() - {WHOLE} for detector in of_complaints.values()),
         *map(learnt_phrases, versions),
     )
-    used = phrases_in([text for each in gone for text in (each.title, each.text) if text], learnt)
-    if not (only_theirs := _unused(db, corpus, used)):
+    if not (only_theirs := _unused(db, [corpus.key], _used(gone, learnt))):
         return
     db.execute(delete(schema.detectors).where(*of_terms, among(db, column.member, only_theirs)))
     for watch in (detector.watch for detector in of_complaints.values()):
@@ -131,7 +132,30 @@ def _forget_words(db: Connection, corpus: Corpus, gone: Sequence[TaggedReview]) 
         if watch.incident and watch.incident.detail in only_theirs:
             watch.incident = None
     detectors.save(db, corpus.key, of_complaints)
-    _clean_lexicons(db, corpus, versions, only_theirs)
+    if corpus.key not in dict(lexicons.borrowed(db, corpus.language)):
+        _clean_lexicons(db, corpus, versions, only_theirs)
+
+
+def _forget_borrowed_words(db: Connection, language: str, gone: Sequence[TaggedReview]) -> None:
+    """A lexicon that was ever borrowed has words from every category in its language."""
+    known = corpora.by_key(db)
+    used = {
+        key: _used(gone, set().union(*map(learnt_phrases, _versions(db, known[key]))))
+        for key in dict(lexicons.borrowed(db, language))
+    }
+    shop = [key for key, corpus in known.items() if corpus.language == language]
+    only_theirs = _unused(db, shop, set().union(*used.values()))
+    for key, phrases in used.items():
+        if phrases & only_theirs:
+            _clean_lexicons(db, known[key], _versions(db, known[key]), only_theirs)
+
+
+def _versions(db: Connection, corpus: Corpus) -> list[Lexicon]:
+    return [lexicons.version(db, corpus, number + 1) for number in range(corpus.lexicon_version)]
+
+
+def _used(gone: Sequence[TaggedReview], phrases: set[str]) -> set[str]:
+    return phrases_in([text for each in gone for text in (each.title, each.text) if text], phrases)
 
 
 def _clean_lexicons(
@@ -157,9 +181,9 @@ def _clean_lexicons(
     corpora.publish(db, corpus, reassign=cleaned[-1] != versions[-1])
 
 
-def _unused(db: Connection, corpus: Corpus, phrases: set[str]) -> set[str]:
-    """Those of the phrases that none of a corpus's reviews holds, in any inflection."""
-    own = _review.corpus_key + 0 == corpus.key
+def _unused(db: Connection, corpus_keys: list[int], phrases: set[str]) -> set[str]:
+    """Those of the phrases that none of these corpora's reviews holds, in any inflection."""
+    own = (_review.corpus_key + 0).in_(corpus_keys)
     unused = set()
     for phrase in phrases:
         keys = word_index.holding(db, word_tokens(phrase) or [phrase])

@@ -20,7 +20,9 @@ def retrain(
 ) -> None:
     """Retrain now. A lexicon is published unless it does worse than the live one."""
     from ...processors.filters import Filter
+    from ...processors.lexicons import GRADUATED
     from ...processors.queries.selection import Selection
+    from ...processors.retraining import borrowing
     from ...processors.retraining import learning as lexicon_learning
     from ..runtime.pipeline import open_pipeline
     from ..terminal.progress import progress
@@ -36,11 +38,25 @@ def retrain(
             raise UserError(
                 "There are no reviews to learn from. Run `aspectstream run FILE` first."
             )
-        for corpus in chosen:
-            if corpus.model:
-                with progress(f"Retraining {corpus.category}", measured=False):
-                    outcome = lexicon_learning.retrain(database, corpus.key, options, "asked for")
-                log.info("%s", outcome)
+        asked = {corpus.key for corpus in chosen}
+        with database.read() as db:
+            stages = borrowing.stages(db, asked)
+            languages = borrowing.languages_of_borrowers(db, asked)
+        for corpus, stage in stages.items():
+            if corpus.key not in asked or stage is borrowing.Stage.BORROWS:
+                continue
+            if stage is borrowing.Stage.WAITS:
+                waiting = "%s keeps its edited copy of the shop's aspects until it has %d reviews."
+                log.info(waiting, corpus, borrowing.ENOUGH)
+                continue
+            cause = GRADUATED if stage is borrowing.Stage.GRADUATES else "asked for"
+            with progress(f"Retraining {corpus.category}", measured=False):
+                outcome = lexicon_learning.retrain(database, corpus.key, options, cause)
+            log.info("%s", outcome)
+        for language in languages:
+            with progress("Retraining the small categories", measured=False):
+                done = borrowing.lend(database, language, options, asked)
+            log.info("%s", done)
         pipeline.catch_up()
 
 

@@ -16,6 +16,8 @@ from ...models.discovery.options import BuildOptions
 from ...models.errors import UnavailableError, UserError
 from ...processors import corpora
 from ...processors.feedback.learning import learn
+from ...processors.retraining import borrowing
+from ...processors.retraining.borrowing import Stage
 from ...processors.retraining.learning import retrain
 from ...processors.users.fitting import refit
 from ..learning_options import Schedule
@@ -73,17 +75,26 @@ class Agent:
 
     def _retrain_those_due(self) -> None:
         with self._database.read() as db:
-            known = corpora.in_use(db)
-        for corpus, reviews in known.items():
-            if corpus.model and reviews and not corpus.updating:
-                self._attempt(
-                    f"retrain {corpus}", partial(self._retrain_if_due, corpus.key, reviews)
-                )
+            known, languages = borrowing.stages(db), borrowing.languages_of_borrowers(db)
+            sizes = corpora.sizes(db)
+        for corpus, stage in known.items():
+            if stage in (Stage.LEARNS, Stage.GRADUATES) and not corpus.updating:
+                check = partial(self._retrain_if_due, corpus.key, stage, sizes[corpus.key])
+                self._attempt(f"retrain {corpus}", check)
+        for language in languages:
+            self._attempt(f"lend the shop's aspects in {language}", partial(self._lend, language))
 
-    def _retrain_if_due(self, corpus_key: int, reviews: int) -> None:
+    def _lend(self, language: str) -> None:
+        if done := borrowing.lend(self._database, language, self._options):
+            log.info("%s", done)
+
+    def _retrain_if_due(self, corpus_key: int, stage: Stage, reviews: int) -> None:
         with self._database.read() as db:
             corpus = corpora.get(db, corpus_key)
-            cause = self._triggers.cause(db, corpus, reviews, datetime.now(UTC))
+            if stage is Stage.GRADUATES:
+                cause = borrowing.first_cause(db, corpus, stage, growth=0.25)
+            else:
+                cause = self._triggers.cause(db, corpus, reviews, datetime.now(UTC))
         if cause:
             log.info("Retraining %s: %s.", corpus, cause)
             log.info("%s", retrain(self._database, corpus_key, self._options, cause))

@@ -1,16 +1,17 @@
 """The main job: files in, tagged reviews in the database, and a lexicon for each corpus."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
 from ...models.discovery.options import BuildOptions
 from ...models.errors import UnavailableError, UserError
-from ...processors import corpora, lexicons
 from ...processors.database.engine import Database
 from ...processors.ingest.admit import Revision, Status, Submission
 from ...processors.ingest.erased import erased_among
+from ...processors.retraining import borrowing
 from ...processors.retraining.learning import retrain
 from ..files.options import ReadOptions
 from ..files.reading import ReviewFile, open_reviews
@@ -77,17 +78,19 @@ def batches_of(
 def _learn_missing_lexicons(database: Database, options: BuildOptions) -> Iterator[str]:
     """Yield the reason for each failure that is not for lack of reviews."""
     with database.read() as db:
-        missing = [
-            corpus
-            for corpus, reviews in corpora.in_use(db).items()
-            if corpus.model and not corpus.lexicon_version
-            if reviews
-            > max((tried.reviews for tried in lexicons.history(db, corpus)[-1:]), default=0)
-        ]
-    for corpus in missing:
+        work: dict[str, Callable[[], object]] = {
+            str(corpus): partial(retrain, database, corpus.key, options, cause)
+            for corpus, stage in borrowing.stages(db).items()
+            if (cause := borrowing.first_cause(db, corpus, stage))
+        }
+        for language in borrowing.languages_of_borrowers(db):
+            work[f"small categories ({language})"] = partial(
+                borrowing.lend, database, language, options
+            )
+    for name, learn in work.items():
         try:
-            with progress(f"Learning the aspects of {corpus}", measured=False):
-                retrain(database, corpus.key, options, "first lexicon")
+            with progress(f"Learning the aspects of {name}", measured=False):
+                learn()
         except UnavailableError:
             raise
         except UserError as error:
