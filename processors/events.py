@@ -35,6 +35,11 @@ class Review(Struct, kw_only=True, omit_defaults=True, gc=False):
     spans: list[GivenSpan] | None = None
     deleted: bool = False
 
+    @property
+    def words(self) -> str:
+        """The title and the text together."""
+        return f"{self.title}\n{self.text or ''}" if self.title else self.text or ""
+
     def text_of(self, field: Field) -> str:
         return (self.title if field == "title" else self.text) or ""
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Ints
+from .boilerplate import without_boilerplate
 from .language import Language
 from .markup import close_up_tags
 
@@ -31,6 +32,7 @@ def tokenise(texts: Sequence[str], language: Language) -> Tokens:
     >>> [tokens.distinct[number] for number in tokens.number], tokens.start.tolist()
     (['Soft', ',', 'so', 'soft', ''], [0, 4, 6, 9, 14])
     """
+    texts = list(map(without_boilerplate, texts))
     if ending := language.unmarked_end:
         texts = [ending.sub("\n", text) for text in texts]
     chunks = [_END]

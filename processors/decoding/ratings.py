@@ -14,8 +14,9 @@ _WORD = re.compile(rf"\b(?:{'|'.join(_WORDS)})\b")
 _NUMBER = r"(\d+(?:[.,]\d+)?(?:e\+?0\d)?)"
 _OUT_OF = r"(?:/|out of|of|von|sur|de|su|van|av|z)"
 _RATING = re.compile(
-    rf"(?:(?:rated|rating|note)\W*)?{_NUMBER}\s*(?:(%)|(?:stars? )?{_OUT_OF}\s*{_NUMBER})?\D*"
+    rf"(?:(?:rated|rating|note)\W*|\+)?{_NUMBER}\s*(?:(%)|(?:stars? )?{_OUT_OF}\s*{_NUMBER})?\D*"
 )
+_NEGATIVE = re.compile(r"[-−](\d+(?:[.,]\d+)?)")
 _DRAWN = re.compile(r"[★⭐*]+☆*")
 
 
@@ -37,19 +38,25 @@ def written_rating(value: object) -> tuple[float, float | None] | None:
     raise BadRecord(f"{brief(value)} is not a number of stars")
 
 
-def stars(value: object, scale: int = STARS) -> float | None:
+def stars(value: object, scale: int = STARS, lowest: int | None = None) -> float | None:
     """A rating out of `scale`, in proportion. None gets less than one star.
 
-    >>> stars("8/10"), stars(9, scale=10), stars(1, scale=10)
-    (4.0, 4.5, 1.0)
+    If the `lowest` rating is given, that is one star, and the others are spread evenly up to five.
+
+    >>> stars("8/10"), stars(9, scale=10), stars(1, scale=10), stars(0, scale=1, lowest=-1)
+    (4.0, 4.5, 1.0, 3.0)
     """
+    if lowest is not None and (written := written_rating(value)) and written[1] is None:
+        if not lowest <= written[0] <= scale:
+            raise BadRecord(f"{brief(value)} is not between {lowest} and {scale}")
+        return round(1 + (STARS - 1) * (written[0] - lowest) / (scale - lowest), 4)
     if (type(value) is float or type(value) is int) and 1 <= value <= scale == STARS:
         return float(value)
     if not (written := written_rating(value)):
         return None
     number, top = written[0], scale if written[1] is None else written[1]
-    lowest = 0.5 if top == STARS else 0
-    if not top or not lowest <= number <= top:
+    least = 0.5 if top == STARS else 0
+    if not top or not least <= number <= top:
         raise BadRecord(f"{brief(value)} is not between 1 and {top:g}")
     return max(1.0, round(number * STARS / top, 4))
 
@@ -57,6 +64,8 @@ def stars(value: object, scale: int = STARS) -> float | None:
 @lru_cache(1000)
 def _read(text: str) -> tuple[float, float | None] | None:
     text = " ".join(normalize("NFKC", text).replace("\ufe0f", "").lower().split())
+    if negative := _NEGATIVE.fullmatch(text):
+        return -float(negative[1].replace(",", ".")), None
     if _DRAWN.fullmatch(text):
         return float(len(text.rstrip("☆"))), None
     if not (found := _RATING.fullmatch(_WORD.sub(lambda word: _WORDS[word[0]], text))):

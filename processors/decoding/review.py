@@ -32,10 +32,10 @@ def _spans(value: object) -> list[GivenSpan] | None:
 
 READERS: dict[str, Callable[[Any], object]] = {
     "review_id": values.identifier,
-    "product_id": values.identifier,
+    "product_id": values.name,
     "product_name": values.label,
     "user_id": values.user,
-    "category": values.identifier,
+    "category": values.name,
     "rating": stars,
     "title": values.prose,
     "text": values.prose,

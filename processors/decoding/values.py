@@ -18,6 +18,7 @@ _NOT_USERS = _BLANKS | {
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_BREAK = re.compile(r" ?[\t-\r\x85][\t-\r\x85 ]*")
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _COUNT = re.compile(
     r"(-?\d{1,3}(?:[,.'’\s]\d{3}){1,3}|-?\d{1,12})(?:[.,]0{1,2})?(?:\s*(?:/|of)\s*\d+|\s+\D+)?"
@@ -62,10 +63,21 @@ def identifier(value: object) -> str | None:
     return None if value.lower() in _BLANKS else value
 
 
+def name(value: object) -> str | None:
+    """An identifier that may be a name, in which a line break is only a space.
+
+    >>> name("Steel\\r\\nkettle")
+    'Steel kettle'
+    """
+    if isinstance(value, str) and not value.isprintable():
+        value = _BREAK.sub(" ", value)
+    return identifier(value)
+
+
 def user(value: object) -> str | None:
     """A user's id, unless it is what a shop writes when it has none."""
-    name = identifier(value)
-    return None if name is None or name.lower() in _NOT_USERS else name
+    given = name(value)
+    return None if given is None or given.lower() in _NOT_USERS else given
 
 
 def label(value: object) -> str | None:

@@ -83,10 +83,9 @@ def extract_to_store(taggers: Taggers, reviews: Sequence[Review]) -> list[Extrac
 
 
 def language_of(review: Review) -> str:
-    words = f"{review.title}\n{review.text or ''}" if review.title else review.text or ""
     if review.spans is not None:
-        return script_language(words)
-    return detect_language(words, review.language)
+        return script_language(review.words)
+    return detect_language(review.words, review.language)
 
 
 def _fields(review: Review) -> tuple[Field, ...]:

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def run(
-    files: Annotated[list[Path], Argument(help="CSV, JSON Lines, JSON, Parquet or Excel.")],
+    files: Annotated[list[Path], Argument(help="CSV, JSON Lines, JSON, XML, Parquet or Excel.")],
     settings: Settings,
     reading: ReadOptions,
     learning: LearningOptions,

@@ -1,17 +1,16 @@
 """Choosing the column for each field: by its name and, where names leave doubt, by its values."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from ...models.errors import UserError
-from ...processors.decoding import BadRecord
-from ...processors.decoding.dates import moment, numbers_in
 from ...processors.decoding.extra import is_personal, words_in
-from ...processors.decoding.ratings import written_rating
 from ...processors.decoding.review import OUTPUT_FIELDS, READERS
 from ...processors.decoding.values import is_blank
-from .names import is_last_resort, meanings
+from . import evidence
+from .name_words import is_reply, is_the_shops, plain_words, says_nothing, side_of
+from .names import GUESS, is_vague, meanings, ranks
 
 Columns = dict[str, list[str]]
 """For each field, its column. A text may join several, and a field that is turned off has none."""
@@ -22,8 +21,11 @@ _PROSE = 12
 """The `_wordiness` from which a column is taken for reviews whatever its name."""
 _RIVAL = 0.6
 """A column with this share of the words in the fullest one is as likely to be the text."""
-_NOT_THE_REVIEW = re.compile(r"repl(?:y|ies)|response|translat|url|link|product|item|address")
-_DEPTH = 3
+_NOT_THE_REVIEW = re.compile(r"translat|url|link|product|item|address")
+_ABOUT_THE_WRITER = {"order", "user", "customer", "reviewer", "author", "buyer", "client", "member"}
+_NOT_FOR_SALE = {"category", "seller", "store", "shop", "brand", "source", "status", "type", "city"}
+_NOT_FOR_SALE |= {"review", "comment", "country", "language", "channel", "region", "state", "group"}
+_DEPTH = 5
 
 
 def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -34,12 +36,24 @@ def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """
     flat = {}
     for name, value in fields.items():
+        if type(value) is list and is_tagged_union(value):
+            value = {tag: inner for each in value for tag, inner in each.items()}
         opens = isinstance(value, dict) and name != "extra" and name not in OUTPUT_FIELDS
         if opens and prefix.count(".") < _DEPTH:
             flat.update(flattened(value, f"{prefix}{name}."))
         else:
             flat[prefix + name] = value
     return flat
+
+
+def is_tagged_union(items: list[Any]) -> bool:
+    """Whether a list only holds an object's parts, as in [{"userComment": {…}}, {"reply": {…}}]."""
+    tags: set[str] = set()
+    for item in items:
+        if not isinstance(item, dict) or list(map(type, item.values())) != [dict]:
+            return False
+        tags.update(item)
+    return len(tags) == len(items) > 0
 
 
 def sample_of(rows: Sequence[Mapping[str, Any]]) -> Sample:
@@ -59,7 +73,7 @@ def wishes_in(flags: Sequence[str] | None) -> Columns:
         field, equals, name = (part.strip() for part in flag.partition("="))
         if not equals or field not in READERS:
             raise UserError(
-                f"--column {flag} should be FIELD=NAME, with one of: {_listed(READERS)}."
+                f"--column {flag} should be FIELD=NAME, with one of: {listed(READERS)}."
             )
         names = wishes.setdefault(field, [])
         names += [name] if name else []
@@ -72,11 +86,11 @@ def find_wished(wishes: Columns, sample: Sample) -> Columns:
     """The same columns as the file spells them."""
 
     def spelt(wish: str) -> str:
-        alike = [name for name in sample if _squashed(name) == _squashed(wish)]
+        alike = [name for name in sample if squashed(name) == squashed(wish)]
         if wish in sample or not sample:
             return wish
         if len(alike) != 1:
-            raise UserError(f'there is no column "{wish}". The columns are: {_listed(sample)}.')
+            raise UserError(f'there is no column "{wish}". The columns are: {listed(sample)}.')
         return alike[0]
 
     return {field: list(map(spelt, names)) for field, names in wishes.items()}
@@ -89,84 +103,126 @@ def choose_columns(sample: Sample, wished: Columns, *, needs_text: bool) -> Colu
         taken = {name for names in chosen.values() for name in names}
         return {name: values for name, values in sample.items() if name not in taken}
 
-    for field in READERS:
-        if field != "text" and field not in chosen and (name := _best(field, free())):
-            chosen[field] = [name]
+    # A known name has the first claim on its column, whatever its words suggest for other fields.
+    for guessing in (False, True):
+        for field in READERS:
+            if field != "text" and field not in chosen and (name := _best(field, free(), guessing)):
+                chosen[field] = [name]
     if "text" not in chosen:
-        if name := _text(free(), chosen):
-            chosen["text"] = [name]
-            if "title" not in wished:
+        sides = [name for name, values in free().items() if is_side(name, values)]
+        rest = {name: values for name, values in free().items() if name not in sides}
+        name = _text(rest, chosen, named_only=bool(sides))
+        if name or sides:
+            chosen["text"] = [name, *sides] if name else sides
+            if name and "title" not in wished:
                 _swap_if_mixed_up(chosen, sample)
         elif needs_text and not chosen.keys() & {"title", "deleted"}:
             raise UserError(
-                f"no column looks like the reviews' text. The columns are: {_listed(sample)}. "
+                f"no column looks like the reviews' text. The columns are: {listed(sample)}. "
                 "Name it with --column text=NAME."
             )
-    # A table of products that repeats each one for its reviews, as in "name, reviews.text".
-    nested = any(name.startswith("reviews.") for name in chosen.get("text", []))
-    if nested and "product_name" not in chosen and "name" in free():
-        chosen["product_name"] = ["name"]
-    if "product_id" not in chosen and chosen.get("product_name"):
-        chosen["product_id"] = chosen["product_name"]
+    if not chosen.keys() & {"product_id", "product_name"}:
+        chosen |= _id_and_name(free())
+    for field, shows in _SHOWN_BY_VALUES.items():
+        if field not in chosen and not (field == "product_name" and "product_id" in chosen):
+            found = [name for name, values in free().items() if values and shows(name, values)]
+            chosen |= {field: found} if len(found) == 1 else {}
+    complete(chosen, free())
     return chosen
 
 
-def _best(field: str, sample: Sample) -> str | None:
-    named = sorted(
-        (name for name in sample if field in meanings(name)),
-        key=lambda name: (meanings(name)[field], name != field),
-    )
-    fitting = [name for name in named if _fits(field, name, sample[name])]
-    unseen = [name for name in named if not sample[name] and not is_last_resort(name, field)]
+def complete(chosen: Columns, free: Collection[str]) -> None:
+    """Fill the fields whose columns follow from the others that were chosen."""
+    texts = chosen.get("text", [])
+    # schema.org calls a review's title its name.
+    if "title" not in chosen and "reviewBody" in texts and "name" in free:
+        chosen["title"] = ["name"]
+    # A table of products that repeats each one for its reviews, as in "name, reviews.text".
+    nested = any(name.startswith("reviews.") for name in texts)
+    if nested and "product_name" not in chosen and "name" in free:
+        chosen["product_name"] = ["name"]
+    if "product_id" not in chosen and chosen.get("product_name"):
+        chosen["product_id"] = chosen["product_name"]
+    # Under our own name, a time of update orders the versions and must not move a review's date.
+    if "created_at" not in chosen and chosen.get("updated_at") not in (None, [], ["updated_at"]):
+        chosen["created_at"] = chosen["updated_at"]
+
+
+def candidates(field: str, names: Iterable[str]) -> list[str]:
+    """The columns whose names could mean a field, the likeliest first."""
+    named = (name for name in names if field in ranks(name))
+    return sorted(named, key=lambda name: (ranks(name)[field], name != field))
+
+
+def is_side(name: str, values: list[Any]) -> bool:
+    """Whether a column holds pros or cons, and not, say, a count of likes."""
+    if not side_of(name):
+        return False
+    return evidence.are_words(values) if values else "like" not in name.lower()
+
+
+def _best(field: str, sample: Sample, guessing: bool) -> str | None:
+    named = [n for n in candidates(field, sample) if (ranks(n)[field] >= GUESS) == guessing]
+    fitting = [name for name in named if evidence.fits(field, name, sample[name])]
+    if guessing:
+        return next(iter(without_rivals(field, fitting)), None)
+    unseen = [name for name in named if not sample[name] and not is_vague(name, field)]
     return next(iter(fitting + unseen), None)
 
 
-def _fits(field: str, name: str, values: list[Any]) -> bool:
-    """Our own name is believed, so that its bad values are reported and not passed over."""
-    if name == field and field != "user_id":
-        return bool(values)
-    some = values if field == "user_id" else values[:: len(values) // 50 + 1]
-    read, bad = [], 0
-    for value in some:
-        try:
-            read.append(_reading(field, value))
-        except BadRecord:
-            bad += 1
-    read = [each for each in read if each is not None]
-    if field == "rating" and is_last_resort(name, field) and max(read, default=0) <= 1:
-        return False
-    return bool(read) and len(read) >= bad
+def without_rivals(field: str, names: list[str]) -> list[str]:
+    """Of "room_rating" and "breakfast_rating", neither is the review's rating."""
+    unexplained = [name for name in names if ranks(name)[field] > GUESS + 5]
+    if field in ("rating", "created_at") and len(unexplained) > 1:
+        return [name for name in names if name not in unexplained]
+    return names
 
 
-def _reading(field: str, value: Any) -> Any:
-    """The value as that field, before the file's scale and order of dates are known."""
-    if field == "rating":
-        number, _ = written_rating(value) or (0, None)
-        if not 0 <= number <= 100:
-            raise BadRecord("is not a rating")
-        return number
-    if field.endswith("_at"):
-        return (isinstance(value, str) and numbers_in(value)) or moment(value)
-    return READERS[field](value)
+def _id_and_name(sample: Sample) -> Columns:
+    """Whatever a shop sells, a pair such as "Plant ID" and "Plant" names it, if its ids repeat."""
+    by_words = {tuple(plain_words(name)): name for name in sample}
+    for words, name in by_words.items():
+        thing = words[:-1]
+        if words[-1:] == ("id",) and thing and not {*thing} & (_ABOUT_THE_WRITER | _NOT_FOR_SALE):
+            others = (by_words.get((*thing, *end)) for end in (["name"], ["title"], []))
+            label, values = next(filter(None, others), None), sample[name]
+            if label and evidence.repeat(values) and evidence.fits("product_id", name, values):
+                return {"product_id": [name], "product_name": [label]}
+    return {}
 
 
-def _text(sample: Sample, chosen: Columns) -> str | None:
+_SHOWN_BY_VALUES: dict[str, Callable[[str, list[Any]], bool]] = {
+    "rating": lambda name, values: evidence.are_ratings(values, bare=says_nothing(name)),
+    "created_at": lambda name, values: says_nothing(name) and evidence.are_dates(values),
+    "product_name": lambda name, values: (
+        name.startswith("column ") and evidence.name_things(values)
+    ),
+}
+"""For a column whose name is no help. It is taken only if no other shows the same."""
+
+
+def _text(sample: Sample, chosen: Columns, *, named_only: bool) -> str | None:
     if sample.get("text") and any(isinstance(value, str) for value in sample["text"]):
         return "text"
     wordiness = {name: _wordiness(values) for name, values in sample.items()}
-    ranks = {name: meanings(name)["text"] for name in sample if "text" in meanings(name)}
-    likely = [name for name, rank in ranks.items() if rank <= 1]
+    named = {name: ranks(name)["text"] for name in sample if "text" in ranks(name)}
+    likely = [name for name, rank in named.items() if rank <= 1]
+    likely = likely or [name for name, rank in named.items() if GUESS <= rank <= GUESS + 5]
+    likely = [name for name in likely if name in _unnested(likely) and wordiness[name]] or [
+        name for name, rank in named.items() if rank <= 1
+    ]
     possible = [
         name
         for name in sample
-        if name in ranks or not (meanings(name) or _is_something_else(name))
-        if wordiness[name] >= _PROSE
+        if "text" in meanings(name) or name in likely or may_be_text(name)
+        if wordiness[name] >= _PROSE and (name in named or not named_only)
     ]
+    possible = [name for name in possible if not is_the_shops(name)] or possible
     best_named = max((wordiness[name] for name in likely), default=0)
-    if likely and (best_named >= _PROSE / 2 or not possible):
+    if likely and (best_named >= _PROSE / 2 or all(map(is_the_shops, possible))):
         candidates = likely
     else:
-        candidates = possible or [name for name in ranks if wordiness[name]]
+        candidates = possible or [name for name in named if wordiness[name]]
     if not candidates:
         return None
     # Beside "review_title", "review_content" is the review and "comment_content" the reply.
@@ -178,9 +234,18 @@ def _text(sample: Sample, chosen: Columns) -> str | None:
         if sample[rival] != sample[best] and bulk[rival] > _RIVAL * bulk[best]:
             raise UserError(
                 f'"{best}" and "{rival}" could each be the reviews\' text. The columns are: '
-                f"{_listed(sample)}. Choose with --column text=NAME, or give it twice to join them."
+                f"{listed(sample)}. Choose with --column text=NAME, or give it twice to join them."
             )
-    return best
+    # A shop's replies are often longer than the reviews that they answer.
+    customers = [
+        name for name in candidates if bulk[name] and not evidence.are_replies(sample[name])
+    ]
+    return max(customers, key=bulk.__getitem__, default=best)
+
+
+def _unnested(names: list[str]) -> list[str]:
+    """Of "comment.text" and "comment.originalText", the one whose last part is a known name."""
+    return [name for name in names if ranks(name)["text"] < GUESS + 5] or names
 
 
 def _says_review(name: str) -> bool:
@@ -189,9 +254,8 @@ def _says_review(name: str) -> bool:
 
 def _swap_if_mixed_up(chosen: Columns, sample: Sample) -> None:
     """Some files have a two-word "Review" and, under "Summary", all that the customer wrote."""
-    if [name.lower() for name in chosen.get("title", [])] == ["summary"] and chosen["text"] != [
-        "text"
-    ]:
+    titles, texts = chosen.get("title", []), chosen["text"]
+    if [name.lower() for name in titles] == ["summary"] and texts != ["text"] and not texts[1:]:
         title, text = (_wordiness(sample[chosen[field][0]]) for field in ("title", "text"))
         if title >= max(_PROSE, 2 * text):
             chosen["title"], chosen["text"] = chosen["text"], chosen["title"]
@@ -200,29 +264,22 @@ def _swap_if_mixed_up(chosen: Columns, sample: Sample) -> None:
 def _wordiness(values: list[Any]) -> float:
     """Review text is long and varied: this is the mean length, counting each value once."""
     distinct = {value for value in values if isinstance(value, str)}
-    length = sum(len(text) if _has_words(text) else min(len(text), 3) for text in distinct)
+    length = sum(len(text) if evidence.has_words(text) else min(len(text), 3) for text in distinct)
     return length / max(1, len(values))
 
 
-def _has_words(text: str) -> bool:
-    letters = sum(map(str.isalpha, text[:40]))
-    spaced = " " in text or not text.isascii()
-    return spaced and 2 * letters > len(text[:40]) and not text.startswith(("http", "[", "{"))
+def may_be_text(name: str) -> bool:
+    """Whether an unknown name leaves that open. A long one is a survey's question."""
+    if meanings(name) or name in OUTPUT_FIELDS or is_reply(name):
+        return False
+    is_question = len(words_in(name)) > 3 and " " in name
+    return is_question or not (_NOT_THE_REVIEW.search(name.lower()) or is_personal(name))
 
 
-def _is_something_else(name: str) -> bool:
-    """A long name is a survey's question, whatever words it holds."""
-    if name in OUTPUT_FIELDS:
-        return True
-    return len(words_in(name)) <= 3 and bool(
-        _NOT_THE_REVIEW.search(name.lower()) or is_personal(name)
-    )
-
-
-def _squashed(name: str) -> str:
+def squashed(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 
-def _listed(names: Mapping[str, object]) -> str:
+def listed(names: Collection[str]) -> str:
     shown = ", ".join(repr(name[:40])[1:-1] for name in list(names)[:60])
     return shown + (", …" if len(names) > 60 else "")

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from math import floor, inf
 
 from ...models.errors import UserError
 from ...processors.decoding import BadRecord
@@ -15,39 +16,69 @@ from ...processors.decoding.values import user
 from .identity import Occurrences, digest
 from .names import is_of_accounts
 
-_SCALES = (100, 10)
-_SCALE_IN_NAME = re.compile(r"(?:out.?of|[01].?(?:-|–|to)|/).?(5|10|100)(?!\d)", re.IGNORECASE)
+_LONGEST_SCALE = 100
+_SCALE_IN_NAME = re.compile(
+    r"(?:out.?of|[01].?(?:-|–|to)|/).?(5|10|20|50|100)(?!\d)", re.IGNORECASE
+)
 _SLIPS = 0.05
 """The share of a column that may break its pattern, and be taken for mistakes."""
 
 
 class Ratings:
-    def __init__(self, column: str) -> None:
-        self._named = _SCALE_IN_NAME.search(column)
+    def __init__(self, column: str, stated_top: int | None = None) -> None:
+        named = _SCALE_IN_NAME.search(column)
+        self._stated = int(named[1]) if named else stated_top
         self._counts: Counter[float] = Counter()
 
     def see(self, value: object) -> None:
         with suppress(BadRecord):
-            number, top = written_rating(value) or (-1, None)
-            if not top and 0 <= number <= _SCALES[0]:
+            number, top = written_rating(value) or (inf, None)
+            if not top and abs(number) <= _LONGEST_SCALE:
                 self._counts[round(number, 1)] += 1
 
     @property
     def zeros(self) -> int:
         return self._counts[0]
 
+    def lowest(self) -> int | None:
+        """The bottom of a scale such as -1 to 1. Among five stars, a -1 only marks a gap."""
+        low, high = min(self._counts, default=0), max(self._counts, default=0)
+        return floor(low) if -10 <= low < 0 and high <= -floor(low) else None
+
     def scale(self) -> int:
         """A few ratings above five are mistakes; many are a longer scale."""
-        if self._named:
-            return int(self._named[1])
+        if lowest := self.lowest():
+            return -lowest
+        if self._stated:
+            return self._stated
+        if len(self._counts) > 1 and min(self._counts) >= 0 and max(self._counts) <= 1:
+            return 1
+        if self._are_many(50, _LONGEST_SCALE):
+            return _LONGEST_SCALE
+        if self._are_many(10, 50):
+            return self._scale_up_to_50()
+        if self._are_many(10, _LONGEST_SCALE):
+            return _LONGEST_SCALE
+        return 10 if self._are_many(STARS, 10) else STARS
+
+    def _are_many(self, above: int, up_to: int) -> bool:
         rated = self._counts.total() - self.zeros
-        for scale, shorter in zip(_SCALES, (*_SCALES[1:], STARS), strict=True):
-            above = sum(
-                count for number, count in self._counts.items() if shorter < number <= scale
-            )
-            if above >= max(2, rated / 3) or above >= max(10, _SLIPS * rated):
-                return scale
-        return STARS
+        among = sum(count for number, count in self._counts.items() if above < number <= up_to)
+        return among >= max(2, rated / 3) or among >= max(10, _SLIPS * rated)
+
+    def _scale_up_to_50(self) -> int:
+        high = max(self._counts)
+        if high > 50:
+            return _LONGEST_SCALE
+        if high <= 20 and any(number % 10 for number in self._counts):
+            return 20
+        in_half_stars = not any(number % 5 for number in self._counts)
+        if in_half_stars and any(number % 20 for number in self._counts):
+            return 50
+        raise UserError(
+            f"the ratings go up to {high:g}, which does not show their scale. "
+            "Give the best possible rating, as in --rating-scale 50 or --rating-scale 100."
+        )
 
 
 class Dates:

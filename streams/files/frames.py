@@ -45,7 +45,7 @@ def read_records(records: Iterable[Mapping[Any, Any]], options: ReadOptions) -> 
     ('1', 4.0, 'Boils fast.')
     """
     table = _Records(records)
-    layout, _ = survey(table, given_layout(options), options)
+    layout, _ = survey(table, given_layout(options, options.source), options)
     with closing(Occurrences()) as seen:
         for row in table.rows():
             try:

@@ -1,20 +1,29 @@
 """How one file's rows become reviews, once its columns and conventions are known."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
+
+from ...models.text.detection import settle_language
 from ...processors.decoding import BadRecord, parse_object, review_from
 from ...processors.decoding.dates import DateOrder, moment
+from ...processors.decoding.limits import brief
 from ...processors.decoding.pseudonyms import pseudonym
 from ...processors.decoding.ratings import STARS, stars, written_rating
-from ...processors.decoding.values import identifier, mend, prose, user
+from ...processors.decoding.values import identifier, is_blank, mend, prose, user
 from ...processors.events import Review
 from .catalogue import Catalogue
 from .columns import Columns, flattened
 from .conventions import Authors
+from .evidence import is_rounded
 from .identity import Occurrences, content_id
+from .name_words import side_of
 from .not_reviews import Check
+
+_BLANK_LINES = re.compile(r"\n\s*\n")
 
 
 @dataclass
@@ -25,54 +34,101 @@ class Layout:
     scale: int = STARS
     date_order: DateOrder | None = None
     source: str | None = None
+    lowest: int | None = None
+    """The rating that is one star, if ratings are not in proportion to the scale."""
     zero_is_unrated: bool = False
+    language: str | None = None
+    """That of most reviews, if it is not English. It settles the short ones."""
+    found_sides: Sequence[str] = ()
+    """The columns of pros and cons that the user did not name."""
     authors: Authors | None = None
     """Set if the column of users is not one of ids."""
     checks: Sequence[tuple[str, Check]] = ()
-    _renamed: Columns = field(init=False)
 
     def __post_init__(self) -> None:
         self._renamed = {to: names for to, names in self.columns.items() if names != [to]}
+        self._nested = any("." in name for names in self._renamed.values() for name in names)
+        self._sides = [side_of(name) for name in self.columns.get("text", [])]
 
-    def review(self, fields: dict[str, Any], seen: Occurrences, fallback_id: str = "") -> Review:
+    def review(self, row: dict[str, Any], seen: Occurrences, fallback_id: str = "") -> Review:
         """A row with no id takes `fallback_id`, or else an id made from its content."""
-        for name, check in self.checks:
-            check(fields.get(name))
-        fields = self.renamed(fields)
-        review = review_from(self._converted(fields), "")
+        self.check(row)
+        fields = self.renamed(row)
+        review = self.decode(fields)
         if not review.review_id:
             if review.deleted:
                 raise BadRecord("a deletion needs a review_id")
-            review.review_id = fallback_id or content_id(review, self.category, seen)
-        # Only now, because stored content ids were made with the pseudonym of any name.
-        if self.authors and not self.authors.identifies(user(fields.get("user_id")) or ""):
-            review.user_id = None
-        if self.catalogue:
-            self.catalogue.apply(review)
-        review.category = self.category or review.category
-        return review
+            review.review_id = fallback_id or content_id(
+                self._without_headings(review, row), self.category, seen
+            )
+        return self.finish(review, fields)
+
+    def check(self, row: dict[str, Any]) -> None:
+        """Refuse a row that is spam, a reply or the like."""
+        if self.checks:
+            flat = flattened(row) if any(name not in row for name, _ in self.checks) else row
+            for name, check in self.checks:
+                check(flat.get(name))
 
     def renamed(self, fields: dict[str, Any]) -> dict[str, Any]:
         """The row under our own names. A column that has one but was passed over is extra."""
         if not self._renamed:
             return fields
-        nested = any("." in name for names in self._renamed.values() for name in names)
-        rest = flattened(fields) if nested else dict(fields)
-        ours = {to: [rest.get(name) for name in names] for to, names in self._renamed.items()}
+        rest = flattened(fields) if self._nested else dict(fields)
+        ours = {to: self._value(to, names, rest) for to, names in self._renamed.items()}
         for names in self._renamed.values():
             for name in names:
                 if self.columns.get(name) != [name]:
                     rest.pop(name, None)
         if passed_over := {name: rest.pop(name) for name in ours if name in rest}:
             rest["extra"] = _extra(rest.get("extra")) | passed_over
-        return rest | {to: _joined(values) for to, values in ours.items()}
+        return rest | ours
+
+    def decode(self, renamed: dict[str, Any]) -> Review:
+        """The review as it was sent. Its id is empty if it has none."""
+        review = review_from(self._converted(renamed), "")
+        for value in (review.review_id, review.product_id, review.user_id):
+            if value and "+" in value and is_rounded(value):
+                raise BadRecord(f"the id {brief(value)} was rounded by a spreadsheet")
+        return review
+
+    def finish(self, review: Review, renamed: dict[str, Any]) -> Review:
+        """Make the changes that must not affect an id made from the content."""
+        # Stored content ids were made with the pseudonym of any name.
+        if self.authors and not self.authors.identifies(user(renamed.get("user_id")) or ""):
+            review.user_id = None
+        if self.catalogue:
+            self.catalogue.apply(review)
+        review.category = self.category or review.category
+        if self.language and not review.language:
+            review.language = settle_language(review.words, self.language)
+        return review
+
+    def _value(self, field: str, names: list[str], row: dict[str, Any]) -> Any:
+        if field != "text" or (len(names) == 1 and not self._sides[0]):
+            return row.get(names[0]) if names else None
+        parts = [(side, row.get(name)) for name, side in zip(names, self._sides, strict=True)]
+        text = _joined([value for side, value in parts if not side])
+        # The tagger leans what follows such a heading, as far as the next blank line.
+        lists = [f"{side}:\n{items}" for side, value in parts if side and (items := _items(value))]
+        return "\n\n".join([text, *lists] if text else lists) or None
+
+    def _without_headings(self, review: Review, row: dict[str, Any]) -> Review:
+        """The review as its content id sees it, which is as it was before sides were read."""
+        if not any(self._sides):
+            return review
+        flat = flattened(row) if self._nested else row
+        cells = [flat.get(name) for name in self.columns["text"] if name not in self.found_sides]
+        plain = _joined([cell for cell in cells if not isinstance(cell, list)])
+        return replace(review, text=plain) if plain else review
 
     def _converted(self, fields: dict[str, Any]) -> dict[str, Any]:
         converted: dict[str, Any] = {}
         try:
-            if (self.scale != STARS or self.zero_is_unrated) and (name := "rating") in fields:
+            rescaled = self.scale != STARS or self.lowest is not None
+            if (rescaled or self.zero_is_unrated) and (name := "rating") in fields:
                 unrated = self.zero_is_unrated and written_rating(fields[name]) == (0, None)
-                converted[name] = None if unrated else stars(fields[name], self.scale)
+                converted[name] = None if unrated else stars(fields[name], self.scale, self.lowest)
             for name in ("created_at", "updated_at") if self.date_order else ():
                 converted[name] = moment(fields.get(name), self.date_order)
             if self.source and (own_id := identifier(fields.get(name := "review_id"))):
@@ -86,10 +142,17 @@ class Layout:
         return fields | converted if converted else fields
 
 
-def _joined(values: list[Any]) -> Any:
-    if len(values) == 1:
-        return values[0]
-    return "\n".join(filter(None, map(prose, values))) or None
+def _joined(values: list[Any]) -> str:
+    try:
+        return "\n".join(filter(None, map(prose, values)))
+    except BadRecord as error:
+        raise BadRecord(f"text {error}") from None
+
+
+def _items(side: object) -> str:
+    """A list of pros or of cons, an item a line."""
+    items = [item for item in (side if isinstance(side, list) else [side]) if not is_blank(item)]
+    return _BLANK_LINES.sub("\n", _joined(items)).strip()
 
 
 def _extra(value: object) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """What shops, review apps and public data sets call our fields.
 
 A name is matched in lower case, without punctuation or digits. Each field's likeliest names come
-first, and a group of names holds equals.
+first, and a group of names holds equals. Any other name is judged by its words, in `name_words.py`.
 """
 
 import re
 from functools import lru_cache
 
 from ...processors.decoding.extra import words_in
+from .name_words import is_filler, side_of, suggestions
 
 _REVIEW = "(?:reviews?|comment|feedback)"
 _PERSON = "(?:reviews?|comment)?(?:user|customer|reviewer|author|buyer|consumer|member|shopper)+"
@@ -26,14 +27,14 @@ _NAMES = {
         "productid",
         "parent(?:asin|sku|productid)",
         f"{_PRODUCT}(?:external)?id|asins?|idproduct|商品id",
-        "(?:product|item|variant)?sku|(?:product|item)(?:handle|code|number|no|slug)|handle",
+        "(?:product|item|variant)?sku|(?:product|item)(?:asin|handle|code|number|no|slug)|handle",
         "product|item|(?:comment)?postid|packagename|isbn|ean|gtin|upc|pageid|gmapid|artikelnummer"
         "|produkt|artikel|produit|producto|prodotto|商品|상품",
     ],
     "product_name": [f"{_PRODUCT}(?:name|title)|produktname|商品名称?|상품명"],
     "user_id": [
         "userid",
-        f"{_PERSON}(?:id|key|number|steamid)|steamid|用户id",
+        f"{_PERSON}(?:(?:profile)?(?:reference)?(?:external)?id|key|number|steamid)|steamid|用户id",
         f"(?:{_PERSON})?email(?:address)?",
         f"{_PERSON}(?:nick|display|screen)?(?:name)?|(?:nick|display|profile|screen)name"
         "|用户名?|작성자",
@@ -94,11 +95,14 @@ _PATTERNS = [
     for field, groups in _NAMES.items()
     for rank, group in enumerate(groups)
 ]
+_NESTED_FIELDS = _NAMES.keys() - {"language", "deleted", "spans"}
 _ACCOUNT = re.compile("(?:user(?:name)?|screenname|email(?:address)?|用户名)$")
+GUESS = 10
+"""The best rank of a name that only suggests a field."""
 _REMARK = re.compile(r"\(.*\)|\[.*\]")
 _WRAPPING = re.compile(
     r"^(?:(?:attributes|node|fields|data|source|im|payload) )+"
-    r"|(?: (?:label|value|rendered|oid|out of|of|to|utc|gmt|iso|ms|epoch))+$"
+    r"|(?: (?:label|value|rendered|oid|out of|of|to|utc|gmt|iso|ms|epoch|seconds))+$"
 )
 
 
@@ -120,6 +124,41 @@ def meanings(name: str) -> dict[str, int]:
     return found
 
 
+@lru_cache(4096)
+def ranks(name: str) -> dict[str, int]:
+    """The meanings of a name or, failing those, what its last part and its words suggest.
+
+    >>> ranks("stars"), ranks("userComment.thumbsUpCount"), ranks("date_review")
+    ({'rating': 1}, {'helpful_votes': 11}, {'created_at': 15})
+    """
+    if known := meanings(name):
+        return known
+    outer, _, last = name.rpartition(".")
+    if outer and is_filler(outer):
+        # "user.id" and "author.description" are the user's, and not the review's.
+        inner = {field: rank for field, rank in meanings(last).items() if field in _NESTED_FIELDS}
+        if found := {f: GUESS + rank for f, rank in inner.items() if not is_vague(last, f)}:
+            return found
+    return {field: GUESS + 5 + unexplained for field, unexplained in suggestions(name).items()}
+
+
+def is_known(name: str) -> bool:
+    """Whether a header's cell or a record's field is surely one of ours."""
+    return bool(meanings(name)) or name.strip().lower() in ("pros", "cons")
+
+
+def is_text(name: str) -> bool:
+    """Whether a name promises what the customer wrote."""
+    if rank := ranks(name).get("text"):
+        return not is_last_resort(name, "text") and rank <= GUESS + 5
+    return field_of(name) == "text" or bool(side_of(name))
+
+
+def is_vague(name: str, field: str) -> bool:
+    """Whether a column of this name may well be something else, so that its values must agree."""
+    return field not in meanings(name) or is_last_resort(name, field)
+
+
 def field_of(name: str) -> str | None:
     return next(iter(meanings(name)), None)
 
@@ -131,7 +170,7 @@ def is_last_resort(name: str, field: str) -> bool:
 
 def may_hold_names(name: str) -> bool:
     """Whether a column of users is one of names, handles or e-mail addresses, and not of ids."""
-    return meanings(name).get("user_id", 0) >= 2
+    return ranks(name).get("user_id", 0) % GUESS >= 2
 
 
 def is_of_accounts(name: str) -> bool:

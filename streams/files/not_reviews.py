@@ -1,29 +1,71 @@
-"""Rows that sit among a shop's reviews without being any: spam, and the shop's own replies."""
+"""Rows that sit among a shop's reviews without counting: spam, rejected ones, and its replies."""
 
-import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from ...processors.decoding import BadRecord
-from ...processors.decoding.extra import words_in
 from ...processors.decoding.values import is_blank
+from .name_words import is_filler, plain_words
 
 Check = Callable[[object], None]
-_STATUS = re.compile(r"(?:comment|review|moderation)?(?:approved|status|state)|curated")
+_STATUS = {"status", "state", "approved", "approval", "moderation", "moderated", "moderator"}
+_STATUS |= {"curated", "publish", "publication", "decision", "result", "statut", "estado", "stato"}
+_STATUS |= {"状态", "审核状态", "상태"}
+_REFUSALS = {"spam", "trash", "trashed", "rejected", "declined", "denied", "refused", "disapproved"}
+_REFUSALS |= {"removed", "deleted", "blocked", "banned", "fake", "fraud", "abgelehnt", "rejete"}
+_REFUSALS |= {
+    "reject",
+    "refuse",
+    "rechazado",
+    "rechazada",
+    "rejeitado",
+    "rifiutato",
+    "已拒绝",
+    "반려",
+}
+_YES = {"true", "t", "yes", "y", "1", "1.0"}
 
 
+class NotAReviewError(BadRecord):
+    """The record is sound, but the shop says that it is no customer's review."""
+
+
+@lru_cache(4096)
 def check_for(column: str) -> Check | None:
-    name = "".join(words_in(column))
-    if name == "commentparent":
+    words = plain_words(column)
+    if words == ["comment", "parent"]:
         return _refuse_reply
-    return _refuse_spam if _STATUS.fullmatch(name) else None
+    own = [word for word in words if word not in ("is", "was", "marked", "as")]
+    own = [word for word in own if word in ("review", "comment") or not is_filler(word)]
+    if len(own) < len(words) and words[0] in ("user", "customer", "author", "reviewer", "member"):
+        return None
+    own = [word for word in own if word not in ("review", "comment")]
+    if own and _STATUS.issuperset(own):
+        return _refuse_status
+    if own in (["spam"], ["rejected"]) or (own == ["reply"] and "is" in words):
+        return lambda flag: _refuse_flagged(flag, own[0])
+    return None
 
 
 def _refuse_reply(parent: object) -> None:
     if not is_blank(parent) and parent not in (0, "0"):
-        raise BadRecord("the row is a reply to a review")
+        raise NotAReviewError("the row is a reply to a review")
 
 
-def _refuse_spam(status: object) -> None:
+def _refuse_flagged(flag: object, what: str) -> None:
+    if str(flag).strip().lower() in _YES:
+        raise NotAReviewError(f"the row is marked as {what}")
+
+
+def _refuse_status(status: object) -> None:
     """A review that is only unpublished still counts: shops often hold back the complaints."""
-    if isinstance(status, str) and status.lower() in ("spam", "trash"):
-        raise BadRecord(f"the row is marked as {status.lower()}")
+    if isinstance(status, str) and (what := _refusal_in(status[:60])):
+        raise NotAReviewError(f"the row is marked as {what}")
+
+
+@lru_cache(256)
+def _refusal_in(status: str) -> str | None:
+    words = plain_words(status)
+    if words == ["not", "approved"]:  # Magento's word for rejected. It also has "Pending".
+        return "not approved"
+    return None if "not" in words else next((word for word in words if word in _REFUSALS), None)

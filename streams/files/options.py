@@ -1,4 +1,4 @@
-"""What a user can say about a file when it does not speak for itself."""
+"""What a user can say about reviews that do not speak for themselves."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +8,9 @@ from ..flags import Option
 
 
 @dataclass(frozen=True, slots=True)
-class ReadOptions:
+class RecordOptions:
+    """How the fields of a row, a Kafka record or a posted event are to be understood."""
+
     column: Annotated[
         list[str] | None,
         Option(
@@ -29,8 +31,16 @@ class ReadOptions:
     ] = None
     rating_scale: Annotated[
         int | None,
-        Option(metavar="TOP", min=2, help="The best possible rating, if the values mislead."),
+        Option(metavar="TOP", min=1, help="The best possible rating, if the values mislead."),
     ] = None
+    lowest_rating: Annotated[
+        int | None,
+        Option(metavar="LOW", help="The rating that is one star, as on a scale of -1 to 1."),
+    ] = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions(RecordOptions):
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252 or gb18030.")
     ] = None

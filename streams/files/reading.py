@@ -10,30 +10,29 @@ from ...models.errors import UserError
 from ...processors.decoding import BadRecord
 from ...processors.events import Rejected, Review
 from .authors import authors_of, authors_of_row
-from .columns import flattened, sample_of, wishes_in
+from .columns import wishes_in
 from .formats import table_of
 from .formats.json_lines import arrivals
 from .formats.table import Row
 from .identity import Occurrences, digest
-from .layout import Layout
-from .names import meanings
+from .names import is_known
 from .options import ReadOptions
+from .shapes import Shapes
 from .source import Source
-from .survey import given_layout, survey, with_columns
+from .survey import given_layout, survey
 
 Record = tuple[int, Review | Rejected]
 """A line's or row's number, and what it held."""
-_LAYOUTS_KEPT = 256
 
 
 class ReviewFile:
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self.name = source.name
         self.options = options
-        given = given_layout(options)
+        given = given_layout(options, options.source)
         wished = {name for names in given.columns.values() for name in names}
         self.table = table_of(
-            source, options.encoding, lambda name: name.strip() in wished or bool(meanings(name))
+            source, options.encoding, lambda name: name.strip() in wished or is_known(name)
         )
         try:
             self.layout, notes = survey(self.table, given, options)
@@ -95,6 +94,7 @@ class ReviewFile:
             given.date_order,
             given.rating_scale,
             *([given.source] if given.source else []),
+            *([] if given.lowest_rating is None else [given.lowest_rating]),
         ).hex()
 
 
@@ -107,22 +107,14 @@ def open_reviews(path: Path, options: ReadOptions) -> Iterator[ReviewFile]:
 def read_stream(stream: IO[bytes], options: ReadOptions) -> Iterator[list[Record]]:
     """JSON Lines, in batches of whatever has arrived, so that a live pipe is answered at once.
 
-    There is no looking ahead: the first record with a given set of fields settles their meaning.
+    There is no looking ahead, so each record is judged alone, as on Kafka.
     """
-    given = given_layout(options)
-    layouts: dict[tuple[str, ...], Layout] = {}
+    shapes = Shapes(options, options.source)
 
     def read(row: Row) -> Record:
         try:
             fields = _sound(row).fields
-            names = tuple(fields if "text" in fields else flattened(fields))
-            if names not in layouts:
-                if len(layouts) == _LAYOUTS_KEPT:
-                    layouts.clear()
-                wished = {name: None for names in given.columns.values() for name in names}
-                sample = sample_of([wished | fields])
-                layouts[names] = with_columns(given, sample, needs_text=False)
-            return row.position, layouts[names].review(fields, seen)
+            return row.position, shapes.layout_of(fields).review(fields, seen)
         except UserError as error:
             return _rejected("stdin", row, error, row.raw)
 

@@ -65,6 +65,8 @@ class RejectsFile(ExitStack):
             flags += "--catalogue", str(options.catalogue)
         if layout.scale != STARS:
             flags += "--rating-scale", str(layout.scale)
+        if layout.lowest is not None:
+            flags.append(f"--lowest-rating={layout.lowest}")
         if layout.date_order:
             flags += "--date-order", layout.date_order
         how = f" with {shlex.join(flags)}" if flags else ""

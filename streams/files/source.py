@@ -4,10 +4,12 @@ import codecs
 import gzip
 import hashlib
 import io
+import json
 import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, cast
@@ -15,6 +17,9 @@ from typing import IO, cast
 from ...models.errors import UserError
 
 _GZIP = b"\x1f\x8b"
+_CODE_PAGES = ("cp1252", "gb18030", "cp949", "cp932", "big5", "cp1251")
+"""Not those of central Europe: a few Western letters, such as £ and ñ, would pass for theirs."""
+_CHUNK, _TELLING_LINES = 1024 * 1024, 200
 
 
 class Source:
@@ -22,6 +27,7 @@ class Source:
 
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
         self.name = path.name
+        self.notes: list[str] = []
         self._cleanup = cleanup
         self._reading: IO[bytes] | None = None
         if not path.is_file():
@@ -58,6 +64,30 @@ class Source:
     def digest(self) -> bytes:
         with self._as_given.open("rb") as file:
             return hashlib.file_digest(file, "sha256").digest()
+
+    def encoding(self) -> str:
+        """Unicode, unless most lines beyond ASCII are not. Then chardet names the code page."""
+        if (marked := json.detect_encoding(self.head(4))) != "utf-8":
+            return marked
+        with self.open() as file:
+            chunks = iter(lambda: file.read(_CHUNK) + file.readline(_CHUNK), b"")
+            lines = (line for chunk in chunks if not chunk.isascii() for line in chunk.splitlines())
+            telling = list(islice((line for line in lines if not line.isascii()), _TELLING_LINES))
+        # A stray byte in UTF-8 costs its own row. Given to chardet, it would garble every other.
+        if 2 * sum(line.decode(errors="ignore").encode() != line for line in telling) <= len(
+            telling
+        ):
+            return marked
+
+        import chardet
+
+        found = chardet.detect(
+            b"\n".join(telling), include_encodings=_CODE_PAGES, prefer_superset=True
+        )
+        if not (name := found["encoding"]):
+            raise UserError(f"{self.name} is not text in a known encoding. Give --encoding.")
+        self.notes.append(f"Not UTF-8, so read as {name}. If wrong, give --encoding.")
+        return name
 
     def recode(self, encoding: str) -> None:
         """From here on, give UTF-8."""

@@ -28,7 +28,7 @@ def register(database: Database, files: Sequence[ReviewFile]) -> list[int]:
             earlier = imports.last_import(db, file.content)
             if not earlier:
                 unseen.append(file)
-            elif earlier.fingerprint != file.fingerprint:
+            else:
                 _refuse_new_ids(db, file, rows, earlier)
         refuse_clashes(unseen, db if corpora.sizes(db) else None)
     with database.write() as db:
@@ -113,6 +113,7 @@ def _refuse_new_ids(
     """An id that is made from a row's content changes with the way that the row is read."""
     if reviews.with_ids(db, set(earlier.first_ids) - {row.review_id for row in rows}):
         raise UserError(
-            f"{file.name} was imported before with other options, which gave its reviews other "
-            "ids, so they would count twice. Use a new --state, or delete those reviews first."
+            f"{file.name} was imported before with other options or by an earlier release, which "
+            "gave its reviews other ids, so they would count twice. Use a new --state, or delete "
+            "those reviews first."
         )

@@ -252,7 +252,7 @@ def test_too_many_categories_are_refused_before_anything_is_read(table):
 def test_our_own_events_may_hold_edits_deletions_and_no_text(tmp_path):
     events = [{"review_id": "r1", "rating": stars} for stars in (1, 2, 3, 4)]
     found = read(tmp_path / "a", as_lines([*events, {"review_id": "r1", "deleted": True}]))
-    assert (found.all("review_id"), found.notes) == (["r1"] * 5, "")
+    assert found.all("review_id") == ["r1"] * 5
     assert read(tmp_path / "a", as_lines([{"deleted": True, "text": "Good"}])).bad_lines == [1]
 
 

@@ -1,6 +1,5 @@
 """Telling a file's format from its first bytes. Only that format's library is imported."""
 
-import json
 import re
 
 from ....models.errors import UserError
@@ -12,8 +11,10 @@ from .table import Recogniser, Table
 _HEAD = 1024 * 1024
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["\'}]|\[\s*[][{])')
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!--|!DOCTYPE|[\w:.-]+(?:\s[^<>]*)?>\s*<)")
+_WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype )?html", re.IGNORECASE)
 _NOT_TABLES = (
-    *(b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format", b"<?xml", b"<!DOC", b"<html"),
+    *(b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format", b"Obj\x01"),
     *(b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"),
 )
 
@@ -29,11 +30,16 @@ def table_of(source: Source, encoding: str | None, is_known: Recogniser) -> Tabl
 
         return Workbook(source, is_known)
     if start.startswith(_NOT_TABLES):
-        raise UserError(f"{source.name} is not CSV, TSV, JSON, JSON Lines, Parquet or Excel.")
+        raise _no_table(source)
 
-    marked = json.detect_encoding(start)
-    source.recode(encoding or marked)
+    source.recode(encoding or source.encoding())
     head = source.head(_HEAD)
+    if _WEB_PAGE.match(head):
+        raise _no_table(source)
+    if _MARKUP.match(head):
+        from .xml_feed import XmlFeed
+
+        return XmlFeed(source, is_known)
     if is_json_lines(head, is_known):
         return JsonLines(source)
     if (source.ending in (".jsonl", ".ndjson") and not is_json_document(head)) or not head.strip():
@@ -43,4 +49,8 @@ def table_of(source: Source, encoding: str | None, is_known: Recogniser) -> Tabl
 
     from .delimited import Delimited
 
-    return Delimited(source, is_known, settled=bool(encoding) or marked != "utf-8")
+    return Delimited(source, is_known)
+
+
+def _no_table(source: Source) -> UserError:
+    return UserError(f"{source.name} is not CSV, TSV, JSON, JSON Lines, XML, Parquet or Excel.")

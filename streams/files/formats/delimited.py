@@ -6,10 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
-
-from charset_normalizer import from_bytes
 
 from ....processors.decoding.limits import MAX_RECORD_BYTES, TOO_LONG
 from ..source import Source
@@ -19,8 +16,6 @@ from .table import KEPT_OF_A_LONG_ROW, Recogniser, Row
 _ONE_COLUMN = "\x1f"
 _MAX_LINES_IN_A_ROW = 5000
 _UNDECODED = re.compile(r"[\udc80-\udcff]")
-_EXCEL_ENCODING = "cp1252"
-"""The only one tried: reviews have too few letters outside ASCII to choose among many."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +38,9 @@ _DIALECTS = [
 
 
 class Delimited(Grid):
-    def __init__(self, source: Source, is_known: Recogniser, *, settled: bool) -> None:
-        """`settled` says that the encoding is known, from a byte-order mark or from the user."""
+    def __init__(self, source: Source, is_known: Recogniser) -> None:
         super().__init__(source)
         csv.field_size_limit(max(MAX_RECORD_BYTES, csv.field_size_limit()))
-        if not settled:
-            self._settle_encoding()
         trials = [(dialect, *self._try(dialect, is_known)) for dialect in _DIALECTS]
         dialect, header, _ = max(trials, key=lambda trial: (trial[1].known, trial[2]))
         if header.cells[1:] and all(cell.startswith(" ") for cell in header.cells[1:]):
@@ -59,18 +51,6 @@ class Delimited(Grid):
 
     def rows(self) -> Iterator[Row]:
         return self._rows_under(self._header, self._lines(self._dialect))
-
-    def _settle_encoding(self) -> None:
-        with self.source.open() as file:
-            lines = iter(partial(file.readline, MAX_RECORD_BYTES), b"")
-            telling = b"".join(islice((line for line in lines if not line.isascii()), 200))
-        # One sound UTF-8 character shows that any others are stray bytes, each a bad row.
-        suspect = telling and telling.decode(errors="ignore").isascii()
-        if suspect and from_bytes(telling, cp_isolation=[_EXCEL_ENCODING]):
-            self.source.recode(_EXCEL_ENCODING)
-            self.notes.append(
-                f"Not UTF-8, so read as {_EXCEL_ENCODING}. If wrong, give --encoding."
-            )
 
     def _try(self, dialect: _Dialect, is_known: Recogniser) -> tuple[Header, float]:
         """The header in this dialect, and the share of rows that match it."""

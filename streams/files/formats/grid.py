@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
-from ..names import field_of
+from ..names import is_text
 from ..spreadsheets import defused, restored
 from .table import Recogniser, Row, Table
 
@@ -59,6 +59,8 @@ class Grid(Table):
 
     def _adopt(self, header: Header) -> None:
         self.rejects_header = BOM_UTF8 + self._line(header.names) + b"\r\n"
+        if not header.position and len(header.cells) > 1:
+            self.notes.append("There is no header, so the columns are named by their numbers.")
         if header.position > 1:
             self.notes.append(f"The header is on line {header.position}.")
 
@@ -74,7 +76,7 @@ class Grid(Table):
         names = header.names
         width = len(names)
         # Some programs leave out the empty cells that end a row, but a row must reach its text.
-        texts = [at for at, name in enumerate(names) if field_of(name) == "text"] or [width - 1]
+        texts = [at for at, name in enumerate(names) if is_text(name)] or [width - 1]
         least = max(texts[0], width // 2) + 1
         for position, cells, problem in lines:
             if position <= header.position or cells == header.cells:

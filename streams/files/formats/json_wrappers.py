@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..names import field_of, is_last_resort
+from ..name_words import is_reply
+from ..names import field_of, is_last_resort, is_text
 from .table import Recogniser
 
 _DEPTH = 6
@@ -22,7 +23,7 @@ def records_in(value: Any, is_known: Recogniser, depth: int = 0) -> Iterator[Any
     if inner is None:
         yield value
         return
-    about = _about_product(value, listed=depth > 0)
+    about = about_product(value, listed=depth > 0)
     for item in inner:
         for record in records_in(item, is_known, depth + 1):
             if about and isinstance(record, dict):
@@ -36,10 +37,15 @@ def is_wrapper(fields: dict[str, Any], is_known: Recogniser) -> bool:
 
 
 def _wrapped(fields: dict[str, Any], is_known: Recogniser) -> list[Any] | None:
-    if any(isinstance(value, str) and _is_text(name) for name, value in fields.items()):
+    if any(isinstance(value, str) and is_text(name) for name, value in fields.items()):
         return None
+    if isinstance(graph := fields.get("@graph"), list):  # JSON-LD describes a whole page.
+        things = (each for each in graph if isinstance(each, dict))
+        return [each for each in things if each.keys() & {"review", "reviews", "reviewBody"}]
     if columns := _columns(fields):
         return [dict(zip(fields, row, strict=True)) for row in zip(*columns, strict=True)]
+    if (keyed := _keyed(fields)) is not None:
+        return keyed
 
     def promise(found: tuple[str, list[Any]]) -> tuple[bool, int]:
         name, items = found
@@ -50,7 +56,7 @@ def _wrapped(fields: dict[str, Any], is_known: Recogniser) -> list[Any] | None:
     if best := max(_lists_in(fields), key=promise, default=None):
         named_so, known = promise(best)
         plain = [name for name, value in fields.items() if not isinstance(value, dict | list)]
-        is_review = bool(fields.keys() & {"review_id", "rating"})
+        is_review = "rating" in fields or any(map(_is_review_id, fields))
         if named_so or (not is_review and known > sum(map(is_known, plain))):
             return best[1]
     return None
@@ -64,16 +70,62 @@ def _columns(fields: dict[str, Any]) -> list[list[Any]] | None:
     ]
     if not all(isinstance(each, list) and len(each) == len(columns[0]) for each in columns):
         return None
-    texts = [each for name, each in zip(fields, columns, strict=True) if _is_text(name)]
+    texts = [each for name, each in zip(fields, columns, strict=True) if is_text(name)]
     return columns if texts and not any(isinstance(cell, dict) for cell in texts[0]) else None
+
+
+def _keyed(fields: dict[str, Any]) -> list[Any] | None:
+    """The records in an object whose names are ids. Each holds a record, or a list of them."""
+    if not all(isinstance(value, dict | list) for value in fields.values()):
+        return None
+    if any(field_of(name) in ("text", "rating") and name.isalpha() for name in fields):
+        return None
+    if len(fields) < 2 and not any(map(str.isdigit, "".join(fields))):
+        return None
+    groups = [each if isinstance(each, list) else [each] for each in fields.values() if each]
+    if not groups or not all(isinstance(item, dict) for group in groups for item in group):
+        return None
+    if 2 * sum(_holds_text(group[0]) for group in groups) <= len(groups):
+        return None
+    row_numbers = list(fields) == list(map(str, range(len(fields))))
+    records: list[Any] = []
+    for key, value in fields.items():
+        if isinstance(value, list):
+            records += ({"key": key} | item for item in value)
+        elif row_numbers or "review_id" in map(field_of, value):
+            records.append(value)
+        elif value:
+            records.append({"id": key} | value)
+    return records
+
+
+def _holds_text(record: dict[str, Any]) -> bool:
+    """Whether it is a review, or a product that lists its reviews."""
+    return any(
+        is_text(name) if isinstance(value, str) else isinstance(value, list) and _is_reviews(name)
+        for name, value in record.items()
+    )
 
 
 def _lists_in(fields: dict[str, Any], depth: int = 0) -> Iterator[tuple[str, list[Any]]]:
     for name, value in fields.items():
-        if isinstance(value, list) and (isinstance(value[0], dict) if value else _is_reviews(name)):
-            yield name, value
+        if isinstance(value, list):
+            if (
+                (isinstance(value[0], dict) and not _are_replies(name))
+                if value
+                else _is_reviews(name)
+            ):
+                yield name, value
         elif isinstance(value, dict) and depth < _DEPTH:
-            yield from _lists_in(value, depth + 1)
+            if keyed := _keyed(value):
+                yield name, keyed
+            else:
+                yield from _lists_in(value, depth + 1)
+
+
+def _are_replies(name: str) -> bool:
+    """An API's or a survey's "responses" may well be the reviews."""
+    return is_reply(name) and not name.lower().startswith("response")
 
 
 def _known_in(record: dict[str, Any], is_known: Recogniser) -> int:
@@ -81,20 +133,20 @@ def _known_in(record: dict[str, Any], is_known: Recogniser) -> int:
     return sum(map(is_known, {*record, *inside}))
 
 
-def _about_product(fields: dict[str, Any], *, listed: bool) -> dict[str, Any]:
+def about_product(fields: dict[str, Any], *, listed: bool) -> dict[str, Any]:
     """An "id" or a "name" is a product's only if the object is one of several, or has a SKU."""
     plain = {name: value for name, value in fields.items() if isinstance(value, str | int)}
     about = {name: value for name, value in plain.items() if field_of(name) in _INHERITED}
-    if listed or about:
+    if listed or about or fields.get("@type") == "Product":
         has = set(map(field_of, about))
         vague = _AS_A_PRODUCT.items()
         about |= {field: plain[name] for name, field in vague if name in plain and field not in has}
     return about
 
 
-def _is_text(name: str) -> bool:
-    return field_of(name) == "text" and not is_last_resort(name, "text")
+def _is_review_id(name: str) -> bool:
+    return field_of(name) == "review_id" and not is_last_resort(name, "review_id")
 
 
 def _is_reviews(name: str) -> bool:
-    return name.lower().endswith("reviews")
+    return name.lower().endswith("reviews") or name == "review"

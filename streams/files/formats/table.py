@@ -29,7 +29,7 @@ class Table(ABC):
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.notes: list[str] = []
+        self.notes = list(source.notes)
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:

@@ -121,7 +121,8 @@ async def upload(
     category: Name = None,
     column: Annotated[list[str] | None, Query(description="As in text=Comment.")] = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
-    rating_scale: Annotated[int | None, Query(ge=2, le=1000)] = None,
+    rating_scale: Annotated[int | None, Query(ge=1, le=1000)] = None,
+    lowest_rating: Annotated[int | None, Query(ge=-1000, le=1000)] = None,
     encoding: Name = None,
     source: Name = None,
 ) -> Imported:
@@ -131,6 +132,7 @@ async def upload(
         category,
         date_order=date_order,
         rating_scale=rating_scale,
+        lowest_rating=lowest_rating,
         encoding=encoding,
         source=source,
     )

@@ -1,0 +1,136 @@
+"""The layout of a record that comes alone: on a pipe, from Kafka or over HTTP.
+
+There is no column to look over, so names decide. What a record means then never depends on those
+before it, and every worker reads it alike.
+"""
+
+import logging
+from functools import lru_cache
+from typing import Any
+
+from ...processors.decoding import BadRecord
+from ...processors.decoding.review import READERS
+from . import evidence
+from .columns import Columns, candidates, complete, flattened, may_be_text, squashed, without_rivals
+from .layout import Layout
+from .name_words import is_the_shops, side_of
+from .names import GUESS, is_text, is_vague, ranks
+from .notes import describe
+from .options import RecordOptions
+from .survey import given_layout, with_columns
+
+log = logging.getLogger(__name__)
+_OUR_NAMES = {*READERS, "extra"}
+_KEPT, _MOST_FIELDS_KEPT, _SHAPES_LOGGED = 256, 500, 20
+_ESSENTIAL = ("review_id", "product_id", "user_id", "rating", "created_at", "text")
+"""A bad value in one of these is reported. In any other, it shows that the name misled."""
+_SENTENCE = 30
+"""The length from which a field of an unknown name is taken for the text, if none other is."""
+
+
+class Shapes:
+    """Threads may share it."""
+
+    def __init__(self, options: RecordOptions, source: str | None = None) -> None:
+        self._given = given_layout(options, source)
+        self._plain = with_columns(self._given, {}, {})
+        self._kept_layout = lru_cache(_KEPT)(self._layout)
+        self._logged: set[str] = set()
+
+    def named(self, field: str) -> str | None:
+        """The column that the user gave for a field."""
+        return next(iter(self._given.columns.get(field, [])), None)
+
+    def layout_of(self, fields: dict[str, Any]) -> Layout:
+        if not self._given.columns and _OUR_NAMES.issuperset(fields):
+            return self._plain
+        flat = flattened(fields)
+        names = tuple(flat)
+        is_small = len(names) <= _MOST_FIELDS_KEPT
+        columns = self._columns(flat, (_ranked if is_small else _ranked.__wrapped__)(names))
+        chosen = tuple((field, *own) for field, own in columns.items())
+        return (self._kept_layout if is_small else self._layout)(names, chosen)
+
+    def _columns(self, flat: dict[str, Any], ranked: Columns) -> Columns:
+        # A record without the column that the user named is read as if none had been.
+        chosen = {
+            field: found
+            for field, wishes in self._given.columns.items()
+            if (found := [name for wish in wishes for name in _spelt(wish, flat)]) or not wishes
+        }
+        free = dict(flat)
+        for names in chosen.values():
+            for name in names:
+                free.pop(name, None)
+        for field, names in ranked.items():
+            for name in names if field not in chosen else ():
+                if name in free and _suits(field, name, free[name]):
+                    chosen[field] = [name]
+                    del free[name]
+                    break
+        if not any(name in flat for name in self._given.columns.get("text", ())):
+            sides = [name for name in free if side_of(name) and _is_side(free[name])]
+            if texts := [*chosen.get("text", ()), *sides] or _unnamed_text(free):
+                chosen["text"] = chosen["text"] if chosen.get("text") == [] else texts
+        complete(chosen, free)
+        return chosen
+
+    def _layout(self, names: tuple[str, ...], chosen: tuple[tuple[str, ...], ...]) -> Layout:
+        # Values are left out, so that none is logged, and each user is judged by their own name.
+        sample: dict[str, list[Any]] = {name: [] for name in names}
+        layout = with_columns(self._given, {field: own for field, *own in chosen}, sample)
+        note = " ".join(describe(layout, sample))
+        is_ours = all(own == [field] for field, own in layout.columns.items())
+        if not is_ours and note not in self._logged and len(self._logged) < _SHAPES_LOGGED:
+            self._logged.add(note)
+            log.info("Records of a new shape. %s", note)
+        return layout
+
+
+@lru_cache(_KEPT)
+def _ranked(names: tuple[str, ...]) -> Columns:
+    """For each field, the names that could mean it. A field with a surely known one comes first."""
+    ranked = {field: without_rivals(field, candidates(field, names)) for field in READERS}
+    # Beside "review_body", a "comment" is likelier to be the shop's.
+    ranked["text"].sort(key=lambda name: (name != "text", not is_text(name), "comment" in name))
+    ranked["text"] = [name for name in ranked["text"] if ranks(name)["text"] <= GUESS + 6]
+    found = [(field, own) for field, own in ranked.items() if own]
+    return dict(sorted(found, key=lambda pair: is_vague(pair[1][0], pair[0])))
+
+
+def _spelt(wish: str, flat: dict[str, Any]) -> list[str]:
+    if wish in flat:
+        return [wish]
+    return [name for name in flat if squashed(name) == squashed(wish)][:1]
+
+
+def _suits(field: str, name: str, value: Any) -> bool:
+    if name == field or value is None:
+        return True
+    if field == "text":
+        return isinstance(value, str)
+    if field in _ESSENTIAL and not is_vague(name, field):
+        return not isinstance(value, bool | list)
+    try:
+        return evidence.fits(field, name, [value]) or not READERS[field](value)
+    except BadRecord:
+        return False
+
+
+def _is_side(value: Any) -> bool:
+    return bool(value) and evidence.are_words([value])
+
+
+def _unnamed_text(free: dict[str, Any]) -> list[str]:
+    sentences = [
+        name
+        for name, value in free.items()
+        if isinstance(value, str) and len(value) >= _SENTENCE and evidence.has_words(value)
+        if may_be_text(name) and not is_the_shops(name)
+    ]
+    if sentences[1:]:
+        raise BadRecord(
+            f'"{sentences[0][:40]}" and "{sentences[1][:40]}" could each be the review\'s text; '
+            "choose with --column text=NAME"
+        )
+    return sentences
