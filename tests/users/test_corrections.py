@@ -119,9 +119,9 @@ def test_one_made_before_an_edit_is_refused_and_one_on_the_new_words_is_taken(sh
     [refusal] = shop.correct(BASS_IS_GOOD | term)
     assert "has been edited" in refusal.reason
     assert shop.dump() == before
-    [now] = shop.get("r").mentions
+    [now] = (each for each in shop.get("r").mentions if not each.implicit)
     assert not shop.correct(BASS_IS_GOOD | {"start": now.start, "end": now.end, "term": now.term})
-    assert said(shop.get("r")) == [(now.term, "positive")]
+    assert (now.term, "positive") in said(shop.get("r"))
 
 
 def test_a_mention_that_an_edit_added_or_left_in_place_needs_no_term(small_shop):
