@@ -11,9 +11,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .streams.library import UserError, aspects, build_lexicon, feedback, reviews, run, tag
+    from .streams.library import (
+        UserError,
+        aspects,
+        build_lexicon,
+        feedback,
+        problems,
+        reviews,
+        run,
+        search,
+        strengths,
+        tag,
+    )
 
-__all__ = ["UserError", "aspects", "build_lexicon", "feedback", "reviews", "run", "tag"]
+__all__ = [
+    "UserError",
+    "aspects",
+    "build_lexicon",
+    "feedback",
+    "problems",
+    "reviews",
+    "run",
+    "search",
+    "strengths",
+    "tag",
+]
 
 # These libraries report to their makers unless told not to. They read the switches as they load,
 # and this file runs before any module of ours can load them. Child processes inherit the switches.

@@ -18,7 +18,7 @@ def quotability(sentence: str) -> float:
     >>> quotability("The zip broke on the second wear.") > quotability("And the zip too.")
     True
     """
-    width = len(sentence) if sentence.isascii() else _columns(sentence)
+    width = width_of(sentence)
     fit = min(width / _SHORTEST, 1, _LONGEST / max(width, 1)) ** 3
     return fit / 2 if _LEANS_ON_CONTEXT.match(sentence) else fit
 
@@ -37,5 +37,8 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
-def _columns(text: str) -> int:
+def width_of(text: str) -> int:
+    """In columns, of which a Chinese or Korean character takes two."""
+    if text.isascii():
+        return len(text)
     return sum(2 if unicodedata.east_asian_width(letter) == "W" else 1 for letter in text)

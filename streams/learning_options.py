@@ -7,6 +7,9 @@ from ..models.discovery.options import DEFAULT_ENCODER, BuildOptions, Method
 from .flags import Option
 
 _DEFAULTS = BuildOptions()
+EncoderName = Annotated[
+    str, Option(help="A folder with the ONNX encoder, or a sentence-transformers model.")
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,9 +17,7 @@ class LearningOptions:
     method: Annotated[Method, Option(help="How aspects are discovered.")] = _DEFAULTS.method
     seed: Annotated[int, Option(help="The same reviews and seed give the same lexicon.")] = 0
     max_aspects: Annotated[int, Option(help="Per category.")] = _DEFAULTS.max_aspects
-    encoder: Annotated[
-        str, Option(help="A folder with the ONNX encoder, or a sentence-transformers model.")
-    ] = DEFAULT_ENCODER
+    encoder: EncoderName = DEFAULT_ENCODER
     vectors: Annotated[
         str, Option(help="word2vec, fasttext, encoder, or the path of a GloVe file.")
     ] = _DEFAULTS.vectors

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
-from ..models.discovery.options import BuildOptions, Method
+from ..models.discovery.options import DEFAULT_ENCODER, BuildOptions, Method
 from ..models.errors import UserError
 from ..models.lexicon.lexicon import Lexicon
 from ..models.tagger.taggers import Taggers
 from ..processors.decoding import BadRecord, review_from
 from ..processors.events import Review, TaggedReview
 from ..processors.filters import Filter
+from ..processors.queries import HITS_SHOWN, PROBLEMS_SAMPLE, PROBLEMS_SHOWN
 from .files.frames import is_frame, read_records, rows_of
 from .files.options import ReadOptions
 from .runtime.batches import batched
@@ -26,10 +27,23 @@ from .settings import Settings
 # The database's libraries are imported only by the functions that use one, so `tag` starts quickly.
 if TYPE_CHECKING:
     from ..processors.queries.aspects import AspectRow
+    from ..processors.queries.problems import ProblemRow, Side
+    from ..processors.queries.search import Hit
     from ..processors.queries.summary import CorpusSummary
     from .runtime.report import ImportReport
 
-__all__ = ["UserError", "aspects", "build_lexicon", "feedback", "reviews", "run", "tag"]
+__all__ = [
+    "UserError",
+    "aspects",
+    "build_lexicon",
+    "feedback",
+    "problems",
+    "reviews",
+    "run",
+    "search",
+    "strengths",
+    "tag",
+]
 
 Location = str | PathLike[str]
 Given = Iterable[str | Mapping[str, Any]]
@@ -59,6 +73,7 @@ def run(
 
     `how` takes the reading options: `category`, `column`, `catalogue`, `date_order` and so on.
     """
+    from ..processors.encoding import Encoding
     from ..processors.queries.selection import Selection
     from ..processors.queries.summary import summarise
     from .runtime.importing import import_files
@@ -71,7 +86,7 @@ def run(
         report = import_files(pipeline, paths, reading, BuildOptions(method=method))
         report.raise_failure()
         with pipeline.database.read() as db:
-            return Result(report, summarise(Selection.of(db)))
+            return Result(report, summarise(Selection.of(db), Encoding(pipeline.database)))
 
 
 def tag(reviews: Given, lexicon: Lexicon | Location | None = None) -> list[TaggedReview]:
@@ -133,6 +148,66 @@ def feedback(
         raise UserError(f"Give each correction as a dict of plain values. {error}.") from None
     with open_pipeline(Settings(Path(state), database)) as pipeline:
         return correct_and_learn(pipeline, records)
+
+
+def problems(
+    state: Location = _STATE, *, database: str | None = None, **options: Any
+) -> list["ProblemRow"]:
+    """What exactly is complained of in each category, the most harmful first.
+
+    `options` are `top`, `no_aspect`, `sample`, `encoder` and the filter's.
+    """
+    return _listed("negative", Settings(Path(state), database), **options)
+
+
+def strengths(
+    state: Location = _STATE, *, database: str | None = None, **options: Any
+) -> list["ProblemRow"]:
+    """What exactly is praised in each category, the commonest first. Options are as above."""
+    return _listed("positive", Settings(Path(state), database), **options)
+
+
+def search(
+    text: str,
+    state: Location = _STATE,
+    *,
+    database: str | None = None,
+    top: int = HITS_SHOWN,
+    encoder: str = DEFAULT_ENCODER,
+    **wanted: Any,
+) -> list["Hit"]:
+    """The reviews that say this in any words, the best first. Other keywords are the filter's."""
+    from ..processors.queries import search as query
+    from .runtime.state import selected_with_encoder
+
+    _require_positive(top=top)
+    settings, chosen = Settings(Path(state), database), Filter.from_keywords(**wanted)
+    with selected_with_encoder(settings, chosen, encoder) as (selection, encoding):
+        return query.search(selection, encoding, text, top=top)
+
+
+def _listed(
+    side: "Side",
+    settings: Settings,
+    /,
+    top: int = PROBLEMS_SHOWN,
+    no_aspect: bool = False,
+    sample: int = PROBLEMS_SAMPLE,
+    encoder: str = DEFAULT_ENCODER,
+    **wanted: Any,
+) -> list["ProblemRow"]:
+    from ..processors.queries import problems as query
+    from .runtime.state import selected_with_encoder
+
+    _require_positive(top=top, sample=sample)
+    with selected_with_encoder(settings, Filter.from_keywords(**wanted), encoder) as reading:
+        return list(query.problems(*reading, side, top=top, sample=sample, no_aspect=no_aspect))
+
+
+def _require_positive(**counts: object) -> None:
+    for name, count in counts.items():
+        if not isinstance(count, int) or count < 1:
+            raise UserError(f"{name} is {count!r}. Give a whole number, of 1 or more.")
 
 
 @cache

@@ -17,6 +17,7 @@ class Bert:
         self._layers: int = config["num_hidden_layers"]
         self._heads: int = config["num_attention_heads"]
         self._weights = _map_safetensors(weights_path)
+        self.piece_vectors = self._weights["embeddings.word_embeddings.weight"]
 
     def __call__(self, ids: Ints) -> Floats:
         """From (texts, tokens), with no padding, to (texts, tokens, width)."""

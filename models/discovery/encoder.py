@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -14,6 +15,7 @@ from ..arrays import Floats, Ints, unit
 from ..errors import UserError
 from .bert import Bert
 from .options import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
+from .word_pieces import WordPieces, onnx_piece_vectors
 
 _FILES = {
     DEFAULT_ENCODER: ("tokenizer.json", "onnx/model.onnx"),
@@ -33,8 +35,8 @@ _REMEMBERED = 30_000
 class Encoder:
     """Turns words, phrases or sentences into unit vectors, and remembers the recent ones."""
 
-    def __init__(self, encode: Callable[[list[str]], Floats]) -> None:
-        self._encode = encode
+    def __init__(self, network: "_MeanPooling | _SentenceTransformer") -> None:
+        self._encode = encode = network
         self._width = encode(["width"]).shape[1]
         self._known: dict[str, Floats] = {}
 
@@ -46,6 +48,10 @@ class Encoder:
         rows = [self._known[phrase] for phrase in phrases]
         return np.array(rows, np.float32).reshape(len(rows), self._width)
 
+    @cached_property
+    def word_pieces(self) -> WordPieces:
+        return WordPieces(self._encode.tokenizer, self._encode.piece_vectors())
+
 
 @lru_cache(maxsize=2)
 def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
@@ -56,7 +62,7 @@ def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
         paths = [Path(name, file) for file in files]
         if all(path.is_file() for path in paths) and not Path(name, "modules.json").exists():
             return Encoder(_MeanPooling(*map(str, paths)))
-    return Encoder(_sentence_transformer(name))
+    return Encoder(_SentenceTransformer(name))
 
 
 def fetch_encoders() -> None:
@@ -97,14 +103,20 @@ class _MeanPooling:
     """The mean of a network's token vectors. A batch holds texts of one length: none is padded."""
 
     def __init__(self, tokenizer_path: str, *model_paths: str) -> None:
-        self._tokenizer = Tokenizer.from_file(tokenizer_path)
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self.tokenizer = Tokenizer.from_file(tokenizer_path)
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(_MAX_TOKENS)
         is_onnx = model_paths[0].endswith(".onnx")
         self._network = _onnx(*model_paths) if is_onnx else Bert(*model_paths)
+        self._path = model_paths[0]
+
+    def piece_vectors(self) -> Floats:
+        if isinstance(self._network, Bert):
+            return self._network.piece_vectors
+        return onnx_piece_vectors(self._path, self.tokenizer.get_vocab_size())
 
     def __call__(self, texts: list[str]) -> Floats:
-        pieces = [self._tokenizer.encode(text).ids for text in texts]
+        pieces = [self.tokenizer.encode(text).ids for text in texts]
         by_length: dict[int, list[int]] = {}
         for row, ids in enumerate(pieces):
             by_length.setdefault(len(ids), []).append(row)
@@ -124,19 +136,32 @@ class _MeanPooling:
         return vectors[np.argsort(np.concatenate(batches))]
 
 
-def _sentence_transformer(name: str) -> Callable[[list[str]], Floats]:
-    try:
-        from sentence_transformers import SentenceTransformer
-    except ImportError:
-        raise UserError(
-            f"The encoder {name!r} is not a folder with an ONNX encoder, so it needs "
-            "sentence-transformers. In a clone of aspectstream, run: pip install '.[encoders]'."
-        ) from None
-    try:
-        model = SentenceTransformer(name, device="cpu")
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f"Could not load the encoder {name!r} ({type(error).__name__}). "
-            "Name a sentence-transformers model or its folder."
-        ) from error
-    return lambda texts: np.asarray(model.encode(texts, show_progress_bar=False), np.float32)
+class _SentenceTransformer:
+    def __init__(self, name: str) -> None:
+        try:
+            from sentence_transformers import SentenceTransformer
+        except ImportError:
+            raise UserError(
+                f"The encoder {name!r} is not a folder with an ONNX encoder, so it needs "
+                "sentence-transformers. In a clone of aspectstream, run: pip install '.[encoders]'."
+            ) from None
+        try:
+            self._model = SentenceTransformer(name, device="cpu")
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"Could not load the encoder {name!r} ({type(error).__name__}). "
+                "Name a sentence-transformers model or its folder."
+            ) from error
+
+    def __call__(self, texts: list[str]) -> Floats:
+        return np.asarray(self._model.encode(texts, show_progress_bar=False), np.float32)
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_str(self._model.tokenizer.backend_tokenizer.to_str())
+        tokenizer.no_padding()
+        return tokenizer
+
+    def piece_vectors(self) -> Floats:
+        transformer: Any = self._model[0]
+        return np.asarray(transformer.auto_model.get_input_embeddings().weight.detach().float())

@@ -199,6 +199,25 @@ review_totals = Table(
     comment="Reviews summed for each corpus, and for each of its products.",
 )
 
+clause_vectors = Table(
+    "clause_vectors",
+    metadata,
+    _primary("review_key", _Key),
+    _primary("digest", BigInteger),
+    _required("vector", LargeBinary),
+    comment="What the encoder made of a review's clauses. They can always be made again.",
+)
+
+clause_groups = Table(
+    "clause_groups",
+    metadata,
+    _primary("digest", BigInteger),
+    _required("made_at", BigInteger),
+    _required("size", BigInteger),
+    _required("groups", LargeBinary),
+    comment="How the latest sets of clauses were grouped. It holds none of their words.",
+)
+
 deletions = Table(
     "deletions",
     metadata,

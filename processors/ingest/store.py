@@ -14,7 +14,13 @@ from ..alerts import detection, forgetting
 from ..corpora import Corpus, Directory, last_review_key
 from ..database import word_index
 from ..database.bulk import among, insert, select_among, upsert
-from ..database.schema import deletions, review_contents, review_tags, stored_reviews
+from ..database.schema import (
+    clause_vectors,
+    deletions,
+    review_contents,
+    review_tags,
+    stored_reviews,
+)
 from ..events import Field, Review, TaggedReview, deletion_event
 from ..outbox import Kind, Note
 from ..reviews import Stored, encode_mentions
@@ -239,6 +245,7 @@ def _remove(db: Connection, old: Sequence[Stored], recount: Recount) -> set[int]
         stored_reviews.c.key,
         review_contents.c.review_key,
         review_tags.c.review_key,
+        clause_vectors.c.review_key,
     ):
         db.execute(delete(key_column.table).where(among(db, key_column, by_key)))
     return {row.signature for row in signed if row.signature is not None}

@@ -2,3 +2,7 @@
 
 DRIVERS_SAMPLE = 25_000
 """How many of a corpus's latest reviews its drivers are fitted on, by every way of asking."""
+PROBLEMS_SAMPLE = 50_000
+"""How many of a corpus's latest reviews its problems and strengths are found in."""
+PROBLEMS_SHOWN = 10
+HITS_SHOWN, MOST_HITS = 20, 1000

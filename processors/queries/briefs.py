@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from ...models.insights.highlights import Embed
+from ..encoding import Encoding
 from . import profiles, totals
 from .highlights import Highlights, cluster_highlights, highlights
 from .pros_and_cons import Point, pros_and_cons
@@ -17,7 +18,13 @@ class Brief(Highlights):
 
 
 def briefs(
-    selection: Selection, *, top: int, words: int | None, user_id: str | None, embed: Embed | None
+    selection: Selection,
+    encoding: Encoding,
+    *,
+    top: int,
+    words: int | None,
+    user_id: str | None,
+    embed: Embed | None,
 ) -> Iterator[Brief]:
     """One for each selected product. With `embed`, highlights are by the published method."""
     reader = profiles.profile(Selection.of(selection.db), user_id) if user_id else None
@@ -31,5 +38,5 @@ def briefs(
         else:
             weights = profiles.priorities_within(reader, own) if reader else None
             chosen = highlights(own, top=top, words=words, priorities=weights)
-        points = pros_and_cons(own)
+        points = pros_and_cons(own, encoding)
         yield Brief(**asdict(chosen), pros=points.pros, cons=points.cons)

@@ -1,28 +1,27 @@
-"""What a product is most praised and most blamed for, with a quote for each point."""
+"""A product's greatest strengths and worst problems, with a quote for each."""
+
+from itertools import islice
 
 from msgspec import Struct
 
-from ...models.scores import Tally
-from ...models.tagger.reading import Polarity
-from ..lexicons import aspects_of
-from . import totals
-from .quotes import best_quotes
-from .reviews import has_verdict, newest
+from ..encoding import Encoding
+from .clauses import said_in
+from .problems import Side, ranked
 from .selection import Selection
 
-_QUOTED_FROM = 15
-_SMALLEST_MINORITY = 0.1
-"""The share of an aspect's verdicts that complaints need to be a con."""
+_MOST_CLAUSES: dict[Side, int] = {"positive": 2000, "negative": 5000}
+"""Someone is waiting for the page, so only the latest reviews are read."""
 
 
 class Point(Struct):
+    name: str
     category: str
     language: str
-    aspect_id: str
-    aspect: str
+    aspect_id: str | None
+    aspect: str | None
     reviews: int
     out_of: int
-    """`reviews` make this point, of the `out_of` that speak of the aspect."""
+    """`reviews` make this point, of the `out_of` that were read."""
     quote: str
     review_id: str
 
@@ -30,35 +29,22 @@ class Point(Struct):
 class ProsAndCons(Struct):
     pros: list[Point]
     cons: list[Point]
-    """An aspect that divides people can be on both sides."""
+    """One aspect may be on both sides, under two names."""
     updating: bool
 
 
-def pros_and_cons(selection: Selection, *, points: int = 5) -> ProsAndCons:
-    counted = [
-        (own, aspect, verdicts.tally)
-        for own in selection.each()
-        for key, verdicts in totals.verdicts(own).items()
-        if (aspect := aspects_of(own.db, own.corpus).fixable.get(key))
-    ]
-
-    def side(polarity: Polarity) -> list[Point]:
-        standing_out = [each for each in counted if _stands_out(each[2], polarity)]
-        standing_out.sort(key=lambda each: -getattr(each[2], polarity))
+def pros_and_cons(selection: Selection, encoding: Encoding, *, points: int = 5) -> ProsAndCons:
+    def side(polarity: Side) -> list[Point]:
         found = []
-        for own, aspect, tally in standing_out[:points]:
-            speaking = newest(own.narrowed(has_verdict([aspect.key], polarity)), _QUOTED_FROM)
-            quote = best_quotes(speaking, {aspect.aspect_id: aspect.name})[
-                aspect.aspect_id, polarity
-            ]
-            names = own.corpus.category, own.corpus.language, aspect.aspect_id, aspect.name
-            found.append(Point(*names, getattr(tally, polarity), sum(tally), *quote))
-        return found
+        for own in selection.each():
+            said = said_in(own, encoding, polarity, most_clauses=_MOST_CLAUSES[polarity])
+            rows = list(ranked(own, said, polarity, fewest=1))
+            # What a single review says comes last, and only fills a list that would be short.
+            rows.sort(key=lambda row: row.reviews == 1)
+            for place, row in enumerate(islice(rows, points)):
+                about = row.name, row.category, row.language, row.aspect_id, row.aspect
+                counts = row.reviews, len(said.ratings)
+                found.append((place, Point(*about, *counts, row.quotes[0], row.review_ids[0])))
+        return [point for _, point in sorted(found, key=lambda each: each[0])[:points]]
 
     return ProsAndCons(side("positive"), side("negative"), selection.updating)
-
-
-def _stands_out(tally: Tally, polarity: Polarity) -> bool:
-    if polarity == "positive":
-        return tally.positive > tally.negative
-    return tally.negative >= _SMALLEST_MINORITY * sum(tally)

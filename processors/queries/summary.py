@@ -1,5 +1,6 @@
-"""A corpus at a glance: what is talked about, how well it fares, and a quote from each side."""
+"""A corpus at a glance: its worst problems, and how each aspect fares, with quotes."""
 
+import logging
 from collections import Counter, defaultdict
 
 from msgspec import Struct
@@ -7,13 +8,19 @@ from msgspec import Struct
 from ...models.scores import Tally
 from .. import lexicons, reviews
 from ..alerts.detectors import term_form
+from ..encoding import Encoding, NoEncoderError
 from ..ingest.verdicts import polarities_on
 from . import totals
+from .clauses import said_in
+from .problems import ProblemRow, ranked
 from .quotes import best_quotes
 from .reviews import newest
 from .selection import Selection
 
-_TERMS_SHOWN = 15
+log = logging.getLogger(__name__)
+CORPORA_SHOWN, _PROBLEMS_SHOWN, _TERMS_SHOWN = 20, 5, 15
+_MOST_CLAUSES = 3000
+"""For all corpora together, which keeps the encoder from adding more than seconds to an import."""
 _REVIEWS_QUOTED_FROM = 2000
 
 
@@ -41,11 +48,34 @@ class CorpusSummary(Struct):
     subjects: list[SummaryLine]
     copies: int
     """Copies of syndicated reviews in the whole corpus, which `reviews` leaves out."""
+    problems: list[ProblemRow] = []
+    """The worst few, in the latest `problems_of` reviews."""
+    problems_of: int = 0
 
 
-def summarise(selection: Selection) -> list[CorpusSummary]:
-    """The fullest first."""
-    return [summary for summary in map(_summary, selection.each()) if summary.reviews]
+def summarise(selection: Selection, encoding: Encoding) -> list[CorpusSummary]:
+    """The fullest first. Problems are found for the first few that have a lexicon."""
+    summaries = [(own, summary) for own in selection.each() if (summary := _summary(own)).reviews]
+    learnt = [(own, summary) for own, summary in summaries[:CORPORA_SHOWN] if summary.lexicon]
+    for own, summary in learnt:
+        try:
+            _add_problems(summary, own, encoding, _MOST_CLAUSES // len(learnt))
+        except NoEncoderError as error:
+            log.warning("The summary lists no problems. %s", error)
+            break
+    return [summary for _, summary in summaries]
+
+
+def _add_problems(
+    summary: CorpusSummary, selection: Selection, encoding: Encoding, most_clauses: int
+) -> None:
+    """An aspect's complaint is then quoted from its worst problem, if it has one."""
+    said = said_in(selection, encoding, "negative", most_clauses=most_clauses)
+    rows = list(ranked(selection, said, "negative"))
+    summary.problems, summary.problems_of = rows[:_PROBLEMS_SHOWN], len(said.ratings)
+    worst = {row.aspect: row.quotes[0] for row in reversed(rows)}
+    for subject in summary.subjects:
+        subject.complaint = worst.get(subject.name, subject.complaint)
 
 
 def _summary(selection: Selection) -> CorpusSummary:

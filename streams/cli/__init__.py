@@ -15,6 +15,7 @@ from . import (
     ingesting,
     insights,
     lexicon,
+    problems,
     retraining,
     serving,
     training,
@@ -25,7 +26,8 @@ from .commands import Group, commands
 app = Group(
     "aspectstream",
     "Learn what your customers praise and complain about.",
-    *commands(*ingesting.COMMANDS, *serving.COMMANDS, *insights.COMMANDS, *users.COMMANDS),
+    *commands(*ingesting.COMMANDS, *serving.COMMANDS, *problems.COMMANDS),
+    *commands(*insights.COMMANDS, *users.COMMANDS),
     *commands(*feedback.COMMANDS, *retraining.COMMANDS, *cluster.COMMANDS),
     Group("lexicon", "Build, publish and curate lexicons.", *commands(*lexicon.COMMANDS)),
     Group(

@@ -30,6 +30,7 @@ def run(
 
     Running it again changes nothing, so after an interruption just run it again.
     """
+    from ...processors.encoding import Encoding
     from ..runtime.importing import import_files
     from ..runtime.pipeline import open_pipeline
     from ..terminal.summary import print_summary
@@ -40,7 +41,7 @@ def run(
     with open_pipeline(settings, create=True) as pipeline:
         report = import_files(pipeline, files, reading, options)
         log.info("%s", report)
-        print_summary(pipeline.database)
+        print_summary(Encoding(pipeline.database, options.encoder))
     report.raise_failure()
     if serve:
         from ..web.server import running

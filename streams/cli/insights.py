@@ -11,6 +11,7 @@ from ...models.errors import UserError
 from ...processors.filters import Filter
 from ...processors.queries import DRIVERS_SAMPLE
 from ..flags import Argument, Option
+from ..learning_options import EncoderName
 from ..settings import Settings
 from .exporting import Output
 
@@ -73,14 +74,14 @@ def highlights(
             help="`clusters` is the published method, on sentence vectors or Doc2Vec's.",
         ),
     ] = "default",
-    encoder: Annotated[str, Option(help="For `clusters`.")] = DEFAULT_ENCODER,
+    encoder: EncoderName = DEFAULT_ENCODER,
     output: Output = None,
 ) -> None:
     """Choose the few reviews that cover a product's opinions, and list its pros and cons."""
     from ...models.insights.highlights import Embed
     from ...processors.queries.briefs import Brief, briefs
     from ..files.writing import write_rows
-    from ..runtime.state import selected
+    from ..runtime.state import selected_with_encoder
 
     if products:
         wanted = replace(wanted, product=[*products, *(wanted.product or ())])
@@ -88,7 +89,7 @@ def highlights(
         raise UserError("Name some products, or pass --all.")
     if user and method != "default":
         raise UserError("Clusters have no aspects to weight. Leave out --user or --method.")
-    with selected(settings, wanted) as selection:
+    with selected_with_encoder(settings, wanted, encoder) as (selection, encoding):
         embed: Embed | None = None
         if method == "clusters":
             from ...models.discovery.encoder import load_encoder
@@ -98,7 +99,7 @@ def highlights(
             from ...models.insights.clusters import doc2vec
 
             embed = doc2vec
-        rows = briefs(selection, top=top, words=words, user_id=user, embed=embed)
+        rows = briefs(selection, encoding, top=top, words=words, user_id=user, embed=embed)
         write_rows(rows, Brief, output)
 
 

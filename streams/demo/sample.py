@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from ...models.discovery.options import BuildOptions
 from ...models.errors import UnavailableError
+from ...processors.encoding import Encoding
 from ..files.options import ReadOptions
 from ..runtime.importing import import_files
 from ..runtime.pipeline import open_pipeline
@@ -36,7 +37,7 @@ def import_history(settings: Settings, options: BuildOptions, history: Sequence[
         file = Path(folder, "invented-reviews.jsonl")
         file.write_bytes(b"".join(history))
         report = import_files(pipeline, [file], ReadOptions(), options)
-        print_summary(pipeline.database)
+        print_summary(Encoding(pipeline.database, options.encoder))
     report.raise_failure()
 
 

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from filelock import FileLock
+from sqlalchemy import Connection
 
 from ...models.errors import UnavailableError, UserError
 from ...processors import corpora
 from ...processors.database import migrations
 from ...processors.database.engine import Database
+from ...processors.encoding import Encoding
 from ...processors.filters import Filter
 from ...processors.queries.selection import Selection
 from ..settings import Settings
@@ -28,10 +30,23 @@ def connect(settings: Settings, *, create: bool = False) -> Database:
 def selected(settings: Settings, wanted: Filter) -> Iterator[Selection]:
     """Read one snapshot of the reviews that a filter keeps, and say so if they are updating."""
     with connect(settings) as database, database.read() as db:
-        selection = Selection.of(db, wanted)
-        if notice := corpora.updating_notice(selection.corpora):
-            log.warning("%s", notice)
-        yield selection
+        yield _selection(db, wanted)
+
+
+@contextmanager
+def selected_with_encoder(
+    settings: Settings, wanted: Filter, encoder: str
+) -> Iterator[tuple[Selection, Encoding]]:
+    """As `selected`, for a query that reads by meaning."""
+    with connect(settings) as database, database.read() as db:
+        yield _selection(db, wanted), Encoding(database, encoder)
+
+
+def _selection(db: Connection, wanted: Filter) -> Selection:
+    selection = Selection.of(db, wanted)
+    if notice := corpora.updating_notice(selection.corpora):
+        log.warning("%s", notice)
+    return selection
 
 
 def open_database(settings: Settings, *, create: bool) -> Database:

@@ -8,23 +8,24 @@ from rich.table import Table
 from rich.text import Text
 
 from ...models.quoting import tidy
-from ...processors.database.engine import Database
+from ...processors.encoding import Encoding
 from ...processors.queries.alerts import all_alerts
 from ...processors.queries.selection import Selection
-from ...processors.queries.summary import CorpusSummary, SummaryLine, summarise
+from ...processors.queries.summary import CORPORA_SHOWN, CorpusSummary, SummaryLine, summarise
+from .problem_tables import problem_table
 
 _BAR_WIDTH = 10
 _WIDEST = 130
-_MOST_CORPORA, _MOST_ALERTS = 20, 5
+_MOST_ALERTS = 5
 
 
-def print_summary(database: Database) -> None:
-    """Each corpus's aspects, and then the latest alerts."""
+def print_summary(encoding: Encoding) -> None:
+    """Each corpus's problems and aspects, and then the latest alerts."""
     console = Console(highlight=False)
     console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
-    with database.read() as db:
+    with encoding.database.read() as db:
         everything = Selection.of(db)
-        summaries, raised = summarise(everything), all_alerts(everything)
+        summaries, raised = summarise(everything, encoding), all_alerts(everything)
     _write(console, summaries)
     if raised:
         latest = raised[-_MOST_ALERTS:]
@@ -41,14 +42,19 @@ def summary_text(corpora: Sequence[CorpusSummary]) -> str:
 
 
 def _write(console: Console, corpora: Sequence[CorpusSummary]) -> None:
-    for corpus in corpora[:_MOST_CORPORA]:
+    for corpus in corpora[:CORPORA_SHOWN]:
         console.print()
         console.print(_heading(corpus))
         if corpus.note:
             console.print(Text(tidy(corpus.note), "yellow"))
+        if corpus.problems:
+            some = f", latest {corpus.problems_of:,} reviews" * (
+                corpus.problems_of < corpus.reviews
+            )
+            console.print(problem_table(corpus.problems, f"Problem{some}"), "")
         if corpus.subjects:
             console.print(_table(corpus))
-    if more := corpora[_MOST_CORPORA:]:
+    if more := corpora[CORPORA_SHOWN:]:
         console.print(f"\n{len(more)} smaller categories are in `aspectstream export aspects`.")
 
 

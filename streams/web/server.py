@@ -15,6 +15,7 @@ import uvicorn
 from threadpoolctl import threadpool_limits
 
 from ...models.discovery.options import BuildOptions
+from ...processors.encoding import Encoding
 from ...processors.users.recommendations import Recommender
 from ..learning_options import Schedule
 from ..runtime.agent import agent_process
@@ -99,5 +100,6 @@ def running(
         if not settings.kafka:
             stack.enter_context(agent_process(settings, options, schedule))
         sys.setswitchinterval(0.001)  # A long read should not hold up a short one.
-        service = Service(serving, pipeline, writer, Recommender(pipeline.database), demo)
+        encoding = Encoding(pipeline.database, options.encoder)
+        service = Service(serving, pipeline, writer, Recommender(pipeline.database), encoding, demo)
         yield Server(service, listener)

@@ -9,6 +9,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from ...processors.database.engine import Database
+from ...processors.encoding import Encoding
 from ...processors.users.recommendations import Recommender
 from ..runtime.pipeline import Pipeline
 from .bodies import MAX_BATCH_BYTES
@@ -48,6 +49,7 @@ class Service:
     """For reading, and for tagging without storing. The writer has its own."""
     writer: WriterProcess
     recommender: Recommender
+    encoding: Encoding
     demo: bool = False
     stopping: Event = field(default_factory=Event)
     posted_bytes: Allowance = field(

@@ -12,7 +12,6 @@ from aspectstream.models.insights.clusters import doc2vec
 from aspectstream.models.insights.coverage import Coverage, choose
 from aspectstream.models.insights.highlights import cells
 from aspectstream.processors.queries.highlights import cluster_highlights, highlights
-from aspectstream.processors.queries.pros_and_cons import pros_and_cons
 
 
 def coverage_of(sets):
@@ -86,16 +85,3 @@ def test_clusters_of_clauses_are_split_by_rating(tents):
     assert {("rain" in each.subject, each.polarity) for each in found.opinions} == {
         (about_rain, side) for about_rain in (True, False) for side in ("positive", "negative")
     }
-
-
-def test_each_pro_and_con_has_its_count_and_a_quote(tents):
-    said = ["+poles +overall"] * 30 + ["-pegs"] + ["+fabric"] * 6 + ["-zip"] * 4
-    record(tents, [review(n, each) for n, each in enumerate(said)])
-    found = of_dome(tents, pros_and_cons)
-    assert [(each.aspect, each.reviews, each.out_of) for each in found.pros] == [
-        ("poles", 30, 31),
-        ("fabric", 6, 10),
-    ]
-    [con] = found.cons
-    assert (con.aspect, con.reviews, con.quote) == ("fabric", 4, "The zip is bad.")
-    assert con.quote in stored(tents)[con.review_id].text

@@ -14,7 +14,7 @@ def test_the_demos_defect_raises_its_alert_once(command, demo_reviews, downloade
     assert command("export", "alerts").rows == alerts
 
 
-def test_each_command_answers_from_the_database(command, database, tmp_path):
+def test_each_command_answers_from_the_database(command, database, tmp_path, downloaded_encoder):
     publish(database)
     record(database, stream((200, {"+poles": 1}), rating=5, user_id="ann"), live=True)
     record(database, stream((20, {"-zip": 1}), start=200, rating=2), live=True)

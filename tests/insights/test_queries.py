@@ -11,7 +11,6 @@ from aspectstream.models.errors import NotFoundError, UserError
 from aspectstream.processors.ingest.verdicts import aspect_polarities
 from aspectstream.processors.queries.aspects import category_view, product_grid, product_view
 from aspectstream.processors.queries.overview import categories
-from aspectstream.processors.queries.pros_and_cons import pros_and_cons
 from aspectstream.processors.queries.reviews import one_review, review_page
 from aspectstream.processors.queries.trends import all_weekly, trends
 
@@ -151,7 +150,6 @@ def test_a_product_in_two_categories_shows_both_and_opens_its_own_reviews(tents)
         ("tents", "fabric", 0),
         ("gadgets", "sound", 2),
     ]
-    assert [each.aspect for each in ask(tents, pros_and_cons, **DOME).cons] == ["sound"]
     assert every_id(tents, DOME, aspect="sound") == ["r00011", "r00010"]
     assert every_id(tents, DOME | {"category": "gadgets"}, aspect="a2") == ["r00011", "r00010"]
     with pytest.raises(UserError, match="fabric and sound"):

@@ -69,11 +69,11 @@ def highlights(
 
 @products.read("/{product_id}/pros-and-cons")
 def pros_and_cons(
-    asked: Product, points: Annotated[int, Query(ge=1, le=20)] = 5
+    asked: Product, service: TheService, points: Annotated[int, Query(ge=1, le=20)] = 5
 ) -> sides.ProsAndCons:
-    """What it is most praised and most blamed for, with a quote for each."""
+    """Its greatest strengths and worst problems, with a quote for each."""
     with asked.selection() as selection:
-        return sides.pros_and_cons(selection, points=points)
+        return sides.pros_and_cons(selection, service.encoding, points=points)
 
 
 @categories.read("")

@@ -73,7 +73,7 @@ async function prosAndCons(product) {
 
 function pointButton(product, point, polarity) {
   const share = h("small", `${number(point.reviews)} of ${count(point.out_of, "review")}`);
-  const content = [h("span", chip(polarity, aspectName(point, product.aspects)), share), h("q", point.quote)];
+  const content = [h("span", chip(polarity, aspectName({ ...point, aspect: point.name }, product.aspects)), share), h("q", point.quote)];
   return evidenceButton("point", product, { ...point, polarity }, {}, content);
 }
 

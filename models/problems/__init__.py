@@ -1,0 +1,1 @@
+"""Group clauses into specific problems and strengths, and search them, by meaning."""

@@ -1,0 +1,184 @@
+"""From complaint clauses to problems, or from praise to strengths: grouped, named and weighed."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from math import log
+
+import numpy as np
+from msgspec import Struct
+
+from ..arrays import Floats, Ints, unit
+from ..quoting import width_of
+from .clustering import cluster, opposed_groups, space_of, split_by_fault
+from .hazards import EXAMPLES as HAZARD_EXAMPLES
+from .hazards import hazards_in
+from .opposites import leanings
+from .spelling import spelling_vectors, spelling_weight
+from .terms import Terms
+from .wording import name_of, telling_words
+
+Embed = Callable[[Sequence[str]], Floats]
+_EMPTY = """
+    disappointed | what a disappointment | i returned it | it is going back to the store
+    not for me | would not recommend it | it is terrible | i wanted to love it | never again
+    not what i expected | it needs improvement | it did not work for me | the worst experience
+    it is not perfect | i had some problems | it is okay | i do not like it | it is frustrating
+    it is useless | it is limited | disgusting | i complained | one star | i love it | it is great
+    i recommend it | i will buy it again | happy with it | exceeded my expectations | five stars
+    so glad i bought it | we had a wonderful time | we will be back | thank you
+    do not buy it | do not stay here | avoid it
+"""
+_EMPTY_BETWEEN = (0.55, 0.75)
+"""The likeness to one of those at which a group begins to count as empty, and fully does."""
+_HAZARD_BETWEEN = (0.25, 0.45)
+"""The same for the share of its clauses that tell of a hazard."""
+_HAZARD_BELONGS_ABOVE = 0.4
+_FEWEST_TO_SPLIT, _SHARED_SUBJECT = 45, 0.5
+_ALONE_AMONG = 200
+"""Among fewer clauses than this, one that is like no other is a group of its own."""
+_SAME_ABOVE, _SAME_NAME_ABOVE, _SAME_HAZARD_ABOVE = 0.78, 0.66, 0.55
+_NAMED_FROM = 60
+
+
+class Group(Struct, array_like=True, gc=False):
+    """Clauses that make one point. It holds their numbers and none of their words."""
+
+    rows: list[int]
+    """The most typical first."""
+    named_by: int
+    emptiness: float = 0
+    """From 0 to 1, as are the rest: how far it is bare approval or disappointment."""
+    generality: float = 0
+    """How far it says only that some subject is good or bad, and not how."""
+    hazard: float = 0
+
+
+def find_groups(
+    clauses: Sequence[str], gists: Sequence[str], vectors: Floats, terms: Terms, embed: Embed
+) -> list[Group]:
+    """`vectors` are those of the `gists`. The order of the rows should be as good as random."""
+    leaning, hazard = leanings(gists), hazards_in(gists, vectors, embed(HAZARD_EXAMPLES))
+    points = space_of(vectors, leaning)
+    if weight := spelling_weight(gists):
+        points = unit(np.hstack([points, weight * spelling_vectors(gists)]))
+    found: list[Ints] = []
+    # Hazards go first, so that they are among those that are linked however rare they are.
+    for rows in cluster(points, leaning, np.argsort(hazard < 0, kind="stable")):
+        if subject := _shared_subject([gists[row] for row in rows], terms):
+            faults = split_by_fault(vectors[rows], leaning[rows], embed([subject])[0])
+            found += [rows[each] for each in faults]
+        else:
+            found.append(rows)
+    found = _with_hazards_apart(found, points, hazard)
+    if len(clauses) < _ALONE_AMONG:
+        alone = np.setdiff1d(range(len(clauses)), np.concatenate([hazard[:0], *found]))
+        found += list(alone[:, None])
+    found.sort(key=len, reverse=True)
+    names = [_best_name(rows, points, clauses, gists, terms) for rows in found]
+
+    common = vectors.sum(axis=0) / (len(vectors) + 100) / 2
+    empty, groups = unit(embed(_listed(_EMPTY)) - common), []
+    for same in _same(found, [gists[row] for row in names], terms, points, leaning, hazard):
+        rows = np.concatenate([found[at] for at in same])
+        rows = rows[np.argsort(-points[rows] @ points[rows].mean(axis=0), kind="stable")]
+        core = rows[: (len(rows) + 1) // 2]
+        centre = unit(vectors[core].mean(axis=0) - common)
+        figures = (
+            np.interp((empty @ centre).max(), _EMPTY_BETWEEN, (0, 1)),
+            np.mean([not terms.says_how(gists[row]) for row in core[:: len(core) // 50 + 1]]),
+            np.interp((hazard[rows] >= 0).mean(), _HAZARD_BETWEEN, (0, 1)),
+        )
+        groups.append(Group(rows.tolist(), names[same[0]], *np.round(figures, 2).tolist()))
+    return [group for group in groups if group.emptiness < 1]
+
+
+def harm(group: Group, reviews: int, stars_lost: float | None) -> float:
+    """What problems are ranked by. It grows less than in step with their number of reviews.
+
+    >>> fire, quibble = Group([], 0, hazard=1), Group([], 0)
+    >>> harm(fire, 4, 3.4) > harm(quibble, 400, 0.3)
+    True
+    """
+    cost = 1 if stars_lost is None else max(stars_lost, 0) * reviews / (reviews + 2)
+    danger = 1 + 15 * group.hazard * min(cost / 2, 1) ** 2
+    usefulness = (1 - group.emptiness) * (1 - 0.8 * group.generality)
+    return float(reviews**0.8 * (0.5 + cost) * danger * usefulness)
+
+
+def appeal(group: Group, reviews: int) -> float:
+    """What strengths are ranked by. "Great sound" tells a shopper more than "bad sound" a maker."""
+    return reviews * (1 - group.emptiness) * (1 - 0.3 * group.generality)
+
+
+def _with_hazards_apart(found: list[Ints], points: Floats, hazard: Ints) -> list[Ints]:
+    """Gather each hazard's clauses that have no group, or are lost in one about something else."""
+    strays = hazard.copy()
+    for rows in found:
+        rest = rows[hazard[rows] < 0]
+        if len(rest) < (1 - _HAZARD_BETWEEN[0]) * len(rows):
+            near = points[rows] @ unit(points[rest].sum(axis=0)) > _HAZARD_BELONGS_ABOVE
+            strays[rows[near] if 2 * len(rest) > len(rows) else rows] = -1
+    gathered = [np.flatnonzero(strays == kind) for kind in range(len(HAZARD_EXAMPLES))]
+    gathered = [rows for rows in gathered if len(rows) > 1]
+    moved = np.zeros(len(hazard), np.bool_)
+    moved[np.concatenate([hazard[:0], *gathered])] = True
+    return [rows[~moved[rows]] for rows in found] + gathered
+
+
+def _same(
+    found: list[Ints], names: list[str], terms: Terms, points: Floats, leaning: Floats, hazard: Ints
+) -> list[list[int]]:
+    """The groups that are one problem: very alike, or alike and of one name or one hazard.
+
+    The largest are first in `found`, and so in each of the lists.
+    """
+    if not found:
+        return []
+    centres = unit(np.array([points[rows].mean(axis=0) for rows in found]))
+    alike = np.where(opposed_groups(leaning, found), 0, centres @ centres.T)
+    words = [telling_words(name) for name in names]
+    kinds = [int(np.bincount(hazard[rows] + 1).argmax()) for rows in found]
+
+    def is_same(one: int, other: int) -> bool:
+        near, shorter = alike[one, other], min(words[one], words[other], key=len)
+        within = shorter <= words[one] & words[other] and not shorter <= terms.subjects
+        one_name = near > _SAME_NAME_ABOVE and (within or words[one] == words[other])
+        return bool(near > _SAME_ABOVE or one_name or kinds[one] == kinds[other] > 0)
+
+    same: dict[int, list[int]] = {}
+    for at in range(len(found)):
+        earlier = np.flatnonzero(alike[at, :at] > _SAME_HAZARD_ABOVE).tolist()
+        heads = [each for each in earlier if each in same and is_same(each, at)]
+        same.setdefault(max(heads, key=alike[at].__getitem__, default=at), []).append(at)
+    return list(same.values())
+
+
+def _shared_subject(gists: list[str], terms: Terms) -> str | None:
+    """What a large group is about, if that may be all that its clauses have in common."""
+    if len(gists) < _FEWEST_TO_SPLIT:
+        return None
+    counts = Counter(subject for gist in gists for subject in terms.subjects_in(gist))
+    shared = [subject for subject, count in counts.items() if count >= _SHARED_SUBJECT * len(gists)]
+    return max(shared, key=lambda subject: (len(subject), counts[subject], subject), default=None)
+
+
+def _best_name(
+    rows: Ints, points: Floats, clauses: Sequence[str], gists: Sequence[str], terms: Terms
+) -> int:
+    """The clause that is typical and short, that others repeat, and that says how."""
+    candidates = rows[: max(_NAMED_FROM, len(rows) // 3)].tolist()
+    nearness = points[candidates] @ unit(points[rows].mean(axis=0))
+    names = [name_of(clauses[row]) for row in candidates]
+    repeats = Counter(names)
+
+    def merit(at: int) -> float:
+        name, width = names[at], width_of(names[at])
+        brevity = -0.002 * width - 0.004 * max(width - 40, 0) - 0.01 * max(9 - width, 0)
+        says_how = terms.says_how(gists[candidates[at]])
+        return float(nearness[at]) + brevity + 0.02 * log(repeats[name]) + 0.1 * says_how
+
+    return int(candidates[max(range(len(candidates)), key=merit)])
+
+
+def _listed(phrases: str) -> list[str]:
+    return [each.strip() for line in phrases.strip().splitlines() for each in line.split("|")]

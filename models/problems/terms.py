@@ -1,0 +1,70 @@
+"""What the tagger's terms show of a set of reviews: the product's names, and its subjects."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+from ..lexicon.forms import normal_form, normal_words
+from ..tagger.reading import Finding
+from .opposites import leanings
+from .wording import is_specific
+
+_PRODUCT_LIKE = 0.12
+_FEWEST, _RAREST = 3, 1 / 1500
+"""A name of the product has this many mentions, and this share of all."""
+_FEWEST_OF_A_SUBJECT, _BLAMELESS = 6, 0.15
+
+
+class Terms(NamedTuple):
+    """Both sets are in normal form."""
+
+    product_names: frozenset[str]
+    subjects: frozenset[str]
+    """Terms that are no fault in themselves, as "pool" is not and "mould" is."""
+
+    @classmethod
+    def of(cls, findings: Iterable[Finding]) -> Self:
+        counts: Counter[str] = Counter()
+        blameless: Counter[str] = Counter()
+        product_like: dict[str, float] = {}
+        for found in findings:
+            if not found.implicit and (form := normal_form(found.term)):
+                counts[form] += 1
+                blameless[form] += found.polarity != "negative"
+                product_like[form] = product_like.get(form, 0) + found.product_like
+        frequent = [form for form, count in counts.items() if count >= _FEWEST]
+        nouns = [
+            form
+            for form, leaning in zip(frequent, leanings(frequent), strict=True)
+            if is_specific(form) and not leaning.any() and (len(form) > 2 or not form.isascii())
+        ]
+        fewest = _RAREST * counts.total()
+        names = (f for f in nouns if fewest <= counts[f] < product_like[f] / _PRODUCT_LIKE)
+        subjects = (
+            f for f in nouns if _FEWEST_OF_A_SUBJECT <= counts[f] <= blameless[f] / _BLAMELESS
+        )
+        return cls(frozenset(names), frozenset(subjects))
+
+    def subjects_in(self, gist: str) -> set[str]:
+        """
+        >>> Terms(frozenset(), frozenset(["pool", "front desk"])).subjects_in("rude front desk")
+        {'front desk'}
+        """
+        if not gist.isascii():
+            runs = (gist[at : at + size] for size in range(1, 5) for at in range(len(gist)))
+            return {run for run in runs if run in self.subjects and not run.isascii()}
+        words = normal_words(gist)
+        return {*words, *map(" ".join, pairwise(words))} & self.subjects
+
+    def says_how(self, gist: str) -> bool:
+        """Whether it says more than that some subject is good or bad.
+
+        >>> terms = Terms(frozenset(), frozenset(["pool"]))
+        >>> terms.says_how("the pool is bad"), terms.says_how("the pool is cold")
+        (False, True)
+        """
+        rest = " ".join(normal_words(gist))
+        for subject in sorted(self.subjects_in(gist), key=lambda each: (-len(each), each)):
+            rest = rest.replace(subject, " ")
+        return is_specific(rest)

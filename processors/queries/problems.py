@@ -1,0 +1,123 @@
+"""Specific problems, the most harmful first, and specific strengths."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal
+
+from msgspec import Struct
+
+from ...models.problems.groups import appeal, harm
+from ...models.problems.wording import name_of
+from ...models.quoting import quotability, tidy
+from ..encoding import Encoding
+from ..lexicons import aspects_of
+from . import PROBLEMS_SAMPLE, PROBLEMS_SHOWN
+from .clauses import Clause, Said, said_in
+from .selection import Selection
+
+Side = Literal["negative", "positive"]
+_QUOTES, _QUOTED_FROM, _LONGEST_QUOTE = 3, 12, 300
+_FEWEST_REVIEWS, _FEW_REVIEWS = 3, 300
+"""A problem needs three reviews, or two if it is a hazard or under 300 were read."""
+_FILED = 0.4
+"""The share of a problem's clauses that one aspect must have, to be that problem's."""
+
+
+class ProblemRow(Struct):
+    """A problem or a strength."""
+
+    name: str
+    category: str
+    language: str
+    aspect_id: str | None
+    aspect: str | None
+    reviews: int
+    share: float
+    """Of the reviews that were read, from 0 to 1."""
+    stars_lost: float | None
+    """How far below the other reviews these are rated. A strength's is mostly negative."""
+    quotes: list[str]
+    review_ids: list[str]
+    """All of them: first those that are quoted, in that order, and then the most typical."""
+
+
+def problems(
+    selection: Selection,
+    encoding: Encoding,
+    side: Side = "negative",
+    *,
+    top: int = PROBLEMS_SHOWN,
+    sample: int = PROBLEMS_SAMPLE,
+    no_aspect: bool = False,
+) -> Iterator[ProblemRow]:
+    """The `top` of each corpus. Those of the positive side are strengths."""
+    for own in selection.by_name():
+        rows = ranked(own, said_in(own, encoding, side, sample), side)
+        yield from islice((row for row in rows if not (no_aspect and row.aspect)), top)
+
+
+def ranked(
+    selection: Selection, said: Said, side: Side, fewest: int | None = None
+) -> Iterator[ProblemRow]:
+    """Problems by their harm, and strengths by their number of reviews."""
+    corpus, names = selection.corpus, _aspect_names(selection)
+    rated = {key: stars for key, stars in said.ratings.items() if stars is not None}
+    all_stars, weighed = sum(rated.values()), []
+    for group in said.groups:
+        keys = {said.clauses[row].review_key for row in group.rows}
+        is_lenient = group.hazard > 0.5 or len(said.ratings) < _FEW_REVIEWS
+        if len(keys) < (fewest or _FEWEST_REVIEWS - is_lenient):
+            continue
+        own, lost = [rated[key] for key in keys if key in rated], None
+        if 0 < len(own) < len(rated):
+            others = (all_stars - sum(own)) / (len(rated) - len(own))
+            lost = round(others - sum(own) / len(own), 2) + 0.0
+        weight = harm(group, len(keys), lost) if side == "negative" else appeal(group, len(keys))
+        weighed.append((weight, group, lost))
+    for _, group, lost in sorted(weighed, key=lambda each: -each[0]):
+        members = [said.clauses[row] for row in group.rows]
+        quotes = _quotes(members)
+        review_ids = list(dict.fromkeys([*quotes, *(each.review_id for each in members)]))
+        aspect_id = _aspect_of(members, names)
+        yield ProblemRow(
+            name_of(said.clauses[group.named_by].text),
+            corpus.category,
+            corpus.language,
+            aspect_id,
+            names.get(aspect_id or ""),
+            len(review_ids),
+            round(len(review_ids) / len(said.ratings), 5),
+            lost,
+            list(quotes.values()),
+            review_ids,
+        )
+
+
+def _aspect_names(selection: Selection) -> dict[str, str]:
+    fixable = aspects_of(selection.db, selection.corpus).fixable
+    return {each.aspect_id: each.name for each in fixable.values()}
+
+
+def _aspect_of(members: list[Clause], names: dict[str, str]) -> str | None:
+    filed = (dict.fromkeys(mention.aspect_id for mention in each.mentions) for each in members)
+    counts = Counter(aspect_id for own in filed for aspect_id in own if aspect_id in names)
+    return next((at for at, n in counts.most_common(1) if n >= _FILED * len(members)), None)
+
+
+def _quotes(members: list[Clause]) -> dict[str, str]:
+    """By review: typical sentences that stand well alone and say little else."""
+    typical = members[: max(_QUOTES, min(len(members) // 2, _QUOTED_FROM + len(members) // 10))]
+
+    def worth(at: int) -> float:
+        clause = typical[at]
+        on_the_point = len(clause.text) / max(len(clause.sentence), 1)
+        return quotability(clause.sentence) * on_the_point * (1 - at / len(typical) / 2)
+
+    quotes: dict[str, str] = {}
+    for clause in map(typical.__getitem__, sorted(range(len(typical)), key=worth, reverse=True)):
+        whole = clause.sentence if len(clause.sentence) <= _LONGEST_QUOTE else clause.text
+        quote = tidy(whole[:_LONGEST_QUOTE])
+        if len(quotes) < _QUOTES and quote.casefold() not in map(str.casefold, quotes.values()):
+            quotes.setdefault(clause.review_id, quote)
+    return quotes

@@ -1,0 +1,184 @@
+"""Find the reviews that say something, in any words. It needs no index but that of words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from sqlalchemy import select
+
+from ...models.arrays import Ints
+from ...models.discovery.stop_words import STOP_WORDS
+from ...models.discovery.word_pieces import WordPieces
+from ...models.errors import UserError
+from ...models.problems.search import rank
+from ...models.problems.wording import LONGEST
+from ...models.quoting import tidy
+from ...models.tagger.reading import Span
+from ...models.text.clauses import clause_bounds
+from ...models.text.detection import script_language
+from ...models.text.languages import rules_for
+from ...models.text.segments import segment
+from .. import reviews
+from ..database import word_index
+from ..database.bulk import columns, select_among
+from ..database.schema import stored_reviews
+from ..database.tokens import word_tokens
+from ..encoding import Encoding
+from ..events import Mention
+from ..ingest.verdicts import SIGN_OF
+from . import HITS_SHOWN
+from .clauses import WRITTEN
+from .selection import Selection
+
+_READ_WHOLE, _CANDIDATES = 2000, 1000
+"""Of more reviews than the first, the index of words chooses the second number, and two a hit."""
+_LONGEST_READ, _LONGEST_SENTENCE = 10_000, 400
+_MOST_WORDS, _WORDS_LIKE, _LIKE_ABOVE = 12, 16, 0.3
+_WEAKEST_HIT = 0.2
+_review = stored_reviews.c
+
+
+class Hit(Struct):
+    review_id: str
+    product_id: str | None
+    category: str
+    rating: float | None
+    sentence: str
+    score: float
+    """From 0 to 1. It orders one search's hits, and is no probability."""
+
+
+class _Passage(NamedTuple):
+    """A clause of a review that may be a hit."""
+
+    review_key: int
+    clause: str
+    side: float
+    text: str
+    sentence: Span
+
+
+def search(
+    selection: Selection, encoding: Encoding, text: str, *, top: int = HITS_SHOWN
+) -> list[Hit]:
+    """The best first, and each review once."""
+    text = tidy(text.encode(errors="replace").decode())
+    if len(text) > LONGEST or not word_tokens(text):
+        raise UserError(f"Search for a word or a phrase, of up to {LONGEST} characters.")
+    found = [
+        each for own in _languages(selection, text) for each in _found(own, encoding, text, top)
+    ]
+    best = sorted(found, key=lambda each: -each[0])[:top]
+    stored = reviews.with_keys(selection.db, [passage.review_key for _, passage in best])
+    return [
+        Hit(
+            *(review.review_id, review.product_id, review.category, review.rating),
+            _quoted(passage),
+            round(min(score, 1), 3),
+        )
+        for (score, passage), (*_, review) in zip(best, stored, strict=True)
+    ]
+
+
+def _languages(selection: Selection, text: str) -> list[Selection]:
+    """The text's own language, or else the commonest; and any other in which its words occur."""
+    languages = list(dict.fromkeys(corpus.language for corpus in selection.corpora))
+    main = own if (own := script_language(text)) in languages else next(iter(languages), None)
+    has_words = _review.key.in_(word_index.holding(selection.db, word_tokens(text)))
+    chosen = []
+    for language in languages:
+        corpora = tuple(corpus for corpus in selection.corpora if corpus.language == language)
+        alike = replace(selection, corpora=corpora)
+        if language == main:
+            chosen.append(alike)
+        elif any(corpus.model for corpus in corpora):
+            chosen.append(alike.narrowed(has_words))
+    return chosen
+
+
+def _found(
+    selection: Selection, encoding: Encoding, text: str, top: int
+) -> list[tuple[float, _Passage]]:
+    """The best clause of each likely review, all in one language."""
+    language = selection.corpora[0].language
+    [selected] = columns(selection.db, select(_review.key).where(*selection.where()))
+    if not selected:
+        return []
+    keys, pieces = np.sort(selected)[::-1], encoding.load(language).word_pieces
+    if len(keys) > _READ_WHOLE + 2 * top:
+        keys = _likeliest(selection, keys, text, pieces)[: _CANDIDATES + 2 * top]
+    if not (passages := list(_passages(selection, keys.tolist(), language))):
+        return []
+    clauses, wanted = [each.clause for each in passages], set(word_tokens(text))
+    holders = set(_holders(selection, text).tolist())
+    exact = [p.review_key in holders and wanted <= set(word_tokens(p.clause)) for p in passages]
+    sides = np.array([each.side for each in passages], np.float32)
+    scores = rank(text, clauses, sides, np.array(exact), top, pieces, encoding.embedder(language))
+    best: dict[int, tuple[float, _Passage]] = {}
+    for row in sorted(scores, key=lambda row: -scores[row]):
+        if scores[row] >= _WEAKEST_HIT or exact[row]:
+            best.setdefault(passages[row].review_key, (max(scores[row], 0), passages[row]))
+    return list(best.values())
+
+
+def _likeliest(selection: Selection, keys: Ints, text: str, pieces: WordPieces) -> Ints:
+    """The reviews that have its words or words like them, the rarer counting for more."""
+    scores = np.zeros(keys[0] + 1, np.float32)
+    words = [word for word in dict.fromkeys(word_tokens(text)) if word not in STOP_WORDS]
+    for word in sorted(words, key=len, reverse=True)[:_MOST_WORDS]:
+        own = np.zeros_like(scores)
+        for like, cosine in (pieces.words_like(word, _WORDS_LIKE) | {word: 1}).items():
+            if cosine > _LIKE_ABOVE and len(holders := _holders(selection, like)):
+                holders = holders[holders < len(own)]
+                own[holders] = np.maximum(own[holders], cosine)
+        scores += own * np.log(len(own) / (own.sum() + 1) + 1)
+    holders = _holders(selection, text)
+    scores[holders[holders < len(scores)]] += 1
+    keys = keys[scores[keys] > 0]
+    return keys[np.argsort(-scores[keys], kind="stable")]
+
+
+def _holders(selection: Selection, words: str) -> Ints:
+    """The keys of all the reviews that have these words, whether they are selected or not."""
+    tokens = word_tokens(words)
+    [keys] = columns(selection.db, word_index.holding(selection.db, tokens)) if tokens else [[]]
+    return np.array(keys, np.int64)
+
+
+def _passages(selection: Selection, keys: list[int], language: str) -> Iterator[_Passage]:
+    rows = select_among(selection.db, WRITTEN, _review.key, keys)
+    fields = [
+        (row, field, written[:_LONGEST_READ])
+        for row in sorted(rows, key=lambda row: row.review_id)
+        for field, written in (("title", row.title), ("text", row.text))
+        if written
+    ]
+    if not fields:
+        return
+    words = segment([written for *_, written in fields], rules_for(language))
+    bounds = clause_bounds(words, rules_for(language))
+    first, last = bounds[:-1], bounds[1:] - 1
+    sentence = words.sentence[first]
+    spans = (
+        *(words.text[first], words.start[first], words.end[last]),
+        *(words.start[words.bounds[sentence]], words.end[words.bounds[sentence + 1] - 1]),
+    )
+    mentions = {row.key: reviews.decode_mentions(row.mentions) for row in rows}
+    for at, start, end, opening, close in zip(*(each.tolist() for each in spans), strict=True):
+        row, field, written = fields[at]
+        within = [m for m in mentions[row.key] if start <= m.start < end and m.field == field]
+        side, is_long = _side(within, row.rating), close - opening > _LONGEST_SENTENCE
+        quoted = (start, min(end, start + _LONGEST_SENTENCE)) if is_long else (opening, close)
+        yield _Passage(row.key, written[start:end], side, written, quoted)
+
+
+def _side(mentions: Sequence[Mention], rating: float | None) -> float:
+    """From -1 to 1. A clause that takes no side leans a little the way that its stars do."""
+    signs = [sign for each in mentions if (sign := SIGN_OF[each.polarity])]
+    return min(signs) if signs else ((rating or 4) - 4) / 4
+
+
+def _quoted(passage: _Passage) -> str:
+    return tidy(passage.text[slice(*passage.sentence)])
