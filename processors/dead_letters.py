@@ -25,6 +25,9 @@ class DeadLetter(Rejected, kw_only=True):
     origin: str | None = None
     """The header that `send` gives a file's rows."""
     is_feedback: bool = False
+    is_tombstone: bool = False
+    user_column: str | None = None
+    """The worker's --column user_id=NAME, without which erasure could not tell whose it is."""
 
     @property
     def id(self) -> str:

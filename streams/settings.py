@@ -76,6 +76,10 @@ class Settings:
     kafka_extensions: Annotated[
         str | None, Option(metavar="K=V,K=V", help="For OAUTHBEARER: SASL extensions.")
     ] = field(default=None, repr=False)
+    schema_registry: Annotated[
+        str | None,
+        Option(metavar="URL", help="Where the schemas of Avro records are: https://KEY:SECRET@…."),
+    ] = field(default=None, repr=False)
 
     @property
     def rejects_folder(self) -> Path:

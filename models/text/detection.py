@@ -47,7 +47,7 @@ _LEAST_CHANCE = 0.25
 """What a guess needs to overrule English, for a text in ASCII with no English word in it."""
 _MANY_WORDS, _LIKELY = 3, 0.5
 """With this many words and foreign grammar, a guess of this chance is enough."""
-_SHORT, _VOTERS, _SURE = 60, 100, 0.9
+SHORT, _VOTERS, _SURE = 60, 100, 0.9
 """The most characters of a text that others settle, how many vote, and what overrules them."""
 
 _OTHER_NAMES = {
@@ -116,7 +116,7 @@ def settle_language(text: str, usual: str) -> str | None:
     >>> [settle_language(text, "pt") for text in ("", "Top", "Excelente", "Very good", "很好")]
     ['pt', 'pt', 'pt', None, None]
     """
-    if len(text) > _SHORT:
+    if len(text) > SHORT:
         return None
     text = _own_words(text)
     if script := _east_asian(text):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from ...models.errors import UserError
-from ..files.options import ReadOptions
+from ..files.options import ReadOptions, RecordOptions
 from ..flags import Argument, Option
 from ..monitoring import Monitoring
 from ..settings import Settings
@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 def worker(
     settings: Settings,
+    reading: RecordOptions,
     monitoring: Monitoring,
     stall_seconds: Annotated[
         float, Option(min=1, help="/healthz fails when there is lag and no progress for this long.")
@@ -25,7 +26,7 @@ def worker(
     """Tag the reviews that arrive on Kafka, and store them. Run as many as the load needs."""
     from ..worker.worker import run_worker
 
-    run_worker(settings, monitoring, stall_seconds)
+    run_worker(settings, reading, monitoring, stall_seconds)
 
 
 def send(
@@ -96,6 +97,7 @@ def list_(settings: Settings) -> None:
 
 def replay(
     settings: Settings,
+    reading: RecordOptions,
     file: Annotated[
         Path | None, Argument(help="Lines of `dead list`, mended. Default: all, as they are.")
     ] = None,
@@ -106,7 +108,7 @@ def replay(
 
     mended = list(replaying.read_mended(file)) if file else None
     with open_pipeline(settings) as pipeline:
-        replayed, kept = replaying.replay(pipeline, mended)
+        replayed, kept = replaying.replay(pipeline, reading, mended)
     log.info("Replayed %s dead letters; %s are still unusable.", f"{replayed:,}", f"{kept:,}")
     if mended and len(mended) > replayed:
         log.warning("%d were not replayed, since they are gone.", len(mended) - replayed)

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+from ..files.options import RecordOptions
 from ..flags import Option
 from ..learning_options import LearningOptions, Schedule
 from ..settings import Settings
@@ -49,14 +50,18 @@ def demo(
 
 
 def serve(
-    settings: Settings, serving: Serving, learning: LearningOptions, schedule: Schedule
+    settings: Settings,
+    serving: Serving,
+    reading: RecordOptions,
+    learning: LearningOptions,
+    schedule: Schedule,
 ) -> None:
     """Serve the HTTP API and the dashboard. Without --kafka, it also retrains in the background."""
     serving.check()
 
     from ..web.server import running
 
-    with running(serving, settings, learning.for_build(), schedule) as server:
+    with running(serving, settings, learning.for_build(), schedule, reading=reading) as server:
         server.wait()
 
 

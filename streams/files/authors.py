@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ...processors.decoding import BadRecord
 from ...processors.decoding.extra import is_personal
@@ -14,6 +15,9 @@ from ...processors.decoding.pseudonyms import EMAIL, is_handle, pseudonym
 from ...processors.decoding.values import user
 from .names import field_of, is_of_accounts, may_hold_names, meanings
 from .spreadsheets import restored
+
+if TYPE_CHECKING:
+    from ...processors.dead_letters import DeadLetter
 
 _Field = tuple[list[str], str]
 """The names that lead to a value, outermost first, and the value."""
@@ -60,6 +64,10 @@ def authors_of(
     if not _shows_a_name(fields):
         found |= _distinctive(values, text)
     return found - _not_users(fields) | _contacts(fields)
+
+
+def authors_of_letter(letter: "DeadLetter") -> set[str]:
+    return authors_of(letter.original, letter.key, user_column=letter.user_column)
 
 
 def authors_of_row(row: bytes, header: bytes, *, user_column: str | None = None) -> set[str]:

@@ -110,6 +110,7 @@ def choose_columns(sample: Sample, wished: Columns, *, needs_text: bool) -> Colu
                 chosen[field] = [name]
     if "text" not in chosen:
         sides = [name for name, values in free().items() if is_side(name, values)]
+        sides.sort(key=lambda name: side_of(name) == "Cons")
         rest = {name: values for name, values in free().items() if name not in sides}
         name = _text(rest, chosen, named_only=bool(sides))
         if name or sides:
@@ -222,7 +223,8 @@ def _text(sample: Sample, chosen: Columns, *, named_only: bool) -> str | None:
     if likely and (best_named >= _PROSE / 2 or all(map(is_the_shops, possible))):
         candidates = likely
     else:
-        candidates = possible or [name for name in named if wordiness[name]]
+        least = _PROSE / 2 if named_only else 0
+        candidates = possible or [name for name in named if wordiness[name] > least]
     if not candidates:
         return None
     # Beside "review_title", "review_content" is the review and "comment_content" the reply.

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ...processors.decoding import BadRecord
@@ -16,6 +17,8 @@ _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)")
 _ZEROED = re.compile(r"[1-9]\d{5}0{6,}(?:\.0)?")
 """What a rounded id becomes when the spreadsheet is saved as a workbook."""
 _SAYS_STARS = re.compile(r"[★⭐]|\bstars?\b|out of", re.IGNORECASE)
+_COUNTED_TIME = re.compile(r"1\d{9}(?:\d{3})?(?:\.\d+)?|4\d{4}\.\d{3,}")
+"""Seconds or milliseconds since 1970, or a spreadsheet's day with its time."""
 _YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f"}
 _REPLY = re.compile(
     r"^\W*(?:dear|hi|hello|hallo|hola|bonjour|liebe|sehr geehrte)\b|^(?:亲|尊敬的|안녕하세요)"
@@ -76,11 +79,13 @@ def are_words(values: list[Any]) -> bool:
 
 def are_ratings(values: list[Any], *, bare: bool) -> bool:
     """Whether they say that they are stars or, if `bare` numbers will do, run from one to five."""
-    try:
-        numbers = [(written_rating(value) or (0, None))[0] for value in _some(values)]
-    except BadRecord:
+    numbers = []
+    for value in (some := _some(values)):
+        with suppress(BadRecord):
+            numbers.append((written_rating(value) or (0, None))[0])
+    if 3 * len(numbers) < 2 * len(some):
         return False
-    if all(isinstance(value, str) and _SAYS_STARS.search(value) for value in _some(values)):
+    if all(isinstance(value, str) and _SAYS_STARS.search(value) for value in some):
         return True
     counts_rows = len(numbers) > 2 and numbers == list(range(1, len(numbers) + 1))
     in_range = all(1 <= number <= STARS and number % 0.5 == 0 for number in numbers)
@@ -88,18 +93,18 @@ def are_ratings(values: list[Any], *, bare: bool) -> bool:
 
 
 def are_dates(values: list[Any]) -> bool:
-    """Whether they are plainly dates. Of numbers, only seconds or milliseconds since 1970 are."""
+    """Whether they are plainly dates. Most numbers could be ids or counts, and are not."""
 
     def is_date(value: Any) -> bool:
         text = str(value)
-        if text.replace(".", "", 1).isdigit() and not re.fullmatch(r"1\d{9}(?:\d{3})?", text):
+        if text.replace(".", "", 1).isdigit() and not _COUNTED_TIME.fullmatch(text):
             return False
         try:
             return bool(_reading("created_at", value))
         except BadRecord:
             return False
 
-    return _mostly(is_date, values, 0.9)
+    return _mostly(is_date, values, 0.7)
 
 
 def are_replies(values: list[Any]) -> bool:

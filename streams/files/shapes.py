@@ -42,7 +42,8 @@ class Shapes:
         return next(iter(self._given.columns.get(field, [])), None)
 
     def layout_of(self, fields: dict[str, Any]) -> Layout:
-        if not self._given.columns and _OUR_NAMES.issuperset(fields):
+        is_our_deletion = fields.keys() == {"review_id", "deleted"}
+        if is_our_deletion or (not self._given.columns and _OUR_NAMES.issuperset(fields)):
             return self._plain
         flat = flattened(fields)
         names = tuple(flat)
@@ -70,7 +71,8 @@ class Shapes:
                     break
         if not any(name in flat for name in self._given.columns.get("text", ())):
             sides = [name for name in free if side_of(name) and _is_side(free[name])]
-            if texts := [*chosen.get("text", ()), *sides] or _unnamed_text(free):
+            sides.sort(key=lambda name: side_of(name) == "Cons")
+            if texts := [*chosen.get("text", ()), *sides] or _unnamed_text(flat, free):
                 chosen["text"] = chosen["text"] if chosen.get("text") == [] else texts
         complete(chosen, free)
         return chosen
@@ -80,7 +82,7 @@ class Shapes:
         sample: dict[str, list[Any]] = {name: [] for name in names}
         layout = with_columns(self._given, {field: own for field, *own in chosen}, sample)
         note = " ".join(describe(layout, sample))
-        is_ours = all(own == [field] for field, own in layout.columns.items())
+        is_ours = "text" in names and all(own == [field] for field, own in layout.columns.items())
         if not is_ours and note not in self._logged and len(self._logged) < _SHAPES_LOGGED:
             self._logged.add(note)
             log.info("Records of a new shape. %s", note)
@@ -121,7 +123,9 @@ def _is_side(value: Any) -> bool:
     return bool(value) and evidence.are_words([value])
 
 
-def _unnamed_text(free: dict[str, Any]) -> list[str]:
+def _unnamed_text(flat: dict[str, Any], free: dict[str, Any]) -> list[str]:
+    if flat.get("deleted"):
+        return []
     sentences = [
         name
         for name, value in free.items()

@@ -53,7 +53,7 @@ def refuse_cleartext(options: dict[str, Any], brokers: Iterable[Address]) -> Non
     mechanism = options["sasl_mechanism"]
     if options["security_protocol"] == "SASL_PLAINTEXT" and not mechanism.startswith("SCRAM"):
         for host, _ in brokers:
-            if not _is_loopback(host):
+            if not is_loopback(host):
                 raise UserError(
                     f"SASL {mechanism} without TLS would show our credentials to the network on "
                     f"the way to the broker {host}. Add --kafka-tls."
@@ -133,7 +133,7 @@ def _token_url(text: str) -> httpx.URL:
         url = httpx.URL(text)
     except httpx.InvalidURL:
         url = httpx.URL()
-    safe = url.scheme == "https" or (url.scheme == "http" and _is_loopback(url.host))
+    safe = url.scheme == "https" or (url.scheme == "http" and is_loopback(url.host))
     if not safe or not url.host or url.userinfo:
         raise UserError(
             "--kafka-token-url must be an https:// address with no password in it. "
@@ -142,7 +142,7 @@ def _token_url(text: str) -> httpx.URL:
     return url
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -11,7 +11,7 @@ from ...processors.database.engine import Database
 from ...processors.decoding import BadRecord
 from ...processors.decoding.values import identifier
 from ...processors.users.erasure import Erased, erase
-from ..files.authors import authors_of
+from ..files.authors import authors_of_letter
 from ..files.rejects import expire_rejects
 from ..files.rejects_erasure import erase_user
 from ..settings import Settings
@@ -30,7 +30,7 @@ def erase_everywhere(pipeline: Pipeline, user: str) -> Erased:
         raise UserError(f"That is no user's id: it {error}.") from None
     if given is None:
         raise UserError("The user's id is blank. Give it as it appears in `export profiles`.")
-    erased, deletions = erase(pipeline.database, given, lambda it: authors_of(it.original, it.key))
+    erased, deletions = erase(pipeline.database, given, authors_of_letter)
     pipeline.on_change(deletions)
     erased.dead_letters += erase_user(pipeline.settings.rejects_folder, given)
     # The name of an aspect that has left the lexicon is stored until its reviews are reassigned.

@@ -20,6 +20,7 @@ from ...processors.events import Review, TaggedReview
 from ...processors.ingest.admit import Submission, admit, any_known
 from ...processors.ingest.assign import tag
 from ...processors.ingest.extract import Extracted, Extraction, extract, extract_to_store
+from ...processors.ingest.languages import settle_languages
 from ...processors.ingest.published import live_assigners
 from ...processors.ingest.reassign import Extractor, Outcome, Reassigner, Step, reassign
 from ...processors.ingest.store import Ingested, ingest
@@ -60,11 +61,14 @@ class Pipeline:
         """Tag by the live versions, and store nothing."""
         taggers = self.taggers
         with self.database.read() as db:
+            settle_languages(db, reviews)
             return tag(taggers, live_assigners(db), reviews)
 
     def ingest(self, submissions: Sequence[Submission]) -> Ingested:
         """Tag and store reviews in one commit."""
         reviews = [each.review for each in submissions]
+        with self.database.read() as db:
+            settle_languages(db, reviews)
         parts = 1 if len(reviews) < _FEWEST_SHARED else _PARTS_OF_A_POST
         extracted = self._pool().map_reviews(
             extract_to_store, in_lists(reviews, len(reviews) // parts + 1)
@@ -79,6 +83,7 @@ class Pipeline:
         def untagged() -> Iterator[list[Review]]:
             for batch in batches:
                 with self.database.read() as db:
+                    settle_languages(db, (each.review for each in batch))
                     if any_known(db, batch):
                         judged = list(zip(batch, admit(db, batch).admissions, strict=True))
                         skipped.append(Ingested([a for _, a in judged if not a.version], []))

@@ -10,11 +10,11 @@ from threading import Thread
 from msgspec import Struct
 
 from ...processors import times
-from ...processors.decoding import BadRecord, decode_review, parse_object
-from ...processors.decoding.values import identifier
+from ...processors.decoding import BadRecord
 from ...processors.events import Review
 from ...processors.ingest.admit import Admission, Status, Submission
 from .. import metrics
+from ..records.reader import RecordReader
 from ..runtime.pipeline import Pipeline
 from .bodies import Posted, Refused
 
@@ -35,13 +35,13 @@ class Receipt(Struct):
 
 
 class Intake:
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+    def __init__(self, pipeline: Pipeline, reader: RecordReader) -> None:
+        self._pipeline, self._reader = pipeline, reader
         self._waiting: SimpleQueue[_Post] = SimpleQueue()
         Thread(target=self._commit_for_ever, name="intake", daemon=True).start()
 
     def accept(self, records: Sequence[Posted]) -> Receipt:
-        reviews, rejected = decode_all(records)
+        reviews, rejected = decode_all(self._reader, records)
         outcome: Future[list[Admission]] = Future()
         self._waiting.put((list(map(Submission, reviews.values())), outcome))
         admissions, ids = outcome.result(), {}
@@ -78,24 +78,17 @@ class Intake:
                 outcome.set_result([next(admissions) for _ in own])
 
 
-def decode_all(records: Sequence[Posted]) -> tuple[dict[int, Review], list[Refused]]:
+def decode_all(
+    reader: RecordReader, records: Sequence[Posted]
+) -> tuple[dict[int, Review], list[Refused]]:
     """The usable reviews by position, each with a new id if it had none; and the others."""
     reviews, rejected = {}, []
     request = token_hex(10)
     for position, record in records:
         try:
-            review = decode_review(record, "")
-            if review.deleted and not review.review_id:
-                raise BadRecord("a deletion needs a review_id")
+            review = reader.read(record)
             review.review_id = review.review_id or f"{request}-{position}"
             reviews[position] = review
         except BadRecord as error:
-            rejected.append(Refused(position, str(error), _id_in(record)))
+            rejected.append(Refused(position, str(error), reader.id_in(record)))
     return reviews, rejected
-
-
-def _id_in(record: bytes) -> str | None:
-    try:
-        return identifier(parse_object(record).get("review_id"))
-    except BadRecord:
-        return None

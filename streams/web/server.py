@@ -17,7 +17,9 @@ from threadpoolctl import threadpool_limits
 from ...models.discovery.options import BuildOptions
 from ...processors.encoding import Encoding
 from ...processors.users.recommendations import Recommender
+from ..files.options import RecordOptions
 from ..learning_options import Schedule
+from ..records.reader import RecordReader
 from ..runtime.agent import agent_process
 from ..runtime.pipeline import open_pipeline
 from ..runtime.webhook import check_url
@@ -81,11 +83,14 @@ def running(
     options: BuildOptions,
     schedule: Schedule,
     *,
+    reading: RecordOptions | None = None,
     demo: bool = False,
 ) -> Iterator[Server]:
     """Without Kafka, the retraining agent runs too. With it, `retrainer` is a role of its own."""
     if settings.webhook:
         check_url(settings.webhook)
+    reading = reading or RecordOptions()
+    reader = RecordReader(reading)
     with ExitStack() as stack:
         listener = stack.enter_context(serving.listen())
         if any(
@@ -96,10 +101,11 @@ def running(
         pipeline.taggers.get("en")
         # For the processes to come: the spare threads of their small products would only spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        writer = stack.enter_context(closing(WriterProcess(settings, options)))
+        writer = stack.enter_context(closing(WriterProcess(settings, options, reading)))
         if not settings.kafka:
             stack.enter_context(agent_process(settings, options, schedule))
         sys.setswitchinterval(0.001)  # A long read should not hold up a short one.
         encoding = Encoding(pipeline.database, options.encoder)
-        service = Service(serving, pipeline, writer, Recommender(pipeline.database), encoding, demo)
+        recommender = Recommender(pipeline.database)
+        service = Service(serving, pipeline, writer, recommender, encoding, reader, demo)
         yield Server(service, listener)

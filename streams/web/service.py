@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 from ...processors.database.engine import Database
 from ...processors.encoding import Encoding
 from ...processors.users.recommendations import Recommender
+from ..records.reader import RecordReader
 from ..runtime.pipeline import Pipeline
 from .bodies import MAX_BATCH_BYTES
 from .errors import BusyError
@@ -50,6 +51,7 @@ class Service:
     writer: WriterProcess
     recommender: Recommender
     encoding: Encoding
+    reader: RecordReader
     demo: bool = False
     stopping: Event = field(default_factory=Event)
     posted_bytes: Allowance = field(

@@ -19,7 +19,8 @@ from ...models.iterables import in_lists
 from ...processors.feedback.correcting import correct
 from ...processors.users.erasure import Erased
 from .. import metrics
-from ..files.options import ReadOptions
+from ..files.options import ReadOptions, RecordOptions
+from ..records.reader import RecordReader
 from ..runtime.child_process import ChildProcess
 from ..runtime.erasing import erase_everywhere
 from ..runtime.pipeline import Pipeline
@@ -52,10 +53,10 @@ class Activity(Struct):
 class Writer:
     """Its methods are called from many threads. It lasts as long as its process."""
 
-    def __init__(self, settings: Settings, options: BuildOptions) -> None:
+    def __init__(self, settings: Settings, options: BuildOptions, reading: RecordOptions) -> None:
         self._database, self._options, self._feed = connect(settings), options, Feed()
         self._pipeline = pipeline = Pipeline(self._database, settings)
-        self._intake = Intake(pipeline)
+        self._intake = Intake(pipeline, RecordReader(reading))
         metrics.watch(self._database)
         pipeline.relays.keep_relaying()
         if pipeline.relays.broker:
@@ -98,8 +99,8 @@ class Writer:
 
 
 class WriterProcess(ChildProcess[Writer]):
-    def __init__(self, settings: Settings, options: BuildOptions) -> None:
-        super().__init__("writing", partial(Writer, settings, options))
+    def __init__(self, settings: Settings, options: BuildOptions, reading: RecordOptions) -> None:
+        super().__init__("writing", partial(Writer, settings, options, reading))
         self._writing = ThreadPoolExecutor(_WRITING_THREADS)
         self._asking = ThreadPoolExecutor(_ASKING_THREADS)
         self._waiting_for_servers = ThreadPoolExecutor(_ASKING_THREADS)

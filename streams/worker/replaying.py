@@ -13,8 +13,10 @@ from ...models.errors import UserError
 from ...models.iterables import in_lists
 from ...processors import dead_letters
 from ...processors.dead_letters import DeadLetter
+from ..files.options import RecordOptions
+from ..kafka.inbox import Inbox
 from ..runtime.pipeline import Pipeline
-from .stages import FeedbackStage, Record, ReviewStage
+from .stages import FeedbackStage, ReviewStage
 
 _BATCH = 500
 
@@ -37,7 +39,9 @@ class Listed(Struct, kw_only=True, omit_defaults=True):
 
     def mending(self, letter: DeadLetter) -> DeadLetter:
         mended = self.original_base64 if self.original is None else self.original.encode()
-        return letter if mended is None else replace(letter, original=mended)
+        if mended is None:
+            return letter
+        return replace(letter, original=mended, is_tombstone=letter.is_tombstone and not mended)
 
 
 def read_mended(path: Path) -> Iterator[Listed]:
@@ -52,7 +56,9 @@ def read_mended(path: Path) -> Iterator[Listed]:
                 ) from None
 
 
-def replay(pipeline: Pipeline, mended: Iterable[Listed] | None = None) -> tuple[int, int]:
+def replay(
+    pipeline: Pipeline, reading: RecordOptions, mended: Iterable[Listed] | None = None
+) -> tuple[int, int]:
     """Say how many were replayed, and how many of those are still unusable and so are kept.
 
     Each keeps its first place among its review's versions, so it cannot undo a later edit.
@@ -62,10 +68,11 @@ def replay(pipeline: Pipeline, mended: Iterable[Listed] | None = None) -> tuple[
     if mended is not None:
         letters = {each.id: each.mending(letters[each.id]) for each in mended if each.id in letters}
     in_order = sorted(letters.values(), key=lambda letter: (letter.received_at, letter.position))
-    for stage, is_feedback in ((ReviewStage(pipeline), False), (FeedbackStage(pipeline), True)):
+    reviews = ReviewStage(pipeline, Inbox(pipeline.settings, reading))
+    for stage, is_feedback in ((reviews, False), (FeedbackStage(pipeline), True)):
         own = (letter for letter in in_order if letter.is_feedback == is_feedback)
         for batch in in_lists(own, _BATCH):
             forget = partial(dead_letters.drop, ids=[letter.id for letter in batch])
-            stage.store(list(map(Record, batch)), forget)
+            stage.store(batch, forget)
     with pipeline.database.read() as db:
         return len(letters), len(dead_letters.with_ids(db, letters))

@@ -22,12 +22,13 @@ from ...processors.feedback.correcting import correct, decode_feedback
 from ...processors.ingest.admit import Status
 from ...processors.ingest.erased import erased_among
 from ...processors.ingest.extract import extract_to_store
+from ...processors.ingest.languages import settle_languages
 from ...processors.ingest.store import Ingested, ingest
 from ...processors.positions import Position
 from .. import metrics
-from ..files.authors import authors_of
+from ..files.authors import authors_of_letter
 from ..kafka.broker import Broker, Records, header
-from ..kafka.inbox import ORIGIN_HEADER, submission_in
+from ..kafka.inbox import ORIGIN_HEADER, Inbox
 from ..kafka.topics import Topic
 from ..runtime.pipeline import Pipeline
 from .poison_records import is_a_records_fault, poison_among, reason_for
@@ -35,11 +36,8 @@ from .poison_records import is_a_records_fault, poison_among, reason_for
 _LONGEST_REASON = 500
 
 
-class Record(NamedTuple):
-    """An input record, as the dead letter that it becomes if it cannot be used."""
-
-    letter: DeadLetter
-    is_tombstone: bool = False
+Record = DeadLetter
+"""An input record, as the dead letter that it becomes if it cannot be used."""
 
 
 class Result(NamedTuple):
@@ -50,6 +48,7 @@ class Result(NamedTuple):
 class Stage:
     name: str
     topic: Topic
+    _user_column: str | None = None
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
@@ -89,10 +88,10 @@ class Stage:
         with self._pipeline.database.write() as db:
             also(db)
             refused, ingested = write(db)
-            _keep(db, poison + refused)
+            _keep(db, poison + refused, self._user_column)
         metrics.DEAD_LETTERS.labels(self.name).inc(len(poison + refused))
         if ingested:
-            metrics.count(ingested, (record.letter.received_at for record in batch))
+            metrics.count(ingested, (record.received_at for record in batch))
 
     def _received(self, record: ConsumerRecord, moved: dict[int, Position]) -> Record:
         """Its time of arrival is no earlier than those before it, so offsets order a partition."""
@@ -101,7 +100,7 @@ class Stage:
         stamped = min(record.timestamp * 1000, now) if record.timestamp > 0 else now
         moved[record.partition] = Position(record.offset + 1, max(stamped, before.received_at))
         origin = header(record, ORIGIN_HEADER)
-        letter = DeadLetter(
+        return DeadLetter(
             source=f"{record.topic}/{record.partition}",
             position=record.offset,
             reason="",
@@ -111,27 +110,33 @@ class Stage:
             received_at=moved[record.partition].received_at,
             origin=origin.decode(errors="replace") if origin else None,
             is_feedback=self.topic is Topic.FEEDBACK,
+            is_tombstone=record.value is None,
         )
-        return Record(letter, record.value is None)
 
 
 class ReviewStage(Stage):
     name, topic = "tag", Topic.REVIEWS
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, inbox: Inbox) -> None:
         super().__init__(pipeline)
+        self._inbox, self._user_column = inbox, inbox.user_column
         self.history_seen = time.monotonic()
 
     def _prepared(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
         readable, submissions, unreadable = [], [], []
         for record in batch:
             try:
-                submissions.append(submission_in(record.letter, is_tombstone=record.is_tombstone))
+                record = self._inbox.as_json(record)
+                submissions.append(self._inbox.submission_in(record))
                 readable.append(record)
             except Exception as error:
+                if not is_a_records_fault(error):
+                    raise
                 unreadable.append((record, reason_for(error)))
         if any(each.from_file for each in submissions):
             self.history_seen = time.monotonic()
+        with self._pipeline.database.read() as db:
+            settle_languages(db, (each.review for each in submissions))
         extracted = extract_to_store(self._pipeline.taggers, [each.review for each in submissions])
 
         def write(db: Connection) -> Result:
@@ -166,15 +171,16 @@ class FeedbackStage(Stage):
         self.process(records)
 
     def _prepared(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
-        taggers, given = self._pipeline.taggers, [record.letter.original for record in batch]
+        taggers, given = self._pipeline.taggers, [record.original for record in batch]
         return lambda db: Result([(batch[at], why) for at, why in correct(db, taggers, given)])
 
 
-def _keep(db: Connection, refused: Sequence[tuple[Record, str]]) -> None:
+def _keep(db: Connection, refused: Sequence[tuple[Record, str]], user_column: str | None) -> None:
     """An erased user's record is not kept, even as a dead letter."""
     letters = []
-    for (letter, _), reason in refused:
-        if not erased_among(db, authors_of(letter.original, letter.key)):
+    for record, reason in refused:
+        letter = replace(record, user_column=user_column or record.user_column)
+        if not erased_among(db, authors_of_letter(letter)):
             printable = reason[:_LONGEST_REASON].encode(errors="replace").decode()
             letters.append(replace(letter, reason=printable))
     dead_letters.keep(db, letters)

@@ -16,8 +16,10 @@ from faust.app import BootStrategy
 
 from ...models.errors import UserError
 from .. import metrics
+from ..files.options import RecordOptions
 from ..kafka.broker import Broker
 from ..kafka.errors import KafkaRefusalError
+from ..kafka.inbox import Inbox
 from ..kafka.topics import Topic
 from ..monitoring import Monitoring, monitored
 from ..runtime.pipeline import Pipeline
@@ -55,12 +57,14 @@ class _Job(NamedTuple):
     done: asyncio.Future[None]
 
 
-def run_worker(settings: Settings, monitoring: Monitoring, stall_seconds: float) -> None:
+def run_worker(
+    settings: Settings, reading: RecordOptions, monitoring: Monitoring, stall_seconds: float
+) -> None:
     if not settings.kafka:
         raise UserError("A worker reads Kafka. Name the brokers with --kafka HOSTS.")
     if settings.webhook:
         check_url(settings.webhook)
-    worker = Worker(settings)
+    worker = Worker(settings, reading)
     gc.freeze()  # Otherwise each full collection walks every module.
     # Tagging gives up the interpreter at each array operation, and must get it back soon.
     sys.setswitchinterval(0.001)
@@ -70,7 +74,8 @@ def run_worker(settings: Settings, monitoring: Monitoring, stall_seconds: float)
 
 
 class Worker:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, reading: RecordOptions) -> None:
+        self._inbox = Inbox(settings, reading)
         self._settings = settings
         self._retry = Retry()
         self._pipeline: Pipeline | None = None
@@ -120,7 +125,7 @@ class Worker:
 
     async def _work(self, pipeline: Pipeline, broker: Broker, stop: asyncio.Event) -> None:
         app = _Agents("aspectstream", web_enabled=False, loop=asyncio.get_running_loop())
-        reviews, feedback = ReviewStage(pipeline), FeedbackStage(pipeline)
+        reviews, feedback = ReviewStage(pipeline, self._inbox), FeedbackStage(pipeline)
         correct = partial(feedback.process_when_ready, broker=broker, stop=self._retry.stopping)
         stages: dict[Stage, Callable[..., None]] = {reviews: reviews.process, feedback: correct}
         self._readers = [

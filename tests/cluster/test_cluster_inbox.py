@@ -76,7 +76,7 @@ def test_any_other_key_is_the_id_of_a_review_that_has_none(rig):
     rig.settle()
 
     ids = {at for at, row in rig.reviews().items() if row["category"] == "unnamed"}
-    assert len(ids) == 5 and ids > {"order-7", "0000002a", "named"}
+    assert len(ids) == 5 and ids > {"order-7", "42", "named"}
 
 
 @pytest.mark.parametrize("together", [True, False], ids=["one batch", "two batches"])

@@ -150,12 +150,14 @@ def test_schema_org(document):
         assert first.created_at == datetime(2025, 3, 21, tzinfo=UTC)
 
 
-def test_with_no_header_the_values_tell_the_columns(tmp_path):
+@pytest.mark.parametrize("above", ["", "sep=;\n", "Our shop;;;;\n\n"])
+def test_with_no_header_the_values_tell_the_columns(tmp_path, above):
     rows = [
         f"{n};170000000{n};B00X1;{stars};It boils water {n}." for n, stars in enumerate(STARS, 1)
     ]
-    found = read(tmp_path / "a.csv", "\n".join(rows))
+    found = read(tmp_path / "a.csv", above + "\n".join(rows))
     assert (found.all("rating"), found.all("product_id")) == (STARS, ["B00X1"] * 3)
+    assert not found.rejected
     assert found.reviews[0].created_at.year == 2023 and "no header" in found.notes
 
 

@@ -9,6 +9,8 @@ from web_server import PRODUCT, TOKEN, encoded, eventually, lexicon_for, metric,
 
 from aspectstream.models.errors import UnavailableError
 from aspectstream.processors.events import Review
+from aspectstream.streams.files.options import RecordOptions
+from aspectstream.streams.records.reader import RecordReader
 from aspectstream.streams.runtime.pipeline import Pipeline
 from aspectstream.streams.runtime.state import connect
 from aspectstream.streams.settings import Settings
@@ -226,7 +228,10 @@ def test_intake_passes_on_a_failure_and_then_recovers(database, monkeypatch):
     def away():
         raise UnavailableError("The database is away.")
 
-    intake, records = Intake(Pipeline(database, Settings())), records_in(b'{"rating": 5}')
+    intake, records = (
+        Intake(Pipeline(database, Settings()), RecordReader(RecordOptions())),
+        records_in(b'{"rating": 5}'),
+    )
     with monkeypatch.context() as meanwhile, pytest.raises(UnavailableError):
         meanwhile.setattr(database, "write", away)
         intake.accept(records)

@@ -43,7 +43,8 @@ class Delimited(Grid):
         csv.field_size_limit(max(MAX_RECORD_BYTES, csv.field_size_limit()))
         trials = [(dialect, *self._try(dialect, is_known)) for dialect in _DIALECTS]
         dialect, header, _ = max(trials, key=lambda trial: (trial[1].known, trial[2]))
-        if header.cells[1:] and all(cell.startswith(" ") for cell in header.cells[1:]):
+        later_cells = (header.first_row or header.cells)[1:]
+        if later_cells and all(cell.startswith(" ") for cell in later_cells):
             dialect = _Dialect(dialect.delimiter, dialect.escape, padded=True)
         self._dialect, self._header = dialect, header
         self._delimiter = "," if dialect.delimiter == _ONE_COLUMN else dialect.delimiter
@@ -61,7 +62,7 @@ class Delimited(Grid):
         fits = [
             not problem and len(cells) == len(header.cells)
             for position, cells, problem in lines
-            if position >= header.position and cells
+            if position >= header.position + bool(header.first_row) and cells
         ]
         return header, sum(fits) / len(fits)
 

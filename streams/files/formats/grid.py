@@ -22,9 +22,11 @@ _A_VALUE = re.compile(r"[-\d.,/: ]+|.{80,}|.*[.!]", re.DOTALL)
 @dataclass(frozen=True, slots=True)
 class Header:
     position: int
-    """0 if there is none."""
+    """If there is none, that of the line before the first row."""
     cells: list[str]
     known: int
+    first_row: list[str] | None = None
+    """Set if there is no header."""
 
     @property
     def names(self) -> list[str]:
@@ -41,15 +43,18 @@ def find_header(lines: Sequence[Line], is_known: Recogniser) -> Header:
     filled = {position: sum(bool(cell.strip()) for cell in cells) for position, cells, _ in lines}
     usual = median_low([count for count in filled.values() if count] or [1])
 
-    def promise(line: Line) -> tuple[int, bool]:
+    def promise(line: Line) -> tuple[int, bool, bool]:
         position, cells, _ = line
-        return sum(map(is_known, set(cells))), 2 * filled[position] > usual
+        return sum(map(is_known, set(cells))), 2 * filled[position] > usual, len(cells) >= usual
 
     best = max(lines, key=promise, default=(0, [], None))
     position, cells, _ = best
     known = sum(map(is_known, set(cells)))
     if not known and any(_A_VALUE.fullmatch(cell) for cell in cells if cell.strip()):
-        return Header(0, [""] * len(cells), 0)
+        # A title above the rows is passed over, but a sentence there may be a review.
+        sentences = (at for at, own, _ in lines if "".join(own).rstrip().endswith((".", "!", "?")))
+        first = min(position, next(sentences, position))
+        return Header(first - 1, [""] * len(cells), 0, cells)
     return Header(position, cells, known)
 
 
@@ -59,9 +64,10 @@ class Grid(Table):
 
     def _adopt(self, header: Header) -> None:
         self.rejects_header = BOM_UTF8 + self._line(header.names) + b"\r\n"
-        if not header.position and len(header.cells) > 1:
-            self.notes.append("There is no header, so the columns are named by their numbers.")
-        if header.position > 1:
+        if header.first_row and len(header.cells) > 1:
+            start = f" The rows start on line {header.position + 1}." * bool(header.position)
+            self.notes.append(f"There is no header, so the columns are numbered.{start}")
+        if header.position > 1 and not header.first_row:
             self.notes.append(f"The header is on line {header.position}.")
 
     def original(self, row: Row) -> bytes:

@@ -17,7 +17,6 @@ from ....processors.events import TaggedReview
 from ....processors.feedback.correcting import Feedback
 from ....processors.queries.reviews import newest, one_review
 from ...files.options import ReadOptions
-from ...runtime.pipeline import Pipeline
 from ..access import Caller, shown_to
 from ..bodies import (
     MAX_BATCH_BYTES,
@@ -34,7 +33,7 @@ from ..errors import json_reply
 from ..filtering import Everything
 from ..intake import Receipt, decode_all
 from ..routing import Id, Limit, Name, Routes
-from ..service import TheDatabase, TheService
+from ..service import Service, TheDatabase, TheService
 from ..uploads import Imported
 from ..writer import Corrected, Writer
 
@@ -95,14 +94,14 @@ async def tag(request: Request, service: TheService) -> TaggedReview | TaggedBat
     with service.tagged_bytes.taken(_charge(request, MAX_RECORD_BYTES)):
         body = await read_body(request)
         as_lines = "ndjson" in request.headers.get("content-type", "")
-        return await run_in_threadpool(_tagged, service.pipeline, body, as_lines)
+        return await run_in_threadpool(_tagged, service, body, as_lines)
 
 
-def _tagged(pipeline: Pipeline, body: bytes, as_lines: bool) -> TaggedReview | TaggedBatch:
-    reviews, rejected = decode_all(records_in(body))
+def _tagged(service: Service, body: bytes, as_lines: bool) -> TaggedReview | TaggedBatch:
+    reviews, rejected = decode_all(service.reader, records_in(body))
     if not reviews:
         raise BadRecord(f"Nothing could be tagged: {rejected[0].reason}.")
-    tagged = pipeline.tag(list(reviews.values()))
+    tagged = service.pipeline.tag(list(reviews.values()))
     return TaggedBatch(tagged, rejected) if as_lines or not is_one_object(body) else tagged[0]
 
 
