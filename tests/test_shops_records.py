@@ -224,10 +224,10 @@ def test_avro_s_logical_types_and_references(registry):
     assert (review.review_id, review.rating, review.created_at) == ("42", 4.5, MARCH)
 
 
-def test_json_schema_from_confluent_s_serialiser_needs_no_registry(registry):
+def test_json_schema_from_confluent_s_serialiser(registry):
     serialise = JSONSerializer('{"title": "Review", "type": "object"}', registry.client())
     framed = serialise(SENT, SerializationContext("reviews", MessageField.VALUE))
-    assert framed[0] == 0 and reader(registry.url)(framed) == read(framed) == READ
+    assert framed[0] == 0 and reader(registry.url)(framed) == READ
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from ...processors.decoding.extra import is_personal, words_in
 from ...processors.decoding.review import OUTPUT_FIELDS, READERS
 from ...processors.decoding.values import is_blank
 from . import evidence
-from .name_words import is_reply, is_the_shops, plain_words, says_nothing, side_of
+from .name_words import is_reply, is_the_shops, may_be_its_date, plain_words, says_nothing, side_of
 from .names import GUESS, is_vague, meanings, ranks
 
 Columns = dict[str, list[str]]
@@ -124,6 +124,10 @@ def choose_columns(sample: Sample, wished: Columns, *, needs_text: bool) -> Colu
             )
     if not chosen.keys() & {"product_id", "product_name"}:
         chosen |= _id_and_name(free())
+    # Beside "review_summary", a "title" that repeats is the product's.
+    for name, values in free().items():
+        if name.lower() == "title" and chosen.get("title") and evidence.repeat(values):
+            chosen.setdefault("product_name", [name])
     for field, shows in _SHOWN_BY_VALUES.items():
         if field not in chosen and not (field == "product_name" and "product_id" in chosen):
             found = [name for name, values in free().items() if values and shows(name, values)]
@@ -165,6 +169,8 @@ def is_side(name: str, values: list[Any]) -> bool:
 def _best(field: str, sample: Sample, guessing: bool) -> str | None:
     named = [n for n in candidates(field, sample) if (ranks(n)[field] >= GUESS) == guessing]
     fitting = [name for name in named if evidence.fits(field, name, sample[name])]
+    if field == "rating":  # Beside "review_rating", "rating" may be the product's average.
+        fitting.sort(key=lambda name: evidence.are_averages(sample[name]))
     if guessing:
         return next(iter(without_rivals(field, fitting)), None)
     unseen = [name for name in named if not sample[name] and not is_vague(name, field)]
@@ -194,7 +200,9 @@ def _id_and_name(sample: Sample) -> Columns:
 
 _SHOWN_BY_VALUES: dict[str, Callable[[str, list[Any]], bool]] = {
     "rating": lambda name, values: evidence.are_ratings(values, bare=says_nothing(name)),
-    "created_at": lambda name, values: says_nothing(name) and evidence.are_dates(values),
+    "created_at": lambda name, values: (
+        may_be_its_date(name) and evidence.are_dates(values, bare=says_nothing(name))
+    ),
     "product_name": lambda name, values: (
         name.startswith("column ") and evidence.name_things(values)
     ),

@@ -92,12 +92,17 @@ def are_ratings(values: list[Any], *, bare: bool) -> bool:
     return bare and in_range and max(numbers) >= 4 and not counts_rows
 
 
-def are_dates(values: list[Any]) -> bool:
-    """Whether they are plainly dates. Most numbers could be ids or counts, and are not."""
+def are_averages(values: list[Any]) -> bool:
+    """Whether they are mostly finer than half a star, as 4.3 is."""
+    return _mostly(lambda value: re.fullmatch(r"\d[.,](?![05]0*$)\d+", str(value)), values, 0.5)
+
+
+def are_dates(values: list[Any], *, bare: bool = False) -> bool:
+    """Whether they are written as dates or, if `bare` numbers will do, could only count time."""
 
     def is_date(value: Any) -> bool:
         text = str(value)
-        if text.replace(".", "", 1).isdigit() and not _COUNTED_TIME.fullmatch(text):
+        if text.replace(".", "", 1).isdigit() and not (bare and _COUNTED_TIME.fullmatch(text)):
             return False
         try:
             return bool(_reading("created_at", value))

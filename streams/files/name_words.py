@@ -64,14 +64,14 @@ _SHOP = _Words(
 _CHANGE = _Words("update updated modified modification edit edited changed 修改 更新 수정")
 _ID = _Words(
     "id ids sku skus asin asins gtin ean upc isbn mpn code ref reference key uuid slug handle no "
-    "nr number num codigo 编号 번호 코드"
+    "nr number num codigo 编号 番号 번호 코드"
 )
 _NAME = _Words("name title nom nombre nome titel titre titulo naam название 名 명 이름")
 _RATING = _Words(
-    """rating ratings rate rated star stars score eval evaluation grade mark nota note sterne
-    bewertung etoiles estrellas estrelas stelle puntuacion calificacion valoracion classificacao
-    avaliacao pontuacao valutazione punteggio voto beoordeling ocena betyg puan оценка рейтинг
-    评分 星级 打分 評分 評価 평점 별점 점수"""
+    """rating ratings rate rated star stars score eval evaluation valuation grade mark nota note
+    sterne bewertung etoiles estrellas estrelas stelle puntuacion calificacion valoracion
+    classificacao avaliacao pontuacao valutazione punteggio voto beoordeling ocena betyg puan
+    оценка рейтинг 评分 星级 打分 評分 評価 평점 별점 점수"""
 )
 _DATE = _Words(
     """date time datetime timestamp dt ts day when created posted published submitted written
@@ -85,6 +85,7 @@ _TEXT = _Words(
 _TITLE = _Words(
     "title headline heading subject titel titre titulo titolo заголовок 标题 タイトル 제목 헤드라인"
 )
+_NOT_A_HEADLINE = _Words("author user reviewer customer job page category order course role")
 _NOT_A_RATING = _Words(
     """average avg mean aggregate count total sum max min best worst range scale top helpful
     helpfulness vote votes weighted sentiment confidence relevance predicted spam nps distribution
@@ -98,7 +99,7 @@ _NOT_ITS_DATE = _Words(
     scraped scraping crawl crawled fetched collected retrieved extracted export exported import
     imported ingested sync synced load loaded seen join joined since registered signup account
     expiry expires deleted moderated played play playtime zone start end first invited request
-    answer 购买 订单 下单 주문 구매 배송"""
+    answer due next opened closed hired 购买 订单 下单 주문 구매 배송"""
 )
 _NOT_A_PRODUCT = _Words(
     """order user customer reviewer author buyer review category type group brand seller image url
@@ -156,7 +157,7 @@ def suggestions(name: str) -> dict[str, int]:
     elif len(words) == 1 and words[0] in _PRODUCT and words[0].isascii():
         found["product_name"] = 1
     if "product_name" not in found:
-        suggest("title", _TITLE, unless=[_SHOP, _PRODUCT, _NOT_A_RATING])
+        suggest("title", _TITLE, unless=[_SHOP, _PRODUCT, _NOT_A_RATING, _NOT_A_HEADLINE])
     suggest("rating", _RATING, unless=[_NOT_A_RATING, _SHOP, _DATE])
     if _CHANGE.among(words):
         suggest("updated_at", _CHANGE, unless=[_NOT_ITS_DATE, _SHOP, _PRODUCT])
@@ -196,6 +197,14 @@ def is_reply(name: str) -> bool:
 def is_the_shops(name: str) -> bool:
     """Whether a name speaks of the seller, as "merchant_comment" does. It may still be a review."""
     return _SHOP.among(plain_words(name)) and not _is_question(name)
+
+
+def may_be_its_date(name: str) -> bool:
+    """Whether nothing in a name says that its dates are of something other than the review."""
+    words = plain_words(name)
+    return not any(
+        each.among(words) for each in (_NOT_ITS_DATE, _REPLY, _SHOP, _PRODUCT, _CHANGE, _ID)
+    )
 
 
 def is_filler(path: str) -> bool:

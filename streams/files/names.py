@@ -46,7 +46,7 @@ _NAMES = {
     ],
     "rating": [
         "rating",
-        f"{_WHOSE}*(?:stars?|starrating|ratings?|ratingstars?|ratingscore)|overall|ratingsoverall"
+        f"{_WHOSE}*(?:stars?|starrating|ratings?|ratingstars?|ratingscore)|(?:review|ratings)?overall"
         "|n(?:umber|o|um)(?:of)?stars|sterne|[eé]toiles|estrellas|stelle|评分|星级|평점|별점",
         f"{_WHOSE}*score|rate|grade|note|nota|bewertung|puntuaci[oó]n|valoraci[oó]n|voto",
     ],

@@ -15,6 +15,7 @@ from .columns import Columns, candidates, complete, flattened, may_be_text, squa
 from .layout import Layout
 from .name_words import is_the_shops, side_of
 from .names import GUESS, is_text, is_vague, ranks
+from .not_reviews import check_for
 from .notes import describe
 from .options import RecordOptions
 from .survey import given_layout, with_columns
@@ -43,7 +44,7 @@ class Shapes:
 
     def layout_of(self, fields: dict[str, Any]) -> Layout:
         is_our_deletion = fields.keys() == {"review_id", "deleted"}
-        if is_our_deletion or (not self._given.columns and _OUR_NAMES.issuperset(fields)):
+        if is_our_deletion or (not self._given.columns and _is_ours(fields)):
             return self._plain
         flat = flattened(fields)
         names = tuple(flat)
@@ -87,6 +88,21 @@ class Shapes:
             self._logged.add(note)
             log.info("Records of a new shape. %s", note)
         return layout
+
+
+def _is_ours(fields: dict[str, Any]) -> bool:
+    """Whether a record has our own names, and no others that could mean anything."""
+    if "product_name" in fields and "product_id" not in fields:
+        return False
+    others = fields.keys() - _OUR_NAMES
+    if others and "text" not in fields:
+        return False
+    return all(_means_nothing(name) and type(fields[name]) not in (dict, list) for name in others)
+
+
+@lru_cache(4096)
+def _means_nothing(name: str) -> bool:
+    return not (ranks(name) or side_of(name) or check_for(name))
 
 
 @lru_cache(_KEPT)

@@ -14,7 +14,7 @@ import httpx
 import msgspec
 
 from ...models.errors import UnavailableError, UserError
-from ...processors.decoding import BadRecord, parse_object
+from ...processors.decoding import BadRecord
 from ...processors.decoding.limits import MAX_RECORD_BYTES, TOO_LONG
 from ..settings import Settings
 from .connection import is_loopback
@@ -30,7 +30,7 @@ _NOT_FOUND = (40401, 40402, 40403)
 
 
 class SchemaRegistry:
-    """Turns framed records into JSON. Without --schema-registry, only those that hold JSON."""
+    """Turns framed records into JSON."""
 
     def __init__(self, settings: Settings) -> None:
         self._url = _checked(settings.schema_registry) if settings.schema_registry else None
@@ -44,12 +44,9 @@ class SchemaRegistry:
             return data
         if len(data) > MAX_RECORD_BYTES:
             raise BadRecord(TOO_LONG)
-        if self._url:
-            return self._decoder_for(int.from_bytes(data[1:_FRAME]))(data[_FRAME:])
-        with suppress(BadRecord):
-            parse_object(data[_FRAME:])
-            return data[_FRAME:]
-        raise BadRecord("the record is in Confluent's framing; give --schema-registry URL")
+        if not self._url:
+            raise BadRecord("the record is in Confluent's framing; give --schema-registry URL")
+        return self._decoder_for(int.from_bytes(data[1:_FRAME]))(data[_FRAME:])
 
     def unframed_key(self, key: bytes, *, is_needed: bool) -> bytes:
         """A key of other bytes may look framed, as a long integer does. That one stays as it is."""

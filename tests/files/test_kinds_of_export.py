@@ -92,7 +92,16 @@ def test_a_rating_is_found_by_its_words_or_values(table, name):
 
 @pytest.mark.parametrize(
     "name",
-    ["date_review", "feedback_time", "dt", "Fecha de la reseña", "등록일", "评价日期", "Päiväys"],
+    [
+        "date_review",
+        "feedback_time",
+        "dt",
+        "Fecha de la reseña",
+        "등록일",
+        "评价日期",
+        "Left On",
+        "Päiväys",
+    ],
 )
 def test_a_date_is_found_by_its_words_or_values(table, name):
     found = table({name: DAYS, "review": TEXTS})
@@ -110,6 +119,13 @@ def test_a_product_is_found_by_its_words(table, name):
 def test_anything_with_an_id_and_a_name_that_repeat_is_the_product(table):
     found = table({"Plant ID": "1122", "Plant": ["Fern", "Fern", "Ivy", "Ivy"], "text": "abcd"})
     assert (found.all("product_id"), found.reviews[0].product_name) == (list("1122"), "Fern")
+
+
+def test_what_is_said_of_the_product_is_not_the_review_s(table):
+    product = {"Title": ["Dune"] * 3, "rating": [4.3] * 3, "author_title": ["Ann", "Bo", "Cy"]}
+    found = table(product | {"review_rating": STARS, "review_summary": "abc", "review": TEXTS})
+    assert (found.all("rating"), found.all("title")) == (STARS, list("abc"))
+    assert found.all("product_name") == ["Dune"] * 3
 
 
 def test_lookalikes_are_left_and_the_notes_say_what_is_missing(table):

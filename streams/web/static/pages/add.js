@@ -79,7 +79,7 @@ function importCard(categories) {
       h("a.button", { href: "#/" }, "See the overview"),
     );
   };
-  const note = "CSV, Excel, JSON, JSON Lines or Parquet, up to 512 MB, with any column names.";
+  const note = "CSV, Excel, JSON, JSON Lines, XML or Parquet, up to 512 MB, with any column names.";
   const caution =
     access.demo && h("p.footnote", "This is the demo: what you import is not kept for long.");
   const box = form(fields, h("button.button.primary", "Import"), upload);
