@@ -81,7 +81,8 @@ def survey(table: Table, given: Layout, options: ReadOptions) -> tuple[Layout, l
     needs_text = bool(sample) and (table.has_columns or not sample.keys() & {"review_id", "rating"})
     wished = find_wished(given.columns, sample)
     columns = choose_columns(sample, wished, needs_text=needs_text)
-    notes = _move_product_from_title(columns, wished, sample, first)
+    are_our_events = not table.has_columns and not _renamed(columns)
+    notes = [] if are_our_events else _move_product_from_title(columns, wished, sample, first)
     notes += _pass_over_rounded_ids(columns, sample)
     layout = with_columns(given, columns, sample)
     if language := _language_of(layout, first):

@@ -73,8 +73,9 @@ def test_the_shop_s_reply_is_not_the_review(table, review, reply):
     assert table({reply: REPLIES, review: TEXTS}).all("text") == TEXTS
 
 
-def test_a_title_that_reviews_share_is_the_product_s(table):
+def test_a_title_that_reviews_share_is_the_product_s(table, document):
     texts = [f"Review number {n}" for n in range(8)]
+    assert document([{"title": "Leaks", "text": text} for text in texts]).reviews[0].title
     games = table({"review": texts, "app_id": "12" * 4, "Title": ["Bad North", "Doom"] * 4})
     assert (games.all("title"), games.all("product_id")) == ([None] * 8, list("12" * 4))
     assert games.all("product_name") == ["Bad North", "Doom"] * 4
