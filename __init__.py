@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .streams.library import (
         UserError,
+        add_aspect,
         aspects,
         build_lexicon,
         feedback,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "UserError",
+    "add_aspect",
     "aspects",
     "build_lexicon",
     "feedback",

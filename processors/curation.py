@@ -6,7 +6,8 @@ from sqlalchemy import Connection
 from ..models.errors import UserError
 from ..models.lexicon.adoption import adopt_ids
 from ..models.lexicon.curation import apply_edit
-from ..models.lexicon.edits import Edit
+from ..models.lexicon.definitions import Definition
+from ..models.lexicon.edits import AddAspect, Edit
 from ..models.lexicon.lexicon import Lexicon
 from . import lexicons
 from .corpora import Corpus, Directory
@@ -23,9 +24,11 @@ def load(db: Connection, lexicon: Lexicon) -> Lexicon:
     return lexicons.publish(db, corpus, lexicon, FROM_FILE, "From a file.")
 
 
-def edit(db: Connection, corpus: Corpus, change: Edit) -> Lexicon:
-    edited = apply_edit(lexicons.version(db, corpus, corpus.lexicon_version), change)
+def edit(db: Connection, corpus: Corpus, change: Edit, taught: Definition | None = None) -> Lexicon:
+    edited = apply_edit(lexicons.version(db, corpus, corpus.lexicon_version), change, taught)
     _check_names(edited)
+    if isinstance(change, AddAspect):  # Its examples may quote a review, and the log is kept.
+        change = AddAspect(change.name, aspect=change.aspect)
     words = (str(value) for value in msgspec.to_builtins(change).values() if value)
     return lexicons.publish(db, corpus, edited, EDITED, " ".join(words).replace("\0", ""))
 
@@ -50,7 +53,7 @@ def _check_names(lexicon: Lexicon) -> None:
     """Names go into the database's columns and indexes, so the limits on a review's ids hold."""
     names = [lexicon.category, lexicon.language]
     for aspect in lexicon.aspects:
-        names += aspect.id, aspect.name, *(each.name for each in aspect.sub_aspects)
+        names += aspect.id, aspect.name, *aspect.sub_aspect_names
     try:
         for name in names:
             identifier(name)

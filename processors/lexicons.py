@@ -145,7 +145,7 @@ def register_aspects(db: Connection, corpus: Corpus, lexicon: Lexicon) -> None:
     rows = {key: each._replace(live=False) for key, each in known.by_key.items()}
     last_key = db.scalar(select(func.max(aspects.c.key))) or 0
     for aspect in lexicon.aspects:
-        for sub_aspect in dict.fromkeys([None, *(each.name for each in aspect.sub_aspects)]):
+        for sub_aspect in [None, *aspect.sub_aspect_names]:
             if not (key := known.keys.get((aspect.id, sub_aspect))):
                 key = last_key = last_key + 1
             about = aspect.id, sub_aspect, aspect.name, aspect.whole_product

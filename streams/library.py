@@ -11,6 +11,7 @@ import msgspec
 
 from ..models.discovery.options import DEFAULT_ENCODER, BuildOptions, Method
 from ..models.errors import UserError
+from ..models.lexicon.edits import AddAspect
 from ..models.lexicon.lexicon import Lexicon
 from ..models.tagger.taggers import Taggers
 from ..processors.decoding import BadRecord, review_from
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "UserError",
+    "add_aspect",
     "aspects",
     "build_lexicon",
     "feedback",
@@ -184,6 +186,29 @@ def search(
     settings, chosen = Settings(Path(state), database), Filter.from_keywords(**wanted)
     with selected_with_encoder(settings, chosen, encoder) as (selection, encoding):
         return query.search(selection, encoding, text, top=top)
+
+
+def add_aspect(
+    category: str,
+    name: str,
+    state: Location = _STATE,
+    *,
+    database: str | None = None,
+    examples: Iterable[str] = (),
+    rejected: Iterable[str] = (),
+    terms: Iterable[str] = (),
+    under: str | None = None,
+    language: str | None = None,
+    encoder: str = DEFAULT_ENCODER,
+) -> Lexicon:
+    """Define an aspect by meaning, or sharpen it, and count it in the stored reviews."""
+    from .runtime.following import add_and_count
+
+    texts = (
+        [each] if isinstance(each, str) else list(each) for each in (examples, rejected, terms)
+    )
+    edit = AddAspect(name, next(texts), next(texts), next(texts), under)
+    return add_and_count(Settings(Path(state), database), encoder, category, language, edit)
 
 
 def _listed(

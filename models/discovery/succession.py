@@ -168,6 +168,7 @@ class _Succession:
                 id=each,
                 name=source.name,
                 matched_name=source.matched_name,
+                definitions=source.definitions,
                 whole_product=source.whole_product,
             )
             aspects[each].orientations = learnt.get(each, source).orientations

@@ -6,7 +6,7 @@ from copy import deepcopy
 from msgspec.structs import replace
 
 from .curation import all_terms, renumber_former_listings
-from .edits import AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
+from .edits import AddAspect, AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
 from .lexicon import Aspect, Change, Lexicon
 
 
@@ -69,5 +69,5 @@ def _renumbered(edit: Edit, renumber: Callable[[str], str]) -> Edit:
             return Merge(renumber(edit.aspect), renumber(edit.into))
         case OwnAspects():
             return OwnAspects({renumber(each): terms for each, terms in edit.aspects.items()})
-        case Rename() | AddTerm() | RemoveTerm():
+        case Rename() | AddTerm() | RemoveTerm() | AddAspect():
             return replace(edit, aspect=edit.aspect and renumber(edit.aspect))

@@ -6,14 +6,15 @@ from copy import deepcopy
 from msgspec.structs import replace
 
 from ..errors import UserError
-from .edits import AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
+from .definitions import Definition
+from .edits import AddAspect, AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
 from .forms import normal_form
 from .lexicon import BY_HAND, KINDS, Aspect, Change, Kind, Lexicon, Listing, SubAspect, id_meant
 from .matcher import Matcher
 
 
-def apply_edit(lexicon: Lexicon, edit: Edit) -> Lexicon:
-    """The next version of `lexicon`, with `edit` made and recorded.
+def apply_edit(lexicon: Lexicon, edit: Edit, taught: Definition | None = None) -> Lexicon:
+    """The next version of `lexicon`, with `edit` made and recorded. `taught` is a new aspect's.
 
     >>> tents = Lexicon(category="tents", aspects=[Aspect(name="poles"), Aspect(name="pegs")])
     >>> edited = apply_edit(tents, Merge("pegs", into="poles"))
@@ -35,6 +36,8 @@ def apply_edit(lexicon: Lexicon, edit: Edit) -> Lexicon:
             recorded = _remove_term(edited, edit)
         case OwnAspects():
             recorded = _adopt(edited, edit)
+        case AddAspect():
+            recorded = _define(edited, edit, taught or Definition())
     edited.edits.append(recorded)
     return edited
 
@@ -72,8 +75,8 @@ def pinned_terms(edits: list[Edit]) -> dict[str, dict[str, None]]:
 
     for edit in edits:
         match edit:
-            case Rename():
-                pinned.setdefault(edit.aspect, {})
+            case Rename() | AddAspect():
+                pinned.setdefault(edit.aspect or "", {})
             case Merge():
                 pinned.setdefault(edit.into, {}).update(pinned.pop(edit.aspect, {}))
             case AddTerm():
@@ -140,6 +143,9 @@ def _merge(lexicon: Lexicon, edit: Merge) -> Merge:
     target.cues += source.cues
     target.orientations |= source.orientations
     target.mentions += source.mentions
+    for definition in source.definitions:
+        definition.sub_aspect = definition.sub_aspect or source.name
+        target.definitions.append(definition)
     renumber_former_listings(lexicon, lambda each: target.id if each == source.id else each)
     lexicon.changes.append(Change("merge", [target.id, source.id], [target.id]))
     return Merge(source.id, target.id)
@@ -207,6 +213,36 @@ def _adopt(lexicon: Lexicon, edit: OwnAspects) -> OwnAspects:
         added = (_add_term(lexicon, AddTerm(aspect.id, term)) for term in [*own_name, *terms])
         by_id.setdefault(aspect.id, []).extend(dict.fromkeys(add.term for add in added))
     return OwnAspects(by_id)
+
+
+def definition_so_far(lexicon: Lexicon, edit: AddAspect) -> Definition:
+    """The definition that an edit would sharpen, or an empty one."""
+    aspect, sub_aspect = _defined_place(lexicon, edit)
+    own = (each for each in (aspect.definitions if aspect else []) if each.sub_aspect == sub_aspect)
+    return next(own, Definition())
+
+
+def _defined_place(lexicon: Lexicon, edit: AddAspect) -> tuple[Aspect | None, str | None]:
+    """The aspect, if it is there already, and the sub-aspect in the spelling that it has."""
+    name = _checked_name(edit.name)
+    if edit.aspect is None:
+        return _by_id_or_name(lexicon, name), None
+    aspect = _aspect_named(lexicon, edit.aspect)
+    known = (each for each in aspect.sub_aspect_names if each.casefold() == name.casefold())
+    return aspect, next(known, name)
+
+
+def _define(lexicon: Lexicon, edit: AddAspect, taught: Definition) -> AddAspect:
+    aspect, sub_aspect = _defined_place(lexicon, edit)
+    aspect = aspect or _new_aspect(lexicon, _checked_name(edit.name))
+    others = [each for each in aspect.definitions if each.sub_aspect != sub_aspect]
+    aspect.definitions = [*others, replace(taught, sub_aspect=sub_aspect)]
+    for term in edit.terms:
+        lexicon.edits.append(added := _add_term(lexicon, AddTerm(aspect.id, term)))
+        if sub_aspect:
+            _unlist(aspect, "terms", {added.term})
+            _put_in(lexicon, added.term, {"terms": Listing(aspect.id, sub_aspect)})
+    return AddAspect(sub_aspect or aspect.name, aspect=aspect.id)
 
 
 def _new_aspect(lexicon: Lexicon, name: str) -> Aspect:

@@ -16,6 +16,8 @@ class AspectDiff(Struct, omit_defaults=True):
     terms_removed: list[str] = []
     opinions_added: list[str] = []
     opinions_removed: list[str] = []
+    redefined: bool = False
+    """Whether its definitions by meaning differ."""
 
 
 class Diff(Struct):
@@ -57,6 +59,7 @@ def diff(old: Lexicon, new: Lexicon) -> Diff:
             terms_removed=_only_in(old_terms, terms),
             opinions_added=_only_in(aspect.opinions, old_opinions),
             opinions_removed=_only_in(old_opinions, aspect.opinions),
+            redefined=aspect.definitions != (was.definitions if was else []),
         )
         if was is None:
             result.added.append(entry)

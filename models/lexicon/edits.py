@@ -44,4 +44,18 @@ class OwnAspects(_Edit, frozen=True, tag="own-aspects"):
     aspects: dict[str, list[str]]
 
 
-Edit = Rename | Merge | AddTerm | RemoveTerm | OwnAspects
+class AddAspect(_Edit, frozen=True, tag="add-aspect", forbid_unknown_fields=True):
+    """Define an aspect by meaning or, if there is one of that name, sharpen it.
+
+    With `aspect`, it is a sub-aspect of that one. A stored edit always has `aspect`, and no texts:
+    those are in the aspect's definition.
+    """
+
+    name: str
+    examples: list[str] = []
+    rejected: list[str] = []
+    terms: list[str] = []
+    aspect: str | None = None
+
+
+Edit = Rename | Merge | AddTerm | RemoveTerm | OwnAspects | AddAspect

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from ..errors import UserError
 from ..tagger.reading import Polarity
+from .definitions import Definition
 from .edits import Edit
 from .forms import normal_form
 
@@ -45,6 +46,8 @@ class Aspect(Struct, kw_only=True):
     """Words that show what a sentence which names only the product is about: "walk", "near"."""
     orientations: dict[str, Polarity] = {}
     """The adjectives found beside it, as WordNet judges them. Only `frequent-features` has any."""
+    definitions: list[Definition] = []
+    """The shop's own, by meaning. A clause that one covers counts here, whatever its terms."""
     mentions: int = 0
     """How often the reviews that it was learnt from mention it."""
     whole_product: bool = False
@@ -60,6 +63,11 @@ class Aspect(Struct, kw_only=True):
     @property
     def name_as_term(self) -> str:
         return self.name if self.matched_name is None else self.matched_name
+
+    @property
+    def sub_aspect_names(self) -> list[str]:
+        defined = filter(None, (each.sub_aspect for each in self.definitions))
+        return list(dict.fromkeys([*(each.name for each in self.sub_aspects), *defined]))
 
     def phrases(self, kind: Kind) -> list[str]:
         """The list of that kind itself, not a copy."""

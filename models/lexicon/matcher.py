@@ -97,11 +97,16 @@ def places_alike(old: Lexicon, new: Lexicon) -> bool:
     """Whether the two are sure to give every finding the same aspect id and sub-aspect."""
 
     def rules(lexicon: Lexicon) -> object:
-        return set(map(normal_form, lexicon.excluded)), {
-            (kind, form): (listing.aspect, listing.sub_aspect, listing.whole_product)
-            for kind, listings in lexicon.listings().items()
-            for form, listing in listings.items()
-        }
+        defined = [(each.id, each.definitions) for each in lexicon.aspects if each.definitions]
+        return (
+            defined,
+            set(map(normal_form, lexicon.excluded)),
+            {
+                (kind, form): (listing.aspect, listing.sub_aspect, listing.whole_product)
+                for kind, listings in lexicon.listings().items()
+                for form, listing in listings.items()
+            },
+        )
 
     return rules(old) == rules(new)
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from .east_asian import is_east_asian, split_characters
-from .edits import AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
+from .edits import AddAspect, AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
 from .forms import normal_form, normal_words, singular
 from .lexicon import BY_HAND, KINDS, OVERALL, Aspect, Lexicon
 
@@ -21,17 +21,30 @@ def learnt_phrases(lexicon: Lexicon) -> set[str]:
     A phrase is the shop's instead if it occurs in a name or a term that the shop gave. Removing a
     term does not make it the shop's.
     """
+    # A definition's examples are often quoted from reviews, and its words are learnt from them.
+    definitions = (each for aspect in lexicon.aspects for each in aspect.definitions)
+    held = [text for d in definitions for text in (*d.examples, *d.rejected, *d.weights)]
     if lexicon.method == BY_HAND:
-        return set()
-    held = [*lexicon.baseline.terms, *lexicon.excluded, *lexicon.former_listings]
+        return _not_given(held, [*_given(lexicon), *_listed(lexicon)])
+    held += [*lexicon.baseline.terms, *lexicon.excluded, *lexicon.former_listings]
+    held += _listed(lexicon)
+    for former in lexicon.former_listings.values():
+        held += [each.sub_aspect or "" for left in former.values() for each in left.values()]
+    return _not_given(held, _given(lexicon))
+
+
+def _listed(lexicon: Lexicon) -> list[str]:
+    held = []
     for aspect in lexicon.aspects:
         held += [aspect.name, aspect.name_as_term, *aspect.orientations]
         held += [phrase for kind in KINDS for phrase in aspect.phrases(kind)]
         held += [phrase for sub in aspect.sub_aspects for phrase in (sub.name, *sub.terms)]
-    for former in lexicon.former_listings.values():
-        held += [each.sub_aspect or "" for left in former.values() for each in left.values()]
-    forms = set(map(normal_form, held)) - {"", OVERALL}
-    return forms - phrases_in(_given(lexicon), forms)
+    return held
+
+
+def _not_given(phrases: list[str], given: Iterable[str]) -> set[str]:
+    forms = set(map(normal_form, phrases)) - {"", OVERALL}
+    return forms - phrases_in(given, forms) if forms else forms
 
 
 def phrases_in(texts: Iterable[str], phrases: Iterable[str]) -> set[str]:
@@ -84,7 +97,7 @@ def _given(lexicon: Lexicon) -> Iterator[str]:
     """The names and terms that the shop wrote."""
     for edit in lexicon.edits:
         match edit:
-            case Rename():
+            case Rename() | AddAspect():
                 yield edit.name
             case AddTerm():
                 yield edit.term
@@ -101,6 +114,10 @@ def _prune(aspect: Aspect, is_kept: _IsKept) -> None:
         if sub.terms and not is_kept(sub.name):
             sub.name = sub.terms[0]
     aspect.sub_aspects = [sub for sub in aspect.sub_aspects if sub.terms]
+    for definition in aspect.definitions:
+        definition.examples = list(filter(is_kept, definition.examples))
+        definition.rejected = list(filter(is_kept, definition.rejected))
+        definition.weights = _kept_keys(definition.weights, is_kept)
     aspect.orientations = _kept_keys(aspect.orientations, is_kept)
     aspect.whole_product_overrides = _kept_keys(aspect.whole_product_overrides, is_kept)
     if not is_kept(aspect.matched_name or ""):
@@ -118,7 +135,7 @@ def _kept_edits(edits: list[Edit], is_kept: _IsKept) -> Iterator[Edit]:
                 yield OwnAspects({a: list(filter(is_kept, t)) for a, t in edit.aspects.items()})
             case Rename(name=text) | AddTerm(term=text) | RemoveTerm(term=text) if is_kept(text):
                 yield edit
-            case Merge():
+            case Merge() | AddAspect():
                 yield edit
 
 

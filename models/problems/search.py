@@ -37,7 +37,7 @@ def rank(
 
     `sides` runs from -1 for a complaint to 1 for praise. `exact` marks those with its words.
     """
-    gist, bags = Gist(), _Bags(clauses, pieces)
+    gist, bags = Gist(), Bags(clauses, pieces)
     asked = _blended(embed([gist(query)])[0], bags.mean_of(query))
     leaning = leanings([gist(query)])[0]
     crude = bags.likeness_to(query) + exact
@@ -67,7 +67,7 @@ def rank(
     return dict(zip(rows.tolist(), scores.tolist(), strict=True))
 
 
-class _Bags:
+class Bags:
     """Clauses as bags of word pieces, the rarer weighing more."""
 
     def __init__(self, clauses: Sequence[str], pieces: WordPieces) -> None:
@@ -84,7 +84,7 @@ class _Bags:
 
     def mean_of(self, query: str) -> Floats:
         weights, vectors = self._weighed(query)
-        return unit(weights @ vectors)
+        return unit(weights.astype(np.float32) @ vectors)
 
     def likeness_to(self, query: str) -> Floats:
         """That of the bags' means, plus that of each of its pieces to the nearest in the clause."""

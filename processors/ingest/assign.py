@@ -15,9 +15,10 @@ from ...models.tagger.reading import Finding
 from ...models.tagger.taggers import Taggers
 from ..events import Mention, Review, TaggedReview, deletion_event
 from .extract import Extraction, extract
+from .following import Follower
 from .overriding import Overrider
 
-_NO_RULES = Overrider()
+_NO_RULES, _NO_DEFINITIONS = Overrider(), Follower()
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +30,13 @@ class Assigner:
     sentiment: str | None = None
     adjuster: Adjuster | None = None
     overrider: Overrider = _NO_RULES
+    follower: Follower = _NO_DEFINITIONS
 
     @classmethod
     def of(cls, lexicon: Lexicon | None) -> Self:
-        return cls(lexicon.label, Matcher(lexicon)) if lexicon else cls()
+        return (
+            cls(lexicon.label, Matcher(lexicon), follower=Follower(lexicon)) if lexicon else cls()
+        )
 
     def assign(
         self, reviews: Sequence[Review], extractions: Sequence[Extraction]
@@ -46,6 +50,7 @@ class Assigner:
             )
         tagged = list(map(self._tagged, reviews, extractions))
         for review in tagged:
+            self.follower.follow(review)
             self.overrider.override(review)
         return tagged
 

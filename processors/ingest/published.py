@@ -20,6 +20,7 @@ from ..database.schema import learners
 from ..events import Review, TaggedReview
 from .assign import Assigner
 from .extract import Extraction
+from .following import Follower
 from .overriding import Overrider
 
 Made = Mapping[int, list[corrections.Correction]]
@@ -70,6 +71,7 @@ class Versions(NamedTuple):
             corpus.label(corpus.sentiment_version),
             Adjuster(learnt.weights, learnt.emotions) if learnt.weights else None,
             Overrider(lexicon, matcher, learnt.rules),
+            Follower(lexicon),
         )
 
 

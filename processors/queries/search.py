@@ -103,10 +103,9 @@ def _found(
 ) -> list[tuple[float, _Passage]]:
     """The best clause of each likely review, all in one language."""
     language = selection.corpora[0].language
-    [selected] = columns(selection.db, select(_review.key).where(*selection.where()))
-    if not selected:
+    if not len(keys := _selected(selection)):
         return []
-    keys, pieces = np.sort(selected)[::-1], encoding.load(language).word_pieces
+    pieces = encoding.load(language).word_pieces
     if len(keys) > _READ_WHOLE + 2 * top:
         keys = _likeliest(selection, keys, text, pieces)[: _CANDIDATES + 2 * top]
     if not (passages := list(_passages(selection, keys.tolist(), language))):
@@ -121,6 +120,16 @@ def _found(
         if scores[row] >= _WEAKEST_HIT or exact[row]:
             best.setdefault(passages[row].review_key, (max(scores[row], 0), passages[row]))
     return list(best.values())
+
+
+def likely_reviews(selection: Selection, text: str, pieces: WordPieces, most: int) -> list[int]:
+    """The keys of the reviews whose words are most like a text's. Some must be selected."""
+    return list(_likeliest(selection, _selected(selection), text, pieces)[:most].tolist())
+
+
+def _selected(selection: Selection) -> Ints:
+    [keys] = columns(selection.db, select(_review.key).where(*selection.where()))
+    return np.sort(np.array(keys, np.int64))[::-1]
 
 
 def _likeliest(selection: Selection, keys: Ints, text: str, pieces: WordPieces) -> Ints:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
+from ...models.discovery.options import DEFAULT_ENCODER
 from ...models.errors import UserError
 from ...models.lexicon import edits
 from ...models.lexicon.lexicon import Lexicon
 from ..files.options import ReadOptions
 from ..flags import Argument, Option
-from ..learning_options import LearningOptions
+from ..learning_options import EncoderName, LearningOptions
 from ..settings import Models, Settings
 
 if TYPE_CHECKING:
@@ -154,6 +155,35 @@ def remove_term(
     _edit(settings, category, language, edits.RemoveTerm(term))
 
 
+def add_aspect(
+    category: Category,
+    name: Annotated[str, Argument(help='What it means, such as "gets too hot".')],
+    settings: Settings,
+    example: Annotated[
+        list[str] | None, Option(metavar="TEXT", variable="", help="A sentence that says it.")
+    ] = None,
+    reject: Annotated[
+        list[str] | None, Option(metavar="TEXT", variable="", help="One that only seems to.")
+    ] = None,
+    term: Annotated[
+        list[str] | None, Option(variable="", help="A term that always counts for it.")
+    ] = None,
+    under: Annotated[
+        str | None, Option(metavar="ASPECT", variable="", help="Make it a sub-aspect of this.")
+    ] = None,
+    language: Language = None,
+    encoder: EncoderName = DEFAULT_ENCODER,
+) -> None:
+    """Define an aspect by meaning, and count it in every review, past and future.
+
+    Run it again with more examples or rejected sentences, which may be repeated, to sharpen it.
+    """
+    from ..runtime.following import add_and_count
+
+    edit = edits.AddAspect(name, example or [], reject or [], term or [], under)
+    log.info("Published %s.", add_and_count(settings, encoder, category, language, edit).label)
+
+
 def _edit(settings: Settings, category: str, language: str | None, change: edits.Edit) -> None:
     from ...processors.curation import edit
     from ...processors.queries.versions import find_corpus
@@ -173,4 +203,16 @@ def _change(
         pipeline.catch_up()
 
 
-COMMANDS = (build, publish, list_, show, diff, rollback, rename, merge, add_term, remove_term)
+COMMANDS = (
+    build,
+    publish,
+    list_,
+    show,
+    diff,
+    rollback,
+    rename,
+    merge,
+    add_aspect,
+    add_term,
+    remove_term,
+)

@@ -24,6 +24,9 @@ def test_the_command_the_route_and_the_function_agree(sqlite_kettles, command, t
         assert api.get("/v1/search?text=fire&top=2").json() == hits
         assert api.get("/v1/search?text=%20").status_code == 422
         assert api.get("/v1/problems?product=tin").status_code == 404
+        edit = {"edit": "add-aspect", "name": "fire", "examples": ["It went up in flames."]}
+        added = api.post("/v1/categories/kettles/lexicon/edits", json=edit).json()["aspects"][-1]
+        assert added["definitions"][0]["weights"]["fire"] > 0
     with pytest.raises(aspectstream.UserError, match="top is 0"):
         aspectstream.problems(state, top=0)
 

@@ -7,14 +7,15 @@ from msgspec import Meta, Struct
 
 from ....models.errors import UserError
 from ....models.lexicon.diff import Diff
-from ....models.lexicon.edits import Edit
+from ....models.lexicon.edits import AddAspect, Edit
 from ....models.lexicon.lexicon import Lexicon
 from ....processors import curation
 from ....processors.corpora import folded
+from ....processors.defining import add_aspect
 from ....processors.queries import versions as queries
 from ..bodies import decoded, read_body
 from ..routing import Id, Name, Routes
-from ..service import TheDatabase
+from ..service import TheDatabase, TheService
 
 routes = Routes("lexicons", "/v1/categories/{category}/lexicon")
 Language = Annotated[str | None, Query(description="Needed only if the category has several.")]
@@ -76,11 +77,12 @@ def diff(
 
 
 @routes.full("/edits", "POST", body=Edit)
-def edit(category: Id, body: Body, database: TheDatabase, language: Language = None) -> Lexicon:
+def edit(category: Id, body: Body, service: TheService, language: Language = None) -> Lexicon:
     """Publish a new version with one edit, which later retraining will keep."""
-    with database.write() as db:
-        corpus = queries.find_corpus(db, category, language)
-        return curation.edit(db, corpus, decoded(body, _EDIT))
+    if isinstance(change := decoded(body, _EDIT), AddAspect):
+        return add_aspect(service.encoding, category, language, change)
+    with service.pipeline.database.write() as db:
+        return curation.edit(db, queries.find_corpus(db, category, language), change)
 
 
 @routes.full("/rollback", "POST", body=Rollback)

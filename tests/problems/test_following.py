@@ -1,0 +1,119 @@
+import ingesting
+import pytest
+from ingesting import ask, finish_reassigning
+from kettles import SAID, ids, put, review
+
+import aspectstream
+from aspectstream.models.discovery.growth import Growth
+from aspectstream.models.discovery.succession import succeed
+from aspectstream.models.errors import UserError
+from aspectstream.models.lexicon.edits import AddAspect, Merge
+from aspectstream.models.lexicon.lexicon import Aspect, Baseline, Lexicon
+from aspectstream.processors import curation
+from aspectstream.processors.defining import add_aspect
+from aspectstream.processors.queries.aspects import category_view
+from aspectstream.processors.queries.problems import problems
+from aspectstream.processors.queries.trends import trends
+from aspectstream.processors.queries.versions import lexicon_of, versions
+from aspectstream.processors.users.erasure import erase
+
+LEAKS = AddAspect("leaks", ["Water drips from it.", "It leaves a puddle."])
+
+
+def define(encoding, edit):
+    lexicon = add_aspect(encoding, "kettles", None, edit)
+    finish_reassigning(encoding.database)
+    return lexicon
+
+
+def complaining(database, name):
+    return {
+        review_id
+        for review_id, each in ingesting.stored(database).items()
+        if any(name in (m.aspect, m.sub_aspect) and m.polarity == "negative" for m in each.mentions)
+    }
+
+
+def test_it_is_counted_in_history_and_in_the_stream_beside_the_aspects_of_terms(kettles):
+    of_lids = complaining(kettles.database, "lid")
+    define(kettles, LEAKS)
+    assert complaining(kettles.database, "leaks") == ids("leak")
+    assert complaining(kettles.database, "lid") == of_lids != set()
+    put(kettles.database, [review("new", "Dripping water, always.", 2), review("no", "Ugly.", 2)])
+    assert complaining(kettles.database, "leaks") == {"new", *ids("leak")}
+    [trend] = ask(kettles.database, trends, ["leaks"])
+    assert sum(week.negative for week in trend.weeks) == 7
+    assert "leaks" in [row.aspect for row in ask(kettles.database, problems, kettles)]
+
+
+def test_rejecting_and_accepting_sharpen_it(sqlite_kettles):
+    database, steam = sqlite_kettles.database, "Steam leaks from the spout."
+    put(database, [review("steam", steam, 2), review("wet", "The worktop ends up soaked.", 2)])
+    define(sqlite_kettles, LEAKS)
+    assert "steam" in complaining(database, "leaks")
+    more = AddAspect("Leaks", ["The worktop ends up soaked."], [steam])
+    [definition] = define(sqlite_kettles, more).aspects[-1].definitions
+    assert complaining(database, "leaks") == {"wet", *ids("leak")}
+    assert (len(definition.examples), definition.rejected) == (3, [steam])
+
+
+def test_a_sub_aspect_leaves_out_its_opposite(sqlite_kettles):
+    define(sqlite_kettles, AddAspect("too short", ["The cord is short."], aspect="cord"))
+    assert complaining(sqlite_kettles.database, "too short") == ids("short")
+    [cord] = [a for a in ask(sqlite_kettles.database, category_view).aspects if a.aspect == "cord"]
+    assert (cord.negative, [(s.name, s.negative) for s in cord.sub_aspects]) == (
+        7,
+        [("too short", 4)],
+    )
+
+
+def test_it_survives_retraining_and_a_merge(sqlite_kettles):
+    defined = define(sqlite_kettles, LEAKS)
+    fresh = Lexicon(
+        category="kettles", method="default", aspects=[Aspect(name="spout", terms=["spout"])]
+    )
+    later = succeed(defined, fresh, Growth(Baseline(), {"spout": 50}), 25)
+    [leaks] = [aspect for aspect in later.aspects if aspect.name == "leaks"]
+    assert (leaks.id, leaks.definitions) == (
+        defined.aspects[-1].id,
+        defined.aspects[-1].definitions,
+    )
+    corpus = ingesting.corpus_of(sqlite_kettles.database, "kettles")
+    with sqlite_kettles.database.write() as db:
+        curation.edit(db, corpus, Merge("leaks", into="lid"))
+    finish_reassigning(sqlite_kettles.database)
+    assert complaining(sqlite_kettles.database, "lid") >= ids("leak")
+
+
+def test_an_erased_users_sentence_leaves_every_version(sqlite_kettles):
+    quoted = SAID["leak"][1][4]
+    assert "puddle" in define(sqlite_kettles, AddAspect("leaks", [quoted])).to_json().decode()
+    erase(sqlite_kettles.database, "leak-4", lambda _: set())
+    with sqlite_kettles.database.read() as db:
+        kept = lexicon_of(db, "kettles").to_json().decode() + str(list(versions(db)))
+    assert "puddle" not in kept and "leaks" in kept
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (AddAspect(" ?"), "a word or a phrase"),
+        (AddAspect("leaks", ["x" * 2000]), "up to 500 texts"),
+        (AddAspect("leaks", ["..."]), "no letters"),
+        (AddAspect("leaks", ["wet"], ["wet"]), "both"),
+        (AddAspect("leaks", aspect="handle"), "no aspect 'handle'"),
+    ],
+)
+def test_a_mistake_names_its_cause(sqlite_kettles, edit, cause):
+    with pytest.raises(UserError, match=cause):
+        define(sqlite_kettles, edit)
+
+
+def test_the_function_counts_it_and_tagging_then_needs_no_encoder(sqlite_kettles, tmp_path):
+    state = tmp_path / ".aspectstream"
+    lexicon = aspectstream.add_aspect(
+        "kettles", "leaks", state, examples=LEAKS.examples, terms="gasket"
+    )
+    assert complaining(sqlite_kettles.database, "leaks") == ids("leak")
+    tagged = aspectstream.tag(["Awful, it leaks water everywhere.", "The gasket is bad."], lexicon)
+    assert all("leaks" in [m.aspect for m in each.mentions] for each in tagged)
