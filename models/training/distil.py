@@ -55,6 +55,5 @@ def _optimisers(student: Student, recipe: Recipe) -> list[Optimizer]:
 
 def _spelling_loss(student: Student, batch: dict[str, Tensor]) -> Tensor:
     """A word's spelling, typo or not, should lead near the word's own vector."""
-    return functional.mse_loss(
-        student.spell(batch["typos"]), student.words.detach()[batch["meant"]]
-    )
+    meant = student.look_up(batch["meant"]).detach()
+    return functional.mse_loss(student.spell(batch["typos"]), meant)

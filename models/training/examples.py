@@ -9,10 +9,12 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import UserError
+from ..tagger.gold import Gold
 from ..tagger.network import STANCE, TERM
 from ..text.languages import rules_for
 from ..text.segments import segment
 from .labels import GOLD_SOURCE, Labelled, read_labels
+from .lessons import lessons_from
 from .phrasebook import expand_phrasebook
 
 _PHRASEBOOK_TERMS = 3000
@@ -53,12 +55,18 @@ class Examples:
         return "".join(words).strip()
 
 
-def read_examples(paths: Sequence[Path], language: str, without: Sequence[str] = ()) -> Examples:
-    """The sentences of the label files, and those of the language's phrasebook."""
+def read_examples(
+    paths: Sequence[Path], language: str, without: Sequence[str] = (), clauses: Sequence[Gold] = ()
+) -> Examples:
+    """The sentences of the label files, the labelled clauses, and the language's phrasebook."""
     batches = (batch for path in paths for batch in read_labels(path, language, without))
     parts = [align(batch, language) for batch in batches]
     if not parts:
         raise UserError(f"The labels hold no sentence in {language!r}. Label some reviews first.")
+    if lessons := lessons_from(clauses, language, ()):
+        texts, starts, chances = map(list, zip(*lessons, strict=True))
+        sources = [GOLD_SOURCE] * len(texts)
+        parts.append(align(Labelled(texts, sources, starts, np.concatenate(chances)), language))
     return with_phrasebook(join(parts), language)
 
 

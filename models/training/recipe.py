@@ -7,23 +7,23 @@ from ..text.languages import rules_for
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    width: int = 64
+    width: int = 80
     hidden: int = 64
     light_words: int = 160
-    spelling_rows: int = 20_000
+    spelling_rows: int = 16_000
     pair_rows: int = 0
     least_count: int = 12
     """A rarer word has no vector of its own and is read by its spelling."""
-    steps: int = 14_000
+    steps: int = 22_000
     batch_sentences: int = 768
     learning_rate: float = 0.006
     weight_decay: float = 0.06
     dropout: float = 0.15
     strangers: float = 0.03
     """The share of words swapped for rare ones, which teaches reading by context."""
-    stance_weight: float = 1.2
+    stance_weight: float = 1.6
     """How often to draw a sentence that has only stances, where plain praise with terms is 1."""
-    gold_weight: float = 1.0
+    gold_weight: float = 2.0
     """How much more often to draw the sentences that people labelled for the teacher."""
     seed: int = 0
 
@@ -41,7 +41,6 @@ _SYLLABIC = Recipe(
     weight_decay=0.1,
     dropout=0.25,
     strangers=0.08,
-    gold_weight=2.0,
 )
 
 

@@ -1,5 +1,6 @@
 """Choose the words that get a vector of their own, and the vectors that they start from."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ from ..tagger.network import OPINION, TARGET, TERM
 from .examples import Examples
 from .recipe import Recipe
 
-SEED_WIDTH = 96
+SEED_WIDTH = 256
+_PLAIN_WORD = re.compile("[a-z]{3,}").fullmatch
 _LIGHT = 0.2
 """A light word is part of a term or an opinion less often than this."""
 
@@ -39,6 +41,7 @@ def choose_seeds(examples: Examples, recipe: Recipe, pretrained: bool) -> Seeds:
     tokenizer = Tokenizer.from_file(fetch_file(DEFAULT_ENCODER, "tokenizer.json"))
     dictionary = frozenset(tokenizer.get_vocab())
     forms, light = choose_forms(examples, recipe, dictionary)
+    forms = list(dict.fromkeys([*forms, *sorted(filter(_PLAIN_WORD, dictionary))]))
     vectors = PCA(min(SEED_WIDTH, len(forms)), random_state=0).fit_transform(encoder.embed(forms))
     vectors = np.pad(vectors, [(0, 0), (0, SEED_WIDTH - vectors.shape[1])])
     return Seeds(forms, light, vectors / vectors.std())

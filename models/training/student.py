@@ -26,8 +26,10 @@ class Student(nn.Module):
     def __init__(self, seeds: Seeds, recipe: Recipe) -> None:
         super().__init__()
         self._forms = seeds.forms
-        self.words = nn.Parameter(torch.tensor(seeds.vectors))
-        self.spellings = nn.Parameter(torch.randn(recipe.spelling_rows, SEED_WIDTH) * 0.1)
+        # The seeds never change, so what is learnt of them holds for the rarest words too.
+        self.seeds = nn.Buffer(torch.tensor(seeds.vectors))
+        self.words = nn.Parameter(torch.zeros(len(seeds.forms), recipe.width))
+        self.spellings = nn.Parameter(torch.randn(recipe.spelling_rows, recipe.width) * 0.1)
         self.cases = nn.Parameter(torch.zeros(len(Case), recipe.width))
         self.riders = nn.Parameter(torch.randn(seeds.light + 1, recipe.width) * 0.3)
         self.pairs = nn.Parameter(torch.zeros(recipe.pair_rows, recipe.width))
@@ -42,12 +44,17 @@ class Student(nn.Module):
         layers = [*self.lstm.parameters(), *self.mix.parameters()]
         return [weights for weights in layers if weights.ndim == 2]
 
+    def look_up(self, rows: Tensor) -> Tensor:
+        vectors: Tensor = self.narrow(self.seeds[rows]) + self.words.index_select(0, rows)
+        return vectors
+
     def spell(self, bags: Tensor) -> Tensor:
         return functional.embedding_bag(bags, self.spellings, mode="mean", padding_idx=0)
 
     def forward(self, batch: dict[str, Tensor]) -> Tensor:
-        words = self.words.index_select(0, batch["words"])
-        vectors = self.narrow(words.index_copy(0, batch["unknown"], self.spell(batch["spellings"])))
+        rows, places = torch.unique(batch["words"], return_inverse=True)
+        words = self.look_up(rows).index_select(0, places)
+        vectors = words.index_copy(0, batch["unknown"], self.spell(batch["spellings"]))
         for name in ("cases", "riders", "pairs"):
             if name in batch:
                 vectors = vectors + functional.embedding(batch[name], self.get_parameter(name))
@@ -63,9 +70,9 @@ class Student(nn.Module):
 
     def export(self, folder: Path, columns: int) -> None:
         """Write the weights, with only the first so many outputs for each word."""
-        narrowed = map(self.narrow, (self.words, self.spellings))
-        rest = (self.cases, self.riders, self.pairs)
-        tables = Tables(*(table.numpy(force=True) for table in (*narrowed, *rest)))
+        words = self.look_up(torch.arange(len(self.words), device=self.words.device))
+        rest = (self.spellings, self.cases, self.riders, self.pairs)
+        tables = Tables(*(table.numpy(force=True) for table in (words, *rest)))
         Vocabulary(self._forms, tables).save(folder / VOCABULARY)
         learnt = {name: value.numpy(force=True) for name, value in self.state_dict().items()}
         kept = np.arange(2 * COLUMNS) % COLUMNS < columns

@@ -12,6 +12,10 @@ log = logging.getLogger(__name__)
 
 _LABELLED = "JSON Lines: {text, terms: [{start, end, polarity}], opinions?}."
 _Language = Annotated[str, Option(metavar="CODE", help="The reviews' language, as in ISO 639-1.")]
+_Clauses = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="A file that marks only the clauses that complain or praise."),
+]
 _Folder = Annotated[
     Path, Option(flags=("--output", "-o"), metavar="DIR", help="Where to write it.")
 ]
@@ -28,10 +32,7 @@ def teacher(
         list[Path] | None,
         Option(metavar="FILE", help="A file that marks only what is judged, the product included."),
     ] = None,
-    clauses: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="A file that marks only the clauses that complain or praise."),
-    ] = None,
+    clauses: _Clauses = None,
     encoder: Annotated[
         str, Option(metavar="NAME", help="A Hugging Face encoder, or its folder.")
     ] = "FacebookAI/xlm-roberta-base",
@@ -120,6 +121,7 @@ def distil(
     language: _Language = "en",
     steps: Annotated[int | None, Option(min=1, help="Default: the language's recipe.")] = None,
     batch_size: Annotated[int | None, Option(min=2, help="Sentences a step.")] = None,
+    clauses: _Clauses = None,
     without: Annotated[
         list[str] | None, Option(metavar="SOURCE", help="Leave out the sentences of this source.")
     ] = None,
@@ -141,6 +143,7 @@ def distil(
     from ...models.training.examples import read_examples
     from ...models.training.recipe import recipe_for
     from ...models.training.seeds import choose_seeds
+    from ..files.labelled import read_labelled
     from ..terminal.progress import progress
 
     language = _code(language)
@@ -149,7 +152,8 @@ def distil(
     recipe = replace(usual, steps=steps or usual.steps, batch_sentences=sentences, seed=seed)
     output.mkdir(parents=True, exist_ok=True)
     with progress("Reading the labels", measured=False):
-        examples = read_examples(labels, language, without or ())
+        gold = [g for path in clauses or () for g in read_labelled(path, clauses_suffice=True)]
+        examples = read_examples(labels, language, without or (), gold)
         seeds = choose_seeds(examples, recipe, pretrained and language == "en")
     with progress("Distilling") as advance:
         for share in distil(examples, seeds, recipe, output):
