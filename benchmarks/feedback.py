@@ -17,8 +17,8 @@ from common import Row, arguments, aspectstream, read_rows, write_rows
 from msgspec import convert
 from msgspec.structs import replace
 
+from aspectstream.models.lexicon.filing import Filer
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
-from aspectstream.models.lexicon.matcher import Matcher
 from aspectstream.models.sentiment.course import Course
 from aspectstream.models.sentiment.emotions import Cooccurrence, emotion_of
 from aspectstream.models.sentiment.lesson import Lesson, marks
@@ -184,7 +184,7 @@ def cost(data: Path) -> None:
     (seen := Cooccurrence()).add(row.get("text", "") for row in rows[:5000])
     weights = {f"opinion:{word}": (0.1, 0.0, -0.1) for word in list(seen.words)[:500]}
     terms = "fit", "size", "fabric", "color", "price", "dress", "top"
-    matcher = Matcher(Lexicon(category="shop", aspects=[Aspect(name=term) for term in terms]))
+    matcher = Filer(Lexicon(category="shop", aspects=[Aspect(name=term) for term in terms]))
     assigners = {
         "without": Assigner("shop/en@1", matcher),
         "with": Assigner("shop/en@1", matcher, "shop/en@1", Adjuster(weights, seen.emotions())),

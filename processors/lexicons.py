@@ -115,7 +115,7 @@ def borrowed(db: Connection, language: str) -> list[tuple[int, int]]:
 
 def publish(db: Connection, corpus: Corpus, lexicon: Lexicon, cause: str, reason: str) -> Lexicon:
     """Make a lexicon the next version. Unless only names differ, its reviews await reassignment."""
-    from ..models.lexicon.matcher import places_alike
+    from ..models.lexicon.diff import places_alike
 
     current = live(db, corpus)
     lexicon = replace(

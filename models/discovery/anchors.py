@@ -9,22 +9,36 @@ from ..lexicon.curation import all_edits, pinned_terms
 from ..lexicon.edits import OwnAspects
 from ..lexicon.forms import normal_form
 from ..lexicon.lexicon import Lexicon
+from ..lexicon.matcher import parts
 from .familiar import Anchor
 
 _DWARFS = 3
+_CHIEFLY = 0.8
+_UNNAMED = 0.5
+"""A clause that is about an aspect but has no term of it counts for this much beside a term."""
 _TRUST = 4
 """Related terms and opinions may be ambiguous, so they can only multiply the terms' support."""
 
 
 def borne_out(
-    familiar: list[Anchor], terms: Mapping[str, float], implied: Counter[str], floor: float
+    familiar: list[Anchor],
+    terms: Mapping[str, float],
+    implied: Counter[str],
+    unnamed: Counter[str],
+    floor: float,
 ) -> list[list[Anchor]]:
     """Families of anchors: one that is mentioned enough, then those that are part of it."""
-    support = {anchor.key: _support(anchor, terms, implied) for anchor in familiar}
+    support = {
+        anchor.key: _support(anchor, terms, implied) + _UNNAMED * unnamed[anchor.key]
+        for anchor in familiar
+    }
+    # A hotel has breakfast too, yet its quality and its temperature are not the food's.
+    serves_food = support.get("food", 0) >= _CHIEFLY * max(support.values(), default=0)
     families: dict[str, list[Anchor]] = {}
     for anchor in sorted(familiar, key=lambda anchor: (not anchor.own, -support[anchor.key])):
         enough = support[anchor.key] >= floor
-        wholes = (families[key] for key in anchor.part_of if key in families)
+        keys = [key for key in anchor.part_of if key != "food" or serves_food or not enough]
+        wholes = (families[key] for key in keys if key in families)
         dwarfing = _DWARFS * support[anchor.key] * enough
         hosts = (each for each in wholes if each[0].own or support[each[0].key] >= dwarfing)
         if not anchor.own and (family := next(hosts, None)):
@@ -55,10 +69,11 @@ def with_own(familiar: list[Anchor], previous: Lexicon | None) -> list[Anchor]:
         if aspect.id in listed and not aspect.whole_product:
             terms = list(filter(None, [normal_form(aspect.name_as_term), *pinned[aspect.id]]))
             anchor = Anchor(aspect.id, [aspect.name], terms, own=True)
-            twins = (other for term in terms for other in unclaimed if other.is_meant_by(term))
+            meant = [*terms, *parts(terms[0])] if terms else []  # "Build quality" means quality.
+            twins = (other for term in meant for other in unclaimed if other.is_meant_by(term))
             if twin := next(twins, None):
                 unclaimed.remove(twin)
                 anchors.append(replace(twin, key=aspect.id, part_of=[twin.key]))
-                anchor = replace(anchor, key=twin.key)
+                anchor = replace(anchor, key=twin.key, overrules=twin.overrules)
             anchors.append(anchor)
     return anchors + unclaimed

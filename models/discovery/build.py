@@ -6,9 +6,9 @@ from pkgutil import resolve_name
 
 from threadpoolctl import threadpool_limits
 
+from ..lexicon.filing import Filer
 from ..lexicon.forms import normal_form
 from ..lexicon.lexicon import Aspect, Baseline, Lexicon, SubAspect
-from ..lexicon.matcher import Matcher
 from .corpus import Corpus
 from .default import default_themes
 from .enough import require_enough
@@ -77,7 +77,7 @@ def _aspects(themes: list[Theme]) -> list[Aspect]:
     for theme, own_terms, own_opinions in zip(themes, terms, opinions, strict=True):
         names = (name for name in (theme.name, *own_terms) if name)
         name = next((name for name in names if name.casefold() not in aspects), None)
-        if name and (own_terms or own_opinions):
+        if name and (own_terms or own_opinions or theme.facets):
             own = set(own_terms)
             shares = _share_out([sub.terms for sub in theme.sub_themes])
             subs = (
@@ -90,6 +90,7 @@ def _aspects(themes: list[Theme]) -> list[Aspect]:
                 sub_aspects=[sub for sub in subs if sub.terms],
                 opinions=own_opinions,
                 cues=theme.cues,
+                facets=theme.facets,
                 orientations=theme.orientations,
             )
     return list(aspects.values())
@@ -110,13 +111,8 @@ def _share_out(lists: list[list[str]]) -> list[list[str]]:
 
 def _most_mentioned(lexicon: Lexicon, corpus: Corpus) -> list[Aspect]:
     """The aspects with their `mentions` counted, most first."""
-    place = Matcher(lexicon).place
-    placements = (
-        place(finding, text)
-        for text, reading in zip(corpus.texts, corpus.readings, strict=True)
-        for finding in reading.findings
-    )
-    counts = Counter(placement.aspect_id for placement in placements if placement)
+    filed = Filer(lexicon).file(corpus.texts, [reading.findings for reading in corpus.readings])
+    counts = Counter(place.aspect_id for own in filed for _, place in own if place)
     for aspect in lexicon.aspects:
         aspect.mentions = counts[aspect.id]
     return sorted(lexicon.aspects, key=lambda aspect: -aspect.mentions)

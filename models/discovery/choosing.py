@@ -19,6 +19,8 @@ class Scales:
 
     weights: dict[str, float]
     implied: Counter[str]
+    unnamed: Counter[str]
+    """By anchor, the weight of the clauses that are about it and have no term."""
 
     @cached_property
     def floor(self) -> float:
@@ -60,7 +62,8 @@ class Scales:
 
     def _weight(self, group: Group) -> float:
         opinions = (word for anchor in group.anchors for word in anchor.opinions)
-        return self._sum(group.terms) + sum(self.implied[word] for word in opinions)
+        unnamed = sum(self.unnamed[anchor.key] for anchor in group.anchors)
+        return self._sum(group.terms) + max(unnamed, sum(self.implied[word] for word in opinions))
 
     def _sum(self, terms: list[str]) -> float:
         return sum(self.weights.get(term, 0) for term in terms)

@@ -114,7 +114,7 @@ class Corpus:
         return np.fromiter(flags, np.bool_)
 
     @cached_property
-    def mentions(self) -> list[Occurrence]:
+    def findings(self) -> list[Occurrence]:
         form = cache(normal_form)
         mentions = []
         first = 0
@@ -124,9 +124,13 @@ class Corpus:
             for found in reading.findings:
                 term = "" if found.implicit else form(found.term)
                 opinion = form(found.opinion or "")
-                if term or opinion:
-                    mentions.append(Occurrence(term, opinion, numbers[found.sentence], found))
+                mentions.append(Occurrence(term, opinion, numbers[found.sentence], found))
         return mentions
+
+    @cached_property
+    def mentions(self) -> list[Occurrence]:
+        """The findings that have a term or opinion words."""
+        return [each for each in self.findings if each.term or each.opinion]
 
     @cached_property
     def term_counts(self) -> dict[str, int]:

@@ -11,24 +11,28 @@ from ..lexicon.lexicon import OVERALL, Lexicon
 from ..topics.cleaning import Topic
 from .anchors import borne_out, with_own
 from .choosing import Scales
+from .clauses import Clauses
+from .coherence import hosts, misfits
 from .compounds import owners_of_aspects, product_compounds, subjects_of
 from .corpus import Corpus
 from .cues import cleaned, sentence_topics, topic_words
 from .encoder import load_encoder
+from .facets import nearby_word_facets
 from .familiar import Anchor, Familiar, familiar_in
-from .grouping import Core, gather, split_off_news
+from .grouping import Core, Group, gather, split_off_news
 from .growth import Growth
-from .naming import hypernym, sub_themes
+from .naming import hypernym, is_whole_phrase, sub_themes
 from .opinions import implied_counts, tie_opinions
 from .options import BuildOptions
 from .placing import place_terms
-from .products import is_product_type, product_names
+from .products import is_product_type, product_names, proper_names
 from .space import TermSpace, sure_to_be_embedded
 from .terms import Usage, spellings, usages
 from .theme import Theme
 from .vectors import word_vectors
 
-Stage = Literal["familiar aspects", "opinion words", "ADM-LDA", "cleaning", "hierarchy"]
+_MUTED_NAMES = 40
+Stage = Literal["familiar aspects", "opinion words", "ADM-LDA", "cleaning", "hierarchy", "facets"]
 
 
 def default_themes(
@@ -49,10 +53,12 @@ def default_themes(
     products = _products(usage, category, anchors, familiar, space)
     weights = {term: use.weight for term, use in usage.items() if term not in products}
     implied = implied_counts(corpus, products, {word for a in anchors for word in a.opinions})
-    scales = Scales(weights, implied)
+    clauses = Clauses(corpus)
+    unnamed = clauses.unnamed(products)
+    scales = Scales(weights, implied, unnamed)
 
     # 2. Group the heaviest terms, and place the others beside them.
-    families = borne_out(anchors, weights, implied, scales.familiar_floor)
+    families = borne_out(anchors, weights, implied, unnamed, scales.familiar_floor)
     active = [anchor for family in families for anchor in family]
     # A stray "shipping" is better left with no aspect than filed under price.
     strays = {t for a in anchors if a not in active for t in a.terms if not growth.grew(t, 2)}
@@ -71,30 +77,53 @@ def default_themes(
         [t for t in weights if t not in products], subjects, products | strays, groups, core
     )
 
-    # 3. Find the words that point to an aspect without naming it.
+    # 3. Check the terms against their clauses.
+    counts = corpus.term_counts
+    groups = [g if scales.is_familiar(g) else Group(g.terms, [], g.is_news) for g in groups]
+    moved = {} if "facets" in without else misfits(homes, groups, clauses, counts)
+    homes = {t: to for t, home in homes.items() if (to := moved.get(t, home)) is not None}
+    set_aside = products | moved.keys()
+
+    # 4. Find the words that point to an aspect without naming it.
     opinions = {} if "opinion words" in without else tie_opinions(corpus, homes, groups)
     cues: dict[str, int] = {}
     if groups and "ADM-LDA" not in without:
         topics = topics if "cleaning" in without else cleaned(topics, corpus, space)
         centres = np.array([core.centre(group.terms) for group in groups])
         found = topic_words(topics, homes | opinions, centres, space).items()
-        cues = {w: aspect for w, aspect in found if not (familiar.is_generic(w) or w in products)}
+        cues = {w: aspect for w, aspect in found if not (familiar.is_generic(w) or w in set_aside)}
 
-    # 4. Name the aspects and divide them.
-    counts, spelt = corpus.term_counts, spellings(corpus)
-    themes = []
+    # 5. Name the aspects, divide them, and give them facets.
+    spelt, themes = spellings(corpus), []
+    names = sorted(products - homes.keys(), key=lambda term: (-counts.get(term, 0), term))
+    muted = {name for name in names[:_MUTED_NAMES] if name not in familiar.whole_product}
     for number, group in enumerate(groups):
         terms = sorted(_of(homes, number), key=lambda term: -counts.get(term, 0))
         subs = [] if "hierarchy" in without else sub_themes(terms, core, counts)
-        if scales.is_familiar(group):
+        if group.anchors:
             name = group.anchors[0].name(counts)
             terms += [t for t in group.anchors[0].terms if t not in homes and t not in counts]
         else:
             name = spelt[terms[0] if "hierarchy" in without else hypernym(group.terms, core)]
         subs = [Theme(spelt.get(sub.name, sub.name), sub.terms) for sub in subs]
-        themes.append(Theme(name, terms, subs, _of(opinions, number), _of(cues, number)))
-    names = sorted(products - homes.keys(), key=lambda term: (-counts.get(term, 0), term))
-    return [*themes, Theme(OVERALL, names)]
+        facets = clauses.facets(group.anchors, muted)
+        themes.append(Theme(name, terms, subs, _of(opinions, number), _of(cues, number), facets))
+    if groups:
+        nearby = nearby_word_facets([each.name for each in themes], groups, core, corpus, products)
+        for theme, group, facet in zip(themes, groups, nearby, strict=True):
+            if group.is_own or not theme.facets:
+                theme.facets.append(facet)
+
+    # 6. Nest the themes that belong within another.
+    nested = hosts(groups, core, clauses)
+    for guest, host in nested.items():
+        themes[host].take_in(themes[guest])
+    kept = [
+        t
+        for at, t in enumerate(themes)
+        if at not in nested and (groups[at].anchors or is_whole_phrase(t.name))
+    ]
+    return [*kept, Theme(OVERALL, names, facets=clauses.facets([Anchor(OVERALL, [], [])]))]
 
 
 def _space_and_topics(corpus: Corpus, options: BuildOptions) -> tuple[TermSpace, list[Topic]]:
@@ -115,10 +144,14 @@ def _products(
     space: TermSpace,
 ) -> set[str]:
     seeds = {term for anchor in anchors for term in anchor.all_terms}
-    products = product_names(usage, seeds, space) | {normal_form(category), *familiar.whole_product}
+    products = product_names(usage, seeds, {t for a in anchors for t in a.terms}, space) | {
+        normal_form(category),
+        *familiar.whole_product,
+    }
     products |= (
         owners_of_aspects(usage, familiar) | (usage.keys() & familiar.generic_opinions) - seeds
     )
+    products |= proper_names(usage, seeds)
     products |= product_compounds(usage, products, familiar)
     return products - {term for anchor in anchors if anchor.own for term in anchor.terms}
 

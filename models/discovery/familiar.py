@@ -25,6 +25,7 @@ class Anchor(Struct, frozen=True):
     part_of: list[str] = []
     unspoken: bool = False
     broad: bool = False
+    overrules: bool = False
     own: bool = False
     """The shop asked for it, so it is kept however seldom it is mentioned."""
 
@@ -70,6 +71,7 @@ def familiar_in(language: str) -> Familiar:
             part_of=relations.get(key, {}).get("part_of", []),
             unspoken=relations.get(key, {}).get("unspoken", False),
             broad=relations.get(key, {}).get("broad", False),
+            overrules=relations.get(key, {}).get("overrules", False),
         )
         for key, entry in words["aspects"].items()
     ]

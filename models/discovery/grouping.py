@@ -30,9 +30,14 @@ class Group:
     is_news: bool = False
 
     @property
+    def is_own(self) -> bool:
+        """Whether the shop asked for it."""
+        return any(anchor.own for anchor in self.anchors)
+
+    @property
     def is_certain(self) -> bool:
         """To be an aspect, whatever its size."""
-        return (self.is_news and bool(self.terms)) or any(anchor.own for anchor in self.anchors)
+        return (self.is_news and bool(self.terms)) or self.is_own
 
 
 class Core:

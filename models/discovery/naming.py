@@ -8,12 +8,14 @@ from ..hierarchy.centres import centre_words
 from ..hierarchy.network import merge_overlaps, nearest_links, pagerank
 from ..lexicon.matcher import parts
 from .grouping import Core
+from .stop_words import is_content_word
 from .theme import Theme
 
 _LINKS = 4
 _SAME_THEME = 0.62
 _MOST_SUB_THEMES = 20
 _FEWEST_MENTIONS = 2
+_PARTICLES = ("in", "out", "up")
 
 
 def hypernym(terms: list[str], core: Core) -> str:
@@ -22,7 +24,18 @@ def hypernym(terms: list[str], core: Core) -> str:
     words = [dict.fromkeys([core.terms[row], core.terms[row].split()[-1]]) for row in rows]
     ranked = centre_words(words, core.weighted[rows] * core.say[rows, None])
     usual = {core.terms[row] for row in rows if core.say[row] >= core.say[rows].max() / 2}
-    return next(word for word in ranked if word in usual)
+    names = [word for word in ranked if word in usual] + sorted(terms, key=len)
+    return next(filter(is_whole_phrase, names), names[0])
+
+
+def is_whole_phrase(term: str) -> bool:
+    """Whether a term can stand as a name, as the fragments "cup of" and "e oil" cannot.
+
+    >>> [is_whole_phrase(term) for term in ("check in", "ease of use", "cup of", "e oil")]
+    [True, True, False, False]
+    """
+    first, last = term.split()[0], term.split()[-1]
+    return is_content_word(first) and (is_content_word(last) or last in _PARTICLES)
 
 
 def sub_themes(terms: list[str], core: Core, counts: Mapping[str, int]) -> list[Theme]:
@@ -46,4 +59,5 @@ def sub_themes(terms: list[str], core: Core, counts: Mapping[str, int]) -> list[
             members[heads[part]].append(term)
     sizes = {head: sum(counts.get(term, 0) for term in own) for head, own in members.items()}
     largest = sorted(members, key=lambda head: -sizes[head])[:_MOST_SUB_THEMES]
-    return [Theme(head, members[head]) for head in largest if sizes[head] >= _FEWEST_MENTIONS]
+    named = [(next(filter(is_whole_phrase, [h, *members[h]]), None), h) for h in largest]
+    return [Theme(name, members[h]) for name, h in named if name and sizes[h] >= _FEWEST_MENTIONS]

@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from ..lexicon.curation import all_edits, all_terms, pinned_terms
 from ..lexicon.edits import Merge
 from ..lexicon.forms import normal_form
-from ..lexicon.lexicon import BY_HAND, KINDS, Aspect, Change, Lexicon, SubAspect
+from ..lexicon.lexicon import BY_HAND, KINDS, Aspect, Change, Facet, Lexicon, SubAspect
 from ..lexicon.matcher import Matcher
 from .growth import Growth
 
@@ -172,6 +172,7 @@ class _Succession:
                 whole_product=source.whole_product,
             )
             aspects[each].orientations = learnt.get(each, source).orientations
+            aspects[each].facets = self._facets(each, ids)
 
         pinned = {term for terms in self.pinned.values() for term in terms}
         subs: defaultdict[_Home, list[str]] = defaultdict(list)
@@ -193,6 +194,14 @@ class _Succession:
                 self._mark_product_names(aspect)
         self._name_newcomers(list(aspects.values()))
         return list(aspects.values())
+
+    def _facets(self, aspect_id: str, ids: dict[str, str]) -> list[Facet]:
+        """An aspect keeps its facets for as long as its terms are settled."""
+        old = self.old[aspect_id].facets if aspect_id in self.old else []
+        fresh = [f for a in self.fresh.aspects if ids[a.id] == aspect_id for f in a.facets]
+        if old and (self.settled or aspect_id in self.sealed or not fresh):
+            return old
+        return fresh
 
     def _mark_product_names(self, merged: Aspect) -> None:
         """Say which phrases name the product, in an aspect merged from it and from a part of it."""

@@ -20,6 +20,8 @@ class Usage:
     """The tagger's mean."""
     pointed_at: float = 0
     """The share of its mentions that follow "this" or "these", as a product's name often does."""
+    capitalised: float = 0
+    """The share of its mentions within a sentence that are written as a proper name is."""
 
     @property
     def likeness(self) -> float:
@@ -31,6 +33,7 @@ def usages(corpus: Corpus) -> dict[str, Usage]:
     """Every term's usage, heaviest first."""
     counts = corpus.term_counts
     found = {term: Usage() for term in counts}
+    inner: Counter[str] = Counter()
     text_of_sentence = corpus.text_of_sentence.tolist()
     for mention in corpus.mentions:
         if mention.term:
@@ -40,6 +43,11 @@ def usages(corpus: Corpus) -> dict[str, Usage]:
             usage.weight += _NEUTRAL_WEIGHT if finding.polarity == "neutral" else 1
             usage.product_like += share * finding.product_like
             usage.pointed_at += share * before.endswith(("this ", "these "))
+            if before[-2:-1].isalpha() and not text.istitle():
+                inner[mention.term] += 1
+                usage.capitalised += finding.term[0].isupper() and not finding.term.isupper()
+    for term, count in inner.items():
+        found[term].capitalised /= count + 1
     return dict(sorted(found.items(), key=lambda item: -item[1].weight))
 
 

@@ -1,5 +1,6 @@
 """Apply a shop's edits to a lexicon."""
 
+from collections import defaultdict
 from collections.abc import Callable, Container
 from copy import deepcopy
 
@@ -91,6 +92,36 @@ def pinned_terms(edits: list[Edit]) -> dict[str, dict[str, None]]:
     return pinned
 
 
+def shop_terms(lexicon: Lexicon) -> set[str]:
+    """The terms that are in an aspect because the shop put them there. They count anywhere.
+
+    Aspects' names and the product's own are left out, as is a term that was only put back.
+    """
+    given: dict[str, set[str]] = defaultdict(set)
+    names = {normal_form(aspect.name_as_term) for aspect in lexicon.aspects}
+    for edit in all_edits(lexicon):
+        match edit:
+            case AddTerm(undoes=False):
+                given[edit.aspect].add(edit.term)
+            case Merge():
+                given[edit.into] |= given[edit.aspect]
+            case OwnAspects():
+                for aspect_id, terms in edit.aspects.items():
+                    given[aspect_id] |= set(terms) - names
+    listings = lexicon.listings()["terms"] if given else {}
+    return {
+        term
+        for term, listing in listings.items()
+        if term in given[listing.aspect] and not listing.whole_product
+    }
+
+
+def removed_terms(lexicon: Lexicon) -> set[str]:
+    """The excluded terms, less those whose removal only undid their being added."""
+    undoes = {edit.term: edit.undoes for edit in lexicon.edits if isinstance(edit, RemoveTerm)}
+    return {term for term in map(normal_form, lexicon.excluded) if not undoes.get(term)}
+
+
 def renumber_former_listings(lexicon: Lexicon, new_id: Callable[[str], str]) -> None:
     """Make the former listings follow aspects whose ids have changed."""
     for term, former in lexicon.former_listings.items():
@@ -141,6 +172,7 @@ def _merge(lexicon: Lexicon, edit: Merge) -> Merge:
     target.sub_aspects += source.sub_aspects or [SubAspect(source.name, source.terms)]
     target.opinions += source.opinions
     target.cues += source.cues
+    target.facets += source.facets
     target.orientations |= source.orientations
     target.mentions += source.mentions
     for definition in source.definitions:
@@ -182,7 +214,7 @@ def _add_term(lexicon: Lexicon, edit: AddTerm) -> AddTerm:
         _put_in(lexicon, term, restored)
         # The word that it was matched by may have moved since.
         if (now := Matcher(lexicon).listing_of(term)) and now.aspect == aspect.id:
-            return recorded
+            return replace(recorded, undoes=True)
         _strike(lexicon, term)
     listing = Listing(aspect.id, None, (held or aspect).whole_product)
     as_term = replace(listing, sub_aspect=held.sub_aspect if held else None)
@@ -198,9 +230,10 @@ def _remove_term(lexicon: Lexicon, edit: RemoveTerm) -> RemoveTerm:
     if edit.aspect and _aspect_named(lexicon, edit.aspect).id != placement.aspect_id:
         raise UserError(f"{term!r} is in {placement.aspect!r}, not {edit.aspect!r}. Name that one.")
     _take_out(lexicon, term, placement.aspect_id)
-    _put_in(lexicon, term, lexicon.former_listings[term].pop("", {}))
+    before = lexicon.former_listings[term].pop("", None)
+    _put_in(lexicon, term, before or {})
     lexicon.excluded.append(term)
-    return RemoveTerm(term, placement.aspect_id)
+    return RemoveTerm(term, placement.aspect_id, undoes=before is not None)
 
 
 def _adopt(lexicon: Lexicon, edit: OwnAspects) -> OwnAspects:

@@ -2,8 +2,9 @@
 
 from msgspec import Struct
 
-from .curation import all_terms
-from .lexicon import Change, Lexicon
+from .curation import all_terms, shop_terms
+from .forms import normal_form
+from .lexicon import Aspect, Change, Lexicon
 
 
 class AspectDiff(Struct, omit_defaults=True):
@@ -16,6 +17,7 @@ class AspectDiff(Struct, omit_defaults=True):
     terms_removed: list[str] = []
     opinions_added: list[str] = []
     opinions_removed: list[str] = []
+    facets_added: list[str] = []
     redefined: bool = False
     """Whether its definitions by meaning differ."""
 
@@ -38,7 +40,6 @@ class Diff(Struct):
 def diff(old: Lexicon, new: Lexicon) -> Diff:
     """Compare aspects by id.
 
-    >>> from .lexicon import Aspect
     >>> old = Lexicon(category="tents", aspects=[Aspect(name="poles", terms=["pole"])])
     >>> new = Lexicon(category="tents", aspects=[Aspect(name="frame", terms=["pole", "hub"])])
     >>> [(each.old_name, each.name, each.terms_added) for each in diff(old, new).changed]
@@ -59,6 +60,7 @@ def diff(old: Lexicon, new: Lexicon) -> Diff:
             terms_removed=_only_in(old_terms, terms),
             opinions_added=_only_in(aspect.opinions, old_opinions),
             opinions_removed=_only_in(old_opinions, aspect.opinions),
+            facets_added=_only_in(_facet_names(aspect), _facet_names(was) if was else []),
             redefined=aspect.definitions != (was.definitions if was else []),
         )
         if was is None:
@@ -72,6 +74,29 @@ def diff(old: Lexicon, new: Lexicon) -> Diff:
     return result
 
 
+def _facet_names(aspect: Aspect) -> list[str]:
+    return list(dict.fromkeys(facet.name for facet in aspect.facets))
+
+
 def _only_in(these: list[str], others: list[str]) -> list[str]:
     known = set(others)
     return [item for item in these if item not in known]
+
+
+def places_alike(old: Lexicon, new: Lexicon) -> bool:
+    """Whether the two are sure to give every finding the same aspect id and sub-aspect."""
+
+    def rules(lexicon: Lexicon) -> object:
+        listings = {
+            (kind, form): (listing.aspect, listing.sub_aspect, listing.whole_product)
+            for kind, listings in lexicon.listings().items()
+            for form, listing in listings.items()
+        }
+        meanings = {
+            each.id: (each.facets, each.definitions)
+            for each in lexicon.aspects
+            if each.facets or each.definitions
+        }
+        return set(map(normal_form, lexicon.excluded)), listings, meanings, shop_terms(lexicon)
+
+    return rules(old) == rules(new)

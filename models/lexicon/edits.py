@@ -24,18 +24,22 @@ class Merge(_Edit, frozen=True, tag="merge"):
     into: str
 
 
-class AddTerm(_Edit, frozen=True, tag="add-term"):
+class AddTerm(_Edit, frozen=True, omit_defaults=True, tag="add-term"):
     """Put a term in an aspect, and in no other."""
 
     aspect: str
     term: str
+    undoes: bool = False
+    """Set when it is recorded, if it only put the term back where it had been."""
 
 
-class RemoveTerm(_Edit, frozen=True, tag="remove-term"):
+class RemoveTerm(_Edit, frozen=True, omit_defaults=True, tag="remove-term"):
     """Keep a term out of every aspect. If `aspect` is given, it must hold the term now."""
 
     term: str
     aspect: str | None = None
+    undoes: bool = False
+    """Set when it is recorded, if the term had no aspect until the shop added it."""
 
 
 class OwnAspects(_Edit, frozen=True, tag="own-aspects"):

@@ -14,7 +14,8 @@ from .definitions import Definition
 from .edits import Edit
 from .forms import normal_form
 
-FORMAT = 1
+FORMAT = 2
+"""A lexicon of format 1 has no facets."""
 OVERALL = "overall"
 """The aspect of the product as a whole."""
 BY_HAND = "manual"
@@ -31,6 +32,20 @@ class SubAspect(Struct):
     terms: list[str] = []
 
 
+class Facet(Struct):
+    """One way of speaking about an aspect, as a logistic model over the words of a clause."""
+
+    name: str
+    bias: float = 0.0
+    weights: dict[str, float] = {}
+    """By word, in normal form."""
+    familiar: str | None = None
+    """The bundled English facet whose bias and weights are added to these."""
+    sub_aspect: str | None = None
+    overrules: bool = False
+    """It takes a clause's terms from their own aspects, as dirt takes "room" in "a dirty room"."""
+
+
 class Aspect(Struct, kw_only=True):
     """Something that customers judge, and the words by which it is recognised."""
 
@@ -44,6 +59,8 @@ class Aspect(Struct, kw_only=True):
     """Opinion words that imply this aspect with no term: "overpriced", "run small"."""
     cues: list[str] = []
     """Words that show what a sentence which names only the product is about: "walk", "near"."""
+    facets: list[Facet] = []
+    """They recognise a clause about it whatever terms the tagger has marked, if any."""
     orientations: dict[str, Polarity] = {}
     """The adjectives found beside it, as WordNet judges them. Only `frequent-features` has any."""
     definitions: list[Definition] = []

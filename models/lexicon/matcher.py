@@ -50,7 +50,7 @@ class Matcher:
     def place(self, finding: Finding, text: str) -> Placement | None:
         """The aspect of a finding in `text`, or None if the lexicon has none for it."""
         if finding.implicit:
-            return self.place_opinion(finding.term)
+            return self.place_opinion(finding.opinion or finding.term)
         placement, whole_product = self._match(finding.term)
         if not whole_product:
             return placement
@@ -91,24 +91,6 @@ class Matcher:
         if listing is None:
             return None
         return Placement(listing.aspect, self._names[listing.aspect], listing.sub_aspect)
-
-
-def places_alike(old: Lexicon, new: Lexicon) -> bool:
-    """Whether the two are sure to give every finding the same aspect id and sub-aspect."""
-
-    def rules(lexicon: Lexicon) -> object:
-        defined = [(each.id, each.definitions) for each in lexicon.aspects if each.definitions]
-        return (
-            defined,
-            set(map(normal_form, lexicon.excluded)),
-            {
-                (kind, form): (listing.aspect, listing.sub_aspect, listing.whole_product)
-                for kind, listings in lexicon.listings().items()
-                for form, listing in listings.items()
-            },
-        )
-
-    return rules(old) == rules(new)
 
 
 class _Phrases:

@@ -12,12 +12,14 @@ from ..text.languages import rules_for
 from ..text.segments import LONGEST_SENTENCE
 from .analysis import Analysis, rounded, sigmoid
 from .card import Card
-from .network import POLARITY, TARGET, TERM
+from .network import OPINION, POLARITY, TARGET, TERM
 from .pairing import Pairing, pair
 from .phrases import Phrases, find_opinions, find_terms, phrases_at
 from .reading import POLARITIES, Finding, Span
 from .stance import Stances, stances
 
+_CLEAR_OPINION = 0.5
+"""The logit below which opinion words are likely a fragment, for which the clause stands in."""
 _TEXT_APART = 1 << 40
 """More than any offset, so that a text's number and an offset in it sort as one number."""
 
@@ -37,7 +39,7 @@ class _Drafts(NamedTuple):
     product_like: Floats
 
     def only(self, kept: Bools | Ints) -> "_Drafts":
-        return _Drafts(*(each[kept] for each in self))
+        return self._make(each[kept] for each in self)
 
 
 def find(analysis: Analysis, card: Card) -> list[list[Finding]]:
@@ -120,7 +122,8 @@ def _of_opinions(opinions: Phrases, stance: Stances, card: Card) -> _Drafts:
     own = polarity_chances(opinions, card)
     side = (own[:, 2] > own[:, 0]).astype(np.int64)
     support = stance.chances[stance.clause[opinions.first], side]
-    chances = _sided(support, side) * (support > card.stance_threshold)[:, None]
+    is_clear = (opinions.logits[:, OPINION] > _CLEAR_OPINION) & (own.argmax(axis=1) == 2 * side)
+    chances = _sided(support, side) * (is_clear & (support > card.stance_threshold))[:, None]
     return _implicit(opinions.first, opinions.last, opinions.first, opinions.last, chances)
 
 
@@ -151,7 +154,7 @@ def _sided(chance: Floats, side: Ints) -> Floats:
 
 
 def _joined(some: _Drafts, others: _Drafts) -> _Drafts:
-    return _Drafts(*map(np.concatenate, zip(some, others, strict=True)))
+    return _Drafts._make(map(np.concatenate, zip(some, others, strict=True)))
 
 
 def _trimmed_clauses(analysis: Analysis) -> tuple[Ints, Ints]:

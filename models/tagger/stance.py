@@ -42,7 +42,7 @@ def evidence(analysis: Analysis) -> Floats:
     margin = sides[:, 1] - sides[:, 0]
     strength = np.stack([np.minimum(judging, -margin), np.minimum(judging, margin)], axis=1)
     leaning = analysis.leanings[words.text[firsts]]
-    columns = [
+    columns: list[np.ndarray] = [
         means[:, STANCE],
         means[:, SENTENCE],
         np.add.reduceat(sides, firsts) / lengths[:, None],

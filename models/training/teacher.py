@@ -91,7 +91,7 @@ class Teacher(nn.Module):
         """Yield the share of the work done, after each batch."""
         self.train()
         self.encoder.get_input_embeddings().requires_grad_(False)  # Few words are seen at all.
-        known = ~np.isnan([each.chances[0] for each in lessons]).all(axis=0)
+        known = np.isfinite([each.chances[0] for each in lessons]).sum(axis=0)
         self.taught[: STANCE.start], self.taught[STANCE] = bool(known[TERM]), bool(known[-1])
         optimisers = [
             torch.optim.AdamW(self.encoder.parameters(), rate, fused=True),

@@ -1,14 +1,16 @@
 """File the tagger's findings under aspects, and weigh them. It never runs the network."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Self
 
 from msgspec.structs import asdict
 
+from ...models.lexicon.filing import Filer
 from ...models.lexicon.lexicon import Lexicon
-from ...models.lexicon.matcher import Matcher
+from ...models.lexicon.spotting import Filed
 from ...models.sentiment.rating import overall_polarity, refined_rating
 from ...models.sentiment.weights import Adjuster
 from ...models.tagger.reading import Finding
@@ -26,7 +28,7 @@ class Assigner:
     """The frozen versions that shape one corpus's tags, each after its label."""
 
     lexicon: str | None = None
-    matcher: Matcher | None = None
+    matcher: Filer | None = None
     sentiment: str | None = None
     adjuster: Adjuster | None = None
     overrider: Overrider = _NO_RULES
@@ -34,9 +36,7 @@ class Assigner:
 
     @classmethod
     def of(cls, lexicon: Lexicon | None) -> Self:
-        return (
-            cls(lexicon.label, Matcher(lexicon), follower=Follower(lexicon)) if lexicon else cls()
-        )
+        return cls(lexicon.label, Filer(lexicon), follower=Follower(lexicon)) if lexicon else cls()
 
     def assign(
         self, reviews: Sequence[Review], extractions: Sequence[Extraction]
@@ -48,44 +48,55 @@ class Assigner:
                 for review, extraction in zip(reviews, extractions, strict=True)
                 for field, reading in extraction.readings()
             )
-        tagged = list(map(self._tagged, reviews, extractions))
+        read = [
+            (review.text_of(field), reading.findings)
+            for review, extraction in zip(reviews, extractions, strict=True)
+            for field, reading in extraction.readings()
+        ]
+        if self.matcher:
+            filed = iter(self.matcher.file([text for text, _ in read], [own for _, own in read]))
+        else:
+            filed = ([(found, None) for found in own] for _, own in read)
+        tagged = list(map(self._tagged, reviews, extractions, repeat(filed)))
         for review in tagged:
             self.follower.follow(review)
             self.overrider.override(review)
         return tagged
 
-    def _tagged(self, review: Review, extraction: Extraction) -> TaggedReview:
+    def _tagged(
+        self, review: Review, extraction: Extraction, filed: Iterator[list[Filed]]
+    ) -> TaggedReview:
+        """Takes one item of `filed` for each field that was read."""
         if review.deleted:
             return deletion_event(review.review_id, review.category, review.language or "und")
         mentions = []
         findings: list[Finding] = []
         sentences, total_tone = 0, 0.0
         for field, reading in extraction.readings():
-            text = review.text_of(field)
             findings += reading.findings
             sentences += len(reading.sentences)
             total_tone += reading.score * len(reading.sentences)
-            for found in reading.findings:
-                place = self.matcher.place(found, text) if self.matcher else None
-                if place or not found.implicit or found.clause:
-                    mentions.append(
-                        Mention(
-                            field,
-                            found.start,
-                            found.end,
-                            found.term,
-                            found.opinion,
-                            found.implicit,
-                            place.aspect_id if place else None,
-                            place.aspect if place else None,
-                            place.sub_aspect if place else None,
-                            found.polarity,
-                            found.score,
-                            found.confidence,
-                            found.sentence,
-                            found.clause,
-                        )
-                    )
+            mentions += [
+                Mention(
+                    field,
+                    found.start,
+                    found.end,
+                    found.term,
+                    found.opinion,
+                    found.implicit,
+                    place.aspect_id if place else None,
+                    place.aspect if place else None,
+                    place.sub_aspect if place else None,
+                    found.polarity,
+                    found.score,
+                    found.confidence,
+                    found.sentence,
+                    found.clause,
+                )
+                for found, place in next(filed)
+                # Stray opinion words that were stored with no clause had no check of their stance.
+                if place or found.clause or not found.implicit
+            ]
         tone = total_tone / sentences if sentences else None
         polarity = overall_polarity([found.polarity for found in findings], review.rating, tone)
         if self.adjuster and tone is not None:

@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
+from ...models.lexicon.filing import Filer
 from ...models.lexicon.lexicon import Lexicon
-from ...models.lexicon.matcher import Matcher
 from ...models.sentiment.emotions import Emotions
 from ...models.sentiment.overrides import Rule
 from ...models.sentiment.weights import Adjuster, Weights
@@ -64,7 +64,7 @@ class Versions(NamedTuple):
 
     def assigner(self) -> Assigner:
         corpus, lexicon, sentiment = self
-        matcher, learnt = Matcher(lexicon) if lexicon else None, sentiment or Sentiment()
+        matcher, learnt = Filer(lexicon) if lexicon else None, sentiment or Sentiment()
         return Assigner(
             corpus.label(corpus.lexicon_version),
             matcher,

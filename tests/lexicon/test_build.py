@@ -112,15 +112,14 @@ def test_too_little_to_learn_from(texts):
 
 def test_reviews_that_name_nothing_but_products_give_only_overall():
     things = ["product", "item", "thing", "purchase", "unit", "model", "piece", "pair", "brand"]
-    corpus = read([f"The battery is great {number}." for number in range(45)])
-    for number, reading in enumerate(corpus.readings):
-        reading.findings[0].term = things[number % len(things)]
+    praise = ["great", "excellent", "wonderful", "amazing", "fantastic"]
+    corpus = read([f"This {thing} is {word}." for thing in things for word in praise])
     assert [aspect.name for aspect in build_lexicon(corpus, "x", OPTIONS).aspects] == ["overall"]
 
 
 def test_another_process_builds_the_same_lexicon(lexicon):
     code = "import sys, test_build as t; sys.stdout.buffer.write(t.build(t.TEXTS).to_json())"
-    environment = os.environ | {"PYTHONHASHSEED": "7", "PYTHONPATH": str(Path(__file__).parent)}
+    environment = os.environ | {"PYTHONHASHSEED": "7", "PYTHONPATH": os.pathsep.join(sys.path)}
     assert (
         subprocess.check_output([sys.executable, "-c", code], env=environment) == lexicon.to_json()
     )

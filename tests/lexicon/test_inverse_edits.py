@@ -13,9 +13,10 @@ from aspectstream.models.discovery.growth import Growth
 from aspectstream.models.discovery.succession import succeed
 from aspectstream.models.lexicon.adoption import adopt_ids
 from aspectstream.models.lexicon.curation import AddTerm, Merge, RemoveTerm, Rename, apply_edit
+from aspectstream.models.lexicon.diff import places_alike
 from aspectstream.models.lexicon.forms import normal_form
 from aspectstream.models.lexicon.lexicon import KINDS, Aspect, Lexicon
-from aspectstream.models.lexicon.matcher import Matcher, places_alike
+from aspectstream.models.lexicon.matcher import Matcher
 from aspectstream.models.tagger.tagger import Tagger
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0" / "lexicon.json"

@@ -45,7 +45,7 @@ def test_missing_ids_never_collide_with_given_ones():
         (b'{"category": "c", "aspects": [{"name": " "}]}', "blank"),
         (b'{"category": "c", "aspects": [{"name": "x"}, {"name": "X"}]}', "name 'x'"),
         (b'{"category":"c","aspects":[{"id":"k","name":"x"},{"id":"k","name":"y"}]}', "id 'k'"),
-        (b'{"format": 2, "something": "else"}', "Upgrade"),
+        (b'{"format": 3, "something": "else"}', "Upgrade"),
     ],
 )
 def test_a_bad_file_is_explained(data, cause):

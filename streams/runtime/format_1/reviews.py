@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from ....models.iterables import in_lists
-from ....models.lexicon.matcher import Matcher
+from ....models.lexicon.filing import Filer
 from ....models.tagger.card import Card
 from ....models.tagger.reading import Finding
 from ....models.tagger.taggers import Taggers
@@ -156,7 +156,7 @@ class ReviewImport:
         return Row(Stored(key, corpus, sorted_at, review), version, extraction, found.tokens)
 
     def _import_corrections(
-        self, review: OldReview, key: int, extraction: bytes | None, matcher: Matcher | None
+        self, review: OldReview, key: int, extraction: bytes | None, matcher: Filer | None
     ) -> list[Correction]:
         if not (stored := self._old.get("corrections", review.review_id)):
             return []
@@ -224,8 +224,8 @@ def _remember_models(
     db: Connection, models: Mapping[str, str], folders: Sequence[Path]
 ) -> list[Path]:
     """Record the shop's own taggers, and return those of the folders that hold one of them."""
-    bundled = Taggers()
-    own = {at: (label, None) for at, label in models.items() if label != bundled.label(at)}
+    # Only a shop's own tagger has a checksum between its language and its version.
+    own = {at: (label, None) for at, label in models.items() if not label.startswith(f"{at}@")}
     properties.put(db, own_models.PROPERTY, own)
     used = [folder for folder in folders if Card.load(folder).label in models.values()]
     own_models.remember(db, used)
@@ -255,7 +255,7 @@ def _as_sent(review: OldReview) -> Review:
     return Review(**{name: getattr(review, name) for name in Review.__struct_fields__})
 
 
-def _place_again(review: TaggedReview, matcher: Matcher | None) -> None:
+def _place_again(review: TaggedReview, matcher: Filer | None) -> None:
     """File the stored mentions under the live aspects, for want of the tagger's findings."""
     for at in review.mentions:
         about = at.start, at.end, at.term, at.opinion, at.implicit, at.polarity
