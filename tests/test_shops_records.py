@@ -123,6 +123,7 @@ def test_a_key_that_rows_share_is_not_their_id(key):
     ("record", "key", "cause"),
     [
         (None, {"product_id": "k1"}, "needs a review_id"),
+        (SENT | dict.fromkeys(map(str, range(1000)), 1), None, "1,000 fields"),
         (change("t"), None, "truncated"),
         (change("u", None, SENT | {"body": "__debezium_unavailable_value"}), None, "REPLICA"),
         ({"stars": "many", "body": "Good"}, None, "rating 'many'"),

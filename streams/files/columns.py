@@ -179,7 +179,7 @@ def _best(field: str, sample: Sample, guessing: bool) -> str | None:
 
 def without_rivals(field: str, names: list[str]) -> list[str]:
     """Of "room_rating" and "breakfast_rating", neither is the review's rating."""
-    unexplained = [name for name in names if ranks(name)[field] > GUESS + 5]
+    unexplained = {name for name in names if ranks(name)[field] > GUESS + 5}
     if field in ("rating", "created_at") and len(unexplained) > 1:
         return [name for name in names if name not in unexplained]
     return names

@@ -5,10 +5,12 @@ before it, and every worker reads it alike.
 """
 
 import logging
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
 from ...processors.decoding import BadRecord
+from ...processors.decoding.limits import MAX_NAME_LENGTH
 from ...processors.decoding.review import READERS
 from . import evidence
 from .columns import Columns, candidates, complete, flattened, may_be_text, squashed, without_rivals
@@ -22,7 +24,7 @@ from .survey import given_layout, with_columns
 
 log = logging.getLogger(__name__)
 _OUR_NAMES = {*READERS, "extra"}
-_KEPT, _MOST_FIELDS_KEPT, _SHAPES_LOGGED = 256, 500, 20
+_KEPT, MOST_FIELDS, _SHAPES_LOGGED = 128, 1000, 20
 _ESSENTIAL = ("review_id", "product_id", "user_id", "rating", "created_at", "text")
 """A bad value in one of these is reported. In any other, it shows that the name misled."""
 _SENTENCE = 30
@@ -47,11 +49,16 @@ class Shapes:
         if is_our_deletion or (not self._given.columns and _is_ours(fields)):
             return self._plain
         flat = flattened(fields)
+        if _is_too_wide(flat):
+            if "text" in fields and not self._given.columns:
+                return self._plain
+            raise BadRecord(
+                f"the record has over {MOST_FIELDS:,} fields, or a name of over "
+                f"{MAX_NAME_LENGTH} characters"
+            )
         names = tuple(flat)
-        is_small = len(names) <= _MOST_FIELDS_KEPT
-        columns = self._columns(flat, (_ranked if is_small else _ranked.__wrapped__)(names))
-        chosen = tuple((field, *own) for field, own in columns.items())
-        return (self._kept_layout if is_small else self._layout)(names, chosen)
+        columns = self._columns(flat, _ranked(names))
+        return self._kept_layout(names, tuple((field, *own) for field, own in columns.items()))
 
     def _columns(self, flat: dict[str, Any], ranked: Columns) -> Columns:
         # A record without the column that the user named is read as if none had been.
@@ -95,9 +102,14 @@ def _is_ours(fields: dict[str, Any]) -> bool:
     if "product_name" in fields and "product_id" not in fields:
         return False
     others = fields.keys() - _OUR_NAMES
-    if others and "text" not in fields:
+    if others and ("text" not in fields or _is_too_wide(others)):
         return False
     return all(_means_nothing(name) and type(fields[name]) not in (dict, list) for name in others)
+
+
+def _is_too_wide(names: Collection[str]) -> bool:
+    """Judging a name takes a while, and each is remembered."""
+    return len(names) > MOST_FIELDS or max(map(len, names), default=0) > MAX_NAME_LENGTH
 
 
 @lru_cache(4096)

@@ -4,6 +4,7 @@ import io
 import json
 import ssl
 import time
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -16,6 +17,7 @@ import msgspec
 from ...models.errors import UnavailableError, UserError
 from ...processors.decoding import BadRecord
 from ...processors.decoding.limits import MAX_RECORD_BYTES, TOO_LONG
+from ..records.envelopes import decimal
 from ..settings import Settings
 from .connection import is_loopback
 
@@ -130,6 +132,7 @@ def avro_decoder(schemas: list[str]) -> Decoder:
     """For the last of the schemas, which may name those before it."""
     import fastavro
 
+    fastavro.read.LOGICAL_READERS.update({"bytes-decimal": _decimal, "fixed-decimal": _decimal})
     named: dict[str, Any] = {}
     try:
         for text in schemas:
@@ -151,6 +154,11 @@ def _from_avro(read: Callable[[io.BytesIO], object], data: bytes) -> bytes:
     if stream.tell() != len(data):
         raise BadRecord("the record is longer than its Avro schema allows")
     return found
+
+
+def _decimal(data: bytes, schema: dict[str, Any], _: object) -> str:
+    """fastavro's own would take minutes over a number of a megabyte."""
+    return decimal(b64encode(data).decode(), schema.get("scale", 0))
 
 
 def _least_size(schema: Any, named: dict[str, Any], sizes: dict[str, int | None]) -> int:

@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 from datetime import date, timedelta
+from itertools import islice
 from typing import Any
 
 from ...processors.decoding import BadRecord, parse_object
 from ...processors.decoding.dates import moment
+from ...processors.decoding.limits import MAX_NAME_LENGTH
 from ...processors.decoding.values import identifier
 from ...processors.events import DEFAULT_CATEGORY, Review
 from ..files.columns import flattened, squashed
@@ -13,7 +15,7 @@ from ..files.layout import Layout
 from ..files.names import field_of, is_vague, ranks
 from ..files.not_reviews import NotAReviewError
 from ..files.options import RecordOptions
-from ..files.shapes import Shapes
+from ..files.shapes import MOST_FIELDS, Shapes
 from .envelopes import UNAVAILABLE, Contents, unwrap, with_free_decimals
 from .keys import Key, identifier_or_none, read_key
 
@@ -85,6 +87,7 @@ class RecordReader:
             named = (value for name, value in key.items() if squashed(name) in ("", squashed(wish)))
             if own or "" not in key:
                 return own or next(named, None)
+        flat = {name[:MAX_NAME_LENGTH]: value for name, value in islice(flat.items(), MOST_FIELDS)}
         ids = {name: identifier_or_none(flat[name]) for name in flat if "review_id" in ranks(name)}
         if plain := key.get(""):
             if own and (column == "review_id" or not is_vague(column, "review_id")):
