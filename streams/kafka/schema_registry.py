@@ -132,7 +132,8 @@ def avro_decoder(schemas: list[str]) -> Decoder:
     """For the last of the schemas, which may name those before it."""
     import fastavro
 
-    fastavro.read.LOGICAL_READERS.update({"bytes-decimal": _decimal, "fixed-decimal": _decimal})
+    readers: dict[str, Any] = fastavro.read.LOGICAL_READERS
+    readers.update({"bytes-decimal": _decimal, "fixed-decimal": _decimal})
     named: dict[str, Any] = {}
     try:
         for text in schemas:
