@@ -1,6 +1,5 @@
 """The clauses that complain, or that praise, in one corpus's latest reviews, and their groups."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -19,13 +18,13 @@ from ..database.bulk import select_among
 from ..database.schema import review_contents, review_tags, stored_reviews
 from ..encoding import Encoding, Keyed, digest_of
 from ..events import Mention
-from ..ingest.extract import decode_extraction
 from . import PROBLEMS_SAMPLE
 from .selection import Selection
 
 _METHOD = "3"
 """Change it whenever the same clauses would be grouped otherwise, so that none are reused."""
-_MOST_OF_A_REVIEW = 30
+_MOST_CLAUSES, _MOST_OF_A_REVIEW = 80_000, 30
+"""The first bounds the memory that grouping takes."""
 _TERMS_FROM = 3000
 _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
 WRITTEN = (
@@ -62,7 +61,7 @@ def said_in(
     encoding: Encoding,
     side: Polarity,
     sample: int = PROBLEMS_SAMPLE,
-    most_clauses: int = sys.maxsize,
+    most_clauses: int = _MOST_CLAUSES,
 ) -> Said:
     """Read the latest `sample` reviews, or as many of them as give `most_clauses`.
 
@@ -112,6 +111,8 @@ def _clauses(
 
 
 def _findings(selection: Selection, keys: list[int]) -> Iterator[Finding]:
+    from ..ingest.extract import decode_extraction  # It brings ONNX Runtime, which is slow to load.
+
     spread = keys[:: len(keys) // _TERMS_FROM + 1]
     stored = dict(map(tuple, select_among(selection.db, _EXTRACTIONS, _content.review_key, spread)))
     for extraction in filter(None, map(stored.get, spread)):
