@@ -17,12 +17,12 @@ _LINKED_AT_ONCE = 4000
 _ROUNDS = 3
 _NEIGHBOURS, _CROWDING = 40, 0.6
 """Two clauses count as less alike by this share of how alike each is to its nearest neighbours."""
-_CLAUSES, _LEAST_ALIKE = (5, 40, 250), (0.55, 0.3, 0.2)
+_CLAUSES, _LEAST_ALIKE = (5, 40, 160), (0.55, 0.3, 0.13)
 """Few clauses have little taken away, so the fewer they are the more alike a group must be."""
 _LINKED_ABOVE = 0.05
 _MERGED_ABOVE, _AS_IF_MORE = 0.72, 10
 _RIVALRY = 0.6
-_GROUP_SIZES, _JOINS_ABOVE = (15, 60), (0.15, 0.28)
+_GROUP_SIZES, _JOINS_ABOVE = (15, 60), (0.13, 0.28)
 """A small group needs every wording that it can get. A large one can afford to be strict."""
 _SURELY_JOINS_ABOVE = 0.7
 _SHARED_LEANING = 0.3

@@ -15,7 +15,7 @@ from .hazards import hazards_in
 from .opposites import leanings
 from .spelling import spelling_vectors, spelling_weight
 from .terms import Terms
-from .wording import name_of, telling_words
+from .wording import is_story, name_of, telling_words
 
 Embed = Callable[[Sequence[str]], Floats]
 _EMPTY = """
@@ -37,6 +37,7 @@ _FEWEST_TO_SPLIT, _SHARED_SUBJECT = 45, 0.5
 _ALONE_AMONG = 200
 """Among fewer clauses than this, one that is like no other is a group of its own."""
 _SAME_ABOVE, _SAME_NAME_ABOVE, _SAME_HAZARD_ABOVE = 0.78, 0.66, 0.55
+_SAME_FAULT_ABOVE = 0.86
 _NAMED_FROM = 60
 
 
@@ -54,9 +55,17 @@ class Group(Struct, array_like=True, gc=False):
 
 
 def find_groups(
-    clauses: Sequence[str], gists: Sequence[str], vectors: Floats, terms: Terms, embed: Embed
+    clauses: Sequence[str],
+    gists: Sequence[str],
+    vectors: Floats,
+    sureness: Sequence[float],
+    terms: Terms,
+    embed: Embed,
 ) -> list[Group]:
-    """`vectors` are those of the `gists`. The order of the rows should be as good as random."""
+    """Group clauses, whose order should be as good as random.
+
+    `vectors` are those of the `gists`. `sureness`, from 0 to 1, is how surely each takes its side.
+    """
     leaning, hazard = leanings(gists), hazards_in(gists, vectors, embed(HAZARD_EXAMPLES))
     points = space_of(vectors, leaning)
     if weight := spelling_weight(gists):
@@ -74,7 +83,7 @@ def find_groups(
         alone = np.setdiff1d(range(len(clauses)), np.concatenate([hazard[:0], *found]))
         found += list(alone[:, None])
     found.sort(key=len, reverse=True)
-    names = [_best_name(rows, points, clauses, gists, terms) for rows in found]
+    names = [_best_name(rows, points, clauses, gists, sureness, terms) for rows in found]
 
     common = vectors.sum(axis=0) / (len(vectors) + 100) / 2
     empty, groups = unit(embed(_listed(_EMPTY)) - common), []
@@ -143,7 +152,9 @@ def _same(
         near, shorter = alike[one, other], min(words[one], words[other], key=len)
         within = shorter <= words[one] & words[other] and not shorter <= terms.subjects
         one_name = near > _SAME_NAME_ABOVE and (within or words[one] == words[other])
-        return bool(near > _SAME_ABOVE or one_name or kinds[one] == kinds[other] > 0)
+        # Two faults of one subject are much alike by that alone.
+        above = _SAME_FAULT_ABOVE if words[one] & words[other] & terms.subjects else _SAME_ABOVE
+        return bool(near > above or one_name or kinds[one] == kinds[other] > 0)
 
     same: dict[int, list[int]] = {}
     for at in range(len(found)):
@@ -163,7 +174,12 @@ def _shared_subject(gists: list[str], terms: Terms) -> str | None:
 
 
 def _best_name(
-    rows: Ints, points: Floats, clauses: Sequence[str], gists: Sequence[str], terms: Terms
+    rows: Ints,
+    points: Floats,
+    clauses: Sequence[str],
+    gists: Sequence[str],
+    sureness: Sequence[float],
+    terms: Terms,
 ) -> int:
     """The clause that is typical and short, that others repeat, and that says how."""
     candidates = rows[: max(_NAMED_FROM, len(rows) // 3)].tolist()
@@ -174,8 +190,9 @@ def _best_name(
     def merit(at: int) -> float:
         name, width = names[at], width_of(names[at])
         brevity = -0.002 * width - 0.004 * max(width - 40, 0) - 0.01 * max(9 - width, 0)
-        says_how = terms.says_how(gists[candidates[at]])
-        return float(nearness[at]) + brevity + 0.02 * log(repeats[name]) + 0.1 * says_how
+        row = candidates[at]
+        telling = 0.1 * terms.says_how(gists[row]) + 0.2 * sureness[row] - 0.07 * is_story(name)
+        return float(nearness[at] + brevity + 0.02 * log(repeats[name]) + telling)
 
     return int(candidates[max(range(len(candidates)), key=merit)])
 

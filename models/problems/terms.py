@@ -13,7 +13,7 @@ from .wording import is_specific
 _PRODUCT_LIKE = 0.12
 _FEWEST, _RAREST = 3, 1 / 1500
 """A name of the product has this many mentions, and this share of all."""
-_FEWEST_OF_A_SUBJECT, _BLAMELESS = 6, 0.15
+_FEWEST_OF_A_SUBJECT, _BLAMELESS = 6, 0.08
 
 
 class Terms(NamedTuple):

@@ -13,7 +13,8 @@ _FAULT = "problem|issue|complaint|downside|down side|drawback|draw back|negative
 _LEAD_IN = re.compile(
     r"(?:[\W_]+|(?:"
     r"but|and|so|also|however|although|though|yet|while|except|plus|or|because|since|then|that said"
-    r"|unfortunately|sadly|honestly|overall|first|second|finally|otherwise|other than that|well"
+    r"|unfortunately|sadly|honestly|overall|first|second|finally|otherwise|other than that"
+    r"|well|yes|yeah?|anyway|basically|again"
     rf"|(?:the |my |our )?(?:one |only |biggest |main |other |first )+(?:\w+ )?(?:{_FAULT})s?"
     r" (?:(?:\w+'?\w* ){1,6}?)?(?:is|was|are|were)(?: that)?"
     r"|(?:i|we) (?:do |did |just |also )?(?:think|thought|found|find|feel|felt|agree|noticed)"
@@ -43,6 +44,7 @@ _REWORDINGS = [
         (r"\bun(?!der|i)(?=\w{3,}(?:able|ing|ful|friendly|ive|al)\b|friendly|clean)", "not "),
         (r"\b(?:runs?|ran|running|fits?) (?:too )?(?=(?:small|large|big|huge|tight)\b)", "is too "),
         (r"\b(?:is (?:too |so )?|too )(?:big|huge|enormous|gigantic|large)\b", "is too large"),
+        (r"\bnot clean\b|\bfilthy\b", "dirty"),
         (r"\bdis+ap+oint", "disappoint"),
         (r"[\d一二两俩三四五六十个多半]+(?:小时|分钟)", "两个小时"),
         (r"难吃", "不好吃"),
@@ -55,6 +57,8 @@ _BARE_SUBJECT = re.compile(
     re.IGNORECASE,
 )
 _MEASURE = re.compile(r"\d+(?:'\d*|lb|ft|p)")
+_HEDGE = re.compile(r"^(?:a (?:little bit|little|bit|tad)|very|super|really|kind of|kinda) ", re.I)
+_STORY = re.compile(r"(?:i|we|my|our|there (?:is|was|are|were) (?!no))\b|我", re.IGNORECASE)
 _LONGEST_NAME = 70
 _ANY_PRODUCT = ("product", "item", "device", "unit", "purchase")
 _VAGUE_ENGLISH = """
@@ -102,13 +106,22 @@ def name_of(clause: str) -> str:
     ('too short', 'the lid leaks')
     """
     name = tidy(clause[slice(*point_of(clause))])
-    name = _BARE_SUBJECT.sub("", name) or name
+    name = _HEDGE.sub("", _BARE_SUBJECT.sub("", name)) or name
     name = name.lower() if name.isupper() or name.istitle() else name
     if not name[1:2].isupper() and not name.startswith(("I ", "I'")):
         name = name[:1].lower() + name[1:]
     if len(name) > _LONGEST_NAME:
         return name[:_LONGEST_NAME].rsplit(" ", 1)[0] + "…"
     return name
+
+
+def is_story(name: str) -> bool:
+    """Whether it tells what the customer did or saw, which names a problem less well than a fault.
+
+    >>> is_story("I called the desk"), is_story("the desk never answers")
+    (True, False)
+    """
+    return bool(_STORY.match(name))
 
 
 class Gist:

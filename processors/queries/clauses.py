@@ -21,7 +21,7 @@ from ..events import Mention
 from . import PROBLEMS_SAMPLE
 from .selection import Selection
 
-_METHOD = "3"
+_METHOD = "4"
 """Change it whenever the same clauses would be grouped otherwise, so that none are reused."""
 _MOST_CLAUSES, _MOST_OF_A_REVIEW = 80_000, 30
 """The first bounds the memory that grouping takes."""
@@ -44,6 +44,10 @@ class Clause(NamedTuple):
     sentence: str
     mentions: list[Mention]
     """Those within it that take its side."""
+
+    @property
+    def sureness(self) -> float:
+        return max(abs(each.score) for each in self.mentions)
 
 
 class Said(NamedTuple):
@@ -83,7 +87,7 @@ def said_in(
         return msgspec.msgpack.encode(_grouped(selection, encoding, clauses, terms))
 
     method = _METHOD, encoding.name_for(corpus.language), corpus.model or ""
-    digest = digest_of(*method, *read.values(), *(each.text for each in clauses))
+    digest = digest_of(*method, *read.values(), *(f"{c.sureness} {c.text}" for c in clauses))
     groups = _decode_groups(encoding.groups(db, digest, find)) if clauses else []
     return Said(ratings, clauses, groups)
 
@@ -131,7 +135,8 @@ def _grouped(
     keyed = [Keyed(clauses[row].review_key, gist) for row, gist in gists.items()]
     vectors = encoding.vectors(selection.db, language, keyed)
     texts = [clauses[row].text for row in rows]
-    groups = find_groups(texts, list(gists.values()), vectors, terms, encoding.embedder(language))
+    sureness, embed = [clauses[row].sureness for row in rows], encoding.embedder(language)
+    groups = find_groups(texts, list(gists.values()), vectors, sureness, terms, embed)
     for group in groups:
         group.rows, group.named_by = [rows[at] for at in group.rows], rows[group.named_by]
     return groups

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from statistics import fmean
 from typing import Literal
 
 from msgspec import Struct
@@ -74,7 +75,8 @@ def ranked(
             others = (all_stars - sum(own)) / (len(rated) - len(own))
             lost = round(others - sum(own) / len(own), 2) + 0.0
         weight = harm(group, len(keys), lost) if side == "negative" else appeal(group, len(keys))
-        weighed.append((weight, group, lost))
+        sureness = fmean(said.clauses[row].sureness for row in group.rows)
+        weighed.append((weight * sureness, group, lost))
     for _, group, lost in sorted(weighed, key=lambda each: -each[0]):
         members = [said.clauses[row] for row in group.rows]
         quotes = _quotes(members)

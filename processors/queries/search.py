@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from sqlalchemy import select
 
-from ...models.arrays import Ints
+from ...models.arrays import Floats, Ints
 from ...models.discovery.stop_words import STOP_WORDS
 from ...models.discovery.word_pieces import WordPieces
 from ...models.errors import UserError
@@ -21,8 +21,9 @@ from ...models.text.detection import script_language
 from ...models.text.languages import rules_for
 from ...models.text.segments import segment
 from .. import reviews
+from ..corpora import last_review_key
 from ..database import word_index
-from ..database.bulk import columns, select_among
+from ..database.bulk import among, columns, select_among
 from ..database.schema import stored_reviews
 from ..database.tokens import word_tokens
 from ..encoding import Encoding
@@ -103,12 +104,14 @@ def _found(
 ) -> list[tuple[float, _Passage]]:
     """The best clause of each likely review, all in one language."""
     language = selection.corpora[0].language
-    if not len(keys := _selected(selection)):
+    whole = _READ_WHOLE + 2 * top
+    query = select(_review.key).where(*selection.where()).limit(whole + 1)
+    if not (keys := list(selection.db.scalars(query))):
         return []
     pieces = encoding.load(language).word_pieces
-    if len(keys) > _READ_WHOLE + 2 * top:
-        keys = _likeliest(selection, keys, text, pieces)[: _CANDIDATES + 2 * top]
-    if not (passages := list(_passages(selection, keys.tolist(), language))):
+    if len(keys) > whole:
+        keys = likely_reviews(selection, text, pieces, _CANDIDATES + 2 * top)
+    if not (passages := list(_passages(selection, keys, language))):
         return []
     clauses, wanted = [each.clause for each in passages], set(word_tokens(text))
     holders = set(_holders(selection, text).tolist())
@@ -123,30 +126,31 @@ def _found(
 
 
 def likely_reviews(selection: Selection, text: str, pieces: WordPieces, most: int) -> list[int]:
-    """The keys of the reviews whose words are most like a text's. Some must be selected."""
-    return list(_likeliest(selection, _selected(selection), text, pieces)[:most].tolist())
+    """The keys of the selected reviews whose words are most like a text's."""
+    scores = _word_scores(selection, text, pieces)
+    keys = np.flatnonzero(scores)[::-1]
+    keys, size, kept = keys[np.argsort(-scores[keys], kind="stable")], 2 * most, keys[:0]
+    # Listing all that are selected would take longer than the rest of a search.
+    while len(keys) and len(kept) < most:
+        (page, keys), size = np.split(keys, [size]), 4 * size
+        listed = among(selection.db, _review.key, page.tolist())
+        query = select(_review.key).where(listed, *selection.where(indexed=False))
+        kept = np.append(kept, page[np.isin(page, columns(selection.db, query)[0])])
+    return list(kept[:most].tolist())
 
 
-def _selected(selection: Selection) -> Ints:
-    [keys] = columns(selection.db, select(_review.key).where(*selection.where()))
-    return np.sort(np.array(keys, np.int64))[::-1]
-
-
-def _likeliest(selection: Selection, keys: Ints, text: str, pieces: WordPieces) -> Ints:
-    """The reviews that have its words or words like them, the rarer counting for more."""
-    scores = np.zeros(keys[0] + 1, np.float32)
+def _word_scores(selection: Selection, text: str, pieces: WordPieces) -> Floats:
+    """By key: how far a review has the text's words or words like them, the rarer counting more."""
+    scores = np.zeros(last_review_key(selection.db) + 1, np.float32)
     words = [word for word in dict.fromkeys(word_tokens(text)) if word not in STOP_WORDS]
     for word in sorted(words, key=len, reverse=True)[:_MOST_WORDS]:
         own = np.zeros_like(scores)
         for like, cosine in (pieces.words_like(word, _WORDS_LIKE) | {word: 1}).items():
             if cosine > _LIKE_ABOVE and len(holders := _holders(selection, like)):
-                holders = holders[holders < len(own)]
                 own[holders] = np.maximum(own[holders], cosine)
         scores += own * np.log(len(own) / (own.sum() + 1) + 1)
-    holders = _holders(selection, text)
-    scores[holders[holders < len(scores)]] += 1
-    keys = keys[scores[keys] > 0]
-    return keys[np.argsort(-scores[keys], kind="stable")]
+    scores[_holders(selection, text)] += 1
+    return scores
 
 
 def _holders(selection: Selection, words: str) -> Ints:

@@ -14,7 +14,7 @@ def found(*arguments, **wanted):
     return {hit.review_id for hit in hits(*arguments, **wanted)}
 
 
-@pytest.mark.parametrize("read_whole", [2000, -100], ids=["read whole", "by the index"])
+@pytest.mark.parametrize("read_whole", [2000, 0], ids=["read whole", "by the index"])
 def test_other_words_are_found_and_the_opposite_is_not(kettles, monkeypatch, read_whole):
     monkeypatch.setattr(query, "_READ_WHOLE", read_whole)
     assert found(kettles, "leaking water", 5) <= ids("leak")
@@ -66,5 +66,5 @@ def test_a_text_that_is_no_phrase_is_refused(sqlite_kettles, text):
 
 @pytest.mark.parametrize("text", ["the", '" OR NEAR(', "leak\ud800", "100%_"])
 def test_any_other_text_is_only_text(sqlite_kettles, monkeypatch, text):
-    monkeypatch.setattr(query, "_READ_WHOLE", -100)
+    monkeypatch.setattr(query, "_READ_WHOLE", 0)
     assert found(sqlite_kettles, text) <= {hit for kind in SAID for hit in ids(kind)}
