@@ -30,7 +30,7 @@ lint: .venv/.installed-dev
 
 benchmarks: install
 	$(INSTALL) '.[benchmarks,train]'
-	set -e; for name in accuracy tag_speed peers main_job scale sampler worker http_api bertopic_time; \
+	set -e; for name in verdicts accuracy tag_speed peers main_job scale sampler worker http_api bertopic_time; \
 		do echo "== $$name"; $(BIN)/python benchmarks/$$name.py $(ARGS); done
 
 constraints:

@@ -14,8 +14,8 @@ from grouping_gold import PAIRS, source_reviews
 from aspectstream.models.discovery import build, default
 from aspectstream.models.discovery.corpus import Corpus
 from aspectstream.models.discovery.options import BuildOptions
+from aspectstream.models.lexicon.filing import Filer
 from aspectstream.models.lexicon.lexicon import Lexicon
-from aspectstream.models.lexicon.matcher import Matcher
 from aspectstream.models.tagger.tagger import Tagger
 
 
@@ -25,15 +25,13 @@ def read_corpus(tagger: Tagger, reviews: list[Row]) -> Corpus:
 
 
 def in_process(tagger: Tagger, lexicon: Lexicon) -> Tag:
-    place = Matcher(lexicon).place
+    filer = Filer(lexicon)
 
     def tag(reviews: list[Row]) -> list[list[str | None]]:
         texts = [review["text"] for review in reviews]
         spans = [[(s["start"], s["end"]) for s in r.get("spans", ())] or None for r in reviews]
-        return [
-            [(placed := place(found, text)) and placed.aspect_id for found in reading.findings]
-            for text, reading in zip(texts, tagger.read(texts, spans), strict=True)
-        ]
+        filed = filer.file(texts, [reading.findings for reading in tagger.read(texts, spans)])
+        return [[place and place.aspect_id for _, place in own] for own in filed]
 
     return tag
 

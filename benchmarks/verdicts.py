@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import fmean
 
 from common import Row, arguments, aspectstream, read_rows, write_rows
+from model_labels import labelled_reviews
 
 PLANTED_STARS = (1, 2, 2, 3, 3, 4, 5)
 
@@ -58,6 +59,17 @@ def oposum(rows: list[Row], options: list[str]) -> tuple[float, float, float]:
     return scores(table)
 
 
+def clauses(rows: list[Row], options: list[str]) -> tuple[float, float, float]:
+    """Whether the clauses that hold a negative mention are those labelled as complaints."""
+    table: Counter[tuple[bool, bool]] = Counter()
+    for row, mentions in zip(rows, tag(rows, options), strict=True):
+        starts = [each["start"] for each in mentions if each["polarity"] == "negative"]
+        for clause in row["clauses"]:
+            found = any(clause["start"] <= start < clause["end"] for start in starts)
+            table[clause["polarity"] in ("negative", "conflict"), found] += 1
+    return scores(table)
+
+
 def planted_caught(data: Path, options: list[str]) -> float:
     """The share of planted sentences, each appended to a real review, that hold a complaint."""
     rng, rows, starts = random.Random(0), [], []
@@ -81,6 +93,10 @@ def cases_right(rows: list[Row], options: list[str]) -> int:
     )
 
 
+def print_row(name: str, figures: tuple[float, ...]) -> None:
+    print(f"| {name} |", " | ".join(f"{figure:.1f}" for figure in figures), "|", flush=True)
+
+
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--model", help="a model folder of your own")
@@ -96,7 +112,9 @@ def main() -> None:
         if len(found) > 1:
             found["mean"] = tuple(map(fmean, zip(*found.values(), strict=True)))
         for name, figures in found.items():
-            print(f"| {name} |", " | ".join(f"{figure:.1f}" for figure in figures), "|", flush=True)
+            print_row(name, figures)
+    for streams in (("tablets", "hotels", "household"), ("zh-shop",), ("ko-shop",)):
+        print_row(", ".join(streams), clauses(list(labelled_reviews(args.data, streams)), options))
 
 
 if __name__ == "__main__":

@@ -32,7 +32,9 @@ from .theme import Theme
 from .vectors import word_vectors
 
 _MUTED_NAMES = 40
-Stage = Literal["familiar aspects", "opinion words", "ADM-LDA", "cleaning", "hierarchy", "facets"]
+Stage = Literal[
+    "familiar aspects", "opinion words", "ADM-LDA", "cleaning", "hierarchy", "coherence"
+]
 
 
 def default_themes(
@@ -80,7 +82,7 @@ def default_themes(
     # 3. Check the terms against their clauses.
     counts = corpus.term_counts
     groups = [g if scales.is_familiar(g) else Group(g.terms, [], g.is_news) for g in groups]
-    moved = {} if "facets" in without else misfits(homes, groups, clauses, counts)
+    moved = {} if "coherence" in without else misfits(homes, groups, clauses, counts)
     homes = {t: to for t, home in homes.items() if (to := moved.get(t, home)) is not None}
     set_aside = products | moved.keys()
 
@@ -115,7 +117,7 @@ def default_themes(
                 theme.facets.append(facet)
 
     # 6. Nest the themes that belong within another.
-    nested = hosts(groups, core, clauses)
+    nested = {} if "coherence" in without else hosts(groups, core, clauses)
     for guest, host in nested.items():
         themes[host].take_in(themes[guest])
     kept = [
