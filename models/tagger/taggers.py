@@ -13,7 +13,7 @@ class Taggers:
 
     >>> taggers = Taggers()
     >>> taggers.get("en").card.label, taggers.get("fi")
-    ('en@1', None)
+    ('en@2', None)
     """
 
     def __init__(self, folders: Sequence[Path] = ()) -> None:

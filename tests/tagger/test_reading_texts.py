@@ -142,9 +142,9 @@ def own(tmp_path):
 
 def test_a_model_of_ones_own_has_its_own_label(own):
     label = Taggers([own]).get("en").card.label
-    assert label.startswith("en-") and Taggers([own]).get("zh").card.label == "zh@1"
+    assert label.startswith("en-") and Taggers([own]).get("zh").card.label == "zh@2"
     (own / "tagger.json").write_text('{"format": 1, "language": "en", "version": 1}')
-    assert Taggers([own]).get("en").card.label not in (label, "en@1")
+    assert Taggers([own]).get("en").card.label not in (label, "en@2")
 
 
 @pytest.mark.parametrize(
