@@ -15,7 +15,7 @@ _LEANING_WEIGHT = 0.35
 _LINKED_AT_ONCE = 4000
 """Linkage takes time and memory by the square of this."""
 _ROUNDS = 3
-_NEIGHBOURS, _CROWDING = 40, 0.6
+_NEIGHBOURS, _CROWDING = 30, 0.6
 """Two clauses count as less alike by this share of how alike each is to its nearest neighbours."""
 _CLAUSES, _LEAST_ALIKE = (5, 40, 160), (0.55, 0.3, 0.13)
 """Few clauses have little taken away, so the fewer they are the more alike a group must be."""

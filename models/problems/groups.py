@@ -39,6 +39,8 @@ _ALONE_AMONG = 200
 _SAME_ABOVE, _SAME_NAME_ABOVE, _SAME_HAZARD_ABOVE = 0.78, 0.66, 0.55
 _SAME_FAULT_ABOVE = 0.86
 _NAMED_FROM = 60
+_MOST_WITH_UNTAGGED = 20
+"""A larger group is plain to see without the clauses that the tagger may have missed."""
 
 
 class Group(Struct, array_like=True, gc=False):
@@ -65,23 +67,29 @@ def find_groups(
     """Group clauses, whose order should be as good as random.
 
     `vectors` are those of the `gists`. `sureness`, from 0 to 1, is how surely each takes its side.
+    A clause at 0 took none: it may join a small group, but founds none.
     """
     leaning, hazard = leanings(gists), hazards_in(gists, vectors, embed(HAZARD_EXAMPLES))
-    points = space_of(vectors, leaning)
+    points, tagged = space_of(vectors, leaning), np.array(sureness) > 0
+    hazard[~tagged] = -1
     if weight := spelling_weight(gists):
         points = unit(np.hstack([points, weight * spelling_vectors(gists)]))
     found: list[Ints] = []
     # Hazards go first, so that they are among those that are linked however rare they are.
-    for rows in cluster(points, leaning, np.argsort(hazard < 0, kind="stable")):
+    order = np.argsort(hazard < 0, kind="stable")
+    for rows in cluster(points, leaning, order[tagged[order]]):
+        if not len(rows) / 2 <= tagged[rows].sum() <= _MOST_WITH_UNTAGGED:
+            rows = rows[tagged[rows]]
         if subject := _shared_subject([gists[row] for row in rows], terms):
             faults = split_by_fault(vectors[rows], leaning[rows], embed([subject])[0])
             found += [rows[each] for each in faults]
         else:
             found.append(rows)
     found = _with_hazards_apart(found, points, hazard)
-    if len(clauses) < _ALONE_AMONG:
-        alone = np.setdiff1d(range(len(clauses)), np.concatenate([hazard[:0], *found]))
+    if tagged.sum() < _ALONE_AMONG:
+        alone = np.setdiff1d(np.flatnonzero(tagged), np.concatenate([hazard[:0], *found]))
         found += list(alone[:, None])
+    found = [rows for rows in found if tagged[rows].any()]
     found.sort(key=len, reverse=True)
     names = [_best_name(rows, points, clauses, gists, sureness, terms) for rows in found]
 

@@ -13,6 +13,10 @@ from ...models.problems.groups import Group, find_groups
 from ...models.problems.terms import Terms
 from ...models.problems.wording import Gist, is_specific
 from ...models.tagger.reading import Finding, Polarity, Span
+from ...models.text.clauses import clause_bounds
+from ...models.text.languages import rules_for
+from ...models.text.replies import without_reply
+from ...models.text.segments import segment
 from .. import reviews
 from ..database.bulk import select_among
 from ..database.schema import review_contents, review_tags, stored_reviews
@@ -21,10 +25,13 @@ from ..events import Mention
 from . import PROBLEMS_SAMPLE
 from .selection import Selection
 
-_METHOD = "4"
+_METHOD = "5"
 """Change it whenever the same clauses would be grouped otherwise, so that none are reused."""
 _MOST_CLAUSES, _MOST_OF_A_REVIEW = 80_000, 30
 """The first bounds the memory that grouping takes."""
+_ROOM, _MOST_UNTAGGED, _DOUBTFUL_STARS, _MOST_DOUBTFUL = 4000, 1500, 4, 600
+"""Among fewer complaints than the first, those that the tagger missed are looked for too."""
+_LONGEST_READ = 2000
 _TERMS_FROM = 3000
 _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
 WRITTEN = (
@@ -47,7 +54,8 @@ class Clause(NamedTuple):
 
     @property
     def sureness(self) -> float:
-        return max(abs(each.score) for each in self.mentions)
+        """Zero only if the tagger saw no side in it."""
+        return max((max(abs(each.score), 0.01) for each in self.mentions), default=0)
 
 
 class Said(NamedTuple):
@@ -75,11 +83,18 @@ def said_in(
     read: dict[int, str] = {}
     ratings: dict[int, float | None] = {}
     clauses: list[Clause] = []
-    for key, review_id, rating, *written in _latest(selection, sample):
+    doubtful = []
+    for row in _latest(selection, sample):
+        key, review_id, rating, *written = row
+        if rating and rating <= _DOUBTFUL_STARS and len(clauses) < _ROOM:
+            doubtful.append(row)
         read[key], ratings[key] = review_id, rating
         clauses += islice(_clauses(key, review_id, side, *written), _MOST_OF_A_REVIEW)
         if len(clauses) >= most_clauses:
             break
+    if side == "negative" and 0 < len(clauses) < _ROOM:
+        room = min(_ROOM - len(clauses), _MOST_UNTAGGED)
+        clauses += islice(_untagged(doubtful, corpus.language), room)
     clauses.sort(key=lambda each: (crc32(each.review_id.encode()), each.review_id))
 
     def find() -> bytes:
@@ -112,6 +127,28 @@ def _clauses(
     for (field, span), own in within.items():
         written = title if field == "title" else text
         yield Clause(key, review_id, written[slice(*span)], written[slice(*own[0].sentence)], own)
+
+
+def _untagged(rows: list[Any], language: str) -> Iterator[Clause]:
+    """The clauses that take no side in the worst rated of these reviews."""
+    rows = [row for row in sorted(rows, key=lambda row: row.rating) if row.text][:_MOST_DOUBTFUL]
+    if not rows:
+        return
+    words = segment([without_reply(row.text[:_LONGEST_READ]) for row in rows], rules_for(language))
+    bounds = clause_bounds(words, rules_for(language))
+    spans = words.text[bounds[:-1]], words.start[bounds[:-1]], words.end[bounds[1:] - 1]
+    sided = [
+        [
+            m.start
+            for m in reviews.decode_mentions(row.mentions)
+            if m.field == "text" and m.polarity != "neutral"
+        ]
+        for row in rows
+    ]
+    for at, start, end in zip(*(each.tolist() for each in spans), strict=True):
+        if not any(start <= each < end for each in sided[at]):
+            clause = rows[at].text[start:end]
+            yield Clause(rows[at].key, rows[at].review_id, clause, clause, [])
 
 
 def _findings(selection: Selection, keys: list[int]) -> Iterator[Finding]:

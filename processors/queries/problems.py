@@ -75,7 +75,7 @@ def ranked(
             others = (all_stars - sum(own)) / (len(rated) - len(own))
             lost = round(others - sum(own) / len(own), 2) + 0.0
         weight = harm(group, len(keys), lost) if side == "negative" else appeal(group, len(keys))
-        sureness = fmean(said.clauses[row].sureness for row in group.rows)
+        sureness = fmean(filter(None, (said.clauses[row].sureness for row in group.rows)))
         weighed.append((weight * sureness, group, lost))
     for _, group, lost in sorted(weighed, key=lambda each: -each[0]):
         members = [said.clauses[row] for row in group.rows]
@@ -102,6 +102,7 @@ def _aspect_names(selection: Selection) -> dict[str, str]:
 
 
 def _aspect_of(members: list[Clause], names: dict[str, str]) -> str | None:
+    members = [each for each in members if each.mentions]
     filed = (dict.fromkeys(mention.aspect_id for mention in each.mentions) for each in members)
     counts = Counter(aspect_id for own in filed for aspect_id in own if aspect_id in names)
     return next((at for at, n in counts.most_common(1) if n >= _FILED * len(members)), None)

@@ -132,3 +132,10 @@ def test_the_summary_has_the_problems_and_does_without_an_encoder(
     put(sqlite_kettles.database, [review("late", "The spout rusts.", 2)])
     [summary] = ask(sqlite_kettles.database, summarise, sqlite_kettles)
     assert summary.subjects and not summary.problems and "sentence encoder" in caplog.text
+
+
+def test_a_complaint_that_the_tagger_missed_joins_a_problem_but_founds_none(sqlite_kettles):
+    texts = ["Water is leaking from it.", *["I bought it for my office."] * 4]
+    ingesting.put(sqlite_kettles.database, [review(f"m{n}", t, 3) for n, t in enumerate(texts)])
+    members = [set(row.review_ids) for row in listed(sqlite_kettles)]
+    assert {"m0", *ids("leak")} in members and not any("m1" in each for each in members)
