@@ -190,7 +190,7 @@ def _best_name(
     terms: Terms,
 ) -> int:
     """The clause that is typical and short, that others repeat, and that says how."""
-    candidates = rows[: max(_NAMED_FROM, len(rows) // 3)].tolist()
+    candidates = rows[: max(_NAMED_FROM, min(len(rows) // 3, 4 * _NAMED_FROM))].tolist()
     nearness = points[candidates] @ unit(points[rows].mean(axis=0))
     names = [name_of(clauses[row]) for row in candidates]
     repeats = Counter(names)

@@ -13,7 +13,13 @@ from .wording import is_specific
 _PRODUCT_LIKE = 0.12
 _FEWEST, _RAREST = 3, 1 / 1500
 """A name of the product has this many mentions, and this share of all."""
-_FEWEST_OF_A_SUBJECT, _BLAMELESS = 6, 0.08
+_FEWEST_OF_A_SUBJECT = 6
+_FAULTS = frozenset(
+    normal_words(
+        "smell smelled odor odour noise stain mold mould bug roach cockroach dirt dust leak crack "
+        "scratch lag glitch buffering glare pilling 噪音 异味 냄새 소음 보풀"
+    )
+)
 
 
 class Terms(NamedTuple):
@@ -26,12 +32,10 @@ class Terms(NamedTuple):
     @classmethod
     def of(cls, findings: Iterable[Finding]) -> Self:
         counts: Counter[str] = Counter()
-        blameless: Counter[str] = Counter()
         product_like: dict[str, float] = {}
         for found in findings:
             if not found.implicit and (form := normal_form(found.term)):
                 counts[form] += 1
-                blameless[form] += found.polarity != "negative"
                 product_like[form] = product_like.get(form, 0) + found.product_like
         frequent = [form for form, count in counts.items() if count >= _FEWEST]
         nouns = [
@@ -41,9 +45,7 @@ class Terms(NamedTuple):
         ]
         fewest = _RAREST * counts.total()
         names = (f for f in nouns if fewest <= counts[f] < product_like[f] / _PRODUCT_LIKE)
-        subjects = (
-            f for f in nouns if _FEWEST_OF_A_SUBJECT <= counts[f] <= blameless[f] / _BLAMELESS
-        )
+        subjects = {f for f in nouns if counts[f] >= _FEWEST_OF_A_SUBJECT} - _FAULTS
         return cls(frozenset(names), frozenset(subjects))
 
     def subjects_in(self, gist: str) -> set[str]:

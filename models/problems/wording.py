@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from ..discovery.stop_words import is_content_word
 from ..lexicon.forms import normal_words, plain_text
@@ -157,7 +158,13 @@ def is_specific(gist: str) -> bool:
 
 def telling_words(gist: str) -> set[str]:
     """The words, or in Chinese the characters, that say what it is about or what is the matter."""
-    words = normal_words(gist if gist.isascii() else _VAGUE_SYLLABLES.sub(" ", gist))
+    tokens = (gist if gist.isascii() else _VAGUE_SYLLABLES.sub(" ", gist)).split()
+    return set().union(*map(_telling_in, tokens))
+
+
+@lru_cache(maxsize=1 << 15)
+def _telling_in(token: str) -> frozenset[str]:
+    words = normal_words(token)
     parts = (part for word in words for part in (word if "\u3400" <= word < "\ua000" else [word]))
     content = (part for part in parts if is_content_word(part) and not _MEASURE.fullmatch(part))
-    return set(content) - _VAGUE_WORDS
+    return frozenset(content) - _VAGUE_WORDS
