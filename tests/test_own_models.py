@@ -50,7 +50,7 @@ def test_a_new_model_reads_the_stored_reviews_again_and_is_remembered(any_databa
 
     add(any_database, "4", BUNDLED / "en")
     add(any_database, "5")
-    assert tags(any_database) == [("en@1", "zip", "positive")] * 5
+    assert tags(any_database) == [(Card.load(BUNDLED / "en").label, "zip", "positive")] * 5
 
 
 @pytest.mark.parametrize("fate", ["gone", "changed"])

@@ -15,6 +15,7 @@ from ingesting import (
     publish,
     put,
     stored,
+    taggers,
     text_saying,
 )
 from msgspec.structs import replace
@@ -185,7 +186,9 @@ def test_a_slow_step_gives_no_review_the_tags_of_other_words(any_database, monke
 
     def put_implicit(number, word):
         finding = Finding(0, len(word), word, word, True, "negative", -0.9, 0.9, 0, (0, len(word)))
-        found = Extraction("en", "en@1", text=Reading([finding], [finding.sentence], -0.9))
+        found = Extraction(
+            "en", taggers().label("en"), text=Reading([finding], [finding.sentence], -0.9)
+        )
         put(any_database, [review(number, text=word)], lambda _: [found])
 
     def meanwhile():

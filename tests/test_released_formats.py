@@ -1,4 +1,7 @@
-"""What a release stored opens, whole, in this one. Never regenerate these files: add a folder."""
+"""What a release stored opens, whole, in this one. Never regenerate these files: add a folder.
+
+`format-2` is 0.1.0's small state, as the last version to write format 2 migrated and updated it.
+"""
 
 import gzip
 import json
@@ -16,6 +19,7 @@ import pytest
 from sqlalchemy import select
 
 import aspectstream
+from aspectstream.models.discovery.options import BuildOptions
 from aspectstream.models.errors import UserError
 from aspectstream.models.tagger.card import BUNDLED, Card
 from aspectstream.processors import corpora, corrections, lexicons
@@ -24,6 +28,10 @@ from aspectstream.processors.database import schema
 from aspectstream.processors.database.migrations import FORMAT
 from aspectstream.processors.feedback.learning import standings
 from aspectstream.streams.cli import app
+from aspectstream.streams.learning_options import Schedule
+from aspectstream.streams.runtime import own_models
+from aspectstream.streams.runtime.agent import Agent
+from aspectstream.streams.runtime.pipeline import open_pipeline
 from aspectstream.streams.runtime.state import connect
 from aspectstream.streams.settings import Settings
 
@@ -36,6 +44,7 @@ that its reviews have yet to be tagged by, and a second spelling with a lexicon 
 """
 EXPORTS = ("reviews", "aspects", "weekly", "alerts", "profiles")
 ERASED_USER = "u128"
+TODAYS_TAGGER = Card.load(BUNDLED / "en").label
 KILLED_IN = """
 import os, signal, sys
 from aspectstream.streams.cli import app
@@ -96,6 +105,14 @@ def unpacked(name):
     return lzma.decompress((SHOP / f"{name}.xz").read_bytes())
 
 
+def as_exported_today(exports):
+    """The same rows, with the profiles in order of id, and with no clause to any mention."""
+    exports["profiles"].sort(key=itemgetter("user_id"))
+    for review in exports["reviews"]:
+        review["mentions"] = [mention | {"clause": None} for mention in review["mentions"]]
+    return exports
+
+
 def headphones(exports):
     """The rows that merging the spellings of the other category must leave as they were."""
 
@@ -117,9 +134,8 @@ def shop(tmp_path):
 
 @pytest.fixture(scope="module")
 def released():
-    """The release's own exports, with NUL mended and the profiles in order of id."""
-    exports = json.loads(unpacked("exports.json"))
-    exports["profiles"].sort(key=itemgetter("user_id"))
+    """The release's own exports, with NUL mended."""
+    exports = as_exported_today(json.loads(unpacked("exports.json")))
     [odd] = (row for row in exports["reviews"] if row["review_id"] == "nul")
     assert "\0" in odd["text"] and odd["extra"] == {"note": "a\0b"}
     odd |= {"text": odd["text"].replace("\0", "\ufffd"), "extra": {"note": "a\ufffdb"}}
@@ -135,11 +151,8 @@ def release(request, tmp_path):
 
 
 def test_the_state_gives_the_exports_that_it_gave(release, command):
-    for kind, rows in json.loads(
-        gzip.decompress((release / "exports.json.gz").read_bytes())
-    ).items():
-        if kind == "profiles":
-            rows.sort(key=itemgetter("user_id"))
+    stored = json.loads(gzip.decompress((release / "exports.json.gz").read_bytes()))
+    for kind, rows in as_exported_today(stored).items():
         exported = command("export", kind).rows
         pairs = zip(exported, rows, strict=True)
         assert rows and [{name: new[name] for name in old} for new, old in pairs] == rows
@@ -157,8 +170,55 @@ def test_the_state_keeps_its_markers_corrections_and_versions(release, command, 
     assert all(each.sentiment and each.lexicon == "headphones/en@3" for each in after)
 
 
-def test_the_lexicon_still_tags(release):
-    [review] = aspectstream.tag(["The batteries are awful."], release / "lexicon.json")
+def by_a_run(shop):
+    shop.give("run", [{"review_id": "deleted", "text": "Back."}], "--category", "headphones")
+
+
+def by_the_agent(shop):
+    with open_pipeline(shop.settings) as pipeline:
+        agent = Agent(pipeline, BuildOptions(), Schedule())
+        agent._retrain_those_due = lambda: None
+        agent.slow_duties()
+        assert shop.corpus("headphones").updating
+        agent.follow_changes()
+
+
+@pytest.mark.parametrize("catch_up", [by_a_run, by_the_agent])
+def test_todays_tagger_reads_it_again_and_corrections_stay_in_force(release, tmp_path, catch_up):
+    shop = Shop(Settings(tmp_path / ".aspectstream"))
+    before, alerts = shop.reviews(), {alert["id"] for alert in shop.export("alerts")}
+    assert {row["model"] for row in before.values()} == {"en@1"} != {TODAYS_TAGGER}
+    assert shop.query(own_models.labels) == ()
+    old_totals = shop.export("aspects")
+    catch_up(shop)
+    after = shop.reviews()
+    assert after.keys() == before.keys() and not shop.corpus("headphones").updating
+    assert {(row["model"], row["lexicon"]) for row in after.values()} == {
+        (TODAYS_TAGGER, "headphones/en@2")
+    }
+    assert any(m["clause"] for row in after.values() for m in row["mentions"])
+    assert alerts <= {alert["id"] for alert in shop.export("alerts")}
+
+    corrected = [row for row in before.values() if row.get("corrections")]
+    assert corrected
+    for old in corrected:
+        new = after[old["review_id"]]
+        sure = [{m["polarity"] for m in r["mentions"] if m["confidence"] == 1} for r in (old, new)]
+        assert new["corrections"] == old["corrections"] and sure[0] & sure[1]
+
+    complaints = {
+        (at, m["aspect"])
+        for at, row in after.items()
+        for m in row["mentions"]
+        if m["polarity"] == "negative" and m["aspect"]
+    }
+    totals = shop.export("aspects")
+    assert 0 < sum(row["negative"] for row in totals) <= len(complaints)
+    assert totals != old_totals
+
+
+def test_the_lexicon_still_tags():
+    [review] = aspectstream.tag(["The batteries are awful."], SHOP.parent / "lexicon.json")
     assert [each.aspect for each in review.mentions] == ["stamina"]
 
 
@@ -173,7 +233,6 @@ def test_the_old_tables_go_and_the_release_would_refuse_the_folder(shop):
     assert shop.sql("PRAGMA user_version") == [(FORMAT,)]
     tables = {name for (name,) in shop.sql("SELECT name FROM sqlite_master")}
     assert "stored_reviews" in tables and tables.isdisjoint({"documents", "counts", "entries"})
-    assert shop.sql("SELECT count(*) FROM review_contents WHERE extraction IS NULL") == [(0,)]
 
 
 @pytest.mark.parametrize("step", ["importer _import_detectors", "state_folder import_documents"])
@@ -229,7 +288,7 @@ def test_spellings_become_one_category_under_the_fuller_ones_live_lexicon(shop, 
 
     corpus = shop.corpus("Coffee-Makers")
     history = shop.query(lexicons.history, corpus)
-    assert [line.version for line in history] == [1, 2, 3, 4, 5] and not corpus.updating
+    assert [line.version for line in history] == [1, 2, 3, 4, 5] and corpus.updating
     assert history[3].reason == "From the category 'Coffee-Makers'. add-term lid spout"
     other, live = (shop.query(lexicons.version, corpus, number) for number in (4, 5))
     assert other.aspects[0].terms == ["lid", "spout"]
@@ -304,11 +363,12 @@ def test_without_the_shops_tagger_it_opens_and_asks_for_that_later(shop, own_mod
     assert shop.sql("SELECT count(*) FROM review_contents WHERE extraction IS NULL") == [(0,)]
 
 
-def test_with_the_shops_tagger_it_stores_the_findings_and_remembers_it(shop, own_model):
+def test_with_the_shops_tagger_it_remembers_that_and_reads_with_it(shop, own_model):
     shop.run("export", "alerts", "-o", shop.folder / "alerts.jsonl", "--model", own_model)
-    assert shop.sql("SELECT count(*) FROM review_contents WHERE extraction IS NULL") == [(0,)]
     shop.give("run", [{"review_id": "new", "text": "The sound is fine."}])
-    assert shop.reviews()["new"]["model"] == Card.load(own_model).label
+    assert shop.sql("SELECT count(*) FROM review_contents WHERE extraction IS NULL") == [(0,)]
+    english = [row for row in shop.export("reviews") if row["language"] == "en"]
+    assert {row["model"] for row in english} == {Card.load(own_model).label}
 
 
 def tables_of(shop):

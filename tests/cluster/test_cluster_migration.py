@@ -16,6 +16,7 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from rig import EXPORTS, until
 
 from aspectstream.models.errors import UserError
+from aspectstream.models.tagger.card import BUNDLED, Card
 from aspectstream.processors.ingest.erased import erased_among
 from aspectstream.streams.kafka.topics import INPUTS, Topic
 from aspectstream.streams.runtime.format_1 import cluster
@@ -23,6 +24,8 @@ from aspectstream.streams.runtime.format_1 import cluster
 pytestmark = pytest.mark.cluster
 
 DUMP = Path(__file__).parents[1] / "released" / "0.1.0" / "cluster.json.xz"
+TAGS = ("model", "polarity", "refined_rating", "mentions")
+TODAYS_TAGGER = Card.load(BUNDLED / "en").label
 
 
 @pytest.fixture(scope="module")
@@ -81,10 +84,28 @@ async def restore_topics(settings, dump):
             await consumer.commit(own)
 
 
+def reviews_in(released):
+    """By id, as they are exported today. Their tagger read no clauses."""
+    return {
+        row["review_id"]: row | {"mentions": [m | {"clause": None} for m in row["mentions"]]}
+        for row in released["reviews"]
+    }
+
+
 def assert_exports_equal(rig, released):
     expected = released | {"profiles": sorted(released["profiles"], key=itemgetter("user_id"))}
+    expected["reviews"] = list(reviews_in(released).values())
     for kind in (*EXPORTS, "alerts"):
         assert expected[kind] and rig.export(kind) == expected[kind], kind
+
+
+def assert_same_reviews(rig, released):
+    """A review has the tags that the release gave it, unless today's tagger has read it."""
+    expected, found = reviews_in(released), rig.reviews()
+    assert found.keys() == expected.keys()
+    for at, row in found.items():
+        tags = {} if row["model"] == expected[at]["model"] else dict.fromkeys(TAGS)
+        assert row | tags == expected[at] | tags
 
 
 def interrupted_after(step):
@@ -118,9 +139,22 @@ def test_a_cluster_moves_whole_and_a_new_worker_finishes_its_queue(rig, dump, wi
     worker = rig.start().ready()
     rig.settle()
     assert worker.metric("records_total") == queued == 7
-    assert_exports_equal(rig, dump["exports_after_the_queue"])
+    assert_same_reviews(rig, dump["exports_after_the_queue"])
+    assert rig.export("alerts") == dump["exports_after_the_queue"]["alerts"]
+    assert {row["model"] for row in rig.reviews().values()} == {"en@1", TODAYS_TAGGER}
     assert rig.reviews()["twice"]["text"].startswith("The second version")
     assert rig.latest(Topic.TAGGED).keys() == rig.reviews().keys()
+
+    retrainer = rig.start("retrainer")
+    until(lambda: all(r["model"] == TODAYS_TAGGER for r in rig.reviews().values()), "a new reading")
+    retrainer.kill()
+    rig.settle()
+    assert {json.loads(row)["model"] for row in rig.latest(Topic.TAGGED).values()} == {
+        TODAYS_TAGGER
+    }
+    corrected = reviews_in(dump["exports_after_the_queue"]).items()
+    corrected = {at: row["corrections"] for at, row in corrected if "corrections" in row}
+    assert corrected and all(rig.reviews()[at]["corrections"] == n for at, n in corrected.items())
 
     rig.run("migrate")
     assert rig.latest(Topic.TAGGED).keys() == rig.reviews().keys()

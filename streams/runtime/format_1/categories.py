@@ -31,10 +31,7 @@ class Destination:
     """The ids that had to change, since the live lexicon has another meaning for them."""
 
 
-def import_corpora(
-    db: Connection, old: Documents, sizes: Counter[Name], models: Mapping[str, str]
-) -> dict[Name, Destination]:
-    """`models` has the label of each language's tagger."""
+def import_corpora(db: Connection, old: Documents, sizes: Counter[Name]) -> dict[Name, Destination]:
     newest = Counter[Name]()
     for key, _ in old.all("lexicons"):
         category, language, number = key.split(SEPARATOR)
@@ -49,7 +46,7 @@ def import_corpora(
     directory, destinations = corpora.Directory(db), {}
     changes = int(old.get("learners", "changes") or 0)
     for own in spellings.values():
-        corpus = directory.find_or_add(*own[0], models.get(own[0].language))
+        corpus = directory.find_or_add(*own[0])
         own.sort(key=lambda name: not newest[name])
         for at, name in enumerate(own):
             destinations[name] = Destination(corpus.key, None if at else newest[name], at * changes)

@@ -1,13 +1,13 @@
-"""Store format 1's reviews with the tags that they had, and with the findings that it lacked."""
+"""Store format 1's reviews with the tags that they had. No tagger is run.
+
+Their corpora are left with no tagger on record, so that today's reads them again afterwards.
+"""
 
 import logging
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
-from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -17,8 +17,7 @@ from sqlalchemy import Connection
 from ....models.iterables import in_lists
 from ....models.lexicon.filing import Filer
 from ....models.tagger.card import Card
-from ....models.tagger.reading import Finding
-from ....models.tagger.taggers import Taggers
+from ....models.tagger.reading import POLARITIES, Finding
 from ....processors import corpora, corrections, times
 from ....processors.alerts import forgetting
 from ....processors.corpora import Corpus, Reassignment
@@ -29,17 +28,14 @@ from ....processors.database.schema import untested_reviews
 from ....processors.database.tokens import tokens_of
 from ....processors.events import Review, TaggedReview
 from ....processors.ingest.admit import Revision, Version
-from ....processors.ingest.assign import Assigner
 from ....processors.ingest.erased import erased_among
-from ....processors.ingest.extract import Extraction, decode_extraction, encode_extraction, extract
+from ....processors.ingest.extract import Extraction, encode_extraction
 from ....processors.ingest.published import assigner_of
 from ....processors.ingest.store import Row, add_rows, mark_deleted
 from ....processors.ingest.verdicts import Recount
 from ....processors.reviews import Stored
 from ...terminal.progress import progress
 from .. import own_models
-from ..batches import batched
-from ..pool import Pool
 from .categories import Destination, import_corpora
 from .documents import Documents, Name, OldCorrection, OldReview, decode, version_in
 
@@ -59,27 +55,17 @@ class _Labels(Struct, frozen=True):
     deleted: bool = False
 
 
-class _Found(NamedTuple):
-    extraction: bytes | None
-    tokens: str
-
-
 class ReviewImport:
     """It counts the reviews and creates their corpora first. `run` then stores them."""
 
     def __init__(self, db: Connection, old: Documents, model_folders: Sequence[Path]) -> None:
         self._db, self._old = db, old
         self._census = Counter(each for each in old.decoded("reviews", _Labels) if not each.deleted)
-        sizes, readers = Counter[Name](), Counter[tuple[str, str]]()
+        sizes = Counter[Name]()
         for labels, reviews in self._census.items():
             sizes[Name(labels.category, labels.language)] += reviews
-            if labels.model:
-                readers[labels.language, labels.model] += reviews
-        models = dict(pair for pair, _ in reversed(readers.most_common()))
-        self._pool = Pool(partial(Taggers, _remember_models(db, models, model_folders)))
-        # A corpus that is given no tagger here is read again once its own is named.
-        at_hand = {at: label for at, label in models.items() if label == self._pool.tool.label(at)}
-        self.destinations: Mapping[Name, Destination] = import_corpora(db, old, sizes, at_hand)
+        _remember_own_models(db, self._census, model_folders)
+        self.destinations: Mapping[Name, Destination] = import_corpora(db, old, sizes)
         self._corpora = corpora.by_key(db)
         # A corpus notes the reviews that await reassignment as a range of keys, so they go first.
         self._behind = Counter({at: n for at, n in self._census.items() if self._stays_behind(at)})
@@ -87,26 +73,19 @@ class ReviewImport:
 
     def run(self) -> None:
         done = 0
-        with closing(self._pool), progress("Migrating reviews") as report:
-            for batch in in_lists(self._with_findings(), _WRITTEN_AT_ONCE):
+        with progress("Migrating reviews") as report:
+            for batch in in_lists(self._standing(), _WRITTEN_AT_ONCE):
                 recount = Recount(self._db)
-                add_rows(self._db, [self._row(*each) for each in batch], recount)
+                add_rows(self._db, list(map(self._row, batch)), recount)
                 recount.write()
                 report((done := done + len(batch)) / self._census.total())
         # A cluster's snapshot keeps here the reviews whose deletion no worker had applied.
         self._forget(list(self._old.decoded("deleted", OldReview)))
         self._note_reassignments()
 
-    def _with_findings(self) -> Iterator[tuple[OldReview, _Found]]:
-        waiting: deque[list[OldReview]] = deque()
-
-        def unread() -> Iterator[list[Review]]:
-            for batch in batched(self._old.decoded("reviews", OldReview)):
-                waiting.append(kept := self._without_deletions(batch))
-                yield [self._to_read(review) for review in kept]
-
-        for found in self._pool.map_reviews(_read, unread()):
-            yield from zip(waiting.popleft(), found, strict=True)
+    def _standing(self) -> Iterator[OldReview]:
+        for batch in in_lists(self._old.decoded("reviews", OldReview), _WRITTEN_AT_ONCE):
+            yield from self._without_deletions(batch)
 
     def _without_deletions(self, batch: list[OldReview]) -> list[OldReview]:
         """Mark the deleted reviews, and those that an unfinished erasure has left."""
@@ -120,55 +99,33 @@ class ReviewImport:
                 kept.append(review)
         return kept
 
-    def _to_read(self, review: OldReview) -> Review:
-        """It has a language only if the tagger that first read it is at hand."""
-        return Review(
-            review_id="",
-            category="",
-            title=review.title,
-            text=review.text,
-            extra=review.extra,
-            spans=review.spans,
-            language=review.language if self._can_read(review) else None,
-        )
-
-    def _row(self, old: OldReview, found: _Found) -> Row:
-        corpus, extraction = self._corpus_of(old), found.extraction
-        key = next(self._keys[self._stays_behind(old)])
-        if not old.model:
-            extraction = encode_extraction(Extraction(old.language))
-        review: TaggedReview = old
-        assigner = assigner_of(self._db, corpus)
-        made = self._import_corrections(old, key, extraction, assigner.matcher)
-        if self._has_old_lexicon(old):
-            if extraction:
-                [review] = assigner.assign([_as_sent(old)], [decode_extraction(extraction)])
-            else:
-                _place_again(review, assigner.matcher)
+    def _row(self, review: OldReview) -> Row:
+        corpus, key = self._corpus_of(review), next(self._keys[self._stays_behind(review)])
+        assigner, made = assigner_of(self._db, corpus), self._import_corrections(review, key)
+        if self._has_old_lexicon(review):
+            _place_again(review, assigner.matcher)
         if sum(each.fits(review) for each in made) > review.corrections:
             corrections.apply(review, made, assigner)
-        version = _version(old)
+        version = _version(review)
         # Format 1 showed a review to the detectors when it was first tagged with a lexicon.
-        if version.created_at and old.model and not old.lexicon:
-            waiting = corpus.key, version.created_at, old.review_id, key, False
+        if version.created_at and review.model and not review.lexicon:
+            waiting = corpus.key, version.created_at, review.review_id, key, False
             upsert(self._db, untested_reviews, [waiting])
-        sorted_at = version.created_at or old.revision.received // 1000 * times.SECOND
-        return Row(Stored(key, corpus, sorted_at, review), version, extraction, found.tokens)
+        sorted_at = version.created_at or review.revision.received // 1000 * times.SECOND
+        # Format 1 kept no findings, but a review in a language with no tagger had none to keep.
+        extraction = None if review.model else encode_extraction(Extraction(review.language))
+        return Row(Stored(key, corpus, sorted_at, review), version, extraction, tokens_of(review))
 
-    def _import_corrections(
-        self, review: OldReview, key: int, extraction: bytes | None, matcher: Filer | None
-    ) -> list[Correction]:
+    def _import_corrections(self, review: OldReview, key: int) -> list[Correction]:
         if not (stored := self._old.get("corrections", review.review_id)):
             return []
         unmended = msgspec.json.decode(
             self._old.get("reviews", review.review_id) or b"", type=Review
         )
-        findings = decode_extraction(extraction) if extraction else Extraction(review.language)
-        [uncorrected] = Assigner(matcher=matcher).assign([_as_sent(review)], [findings])
         made = []
         for old in decode(stored, list[OldCorrection]):
             fits = old.wording == fingerprint(unmended.text_of(old.field))
-            meant = corrections.targets(uncorrected, old.field, old.start, old.end) if fits else []
+            chances = old.lesson.tagger
             destination = self.destinations[old.name]
             correction = Correction(
                 corpus_key=destination.corpus_key,
@@ -179,7 +136,7 @@ class ReviewImport:
                 sentence=old.sentence,
                 wording=fingerprint(review.text_of(old.field)) if fits else old.wording,
                 lesson=old.lesson,
-                replaced=meant[0].polarity if meant else None,
+                replaced=POLARITIES[chances.index(max(chances))],
             )
             corrections.add(self._db, key, correction)
             made.append(correction)
@@ -205,9 +162,6 @@ class ReviewImport:
     def _corpus_of(self, review: _Labels | OldReview) -> Corpus:
         return self._corpora[self.destinations[Name(review.category, review.language)].corpus_key]
 
-    def _can_read(self, review: _Labels | OldReview) -> bool:
-        return bool(review.model) and review.model == self._pool.tool.label(review.language)
-
     def _has_old_lexicon(self, review: _Labels | OldReview) -> bool:
         live = self.destinations[Name(review.category, review.language)].live_version
         return bool(review.model) and version_in(review.lexicon) != live
@@ -215,29 +169,22 @@ class ReviewImport:
     def _stays_behind(self, review: _Labels | OldReview) -> bool:
         """Whether its tags will not yet follow the live lexicon and weights once it is stored."""
         if self._has_old_lexicon(review):
-            return not self._can_read(review)
+            return True
         live = self._corpus_of(review).sentiment_version
         return bool(review.model) and version_in(review.sentiment) != live
 
 
-def _remember_models(
-    db: Connection, models: Mapping[str, str], folders: Sequence[Path]
-) -> list[Path]:
-    """Record the shop's own taggers, and return those of the folders that hold one of them."""
+def _remember_own_models(db: Connection, census: Counter[_Labels], folders: Sequence[Path]) -> None:
+    """Record the shop's own taggers, each with its folder if that is one of those given."""
+    readers = Counter[tuple[str, str]]()
+    for labels, reviews in census.items():
+        if labels.model:
+            readers[labels.language, labels.model] += reviews
+    models = dict(pair for pair, _ in reversed(readers.most_common()))
     # Only a shop's own tagger has a checksum between its language and its version.
     own = {at: (label, None) for at, label in models.items() if not label.startswith(f"{at}@")}
     properties.put(db, own_models.PROPERTY, own)
-    used = [folder for folder in folders if Card.load(folder).label in models.values()]
-    own_models.remember(db, used)
-    return used
-
-
-def _read(taggers: Taggers, reviews: Sequence[Review]) -> list[_Found]:
-    findings = iter(extract(taggers, [review for review in reviews if review.language]))
-    return [
-        _Found(encode_extraction(next(findings)) if review.language else None, tokens_of(review))
-        for review in reviews
-    ]
+    own_models.remember(db, [each for each in folders if Card.load(each).label in models.values()])
 
 
 def _version(review: OldReview) -> Version:
@@ -251,10 +198,6 @@ def _version(review: OldReview) -> Version:
     return Version(revision, latest_update, created_at, review.deleted, by_file=False)
 
 
-def _as_sent(review: OldReview) -> Review:
-    return Review(**{name: getattr(review, name) for name in Review.__struct_fields__})
-
-
 def _place_again(review: TaggedReview, matcher: Filer | None) -> None:
     """File the stored mentions under the live aspects, for want of the tagger's findings."""
     for at in review.mentions:
@@ -262,4 +205,3 @@ def _place_again(review: TaggedReview, matcher: Filer | None) -> None:
         finding = Finding(*about, at.score, at.confidence, 0, at.sentence)
         place = matcher.place(finding, review.text_of(at.field)) if matcher else None
         at.aspect_id, at.sub_aspect = (place.aspect_id, place.sub_aspect) if place else (None, None)
-    review.mentions = [each for each in review.mentions if each.aspect_id or not each.implicit]
