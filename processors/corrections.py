@@ -16,7 +16,7 @@ from .database.bulk import among, insert
 from .database.schema import corrections, learners
 from .events import Field, Mention, Review, TaggedReview
 from .ingest.assign import Assigner
-from .ingest.overriding import Overrider, weigh_again
+from .ingest.overriding import Overrider, weigh_again, without_repeats
 
 
 class Filing(Struct, frozen=True):
@@ -26,6 +26,16 @@ class Filing(Struct, frozen=True):
     wording: Wording
     opinion: str | None
     polarity: Polarity
+
+
+class Aim(Struct, frozen=True):
+    """Which of the mentions that overlap a span are meant."""
+
+    whole_clause: bool = False
+    exclusive: bool = False
+    """A mention of the other kind was there too, and so must never inherit the correction."""
+    aspect_id: str | None = None
+    """Where the lexicon files the one that is meant, if several share the span. Empty for none."""
 
 
 class Correction(Struct, frozen=True):
@@ -46,6 +56,7 @@ class Correction(Struct, frozen=True):
     is_undo: bool = False
     """It corrects a mention back. It is never learnt, and acts only while the weights disagree."""
     filing: Filing | None = None
+    aim: Aim = Aim()
 
     @property
     def ruling(self) -> Ruling | None:
@@ -105,30 +116,52 @@ def count_change(db: Connection, corpus_key: int) -> int:
     return int(db.execute(select(learners.c.changes).where(own)).scalar_one())
 
 
-def targets(review: TaggedReview, field: Field, start: int, end: int) -> list[Mention]:
-    """The mentions that a span means: those that it touches, or else whose opinion it does."""
-    mentions = [mention for mention in review.mentions if mention.field == field]
-    if exact := [each for each in mentions if (each.start, each.end) == (start, end)]:
-        return exact
-    if touched := [each for each in mentions if each.start < end and start < each.end]:
-        return touched
-    return [each for each in mentions if _touches_opinion(each, review.text_of(field), start, end)]
+def aim_at(review: TaggedReview, field: Field, start: int, end: int) -> Aim:
+    """A span means a whole clause if it is that clause's, or covers it and means no term."""
+    touched = _touched(review, field, start, end)
+    clauses = [each for each in touched if _is_whole_clause(each)]
+    meant = targets(review, field, start, end, Aim(exclusive=True))
+    meant = meant or [each for each in clauses if start <= each.start and each.end <= end]
+    if meant and all(map(_is_whole_clause, meant)):
+        return Aim(whole_clause=True, exclusive=len(touched) > len(clauses))
+    return Aim(exclusive=bool(clauses))
+
+
+def targets(review: TaggedReview, field: Field, start: int, end: int, aim: Aim) -> list[Mention]:
+    """The mentions that a span means: those that it touches, or else whose opinion it does.
+
+    One tagger may mark a term where another marked only its clause, so either may inherit.
+    """
+    touched, text = _touched(review, field, start, end), review.text_of(field)
+    exact = [each for each in touched if (each.start, each.end) == (start, end)]
+    if aim.aspect_id is not None:
+        return [each for each in exact if (each.aspect_id or "") == aim.aspect_id]
+    clauses = [each for each in touched if _is_whole_clause(each)]
+    terms = [each for each in touched if not _is_whole_clause(each)] or [
+        each
+        for each in review.mentions
+        if each.field == field and _touches_opinion(each, text, start, end)
+    ]
+    own, heirs = (clauses, terms) if aim.whole_clause else (terms, clauses)
+    return exact or own or ([] if aim.exclusive else heirs)
 
 
 def meant_by(review: TaggedReview, correction: Correction) -> list[Mention]:
-    """Its span's `targets` or, if a later tagger finds no term there, its opinion words'."""
-    field, filing = correction.field, correction.filing
-    found = targets(review, field, correction.start, correction.end)
-    if found or not (filing and filing.opinion):
+    """Its span's `targets` and, if a later tagger leaves its opinion words alone, theirs."""
+    field, filing, aim = correction.field, correction.filing, correction.aim
+    found = targets(review, field, correction.start, correction.end, aim)
+    if any(each.implicit for each in found) or not (filing and filing.opinion):
         return found
     start = review.text_of(field).find(filing.opinion, *correction.sentence)
-    heirs = targets(review, field, start, start + len(filing.opinion)) if start >= 0 else []
-    return [mention for mention in heirs if mention.implicit]
+    heirs = targets(review, field, start, start + len(filing.opinion), aim) if start >= 0 else []
+    return found + [m for m in heirs if m.implicit and not (found and _is_whole_clause(m))]
 
 
 def apply(review: TaggedReview, made: list[Correction], assigner: Assigner) -> None:
     """Lay corrections and rules, in place, over a review that was assigned without the rules."""
     made = [correction for correction in made if correction.fits(review)]
+    # A correction of one of a span's several mentions lapses with that mention.
+    made = [each for each in made if each.aim.aspect_id is None or meant_by(review, each)]
     review.corrections = sum(_set_polarity(review, each, assigner.matcher) for each in made)
     tone_is_wrong, overrider = review.corrections > 0, assigner.overrider
     for each in made:
@@ -145,6 +178,7 @@ def apply(review: TaggedReview, made: list[Correction], assigner: Assigner) -> N
     if tone_is_wrong or len(kept) < len(review.mentions):
         review.mentions = kept
         weigh_again(review)
+    review.mentions = without_repeats(review.mentions)
 
 
 def _set_polarity(review: TaggedReview, correction: Correction, matcher: Matcher | None) -> bool:
@@ -191,6 +225,14 @@ def _file(
     return stays
 
 
+def _touched(review: TaggedReview, field: Field, start: int, end: int) -> list[Mention]:
+    return [m for m in review.mentions if m.field == field and m.start < end and start < m.end]
+
+
+def _is_whole_clause(mention: Mention) -> bool:
+    return mention.implicit and not mention.opinion
+
+
 def _touches_opinion(mention: Mention, text: str, start: int, end: int) -> bool:
     if not mention.opinion:
         return False
@@ -208,7 +250,7 @@ def _add_mention(review: TaggedReview, correction: Correction, matcher: Matcher 
         end=correction.end,
         term=term,
         opinion=None,
-        implicit=False,
+        implicit=correction.aim.whole_clause,
         aspect_id=place.aspect_id if place else None,
         aspect=place.aspect if place else None,
         sub_aspect=place.sub_aspect if place else None,

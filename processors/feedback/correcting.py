@@ -15,7 +15,7 @@ from ...models.sentiment.overrides import Dismissal, Move, Ruling
 from ...models.tagger.reading import Polarity, Span
 from ...models.tagger.taggers import Taggers
 from .. import corrections, reviews
-from ..corrections import Correction, Filing
+from ..corrections import Aim, Correction, Filing
 from ..decoding import BadRecord, parse_object
 from ..decoding.limits import brief
 from ..decoding.values import identifier
@@ -23,7 +23,7 @@ from ..events import Field, Mention, TaggedReview
 from ..ingest.extract import extract
 from ..ingest.overriding import Overrider, wording_of
 from ..ingest.published import assigner_of
-from ..ingest.reassign import reassign_review
+from ..ingest.reassign import findings_of, reassign_review
 from ..ingest.store import edited_spans
 from ..lexicons import aspects_of
 from ..reviews import Stored
@@ -51,6 +51,8 @@ class Feedback(Struct, frozen=True, kw_only=True):
     """False takes the mention out of the review, and true puts it back."""
     term: str | None = None
     """The words that were seen there. If the review has other words now, it is refused."""
+    filed_under: str | UnsetType | None = UNSET
+    """Of several mentions with this span, the one that has this aspect now, or null for none."""
 
     @property
     def span(self) -> tuple[Field, int, int]:
@@ -122,6 +124,13 @@ def _predates_an_edit(db: Connection, given: Feedback, stored: Stored) -> bool:
     )
 
 
+class _Sharer(NamedTuple):
+    """One of several mentions with one span, as the rules and corrections have left it."""
+
+    mention: Mention
+    is_shown: bool
+
+
 class _Correcting:
     """One record's changes. A span has at most one correction of each kind, the latest."""
 
@@ -130,11 +139,14 @@ class _Correcting:
         self._key, self._corpus, _, self._review = stored
         self._assigner = assigner_of(db, self._corpus)
         self._made = self._stored_corrections()
+        self._aim = self._take_aim()
 
     def run(self) -> None:
         """Whatever can refuse the record does so before anything is changed."""
         given = self._given
         aspect_id = self._aspect_named(given.aspect) if isinstance(given.aspect, str) else None
+        if sharers := self._sharing_the_span():
+            self._choose_among(sharers, aspect_id)
         if given.polarity or given.aspect is not UNSET or given.is_opinion is not None:
             self._require_room()
             if not given.polarity:
@@ -153,16 +165,68 @@ class _Correcting:
         if given.aspect is not UNSET:
             self._move(aspect_id)
 
+    def _take_aim(self) -> Aim:
+        """The stored review may show a mention that only a move keeps, or an old tagger made."""
+        span = self._given.span
+        aims = []
+        for review in self._before_filings(), self._review:
+            aims.append(aim := corrections.aim_at(review, *span))
+            if corrections.targets(review, *span, aim):
+                return aim
+        return aims[0]
+
+    def _sharing_the_span(self) -> dict[str, _Sharer]:
+        """If several mentions have exactly this span, each by the aspect that it is filed under."""
+        review, span = self._before_filings(), self._given.span
+        own = {m.aspect_id or "": m for m in review.mentions if (m.field, m.start, m.end) == span}
+        if len(own) < 2:
+            return {}
+        filings = [each for each in self._made if each.filing and each.holds_in(self._corpus.key)]
+        corrections.apply(review, filings, self._assigner)
+        shown = set(map(id, review.mentions))
+        return {filed: _Sharer(each, id(each) in shown) for filed, each in own.items()}
+
+    def _choose_among(self, sharers: dict[str, _Sharer], target: str | None) -> None:
+        """A move takes one mention, and never to where another is. All else may take them all."""
+        given = self._given
+        now = {filed: each.mention.aspect_id or "" for filed, each in sharers.items()}
+        shown = [filed for filed, each in sharers.items() if each.is_shown]
+        names = ", ".join(sharers[filed].mention.aspect or "null" for filed in shown or sharers)
+        is_move = given.aspect is not UNSET
+        holders = [filed for filed in shown if is_move and now[filed] == (target or "")]
+        if given.filed_under is not UNSET:
+            named = self._aspect_named(given.filed_under) if given.filed_under else ""
+            # A record that is sent again names the aspect that its mention has since left.
+            chosen = [at for at in (*shown, *sharers) if now[at] == named] or [
+                at for at in sharers if at == named
+            ]
+        elif is_move:
+            chosen = holders or (shown if len(shown) == 1 else [])
+        else:
+            return
+        if not chosen:
+            raise BadRecord(
+                f"Several mentions span {given.start} to {given.end} of review "
+                f"{given.review_id!r}. Say which is meant with `filed_under`, one of: {names}."
+            )
+        if holders and chosen[0] not in holders:
+            raise BadRecord(
+                "These words count under that aspect already. If they should count only there, "
+                "say that this mention is not an opinion."
+            )
+        self._aim = msgspec.structs.replace(self._aim, aspect_id=chosen[0])
+
     def _set_polarity(self, polarity: Polarity) -> None:
         """Correcting a span back to what it said undoes its correction."""
-        earlier, (field, start, end) = self._earlier(None), self._given.span
-        if earlier and earlier[-1].lesson and earlier[-1].lesson.polarity == polarity:
+        earlier, field = self._earlier(None), self._given.field
+        lesson = earlier[-1].lesson if self._covers_as_much(earlier) else None
+        if lesson and lesson.polarity == polarity:
             return
         said = {each.polarity for each in self._shown()}
         replaced = earlier[0].replaced if earlier else said.pop() if len(said) == 1 else None
         text, tagger = self._review.text_of(field), self._taggers.get(self._review.language)
         assert tagger
-        [finding] = tagger.read([text], [[_meant(self._review, field, start, end)]])[0].findings
+        [finding] = tagger.read([text], [[self._span_meant(self._review)]])[0].findings
         self._replace(
             earlier,
             sentence=finding.sentence,
@@ -181,12 +245,16 @@ class _Correcting:
 
     def _dismiss(self, *, upheld: bool) -> None:
         earlier = self._earlier(Dismissal)
-        if earlier and earlier[-1].ruling == Dismissal(upheld):
+        if self._covers_as_much(earlier) and earlier[-1].ruling == Dismissal(upheld):
             return
         if (upheld or earlier or not self._shown()) and (found := self._unruled()):
             self._rule(found[0], Dismissal(upheld))
         else:
             self._replace(earlier)
+
+    def _covers_as_much(self, earlier: list[Correction]) -> bool:
+        """Whether the latest of these was aimed at the same ones of the span's mentions."""
+        return bool(earlier) and earlier[-1].aim.aspect_id == self._aim.aspect_id
 
     def _rule(self, mention: Mention, ruling: Ruling) -> None:
         wording = wording_of(self._review, mention)
@@ -204,7 +272,7 @@ class _Correcting:
             number = corrections.count_change(db, self._corpus.key)
             wording = corrections.fingerprint(self._review.text_of(field))
             correction = Correction(
-                self._corpus.key, number, field, start, end, wording=wording, **new
+                self._corpus.key, number, field, start, end, wording=wording, aim=self._aim, **new
             )
             corrections.add(db, self._key, correction)
         reassign_review(db, self._corpus, self._key, partial(extract, self._taggers))
@@ -212,31 +280,49 @@ class _Correcting:
         self._made = self._stored_corrections()
 
     def _shown(self) -> list[Mention]:
-        return corrections.targets(self._review, *self._given.span)
+        if self._aim.aspect_id is None:
+            return self._targets(self._review)
+        sharer = self._sharing_the_span()[self._aim.aspect_id]
+        return [sharer.mention] if sharer.is_shown else []
 
     def _unruled(self) -> list[Mention]:
         """The span's mentions as the lexicon files them, or as shown if only a move keeps them."""
-        return corrections.targets(self._before_filings(), *self._given.span) or self._shown()
+        return self._targets(self._before_filings()) or self._shown()
+
+    def _targets(self, review: TaggedReview) -> list[Mention]:
+        return corrections.targets(review, *self._given.span, self._aim)
+
+    def _span_meant(self, review: TaggedReview) -> Span:
+        """The span that the tagger marks there, if any, since it will offer that next time."""
+        return _first_span(self._targets(review), self._given.start, self._given.end)
 
     def _before_filings(self) -> TaggedReview:
         """The review as it would be if no rule or correction moved or dismissed its mentions."""
         assigner = replace(self._assigner, overrider=Overrider())
-        [review] = assigner.assign([self._review], extract(self._taggers, [self._review]))
+        stored = findings_of(self._db, self._corpus, self._key)
+        findings = [stored] if stored else extract(self._taggers, [self._review])
+        [review] = assigner.assign([self._review], findings)
         corrections.apply(review, [each for each in self._made if each.lesson], assigner)
         return review
 
     def _earlier(self, kind: type[Ruling] | None) -> list[Correction]:
         """The span's corrections with this kind of ruling or, for None, of its polarity."""
-        field, start, end = self._given.span
-        own = [each for each in self._made if each.field == field and each.fits(self._review)]
+        own = [
+            each
+            for each in self._made
+            if each.field == self._given.field and each.fits(self._review)
+            if (isinstance(each.ruling, kind) if kind else each.lesson)
+            if self._aim.aspect_id in (None, each.aim.aspect_id)
+        ]
+        if not own:
+            return []
         # A dismissed mention is not in the stored review.
-        review = self._before_filings() if any(each.filing for each in own) else self._review
-        span = _meant(review, field, start, end)
+        review = self._before_filings()
+        span = self._span_meant(review)
         return [
             each
             for each in own
-            if (isinstance(each.ruling, kind) if kind else each.lesson)
-            and span == _first_span(corrections.meant_by(review, each), each.start, each.end)
+            if span == _first_span(corrections.meant_by(review, each), each.start, each.end)
         ]
 
     def _stored_corrections(self) -> list[Correction]:
@@ -267,11 +353,6 @@ class _Correcting:
                 f"Review {self._review.review_id!r} has no mention at {start} to {end} of its "
                 f"{field}. Give a mention's span, or a polarity too to make one there."
             )
-
-
-def _meant(review: TaggedReview, field: Field, start: int, end: int) -> Span:
-    """The span that the tagger marks there, if any, since that is what it will offer next time."""
-    return _first_span(corrections.targets(review, field, start, end), start, end)
 
 
 def _first_span(mentions: list[Mention], start: int, end: int) -> Span:

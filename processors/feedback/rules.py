@@ -7,7 +7,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, select
 
 from ...models.lexicon.forms import normal_form
-from ...models.sentiment.overrides import REACH_SAMPLE, Rule, Vote, candidate_rules, is_safe
+from ...models.sentiment.overrides import REACH_SAMPLE, Move, Rule, Vote, candidate_rules, is_safe
 from .. import reviews
 from ..corpora import Corpus
 from ..corrections import Correction
@@ -26,6 +26,8 @@ _content = review_contents.c
 
 def learn_rules(db: Connection, corpus: Corpus, made: Sequence[Correction]) -> list[Rule]:
     """Each candidate is tried on a sample of reviews, and is dropped if it changes too many."""
+    # A dismissal's rule knows only words, so it would take every mention that shares the span.
+    made = [c for c in made if c.aim.aspect_id is None or isinstance(c.ruling, Move)]
     votes = [Vote(c.wording, c.filing.wording, c.filing.ruling) for c in made if c.filing]
     versions = Versions.of(db, corpus)
     aspects = versions.lexicon.aspects if versions.lexicon else []

@@ -65,6 +65,7 @@ class Overrider:
             if len(kept) < len(review.mentions):
                 review.mentions = kept
                 weigh_again(review)
+            review.mentions = without_repeats(review.mentions)
 
     def override_one(self, review: TaggedReview, mention: Mention) -> bool:
         """Move a mention if a rule says so, and say whether it is an opinion."""
@@ -86,6 +87,18 @@ class Overrider:
 def wording_of(review: TaggedReview, mention: Mention) -> Wording:
     text, span = review.text_of(mention.field), (mention.start, mention.end)
     return Wording.of(text, span, mention.opinion, mention.sentence, mention.clause)
+
+
+def without_repeats(mentions: list[Mention]) -> list[Mention]:
+    """Leave out each implicit mention that a move has made the same as another."""
+    said = [(m.field, m.start, m.end, m.aspect_id, m.polarity) for m in mentions]
+    seen = {key for key, mention in zip(said, mentions, strict=True) if not mention.implicit}
+    kept = []
+    for key, mention in zip(said, mentions, strict=True):
+        if not (mention.implicit and key in seen):
+            kept.append(mention)
+            seen.add(key)
+    return kept
 
 
 def weigh_again(review: TaggedReview) -> None:

@@ -141,6 +141,13 @@ def reassign_review(db: Connection, corpus: Corpus, key: int, extractor: Extract
     _write(db, corpus, reassigner.work_out(_step(db, _SOURCES.where(_review.key == key))).changes)
 
 
+def findings_of(db: Connection, corpus: Corpus, key: int) -> Extraction | None:
+    """A review's stored findings, unless a reassignment would read it again."""
+    own = _content.review_key == key, _content.model == corpus.model
+    stored = db.scalar(select(_content.extraction).where(*own))
+    return decode_extraction(stored) if stored else None
+
+
 def _steps(database: Database, corpus: Corpus) -> Iterator[Step]:
     """The last is not full."""
     assert corpus.reassignment

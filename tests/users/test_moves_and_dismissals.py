@@ -129,7 +129,8 @@ def test_it_survives_a_tagger_that_marks_other_words(cables, marked, said, expec
         [found] = by_tagger(reviews)
         start, first = TV[0].index(marked), found.text.findings[0]
         shifted = replace(first, start=start, end=start + len(marked), term=marked)
-        found.text.findings = [replace(shifted, implicit=marked == "awful", opinion=None)]
+        opinion = marked if marked == "awful" else None
+        found.text.findings = [replace(shifted, implicit=bool(opinion), opinion=opinion)]
         return [found]
 
     cables.correct(on_tv(0, **said))
@@ -137,7 +138,9 @@ def test_it_survives_a_tagger_that_marks_other_words(cables, marked, said, expec
     publish(cables.database, Lexicon(category="music", aspects=aspects))
     put(cables.database, [cables.get("tv0")], other_tagger)
     found = cables.get("tv0").mentions
-    assert [(each.term, each.aspect) for each in found] == [(marked, at) for at in expected]
+    # The shop lists "cable", so that is a mention even where the tagger marks no part of it.
+    terms = ["cable", marked] if marked == "awful" else [marked]
+    assert [(m.term, m.aspect) for m in found] == [(term, at) for term in terms for at in expected]
 
 
 @pytest.mark.parametrize(("said", "expected"), [({"aspect": None}, [None]), (NOT_AN_OPINION, [])])

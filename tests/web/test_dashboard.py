@@ -1,8 +1,11 @@
 """The dashboard in headless Chromium. Any script error or outside request fails its test."""
 
 import shutil
+from random import Random
 
+import overlapping
 import pytest
+from ingesting import publish
 from playwright.sync_api import expect, sync_playwright
 from web_server import (
     PRODUCT,
@@ -14,6 +17,8 @@ from web_server import (
     ok,
     post_in_two_categories,
 )
+
+from aspectstream.streams.runtime.state import connect
 
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -156,6 +161,46 @@ def test_a_mention_is_moved_to_another_aspect_dismissed_and_put_back(visit, api)
         assert aspects() == found
     press(page, "Close")
     expect(page.get_by_role("button", name="Praise of sound: 1")).to_be_visible()
+
+
+def test_marks_that_nest_cross_or_coincide_lose_no_text_and_double_none(visit):
+    draw = """async ([text, spans, range]) => {
+      const main = document.querySelector("script[type=module]").src;
+      const { marked } = await import(new URL("parts/review.js", main));
+      const field = "text";
+      const mentions = spans.map(([start, end, polarity]) => ({ field, start, end, polarity }));
+      const p = document.createElement("p");
+      p.append(...marked({ text }, field, mentions, range));
+      const under = (side) => [...p.querySelectorAll(`mark.${side}`)].map((m) => m.textContent);
+      return [p.textContent, ["positive", "negative"].map((side) => under(side).join(""))];
+    }"""
+    page, chance, text = visit("add"), Random(0), "a😀bcdefg𝒳hij"
+    for _ in range(100):
+        *spans, (first, last) = (sorted(chance.sample(range(len(text) + 1), 2)) for _ in range(6))
+        spans = [[*span, chance.choice(["positive", "negative"])] for span in [*spans, spans[0]]]
+        shown, marks = page.evaluate(draw, [text, spans, [first, last]])
+        assert shown == text[first:last]
+        for side, words in zip(["positive", "negative"], marks, strict=True):
+            own = "".join(text[start:end] for start, end, each in spans if each == side)
+            assert set(words) == set(own) & set(shown)
+
+
+def test_a_term_is_drawn_within_its_clause_and_one_of_the_clauses_mentions_moves(visit, api, shop):
+    with connect(shop.settings) as database:
+        publish(database, overlapping.lexicon("overlaps"))
+        overlapping.store(database, "overlaps", product_id="overlapped")
+    page = visit("products/overlapped")
+    press(page, "Complaint of price: 1")
+    dialog = page.get_by_role("dialog")
+    expect(dialog.locator(".sentence mark")).to_have_text(overlapping.CLAUSE)
+    dialog.get_by_text("Whole review").click()
+    expect(dialog.locator(".words")).to_have_text(overlapping.TEXT)
+    expect(dialog.locator(".words mark mark")).to_have_text("zip")
+    for aspect in ("zip", "service"):
+        dialog.get_by_label("Aspect of").select_option(label=aspect)
+        expect(dialog.locator(".sentence mark")).to_have_attribute("title", f"Complaint: {aspect}")
+    mentions = ok(api.get("/v1/reviews/overlapping"))["mentions"]
+    assert sorted(each["aspect"] for each in mentions) == ["delivery", "service", "zip"]
 
 
 def test_a_lexicon_is_renamed_merged_and_rolled_back(visit, api):

@@ -64,13 +64,17 @@ function entry(review, scope, relevant, aspects, onCorrected) {
   const dismissed = new Set();
   const standing = (some) => some.filter((mention) => !dismissed.has(mention));
   const whole = h("details", h("summary", "Whole review"), words(review));
+  const nameOf = (mention) => {
+    const isShared = mentions.filter((other) => spanOf(other) === spanOf(mention)).length > 1;
+    return isShared ? `${mention.aspect ?? "no aspect"}: ${mention.term}` : mention.term;
+  };
   const sentence = (within) => {
     const draw = () => marked(review, within[0].field, standing(within), within[0].sentence);
     const text = h("p", { lang: review.language, dir: "auto" }, draw());
     const corrector = (mention) => async (correction, changed) => {
       const { field, start, end, term } = mention;
       const span = { review_id: review.review_id, field, start, end, term };
-      await send("POST", "feedback", { ...span, ...correction });
+      await send("POST", "feedback", { ...span, filed_under: mention.aspect_id, ...correction });
       Object.assign(mention, changed);
       dismissed[correction.is_opinion === false ? "add" : "delete"](mention);
       fill(text, draw());
@@ -81,8 +85,8 @@ function entry(review, scope, relevant, aspects, onCorrected) {
     const named = (mention) =>
       h(
         "",
-        within.length > 1 && h("small", mention.term),
-        controls(mention, aspects, corrector(mention)),
+        within.length > 1 && h("small", { title: nameOf(mention) }, nameOf(mention)),
+        controls(mention, nameOf(mention), aspects, corrector(mention)),
       );
     return h(".sentence", text, canWrite() && h(".verdicts", within.map(named)));
   };
@@ -95,16 +99,19 @@ function entry(review, scope, relevant, aspects, onCorrected) {
   );
 }
 
+const spanOf = ({ field, start, end }) => [field, start, end].join();
+
 /** `correct` takes what to send, and the mention's fields that this changes. */
-function controls(mention, aspects, correct) {
+function controls(mention, name, aspects, correct) {
   const setPolarity = (polarity) =>
     polarity !== mention.polarity && correct({ polarity }, { polarity });
   const names = new Map(aspects.map(({ id, name }) => [id, name]));
-  const move = (id) => correct({ aspect: id || null }, { aspect: names.get(id) });
+  const move = (id) =>
+    correct({ aspect: id || null }, { aspect_id: id || null, aspect: names.get(id) });
   const options = [...names, ["", "No aspect"]];
   const others = [
-    signs(mention, setPolarity),
-    names.size > 0 && picker(`Aspect of “${mention.term}”`, options, mention.aspect_id ?? "", move),
+    signs(mention, name, setPolarity),
+    names.size > 0 && picker(`Aspect of “${name}”`, options, mention.aspect_id ?? "", move),
   ].filter(Boolean);
   const toggle = async () => {
     const dismissing = dismiss.ariaPressed !== "true";
@@ -116,12 +123,12 @@ function controls(mention, aspects, correct) {
   return [...others, dismiss];
 }
 
-function signs(mention, correct) {
+function signs(mention, about, correct) {
   const options = Object.entries(POLARITIES).map(([polarity, { sign, name }]) => [
     polarity,
     h("span", { role: "img", "aria-label": name, title: name }, sign),
   ]);
-  const group = choice(`Polarity of “${mention.term}”`, options, mention.polarity, correct);
+  const group = choice(`Polarity of “${about}”`, options, mention.polarity, correct);
   group.classList.add("signs");
   return group;
 }

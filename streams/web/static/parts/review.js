@@ -5,20 +5,46 @@ import { day, POLARITIES, productName, corpusName } from "../core/format.js";
 import { links } from "../core/links.js";
 import { chip } from "./widgets.js";
 
-/** Offsets count code points and JavaScript counts UTF-16 units, so the text is split first. */
+/**
+ * The text, once, with a mark for each span. A mark that lies within another is drawn inside it,
+ * and one that runs past another's end is drawn in two pieces.
+ */
 export function marked(review, field, mentions = review.mentions, [from, to] = [0, Infinity]) {
+  // Offsets count code points and JavaScript counts UTF-16 units, so the text is split first.
   const points = Array.from(review[field] ?? "");
   const between = (start, end) => points.slice(start, end).join("");
-  const parts = [];
-  let at = from;
-  const own = mentions.filter((mention) => mention.field === field);
-  for (const { start, end, polarity, aspect, term } of own.sort((a, b) => a.start - b.start)) {
-    if (start < at) continue;
-    const title = `${POLARITIES[polarity].name}: ${aspect ?? term}`;
-    parts.push(between(at, start), h(`mark.${polarity}`, { title }, between(start, end)));
-    at = end;
-  }
-  return [...parts, between(at, to)];
+  const draw = (marks, first, last) => {
+    const parts = [];
+    let at = first;
+    let rest = marks;
+    while ((rest = within(rest, at, last)).length) {
+      const { start, end, polarity, title } = rest.shift();
+      const inside = draw(rest, start, end);
+      parts.push(between(at, start), h(`mark.${polarity}`, { title }, inside));
+      at = end;
+    }
+    return [...parts, between(at, last)];
+  };
+  return draw(marksOf(mentions.filter((mention) => mention.field === field)), from, to);
+}
+
+/** Mentions with one span and one polarity are one mark, which names each of their aspects. */
+function marksOf(mentions) {
+  const alike = Map.groupBy(mentions, ({ start, end, polarity }) => [start, end, polarity].join());
+  return [...alike.values()].map((own) => {
+    const { start, end, polarity } = own[0];
+    const names = new Set(own.map(({ aspect, term }) => aspect ?? term));
+    return { start, end, polarity, title: `${POLARITIES[polarity].name}: ${[...names].join(", ")}` };
+  });
+}
+
+/** The parts of the marks that lie between two offsets, in order, the outermost first. */
+function within(marks, first, last) {
+  return marks
+    .filter(({ start, end }) => start < last && first < end)
+    .map((mark) => ({ ...mark, start: Math.max(mark.start, first), end: Math.min(mark.end, last) }))
+    .filter(({ start, end }) => start < end)
+    .sort((a, b) => a.start - b.start || b.end - a.end);
 }
 
 export function byline(review, { product = true } = {}) {
