@@ -1,4 +1,4 @@
-"""The settings of a distillation. Those for each bundled language are the ones that made it."""
+"""The settings of a distillation, for each bundled language."""
 
 from dataclasses import dataclass, replace
 

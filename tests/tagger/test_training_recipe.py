@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from aspectstream.models.errors import UserError
+from aspectstream.models.tagger.network import COLUMNS, STANCE
 from aspectstream.models.tagger.taggers import Taggers
 from aspectstream.streams.cli import app
 
@@ -30,6 +31,7 @@ def toy_row(rng):
         "text": text,
         "terms": [{"start": 3, "end": 3 + len(part), "polarity": polarity}],
         "opinions": [judged | {"term": part}],
+        "clauses": [{"start": 0, "end": len(text), "polarity": polarity}],
     }
 
 
@@ -68,6 +70,8 @@ def test_a_new_language_from_end_to_end(tmp_path, monkeypatch):
     readings = tagger.read(["la tela es genial.", "la talla es fatal."])
     found = [(f.term, f.polarity) for r in readings for f in r.findings if not f.implicit]
     assert found == [("tela", "positive"), ("talla", "negative")]
+    against, in_favour = tagger.analyse(["la talla es fatal."]).logits[:, STANCE].mean(axis=0)
+    assert against > 0 > in_favour
     assert tagger.card.temperature < 1  # The toy is never wrong, so calibration makes it surer.
 
 
@@ -87,17 +91,28 @@ def test_the_export_computes_what_was_trained(tmp_path, monkeypatch, language):
     seeds = choose_seeds(taught, recipe, pretrained=False)
     student = Student(seeds, recipe).eval()
     torch.nn.init.normal_(student.pairs)
-    student.export(tmp_path)
+    student.export(tmp_path, COLUMNS)
     Card(FORMAT, language, 1).save(tmp_path)
 
     words = np.arange(taught.bounds[400])
     clean = noise.Typed(words, taught.form[words], taught.case[words], taught.bounds[:401])
     monkeypatch.setattr(noise.Noise, "type_out", lambda *_: clean)
     monkeypatch.setattr(batches, "_UNSEEN_PAIRS", 0)
-    batch = batches.Batches(taught, seeds, recipe)[0]
+    batch = next(iter(batches.Batches(taught, seeds, recipe)))
     trained = student({name: torch.from_numpy(array) for name, array in batch.items()})
     exported = Taggers([tmp_path]).get(language).analyse(labelled.texts[:400]).logits
-    assert np.abs(exported - trained.numpy(force=True)).max() < 0.02
+    assert np.abs(exported[batch["places"]] - trained.numpy(force=True)).max() < 0.02
+
+
+def test_facets_are_learnt_for_words_that_no_clause_holds(minilm, monkeypatch):
+    from aspectstream.models.training import facets
+
+    monkeypatch.setattr(facets, "_EPOCHS", 60)
+    kinds = {"price": "expensive costly overpriced", "noise": "loud noisy deafening"}
+    examples = [(f"too {word}", [name]) for name, words in kinds.items() for word in words.split()]
+    table = facets.learn_facets(*zip(*examples, strict=True), ["pricey", "louder"])
+    best = {word: table.names[table.weights[at].argmax()] for at, word in enumerate(table.words)}
+    assert (best["pricey"], best["louder"]) == ("price", "noise")
 
 
 def test_no_check_case_is_in_the_phrasebook(shared_data, demo_reviews):
