@@ -14,6 +14,8 @@ from common import Row, arguments, aspectstream, read_rows, write_rows
 from model_labels import labelled_reviews
 
 PLANTED_STARS = (1, 2, 2, 3, 3, 4, 5)
+PLANTINGS = 10
+"""With each sentence planted once, the luck of its host and stars is worth several points."""
 
 
 def tag(rows: list[Row], options: list[str], names: list[str] | None = None) -> list[list[Row]]:
@@ -76,8 +78,8 @@ def planted_caught(data: Path, options: list[str]) -> float:
     for problem in read_rows(data / "planted-problems.jsonl"):
         stream = read_rows(data / "streams" / f"{problem['stream']}.jsonl.gz")
         own = [r for r in stream if r.get("text") and r["product_id"] == problem["product_id"]]
-        hosts = rng.sample(own[:1500], len(problem["sentences"]))
-        for host, sentence in zip(hosts, problem["sentences"], strict=True):
+        sentences = problem["sentences"] * PLANTINGS
+        for host, sentence in zip(rng.sample(own[:1500], len(sentences)), sentences, strict=True):
             rows.append({"text": f"{host['text']} {sentence}", "rating": rng.choice(PLANTED_STARS)})
             starts.append(len(host["text"]))
     return 100 * fmean(

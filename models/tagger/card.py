@@ -39,8 +39,6 @@ class Card(msgspec.Struct, frozen=True):
     """A logistic model of complaint, and one of praise. Each weighs a clause's mean outputs for
     stance, sentiment and polarity, and its strongest opinion, all against and then in favour; then
     the text's leaning, any list of pros or cons, and 1."""
-    stance_threshold: float = 0.5
-    """The chance at which a clause with no term is praise or a complaint."""
     veto_threshold: float = 0.1
     """A term is neutral if its clause has less chance than this of taking the term's side."""
     checksum: str = ""

@@ -18,6 +18,7 @@ from .phrases import Phrases, find_opinions, find_terms, phrases_at
 from .reading import POLARITIES, Finding, Span
 from .stance import Stances, stances
 
+_LIKELY = 0.5
 _CLEAR_OPINION = 0.5
 """The logit below which opinion words are likely a fragment, for which the clause stands in."""
 _TEXT_APART = 1 << 40
@@ -51,7 +52,7 @@ def find(analysis: Analysis, card: Card) -> list[list[Finding]]:
     lone = _of_opinions(opinions, stance, card).only(pairing.lone)
     lone = lone.only(np.abs(lone.chances[:, 2] - lone.chances[:, 0]) > 0)
     drafts = _joined(explicit, lone)
-    drafts = _joined(drafts, _of_unspoken_clauses(drafts, stance, firsts, lasts, card))
+    drafts = _joined(drafts, _of_unspoken_clauses(drafts, stance, firsts, lasts))
     drafts = drafts.only(np.argsort(drafts.first, kind="stable"))
     clause, words = stance.clause[drafts.first], analysis.words
     starts = words.start[np.minimum(firsts[clause], drafts.first)].tolist()
@@ -123,22 +124,22 @@ def _of_opinions(opinions: Phrases, stance: Stances, card: Card) -> _Drafts:
     side = (own[:, 2] > own[:, 0]).astype(np.int64)
     support = stance.chances[stance.clause[opinions.first], side]
     is_clear = (opinions.logits[:, OPINION] > _CLEAR_OPINION) & (own.argmax(axis=1) == 2 * side)
-    chances = _sided(support, side) * (is_clear & (support > card.stance_threshold))[:, None]
+    chances = _sided(support, side) * (is_clear & (support > _LIKELY))[:, None]
     return _implicit(opinions.first, opinions.last, opinions.first, opinions.last, chances)
 
 
 def _of_unspoken_clauses(
-    found: _Drafts, stance: Stances, firsts: Ints, lasts: Ints, card: Card
+    found: _Drafts, stance: Stances, firsts: Ints, lasts: Ints
 ) -> _Drafts:
     """The clauses that take a side which no finding in them takes: "it quit after a week"."""
-    side = stance.chances.argmax(axis=1)
-    chance = stance.chances.max(axis=1)
-    spoken = np.zeros((len(side), 3), np.bool_)
+    spoken = np.zeros((len(stance.chances), 3), np.bool_)
     spoken[stance.clause[found.first], found.chances.argmax(axis=1)] = True
-    wanted = (chance > card.stance_threshold) & ~spoken[np.arange(len(side)), 2 * side]
-    at = np.flatnonzero(wanted & (firsts <= lasts))
+    complains, praises = ((stance.chances > _LIKELY) & ~spoken[:, ::2]).T
+    praises &= stance.chances[:, 1] > stance.chances[:, 0]
+    at = np.flatnonzero((complains | praises) & (firsts <= lasts))
+    side = 1 - complains[at]
     none = np.full(len(at), -1)
-    return _implicit(firsts[at], lasts[at], none, none, _sided(chance[at], side[at]))
+    return _implicit(firsts[at], lasts[at], none, none, _sided(stance.chances[at, side], side))
 
 
 def _implicit(

@@ -29,6 +29,10 @@ _OTHER_TOKENS = (
 
 _FORMS_BY_ROLE = {
     Role.CONJUNCTION: "and so",
+    Role.OPENER: "my mine our your its their there after before when if once since not no never "
+    "very too way only just also even still now then sometimes every some would could should "
+    "won't don't doesn't didn't can't isn't wasn't had has have was is does did got took came "
+    "unfortunately sadly what why how",
     Role.PRONOUN: "i we you he she it they me us him her them this that these those one the a an",
     Role.ABBREVIATION: "mr mrs ms dr st vs approx incl esp ave blvd",
     Role.PROS: "pro pros positives advantages pluses plusses likes liked upsides strengths good",

@@ -12,6 +12,8 @@ class Role(IntEnum):
 
     WORD = auto()
     CONJUNCTION = auto()
+    OPENER = auto()
+    """Another word that is in no name, so that its capital marks the start of a sentence."""
     PRONOUN = auto()
     """Or another small word that neither starts nor ends a term."""
     ABBREVIATION = auto()

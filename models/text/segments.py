@@ -93,6 +93,11 @@ def _closes_sentence(role: Ints, case: Ints, start: Ints, end: Ints) -> Bools:
     # A closing quote or a smiley after the full stop belongs to the sentence before it.
     quoted = (role[stops + 1] == Role.CLOSER) & (start[stops + 1] == end[stops])
     closes[stops + (quoted | (role[stops + 1] == Role.EMOTICON))] = True
+    # People leave out full stops, but still give the next sentence's "It" or "The" its capital.
+    is_small = (role == Role.PRONOUN) | (role == Role.OPENER)
+    opens = np.flatnonzero(is_small & (case == Case.CAPITALISED) & (end - start > 1))
+    after_word = (role[opens - 1] <= Role.VERDICT) & (role[opens - 1] != Role.ABBREVIATION)
+    closes[opens[after_word & (case[opens + 1] == Case.LOWER)] - 1] = True
     return closes
 
 

@@ -22,6 +22,8 @@ def complaints(bundled, text, rating=None, title=None):
         ("en", ["It was fine for a while."]),
         ("en", ["Lovely view,", "but no lift."]),
         ("en", ["The strap came loose", "and the buckle has rusted."]),
+        ("en", ["Love my tablet", "After a week it froze"]),
+        ("en", ["We watched Lord of The Rings on it."]),
         ("zh", ["物流速度很快，", "收到的苹果都烂了"]),
     ],
 )
