@@ -197,7 +197,7 @@ def _best_name(
 
     def merit(at: int) -> float:
         name, width = names[at], width_of(names[at])
-        brevity = -0.002 * width - 0.004 * max(width - 40, 0) - 0.01 * max(9 - width, 0)
+        brevity = -0.002 * width - 0.004 * max(width - 40, 0) - 0.02 * max(9 - width, 0)
         row = candidates[at]
         telling = 0.1 * terms.says_how(gists[row]) + 0.2 * sureness[row] - 0.07 * is_story(name)
         return float(nearness[at] + brevity + 0.02 * log(repeats[name]) + telling)
