@@ -26,7 +26,7 @@ _EMPTY = """
     it is useless | it is limited | disgusting | i complained | one star | i love it | it is great
     i recommend it | i will buy it again | happy with it | exceeded my expectations | five stars
     so glad i bought it | we had a wonderful time | we will be back | thank you
-    do not buy it | do not stay here | avoid it
+    do not buy it | do not stay here | avoid it | you get what you pay for
 """
 _EMPTY_BETWEEN = (0.55, 0.75)
 """The likeness to one of those at which a group begins to count as empty, and fully does."""

@@ -26,9 +26,9 @@ _HAZARDS = {
         r"\bcut m|slic|bleed|bled|injur|stitches",
         "割[破伤]|划伤|受伤|다쳤|베었",
     ),
-    "it is a dangerous safety hazard": (r"danger|hazard|unsafe", "危险|隐患|위험"),
+    "it is a dangerous safety hazard": (r"danger|hazard", "危险|隐患|위험"),
     "it gave me a rash and an allergic reaction": (
-        r"allerg|rash|hives",
+        r"allergic|rash|hives",
         "过敏|疹|알레르기|알러지|두드러기",
     ),
     "i got food poisoning and was sick": (

@@ -45,6 +45,7 @@ _REWORDINGS = [
         (r"\bun(?!der|i)(?=\w{3,}(?:able|ing|ful|friendly|ive|al)\b|friendly|clean)", "not "),
         (r"\b(?:runs?|ran|running|fits?) (?:too )?(?=(?:small|large|big|huge|tight)\b)", "is too "),
         (r"\b(?:is (?:too |so )?|too )(?:big|huge|enormous|gigantic|large)\b", "is too large"),
+        (r"^(?:so )?(?:big|huge|enormous|gigantic|large)$", "it is too large"),
         (r"\bnot clean\b|\bfilthy\b", "dirty"),
         (r"\bdis+ap+oint", "disappoint"),
         (r"[\d一二两俩三四五六十个多半]+(?:小时|分钟)", "两个小时"),
@@ -58,7 +59,11 @@ _BARE_SUBJECT = re.compile(
     re.IGNORECASE,
 )
 _MEASURE = re.compile(r"\d+(?:'\d*|lb|ft|p)")
-_HEDGE = re.compile(r"^(?:a (?:little bit|little|bit|tad)|very|super|really|kind of|kinda) ", re.I)
+_HEDGE = re.compile(
+    r"^(?:(?:a (?:little bit|little|bit|tad)|very|super|really|kind of|kinda|also|still"
+    r"|extremely|pretty(?= \w+$)|quite|slightly|somewhat|rather) )+",
+    re.IGNORECASE,
+)
 _STORY = re.compile(r"(?:i|we|my|our|there (?:is|was|are|were) (?!no))\b|我", re.IGNORECASE)
 _LONGEST_NAME = 70
 _ANY_PRODUCT = ("product", "item", "device", "unit", "purchase")
