@@ -3,9 +3,9 @@
 Weights are whole numbers of tenths, so a clause's sum is exact and the same in any batch.
 """
 
+from array import array
 from collections.abc import Container, Sequence
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -86,9 +86,11 @@ class FacetScorer:
         if not clauses:
             return np.zeros((0, self._weights.shape[1]), np.float32)
         # Each clause starts with a token of its own, whose row holds the biases.
-        safe = (clause.replace(_BETWEEN_CLAUSES, " ") for clause in clauses)
-        tokens = f" {_BETWEEN_CLAUSES} ".join(["", *safe]).split()
-        rows = np.fromiter(chain.from_iterable(map(self._rows.__getitem__, tokens)), np.int64)
+        safe = [clause.replace(_BETWEEN_CLAUSES, " ") for clause in clauses]
+        joined = f" {_BETWEEN_CLAUSES} ".join(["", *safe])
+        # With fewer distinct tokens, fewer need working out.
+        tokens = joined.lower().replace(",", " ").replace(".", " ").split()
+        rows = np.frombuffer(b"".join(map(self._rows.__getitem__, tokens)), np.int64)
         keys = np.where(rows < self._familiar_words, rows, -(1 << 31))
         keys = np.roll(keys, 1) * self._familiar_words + keys
         keys[0] = -1
@@ -101,19 +103,23 @@ class FacetScorer:
         return np.add.reduceat(weights, starts, dtype=np.int32).astype(np.float32) / TENTHS
 
 
-class _TokenRows(dict[str, tuple[int, ...]]):
-    """The rows of the words in each stretch of text between spaces, worked out when first met."""
+class _TokenRows(dict[str, bytes]):
+    """The rows of the words in each stretch of text between spaces, worked out when first met.
+
+    They are kept as packed integers, since joining bytes is the quickest way to make an array.
+    """
 
     def __init__(self, rows: dict[str, int], unknown: int, bias: int) -> None:
         self._rows, self._unknown, self.bias = rows, unknown, bias
 
-    def __missing__(self, token: str) -> tuple[int, ...]:
-        if token == _BETWEEN_CLAUSES:
-            return (self.bias,)
+    def __missing__(self, token: str) -> bytes:
         words = normal_words(token)
         if is_east_asian(token):
             words = [word for run in words for word in split_words(run, self._rows)]
+        rows = [self._rows.get(word, self._unknown) for word in words]
         if len(self) > _REMEMBERED_TOKENS:
             self.clear()
-        self[token] = rows = tuple(self._rows.get(word, self._unknown) for word in words)
-        return rows
+        self[token] = packed = array(
+            "q", [self.bias] if token == _BETWEEN_CLAUSES else rows
+        ).tobytes()
+        return packed

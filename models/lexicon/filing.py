@@ -1,16 +1,14 @@
 """File each finding under an aspect, by its term and by what its whole clause says."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from operator import attrgetter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from ..arrays import Floats
-from ..tagger.reading import Finding, Span
+from ..tagger.reading import Finding
 from .curation import removed_terms
 from .facets import FacetScorer
 from .lexicon import OVERALL, Lexicon
@@ -26,19 +24,18 @@ _SURE = 1.5
 """A clause counts for any facet that scores more, even if none of its findings is filed there."""
 _SETTING = re.compile(r"\b(?:in|at|from|to|of|on|inside|near|under) (?:\w+ )?\Z", re.IGNORECASE)
 """What stands before a term that only says where, such as "rooms" in "no wifi in the rooms"."""
-_clause_of = attrgetter("clause")
 
 
 class _Scores(NamedTuple):
-    """What the facets make of one clause. A facet is given by its number."""
+    """What the facets make of a batch of clauses, by row. A facet is given by its number."""
 
     logits: Floats
-    best: int
-    logit: float
-    """The best facet's."""
-    overruling: int
+    best: list[int]
+    top: list[float]
+    """The best facet's logit."""
+    overruling: list[int]
     """The best of the facets that overrule terms, or -1 if none is likely."""
-    sure: list[int]
+    sure: dict[int, list[int]]
 
 
 class Filer(Matcher):
@@ -61,6 +58,7 @@ class Filer(Matcher):
         facets = [facet for _, facet in owned]
         self._scorer = FacetScorer(facets, removed_terms(lexicon)) if facets else None
         self._places = [Placement(a.id, a.name, facet.sub_aspect) for a, facet in owned]
+        self._owners = [aspect.id for aspect, _ in owned]
         self._is_specific = [facet.name != OVERALL for facet in facets]
         self._overrules = [facet.overrules for facet in facets]
         # Only a familiar facet knows enough words to tell that a clause is not about its aspect.
@@ -75,44 +73,58 @@ class Filer(Matcher):
         self, texts: Sequence[str], findings: Sequence[Sequence[Finding]]
     ) -> list[list[Filed]]:
         """Each text's findings with their places, and the findings that the lexicon adds."""
-        grouped = [[(c, list(own)) for c, own in groupby(each, _clause_of)] for each in findings]
-        pairs = list(zip(texts, grouped, strict=True))
-        scores = self._score([text[c[0] : c[1]] for text, own in pairs for c, _ in own if c])
-        result = []
-        for text, clauses in pairs:
-            filed: list[Filed] = []
-            for clause, own in clauses:
-                if clause and self._scorer:
-                    filed += self._file_clause(text, clause, own, next(scores))
-                else:
-                    filed += [(found, self.place(found, text)) for found in own]
-            result.append(self._spotter.spot(text, filed) if self._spotter else filed)
-        return result
+        if self._scorer:
+            filed = self._file_by_facets(self._scorer, texts, findings)
+        else:
+            pairs = zip(texts, findings, strict=True)
+            filed = [[(found, self.place(found, text)) for found in own] for text, own in pairs]
+        return list(map(self._spotter.spot, texts, filed)) if self._spotter else filed
 
-    def _score(self, clauses: list[str]) -> Iterator[_Scores]:
-        if not self._scorer:
-            return iter(())
-        logits = self._scorer.logits(clauses)
-        overruling = np.where(self._overrules, logits, -np.inf)
-        sure: list[list[int]] = [[] for _ in clauses]
+    def _file_by_facets(
+        self, scorer: FacetScorer, texts: Sequence[str], findings: Sequence[Sequence[Finding]]
+    ) -> list[list[Filed]]:
+        filed: list[list[Filed]] = [[] for _ in texts]
+        clauses: list[str] = []
+        members: list[tuple[list[Filed], str, list[Finding]]] = []
+        for text, own, placed in zip(texts, findings, filed, strict=True):
+            last = None
+            for found in own:
+                if not found.clause:
+                    placed.append((found, self.place(found, text)))
+                elif found.clause == last:
+                    members[-1][2].append(found)
+                else:
+                    last = found.clause
+                    clauses.append(text[last[0] : last[1]])
+                    members.append((placed, text, [found]))
+        scores, place = self._score(scorer, clauses), self._place_in_clause
+        for row, (placed, text, within) in enumerate(members):
+            if len(within) > 1:
+                own_places = [(found, place(found, text, scores, row)) for found in within]
+            else:
+                own_places = [(within[0], at := place(within[0], text, scores, row))]
+                sure = scores.sure.get(row)
+                if not sure or (at and len(sure) == 1 and self._owners[sure[0]] == at.aspect_id):
+                    placed += own_places
+                    continue
+            placed += self._completed(own_places, clauses[row], scores.sure.get(row, ()))
+        return filed
+
+    def _score(self, scorer: FacetScorer, clauses: list[str]) -> _Scores:
+        logits = scorer.logits(clauses)
+        rows, best = np.arange(len(clauses)), logits.argmax(axis=1)
+        overruling = np.where(self._overrules, logits, -np.inf).argmax(axis=1)
+        is_likely = (logits[rows, overruling] > _LIKELY) & any(self._overrules)
+        sure: dict[int, list[int]] = {}
         for row, facet in np.argwhere((logits > _SURE) & self._is_specific).tolist():
-            sure[row].append(facet)
-        return map(
-            _Scores,
-            logits,
-            logits.argmax(axis=1).tolist(),
-            logits.max(axis=1).tolist(),
-            np.where(overruling.max(axis=1) > _LIKELY, overruling.argmax(axis=1), -1).tolist(),
-            sure,
+            sure.setdefault(row, []).append(facet)
+        overruling[~is_likely] = -1
+        return _Scores(
+            logits, best.tolist(), logits[rows, best].tolist(), overruling.tolist(), sure
         )
 
-    def _file_clause(
-        self, text: str, clause: Span, findings: list[Finding], scores: _Scores
-    ) -> list[Filed]:
-        """An implicit finding is left out if it adds nothing, and added for an aspect missed."""
-        placed = [(found, self._place_in_clause(found, text, scores)) for found in findings]
-        if len(placed) == 1 and not scores.sure:
-            return placed
+    def _completed(self, placed: list[Filed], clause: str, sure: Sequence[int]) -> list[Filed]:
+        """Drop a clause's implicit findings that add nothing, and add one for an aspect missed."""
         taken = {(f.polarity, place and place.aspect_id) for f, place in placed if not f.implicit}
         filed = []
         for found, place in placed:
@@ -120,51 +132,42 @@ class Filer(Matcher):
             if not (found.implicit and key in taken):
                 filed.append((found, place))
                 taken.add(key)
-        sided = {found.polarity: found for found in findings if found.polarity != "neutral"}
+        sided = {f.polarity: f for f, _ in placed if f.polarity != "neutral"} if sure else {}
         if len(sided) == 1:
             [(side, like)] = sided.items()
-            for facet in scores.sure:
-                if (key := (side, self._places[facet].aspect_id)) not in taken:
+            for facet in sure:
+                if (key := (side, self._owners[facet])) not in taken and like.clause:
                     taken.add(key)
-                    start, end = clause
-                    whole = replace(
-                        like,
-                        start=start,
-                        end=end,
-                        term=text[start:end],
-                        opinion=None,
-                        implicit=True,
-                    )
+                    start, end = like.clause
+                    whole = replace(like, start=start, end=end, term=clause, opinion=None)
+                    whole.implicit = True
                     filed.insert(0, (whole, self._places[facet]))
         return filed
 
-    def _place_in_clause(self, found: Finding, text: str, scores: _Scores) -> Placement | None:
+    def _place_in_clause(
+        self, found: Finding, text: str, scores: _Scores, row: int
+    ) -> Placement | None:
         place, names_product = (None, True) if found.implicit else self._match(found.term)
         if found.polarity == "neutral":
             return place
+        best, top = scores.best[row], scores.top[row]
         if place and not names_product:
-            rival = self._rival(found, text, place, scores)
-            return rival if rival and rival.aspect_id != place.aspect_id else place
+            if (rival := scores.overruling[row]) < 0:
+                if top <= _LIKELY or self._owners[best] == place.aspect_id:
+                    return place
+                says_where = _SETTING.search(text, max(0, found.start - 16), found.start)
+                gives_way = says_where or self._is_unlikely(place, scores, row)
+                if not (gives_way and self._is_specific[best]):
+                    return place
+                rival = best
+            return place if self._owners[rival] == place.aspect_id else self._places[rival]
         implied = self.place_opinion(found.opinion) if found.opinion else None
-        if implied and not self._is_unlikely(implied, scores):
+        if implied and not self._is_unlikely(implied, scores, row):
             return implied
-        if scores.logit > _UNLIKELY and (found.implicit or self._is_specific[scores.best]):
-            return self._places[scores.best]
+        if top > _UNLIKELY and (found.implicit or self._is_specific[best]):
+            return self._places[best]
         return place
 
-    def _rival(
-        self, found: Finding, text: str, place: Placement, scores: _Scores
-    ) -> Placement | None:
-        """Where the clause would have a term go, if it has a better claim than the term itself."""
-        if scores.overruling >= 0:
-            return self._places[scores.overruling]
-        best = self._places[scores.best]
-        if scores.logit <= _LIKELY or best.aspect_id == place.aspect_id:
-            return None
-        says_where = _SETTING.search(text, max(0, found.start - 16), found.start)
-        gives_way = says_where or self._is_unlikely(place, scores)
-        return best if gives_way and self._is_specific[scores.best] else None
-
-    def _is_unlikely(self, place: Placement, scores: _Scores) -> bool:
+    def _is_unlikely(self, place: Placement, scores: _Scores, row: int) -> bool:
         facets = self._facets_of.get(place.aspect_id, ())
-        return bool(facets) and max(map(scores.logits.item, facets)) <= _UNLIKELY
+        return bool(facets) and all(scores.logits.item(row, at) <= _UNLIKELY for at in facets)

@@ -128,9 +128,7 @@ def _of_opinions(opinions: Phrases, stance: Stances, card: Card) -> _Drafts:
     return _implicit(opinions.first, opinions.last, opinions.first, opinions.last, chances)
 
 
-def _of_unspoken_clauses(
-    found: _Drafts, stance: Stances, firsts: Ints, lasts: Ints
-) -> _Drafts:
+def _of_unspoken_clauses(found: _Drafts, stance: Stances, firsts: Ints, lasts: Ints) -> _Drafts:
     """The clauses that take a side which no finding in them takes: "it quit after a week"."""
     spoken = np.zeros((len(stance.chances), 3), np.bool_)
     spoken[stance.clause[found.first], found.chances.argmax(axis=1)] = True

@@ -15,8 +15,6 @@ _EAST_ASIAN = (
     r"(?:商家|卖家|店家|掌柜|酒店|官方)回[复覆][:：]|(?:판매자|사장님) ?(?:답글|답변|댓글) ?[:：]"
 )
 _REPLY = re.compile(rf"{_GREETING}(?i:{_HEADING}|{_THANKS})|{_EAST_ASIAN}")
-_HINT = re.compile("hank|espon|eply|回[复覆]|답[글변]|댓글").search
-"""One of these is in every reply, and is far quicker to look for."""
 
 
 def without_reply(text: str) -> str:
@@ -27,6 +25,9 @@ def without_reply(text: str) -> str:
     >>> without_reply("Thank you for your kindness. The seller's response was quick.")
     "Thank you for your kindness. The seller's response was quick."
     """
-    reply = _REPLY.search(text) if _HINT(text) else None
+    # The pattern is slow, and every reply holds one of these.
+    english = "hank" in text or "espon" in text or "eply" in text
+    is_hinted = english or "回" in text or "답" in text or "댓" in text
+    reply = _REPLY.search(text) if is_hinted else None
     # What opens a text answers nothing: a customer is thanking other reviewers.
     return text[: reply.start()] if reply and reply.start() else text

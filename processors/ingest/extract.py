@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import msgspec
@@ -14,8 +15,6 @@ from ...models.tagger.taggers import Taggers
 from ...models.text.detection import detect_language, script_language
 from ..database.tokens import tokens_of
 from ..events import Field, Review
-
-_FIELDS: tuple[Field, ...] = ("title", "text")
 
 
 class Extraction(Struct, array_like=True, gc=False):
@@ -58,22 +57,22 @@ def extract(taggers: Taggers, reviews: Sequence[Review]) -> list[Extraction]:
         label = tagger.card.label
         for at in positions:
             extractions[at].model = label
-        for field in _FIELDS:
-            _read(tagger, field, [(reviews[at], extractions[at]) for at in positions])
+        fields = [
+            (reviews[at], extractions[at], f) for at in positions for f in _fields(reviews[at])
+        ]
+        # Where there are no stars the title stands in for them, so those texts are read after it.
+        waits = [field == "text" and r.rating is None and bool(r.title) for r, _, field in fields]
+        _read(tagger, [each for each, waiting in zip(fields, waits, strict=True) if not waiting])
+        _read(tagger, list(compress(fields, waits)))
     return extractions
 
 
-def _read(tagger: Tagger, field: Field, reviews: list[tuple[Review, Extraction]]) -> None:
-    """Read one field of each review. Where there are no stars, the title stands in for them."""
-    reviews = [(review, found) for review, found in reviews if field in _fields(review)]
-    texts = [review.text_of(field) for review, _ in reviews]
-    given = (review.spans for review, _ in reviews)
+def _read(tagger: Tagger, fields: list[tuple[Review, Extraction, Field]]) -> None:
+    texts = [review.text_of(field) for review, _, field in fields]
+    given = (review.spans for review, _, _ in fields)
     spans = [None if each is None else [(at.start, at.end) for at in each] for each in given]
-    leanings = [
-        found.title.score if review.rating is None and found.title else leaning_of(review.rating)
-        for review, found in reviews
-    ]
-    for (_, found), reading in zip(reviews, tagger.read(texts, spans, leanings), strict=True):
+    leanings = [f.title.score if f.title else leaning_of(review.rating) for review, f, _ in fields]
+    for (_, found, field), reading in zip(fields, tagger.read(texts, spans, leanings), strict=True):
         setattr(found, field, reading)
 
 

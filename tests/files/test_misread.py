@@ -13,7 +13,6 @@ from aspectstream.streams.runtime.stateless import FixedTagging
 
 FILES = Path(__file__).with_name("misread")
 EXPECTED = json.loads((FILES / "expected.json").read_bytes())
-NOT_YET_TAGGED_RIGHTLY = ("pairing.jsonl", "polite-complaint.jsonl")
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +25,7 @@ def tagged(tagging, path, name, content=None):
     return [json.loads(msgspec.json.encode(review)) for review in tagging.tag(found.reviews)]
 
 
-@pytest.mark.parametrize("name", [name for name in EXPECTED if name not in NOT_YET_TAGGED_RIGHTLY])
+@pytest.mark.parametrize("name", EXPECTED)
 def test_each_file_gives_its_right_values(tagging, name):
     reviews = tagged(tagging, FILES / name, name)
     for review, expected in zip(reviews, map(dict, EXPECTED[name]["reviews"]), strict=True):
