@@ -1,4 +1,7 @@
-"""`aspectstream tag` on one core, whole process, beside VADER and BERT-base. Times are CPU time."""
+"""`aspectstream tag --lexicon` on one core, whole process, beside VADER and BERT-base.
+
+Times are CPU time.
+"""
 
 import tempfile
 import time
@@ -52,8 +55,10 @@ def bert_seconds(sentences: list[str]) -> float:
 def report_stream(name: str, reviews: list[Row], folder: Path, repeats: int) -> float:
     """Returns the seconds that a review takes."""
     path, sentences = write_rows(folder / "reviews.jsonl", reviews), sentences_of(reviews)
+    aspectstream("lexicon", "build", path, "-o", lexicon := folder / "lexicon.json")
     rounds = [
-        (aspectstream("tag", path, cores=1), vader_seconds(sentences)) for _ in range(repeats)
+        (aspectstream("tag", path, "--lexicon", lexicon, cores=1), vader_seconds(sentences))
+        for _ in range(repeats)
     ]
     ours, vader = min(run.cpu_seconds for run, _ in rounds), min(each for _, each in rounds)
     words = sum(len(sentence.split()) for sentence in sentences) / len(reviews)

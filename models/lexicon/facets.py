@@ -20,6 +20,7 @@ FAMILIAR_FACETS = Path(__file__).with_name("familiar-facets.npz")
 """Published lexicons refer to these by name, so other weights need other names."""
 TENTHS = 10
 _BETWEEN_CLAUSES = "\0"
+_CLAUSES_AT_ONCE = 1000
 _REMEMBERED_TOKENS = 30_000
 
 
@@ -83,8 +84,12 @@ class FacetScorer:
 
     def logits(self, clauses: Sequence[str]) -> Floats:
         """A row for each clause. Above 0, it more likely speaks of a facet than not."""
-        if not clauses:
-            return np.zeros((0, self._weights.shape[1]), np.float32)
+        tenths = np.empty((len(clauses), self._weights.shape[1]), np.float32)
+        for at in range(0, len(clauses), _CLAUSES_AT_ONCE):
+            tenths[at : at + _CLAUSES_AT_ONCE] = self._sums(clauses[at : at + _CLAUSES_AT_ONCE])
+        return tenths / TENTHS
+
+    def _sums(self, clauses: Sequence[str]) -> Ints:
         # Each clause starts with a token of its own, whose row holds the biases.
         safe = [clause.replace(_BETWEEN_CLAUSES, " ") for clause in clauses]
         joined = f" {_BETWEEN_CLAUSES} ".join(["", *safe])
@@ -100,7 +105,8 @@ class FacetScorer:
         )
         weights = self._weights.take(rows, axis=0) + self._weights.take(pair_rows, axis=0)
         starts = np.flatnonzero(rows == self._rows.bias)
-        return np.add.reduceat(weights, starts, dtype=np.int32).astype(np.float32) / TENTHS
+        sums: Ints = np.add.reduceat(weights, starts, dtype=np.int32)
+        return sums
 
 
 class _TokenRows(dict[str, bytes]):

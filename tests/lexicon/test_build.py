@@ -173,5 +173,5 @@ def test_the_shops_own_list_gathers_learnt_terms():
     lexicon = build(TEXTS, Lexicon(category="headphones", aspects=own))
     names = {aspect.id: aspect.name for aspect in lexicon.aspects}
     assert (names["a1"], names["a2"]) == ("Power", "Sustainability")
-    assert aspect_of(lexicon, "charging") == "Power"
+    assert aspect_of(lexicon, "charger") == "Power"
     assert aspect_of(lexicon, "sound") == "sound"

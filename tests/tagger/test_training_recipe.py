@@ -104,7 +104,7 @@ def test_the_export_computes_what_was_trained(tmp_path, monkeypatch, language):
     assert np.abs(exported[batch["places"]] - trained.numpy(force=True)).max() < 0.02
 
 
-def test_facets_are_learnt_for_words_that_no_clause_holds(minilm, monkeypatch):
+def test_facets_are_learnt_for_words_that_no_clause_holds(downloaded_encoder, monkeypatch):
     from aspectstream.models.training import facets
 
     monkeypatch.setattr(facets, "_EPOCHS", 60)
