@@ -70,19 +70,19 @@ _ANY_PRODUCT = ("product", "item", "device", "unit", "purchase")
 _VAGUE_ENGLISH = """
     able absolutely acceptable amazing annoying anymore arrive arrived average avoid awesome awful
     back bad badly beautiful believe best better bit bought bummed bummer buy buying came care
-    complaint completely con cute day deal disappoint disappointed disappointing disappointment
+    complaint completely con crap cute day deal disappoint disappointed disappointing disappointment
     dislike downside drawback enjoy enjoyed enjoying excellent excited expect expectation expected
     expecting experience extremely fan fantastic far favorite feel felt find fine first flaw found
-    frustrated frustrating fun gave give glad good gorgeous great guess happy hate hated highly hope
-    hoped hoping horrible idea impressed impressive improvement issue item keep keeping kept kind
-    know lb like liked limitation limited little lot love loved lovely loving made major make medium
-    meh mistake need negative nice ok okay order ordered overall perfect petite pleased poor pretty
-    problem product purchase purchased put reason receive received recommend recommended regret
-    regular return returned returning review reviewer right sad sadly satisfied say seem seemed send
-    sending sent shame size slightly somewhat sorry sort star stay stayed staying suck suggest super
-    sure terrible thank think thought time took total totally tried try trying ugh unfortunately
-    unhappy use used useful useless using want wanted wear wish wonderful work worked working worse
-    worst would wow wrong xl xs xxs
+    frustrated frustrating fun garbage gave give glad good gorgeous great guess happy hate hated
+    highly hope hoped hoping horrible idea impressed impressive improvement issue item junk keep
+    keeping kept kind know lb like liked limitation limited little lot love loved lovely loving made
+    major make medium meh mistake need negative nice ok okay order ordered overall perfect petite
+    pleased poor pretty problem product purchase purchased put reason receive received recommend
+    recommended regret regular return returned returning review reviewer right rubbish sad sadly
+    satisfied say seem seemed send sending sent shame size slightly somewhat sorry sort star stay
+    stayed staying suck suggest super sure terrible thank think thought time took total totally
+    tried try trying ugh unfortunately unhappy use used useful useless using want wanted wear wish
+    wonderful work worked working worse worst would wow wrong xl xs xxs
 """
 _VAGUE_WORDS = frozenset(normal_words(_VAGUE_ENGLISH))
 _VAGUE_SYLLABLES = re.compile(

@@ -36,7 +36,8 @@ def problem_table(rows: Iterable[ProblemRow], heading: str) -> Table:
     table.add_column("In their words")
     for row in rows:
         stars = "" if row.stars_lost is None else f"{0 - row.stars_lost:+.1f}"
-        quote = Text(max(row.quotes, key=len))
+        # The best quote is often the name over again.
+        quote = Text(min(row.quotes, key=lambda each: row.name.casefold() in each.casefold()))
         quote.truncate(_LONGEST_QUOTE, overflow="ellipsis")
         figures = f"{row.reviews:,}", f"{row.share:.1%}", stars
         table.add_row(Text(row.name), *figures, Text(tidy(row.aspect or "")), quote)
