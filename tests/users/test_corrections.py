@@ -165,10 +165,10 @@ def test_a_span_over_a_term_or_its_opinion_means_that_mention(small_shop, words)
 
 
 def test_any_other_span_becomes_a_mention_with_its_aspect(small_shop):
-    small_shop.publish(delivery="tuesday")
+    small_shop.publish("learnt", delivery="tuesday")
     small_shop.add(REVIEW)
     small_shop.correct(BASS_IS_GOOD | {"start": 30, "end": 37})
-    small_shop.publish(delivery="tuesday", sound="bass")
+    small_shop.publish("learnt", delivery="tuesday", sound="bass")
     review = small_shop.get("r")
     assert said(review) == [("bass", "negative"), ("Tuesday", "positive")]
     assert [mention.aspect for mention in review.mentions] == ["sound", "delivery"]
