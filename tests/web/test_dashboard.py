@@ -79,7 +79,7 @@ def test_the_overview_shows_a_new_review_as_text_with_its_marks_in_place(visit, 
     ok(api.post("/v1/reviews", json=review | {"text": text}))
     arrived = page.locator("[data-id=live]")
     expect(arrived.locator(".words")).to_have_text(text)
-    expect(arrived.locator("mark.positive").first).to_have_text("battery")
+    expect(arrived.locator("mark.positive").last).to_have_text("battery")
     expect(arrived.locator("mark.negative").last).to_have_text("sound")
     arrived.get_by_role("link").click()
     expect(page.locator("h1")).to_have_text(markup)
