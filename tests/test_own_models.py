@@ -18,7 +18,7 @@ from aspectstream.streams.settings import Settings
 
 @pytest.fixture
 def model(tmp_path):
-    """It finds every opinion neutral, so its tags can be told from ours."""
+    """It finds every term neutral, so its tags can be told from ours."""
     folder = shutil.copytree(BUNDLED / "en", tmp_path / "model")
     replace(Card.load(folder), neutral_bias=50).save(folder)
     return folder
@@ -38,7 +38,8 @@ def add(database, review_id, model=None):
 
 
 def tags(database):
-    return [(r.model, m.aspect, m.polarity) for r in stored(database).values() for m in r.mentions]
+    mentions = [(r.model, m) for r in stored(database).values() for m in r.mentions]
+    return [(label, m.aspect, m.polarity) for label, m in mentions if not m.implicit]
 
 
 def test_a_new_model_reads_the_stored_reviews_again_and_is_remembered(any_database, model):
