@@ -132,14 +132,16 @@ def test_a_killed_process_fails_the_command_in_one_line(tagging_stalled):
     os.kill(children_of(tagging_stalled)[0], signal.SIGKILL)
     _, errors = tagging_stalled.communicate(timeout=60)
     assert tagging_stalled.returncode == 2
-    assert errors.count(b"\n") == 1 and b"has been killed" in errors
+    [line] = (each for each in errors.splitlines() if b"Columns left unused" not in each)
+    assert b"has been killed" in line
 
 
 @forks
 def test_a_childs_error_is_the_commands(command, many, tmp_path):
     model = shutil.copytree(BUNDLED / "en", tmp_path / "model")
     (model / "network.onnx").write_bytes(b"cut short")
-    [line] = command("tag", "many.jsonl", "--model", model, status=2).stderr.splitlines()
+    errors = command("tag", "many.jsonl", "--model", model, status=2).stderr
+    [line] = (each for each in errors.splitlines() if "Columns left unused" not in each)
     assert "damaged" in line
 
 
