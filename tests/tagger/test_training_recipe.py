@@ -111,8 +111,9 @@ def test_facets_are_learnt_for_words_that_no_clause_holds(downloaded_encoder, mo
     kinds = {"price": "expensive costly overpriced", "noise": "loud noisy deafening"}
     examples = [(f"too {word}", [name]) for name, words in kinds.items() for word in words.split()]
     table = facets.learn_facets(*zip(*examples, strict=True), ["pricey", "louder"])
-    best = {word: table.names[table.weights[at].argmax()] for at, word in enumerate(table.words)}
-    assert (best["pricey"], best["louder"]) == ("price", "noise")
+    assert table.names == ["noise", "price"]
+    for_noise = dict(zip(table.words, table.weights @ [1, -1], strict=False))
+    assert for_noise["louder"] > for_noise["pricey"] + 5
 
 
 def test_no_check_case_is_in_the_phrasebook(shared_data, demo_reviews):
