@@ -84,10 +84,11 @@ class FacetScorer:
 
     def logits(self, clauses: Sequence[str]) -> Floats:
         """A row for each clause. Above 0, it more likely speaks of a facet than not."""
-        tenths = np.empty((len(clauses), self._weights.shape[1]), np.float32)
+        logits = np.empty((len(clauses), self._weights.shape[1]), np.float32)
         for at in range(0, len(clauses), _CLAUSES_AT_ONCE):
-            tenths[at : at + _CLAUSES_AT_ONCE] = self._sums(clauses[at : at + _CLAUSES_AT_ONCE])
-        return tenths / TENTHS
+            logits[at : at + _CLAUSES_AT_ONCE] = self._sums(clauses[at : at + _CLAUSES_AT_ONCE])
+        logits /= TENTHS
+        return logits
 
     def _sums(self, clauses: Sequence[str]) -> Ints:
         # Each clause starts with a token of its own, whose row holds the biases.

@@ -126,8 +126,13 @@ class Filer(Matcher):
     def _completed(self, placed: list[Filed], clause: str, sure: Sequence[int]) -> list[Filed]:
         """Drop a clause's implicit findings that add nothing, and add one for an aspect missed."""
         taken = {(f.polarity, place and place.aspect_id) for f, place in placed if not f.implicit}
+        named = {aspect_id for side, aspect_id in taken if side != "neutral"}
         filed = []
         for found, place in placed:
+            # In "a pity, as the sound is lovely", the word "sound" is spoken for.
+            if found.implicit and place and place.aspect_id in named:
+                is_same = (found.polarity, place.aspect_id) in taken
+                place = place if is_same else self.place_opinion(found.opinion or "")
             key = found.polarity, place and place.aspect_id
             if not (found.implicit and key in taken):
                 filed.append((found, place))
@@ -150,23 +155,37 @@ class Filer(Matcher):
         place, names_product = (None, True) if found.implicit else self._match(found.term)
         if found.polarity == "neutral":
             return place
-        best, top = scores.best[row], scores.top[row]
         if place and not names_product:
-            if (rival := scores.overruling[row]) < 0:
-                if top <= _LIKELY or self._owners[best] == place.aspect_id:
-                    return place
-                says_where = _SETTING.search(text, max(0, found.start - 16), found.start)
-                gives_way = says_where or self._is_unlikely(place, scores, row)
-                if not (gives_way and self._is_specific[best]):
-                    return place
-                rival = best
-            return place if self._owners[rival] == place.aspect_id else self._places[rival]
+            rival = self._rival(found, text, place, scores, row)
+            return place if rival is None else self._places[rival]
+        best, top = scores.best[row], scores.top[row]
         implied = self.place_opinion(found.opinion) if found.opinion else None
         if implied and not self._is_unlikely(implied, scores, row):
             return implied
         if top > _UNLIKELY and (found.implicit or self._is_specific[best]):
             return self._places[best]
         return place
+
+    def _rival(
+        self, found: Finding, text: str, place: Placement, scores: _Scores, row: int
+    ) -> int | None:
+        """The facet, if any, that has a better claim to a term than the term's own aspect has."""
+        rival = scores.overruling[row]
+        if rival >= 0:
+            if self._owners[rival] == place.aspect_id:
+                return None
+            # "Great sound for the price" praises the sound, but "clean sheets" the cleanliness.
+            implied = self.place_opinion(found.opinion or "")
+            if found.polarity == "negative" or (
+                implied and implied.aspect_id == self._owners[rival]
+            ):
+                return rival
+        best = scores.best[row]
+        if scores.top[row] <= _LIKELY or self._owners[best] == place.aspect_id:
+            return None
+        says_where = _SETTING.search(text, max(0, found.start - 16), found.start)
+        gives_way = says_where or self._is_unlikely(place, scores, row)
+        return best if gives_way and self._is_specific[best] else None
 
     def _is_unlikely(self, place: Placement, scores: _Scores, row: int) -> bool:
         facets = self._facets_of.get(place.aspect_id, ())

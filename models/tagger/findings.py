@@ -40,7 +40,7 @@ class _Drafts(NamedTuple):
     product_like: Floats
 
     def only(self, kept: Bools | Ints) -> "_Drafts":
-        return self._make(each[kept] for each in self)
+        return _Drafts._make(each[kept] for each in self)
 
 
 def find(analysis: Analysis, card: Card) -> list[list[Finding]]:
@@ -153,7 +153,7 @@ def _sided(chance: Floats, side: Ints) -> Floats:
 
 
 def _joined(some: _Drafts, others: _Drafts) -> _Drafts:
-    return _Drafts._make(map(np.concatenate, zip(some, others, strict=True)))
+    return _Drafts._make(np.concatenate(both) for both in zip(list(some), others, strict=True))
 
 
 def _trimmed_clauses(analysis: Analysis) -> tuple[Ints, Ints]:

@@ -79,9 +79,9 @@ def ranked(
         weighed.append((weight * sureness, group, lost))
     for _, group, lost in sorted(weighed, key=lambda each: -each[0]):
         members = [said.clauses[row] for row in group.rows]
-        quotes = _quotes(members)
-        review_ids = list(dict.fromkeys([*quotes, *(each.review_id for each in members)]))
         aspect_id = _aspect_of(members, names)
+        quotes = _quotes(members, aspect_id)
+        review_ids = list(dict.fromkeys([*quotes, *(each.review_id for each in members)]))
         yield ProblemRow(
             name_of(said.clauses[group.named_by].text),
             corpus.category,
@@ -108,13 +108,15 @@ def _aspect_of(members: list[Clause], names: dict[str, str]) -> str | None:
     return next((at for at, n in counts.most_common(1) if n >= _FILED * len(members)), None)
 
 
-def _quotes(members: list[Clause]) -> dict[str, str]:
+def _quotes(members: list[Clause], aspect_id: str | None) -> dict[str, str]:
     """By review: typical sentences that stand well alone and say little else."""
     typical = members[: max(_QUOTES, min(len(members) // 2, _QUOTED_FROM + len(members) // 10))]
 
     def worth(at: int) -> float:
         clause = typical[at]
         on_the_point = len(clause.text) / max(len(clause.sentence), 1)
+        if aspect_id and all(each.aspect_id != aspect_id for each in clause.mentions):
+            on_the_point /= 10
         return quotability(clause.sentence) * on_the_point * (1 - at / len(typical) / 2)
 
     quotes: dict[str, str] = {}

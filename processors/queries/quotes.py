@@ -13,6 +13,7 @@ from ..events import Mention, TaggedReview
 _CANDIDATES = 150
 """For each subject and side."""
 _LONGEST_QUOTE = 300
+_IMPLICIT_WORTH = 0.1
 
 Side = tuple[str, Polarity]
 SubjectOf = Callable[[Mention], str | None]
@@ -56,6 +57,8 @@ def _best(candidates: list[_Said], name: str, subject_of: SubjectOf) -> Quote:
         )
         typical = log(2 + terms[term]) * log(1.5 + opinions[opinion])
         typical *= 1.5 if term == term_form(name) else 1
+        # A mention that was filed by its clause alone is the likeliest to be about something else.
+        typical *= _IMPLICIT_WORTH if mention.implicit and name not in sentence.lower() else 1
         worth = mention.confidence**4 * quotability(sentence) * typical / (1 + asides)
         ranked.append((worth, sentence, review.review_id))
     _, sentence, review_id = max(ranked)

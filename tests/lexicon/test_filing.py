@@ -64,6 +64,12 @@ def test_dirt_takes_a_term_from_its_own_aspect(hotels):
     assert [place.aspect for found, place in own if found.term == "carpet"] == ["cleanliness"]
 
 
+def test_praise_keeps_its_term_s_aspect_beside_an_overruling_one(hotels):
+    hotels.aspects.append(familiar("price", ["price"], overrules=True))
+    [own] = filed(hotels, ["Great staff for the price."], leaning=1)
+    assert [place.aspect for found, place in own if found.term == "staff"] == ["service"]
+
+
 def test_an_added_term_counts_wherever_it_occurs(hotels):
     texts = ["Geckos kept us awake all night.", "We counted three geckos on Monday.", "A gecko!"]
     added = apply_edit(hotels, AddTerm("pets", "geckos"))
