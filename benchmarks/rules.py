@@ -46,7 +46,7 @@ def main() -> None:
         aspectstream.run(quarter, state=state)
         before = mentions_in(state)
         print("| Term | Correction | Sent | Like mentions left | Changed, in each shuffle |")
-        for term in ("box", "fire stick"):
+        for term in ("cable", "remote"):
             for sent in (1, 3, 5):
                 trial(state, before, term, sent, {"aspect": None})
         for said in ({"aspect": None}, {"is_opinion": False}):

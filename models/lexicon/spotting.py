@@ -15,7 +15,7 @@ from .matcher import Matcher, Placement
 Filed = tuple[Finding, Placement | None]
 """A finding, with its aspect if it has one."""
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
-_SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？]*")
+_SENTENCE = re.compile(r"[^.!?。！？\s][^.!?。！？\n]*[.!?。！？]*")
 
 
 class TermSpotter:

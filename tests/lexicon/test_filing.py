@@ -80,6 +80,13 @@ def test_an_added_term_counts_wherever_it_occurs(hotels):
     assert "pets" in complaints(added, texts[0])
 
 
+def test_an_added_term_that_nobody_judges_is_neutral_in_its_own_sentence(hotels):
+    text = "Lovely staff. We arrived on Tuesday."
+    [own] = filed(apply_edit(hotels, AddTerm("pets", "tuesday")), [text], leaning=0)
+    [found] = [found for found, place in own if place and place.aspect == "pets"]
+    assert (found.polarity, text[slice(*found.sentence)]) == ("neutral", "We arrived on Tuesday.")
+
+
 def test_an_added_chinese_term_is_found_inside_a_run_of_characters():
     lexicon = Lexicon(category="x", language="zh", aspects=[Aspect(name="pests", terms=["蟑螂"])])
     [own] = filed(lexicon, ["半夜起来看见一只蟑螂爬过去"])
