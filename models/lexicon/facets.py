@@ -100,7 +100,10 @@ class FacetScorer:
         keys = np.where(rows < self._familiar_words, rows, -(1 << 31))
         keys = np.roll(keys, 1) * self._familiar_words + keys
         keys[0] = -1
-        found = np.searchsorted(self._pairs, keys)
+        # Searching in order is quicker, sorting included, as the branches are then foreseeable.
+        order = keys.argsort()
+        found = np.empty_like(order)
+        found[order] = np.searchsorted(self._pairs, keys[order])
         pair_rows = np.where(
             self._pairs[found] == keys, self._familiar_words + found, self._unknown
         )

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +26,7 @@ _SURE = 1.5
 """A clause counts for any facet that scores more, even if none of its findings is filed there."""
 _SETTING = re.compile(r"\b(?:in|at|from|to|of|on|inside|near|under) (?:\w+ )?\Z", re.IGNORECASE)
 """What stands before a term that only says where, such as "rooms" in "no wifi in the rooms"."""
+_clause_of = attrgetter("clause")
 
 
 class _Scores(NamedTuple):
@@ -85,29 +88,29 @@ class Filer(Matcher):
     ) -> list[list[Filed]]:
         filed: list[list[Filed]] = [[] for _ in texts]
         clauses: list[str] = []
-        members: list[tuple[list[Filed], str, list[Finding]]] = []
+        # A clause that takes no side is not worth scoring, and has the row -1.
+        members: list[tuple[list[Filed], str, list[Finding], int]] = []
         for text, own, placed in zip(texts, findings, filed, strict=True):
-            last = None
-            for found in own:
-                if not found.clause:
-                    placed.append((found, self.place(found, text)))
-                elif found.clause == last:
-                    members[-1][2].append(found)
-                else:
-                    last = found.clause
-                    clauses.append(text[last[0] : last[1]])
-                    members.append((placed, text, [found]))
+            for clause, group in groupby(own, _clause_of):
+                within, row = list(group), -1
+                if clause and (len(within) > 1 or within[0].polarity != "neutral"):
+                    row = len(clauses)
+                    clauses.append(text[clause[0] : clause[1]])
+                members.append((placed, text, within, row))
         scores, place = self._score(scorer, clauses), self._place_in_clause
-        for row, (placed, text, within) in enumerate(members):
-            if len(within) > 1:
-                own_places = [(found, place(found, text, scores, row)) for found in within]
+        for placed, text, within, row in members:
+            sure, found = scores.sure.get(row, ()), within[0]
+            if not found.clause:
+                placed += [(each, self.place(each, text)) for each in within]
+            elif len(within) > 1:
+                places = [(each, place(each, text, scores, row)) for each in within]
+                placed += self._completed(places, clauses[row], sure)
             else:
-                own_places = [(within[0], at := place(within[0], text, scores, row))]
-                sure = scores.sure.get(row)
+                at = place(found, text, scores, row)
                 if not sure or (at and len(sure) == 1 and self._owners[sure[0]] == at.aspect_id):
-                    placed += own_places
-                    continue
-            placed += self._completed(own_places, clauses[row], scores.sure.get(row, ()))
+                    placed.append((found, at))
+                else:
+                    placed += self._completed([(found, at)], clauses[row], sure)
         return filed
 
     def _score(self, scorer: FacetScorer, clauses: list[str]) -> _Scores:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,8 @@ class _Drafts(NamedTuple):
     product_like: Floats
 
     def only(self, kept: Bools | Ints) -> "_Drafts":
-        return _Drafts._make(each[kept] for each in self)
+        columns: list[Any] = list(self)
+        return _Drafts(*(each[kept] for each in columns))
 
 
 def find(analysis: Analysis, card: Card) -> list[list[Finding]]:
@@ -153,7 +154,9 @@ def _sided(chance: Floats, side: Ints) -> Floats:
 
 
 def _joined(some: _Drafts, others: _Drafts) -> _Drafts:
-    return _Drafts._make(np.concatenate(both) for both in zip(list(some), others, strict=True))
+    columns: list[Any] = [*zip(some, others, strict=True)]
+    columns = list(map(np.concatenate, columns))
+    return _Drafts(*columns)
 
 
 def _trimmed_clauses(analysis: Analysis) -> tuple[Ints, Ints]:

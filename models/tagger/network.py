@@ -64,16 +64,16 @@ class Network:
 
     def logits(self, steps: Steps, lookups: Sequence[tuple[Floats, Ints]]) -> Floats:
         """Each lookup is a table and, for each step, the row that it adds to the step's vector."""
-        logits = np.empty((len(steps.lead), 2, COLUMNS), np.float32)
+        parts = []
         cuts = np.searchsorted(steps.bounds, range(0, len(steps.lead), _STEPS_PER_CALL))
         for first, last in pairwise(sorted({*cuts.tolist(), len(steps.bounds) - 1})):
             bounds = steps.bounds[first : last + 1]
             part = slice(bounds[0], bounds[-1])
-            given = self._run(bounds - bounds[0], [(t, rows[part]) for t, rows in lookups])
-            logits[part, :, : given.shape[2]] = given
-            if given.shape[2] < COLUMNS:  # It never learnt stances, so sentiment stands for them.
-                logits[part, :, STANCE] = given[:, :, SENTENCE]
-        return logits.reshape(-1, COLUMNS).take(steps.slot, axis=0)
+            parts.append(self._run(bounds - bounds[0], [(t, rows[part]) for t, rows in lookups]))
+        logits = np.concatenate(parts or [np.empty((0, COLUMNS), np.float32)]).take(steps.slot, 0)
+        if logits.shape[1] < COLUMNS:  # It never learnt stance, so sentiment stands in for that.
+            return np.hstack([logits, logits[:, SENTENCE]])
+        return logits
 
     def _run(self, bounds: Ints, lookups: Sequence[tuple[Floats, Ints]]) -> Floats:
         grid, place = deal(bounds)
@@ -83,4 +83,4 @@ class Network:
         vectors = reduce(iadd, (table.take(rows[grid], axis=0) for table, rows in lookups))
         inputs = {"steps": vectors, "keep_forward": forward, "keep_backward": backward}
         logits: Floats = self._session.run(None, inputs)[0].reshape(grid.size, -1).take(place, 0)
-        return logits.reshape(len(place), 2, -1)
+        return logits.reshape(2 * len(place), -1)
