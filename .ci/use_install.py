@@ -45,7 +45,7 @@ def import_every_module() -> None:
 
 
 def fetch_a_parser_and_parse() -> None:
-    from aspectstream.models.topics.parser import fetch_pipeline, parse
+    from aspectstream.models.papers.parser import fetch_pipeline, parse
 
     [words] = parse(["The battery died."], str(fetch_pipeline(cache=Path("cache"))))
     assert [word.form for word in words if word.is_noun] == ["battery"], words

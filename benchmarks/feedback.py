@@ -19,9 +19,9 @@ from msgspec.structs import replace
 
 from aspectstream.models.lexicon.filing import Filer
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
-from aspectstream.models.sentiment.course import Course
 from aspectstream.models.sentiment.emotions import Cooccurrence, emotion_of
-from aspectstream.models.sentiment.lesson import Lesson, marks
+from aspectstream.models.sentiment.example import Example, correctness
+from aspectstream.models.sentiment.prequential import PrequentialState
 from aspectstream.models.sentiment.weights import Adjuster
 from aspectstream.models.sentiment.words import telling_words
 from aspectstream.models.tagger.reading import POLARITIES
@@ -101,12 +101,12 @@ def scorecard(*words: str | Path) -> Row:
     return json.loads(aspectstream("evaluate", "--json", *words).output)["polarity"]
 
 
-def gold_lessons(rows: list[Row]) -> list[list[Lesson]]:
+def gold_examples(rows: list[Row]) -> list[list[Example]]:
     texts = [row["text"] for row in rows]
     spans = [[(term["start"], term["end"]) for term in row["terms"]] for row in rows]
     return [
         [
-            Lesson.of(finding, row["text"], term["polarity"])
+            Example.of(finding, row["text"], term["polarity"])
             for finding, term in zip(reading.findings, row["terms"], strict=True)
             if term["polarity"] in POLARITIES
         ]
@@ -116,7 +116,7 @@ def gold_lessons(rows: list[Row]) -> list[list[Lesson]]:
 
 def curves(rows: list[Row], name: str) -> None:
     """The mean and worst change in accuracy on the remaining terms, over shuffles."""
-    by_text = gold_lessons(rows)
+    by_text = gold_examples(rows)
     (seen := Cooccurrence()).add(row["text"] for row in rows)
     print(f"{name}: points of accuracy after {', '.join(map(str, STEPS))} corrections")
     for kind in ("gold", "20% wrong", "mistakes only"):
@@ -125,30 +125,30 @@ def curves(rows: list[Row], name: str) -> None:
         print(f"  {kind:14}{means}   worst at {STEPS[-1]}: {gains[:, -1].min():+.2f}")
 
 
-def curve(by_text: list[list[Lesson]], seen: Cooccurrence, kind: str, seed: int) -> list[float]:
+def curve(by_text: list[list[Example]], seen: Cooccurrence, kind: str, seed: int) -> list[float]:
     """For "mistakes only", so many terms are checked, and only the wrong ones are corrected."""
     draw, tagger = random.Random(seed), Adjuster({}, {})
     shuffled = draw.sample(by_text, len(by_text))
     used = int(np.searchsorted(np.cumsum(list(map(len, shuffled))), STEPS[-1])) + 1
-    given = [lesson for lessons in shuffled[:used] for lesson in lessons]
-    rest = [lesson for lessons in shuffled[used:] for lesson in lessons]
+    given = [example for examples in shuffled[:used] for example in examples]
+    rest = [example for examples in shuffled[used:] for example in examples]
     if kind == "20% wrong":
-        given = [spoilt(lesson, draw) if draw.random() < 0.2 else lesson for lesson in given]
-    sent = [kind != "mistakes only" or not right for right in marks(tagger, given)]
-    course, live, gains = Course(), tagger, []
+        given = [spoilt(example, draw) if draw.random() < 0.2 else example for example in given]
+    sent = [kind != "mistakes only" or not right for right in correctness(tagger, given)]
+    state, live, gains = PrequentialState(), tagger, []
     for step in STEPS:
-        if course.study(list(compress(given[:step], sent)), seen, live):
-            live = Adjuster(course.weights, seen.emotions())
-        gains.append(100 * (np.mean(marks(live, rest)) - np.mean(marks(tagger, rest))))
+        if state.update(list(compress(given[:step], sent)), seen, live):
+            live = Adjuster(state.weights, seen.emotions())
+        gains.append(100 * (np.mean(correctness(live, rest)) - np.mean(correctness(tagger, rest))))
     return gains
 
 
-def spoilt(lesson: Lesson, draw: random.Random) -> Lesson:
-    return replace(lesson, polarity=draw.choice([p for p in POLARITIES if p != lesson.polarity]))
+def spoilt(example: Example, draw: random.Random) -> Example:
+    return replace(example, polarity=draw.choice([p for p in POLARITIES if p != example.polarity]))
 
 
 def stars(data: Path) -> None:
-    """Two uses of ratings: as lessons, and as a check on the sources of a review's tone."""
+    """Two uses of ratings: as examples, and as a check on the sources of a review's tone."""
     tagger = Tagger.load()
     rows = [row for row in read_rows(data / "streams" / "apparel.jsonl.gz") if row.get("text")]
     rows = random.Random(0).sample(rows, 7000)
@@ -164,17 +164,19 @@ def stars(data: Path) -> None:
         correlation = np.corrcoef(tone, [row["rating"] for row in rows])[0, 1]
         print(f"Tone from {name}, correlation with stars: {correlation:.2f}")
 
-    lessons = [
-        Lesson.of(finding, row["text"], "positive" if row["rating"] > 3 else "negative")
+    examples = [
+        Example.of(finding, row["text"], "positive" if row["rating"] > 3 else "negative")
         for row, reading in zip(rows, readings, strict=True)
         for finding in reading.findings
         if row["rating"] != 3
     ]
-    (course := Course()).study(lessons, seen, untaught)
+    (state := PrequentialState()).update(examples, seen, untaught)
     dev = ("dmaste-fashion", "memd-clothing")
     gold = [row for name in dev for row in read_rows(data / "gold" / f"{name}.dev.jsonl.gz")]
-    asked = list(chain.from_iterable(gold_lessons(gold)))
-    before, after = (np.mean(marks(Adjuster(w, emotions), asked)) for w in ({}, course.weights))
+    asked = list(chain.from_iterable(gold_examples(gold)))
+    before, after = (
+        np.mean(correctness(Adjuster(w, emotions), asked)) for w in ({}, state.weights)
+    )
     print(f"Accuracy on {len(asked)} terms before and after stars: {before:.1%}, {after:.1%}")
 
 

@@ -1,6 +1,6 @@
 """Join the model-made labels in `labels/` with the public text that they point to.
 
-Run alone, it writes the clause files for `aspectstream train`, or learns the familiar facets.
+Run alone, it writes the clause files for `aspectstream train`, or learns the seed facets.
 A clause's letter is c for a complaint, p for praise, m for both, e for something said of another
 thing, and n for neither. A `row` counts sentences in `distill/en.parquet`.
 """
@@ -46,7 +46,7 @@ def labelled_sentences(sentences: list[str]) -> Iterator[Row]:
 
 
 def write_facets(sentences: list[str], sources: list[str], path: Path) -> None:
-    from aspectstream.models.discovery.familiar import familiar_in
+    from aspectstream.models.discovery.seed_aspects import seed_aspects_for
     from aspectstream.models.lexicon.forms import normal_words
     from aspectstream.models.training.facets import learn_facets
 
@@ -55,7 +55,7 @@ def write_facets(sentences: list[str], sources: list[str], path: Path) -> None:
     for line in (LABELS / "written-facets.txt").read_text("utf-8").splitlines():
         aspect, clause = line.split(": ", 1)
         examples.append((clause, [aspect]))
-    for anchor in familiar_in("en").anchors:
+    for anchor in seed_aspects_for("en").anchors:
         words = [*anchor.terms, *anchor.all_terms, *anchor.opinions]
         examples += [(word, [anchor.key]) for word in words]
     free = (s for s, source in zip(sentences, sources, strict=True) if source not in RESTRICTED)

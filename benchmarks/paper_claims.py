@@ -17,20 +17,21 @@ from aspectstream.models.discovery.build import build_lexicon
 from aspectstream.models.discovery.corpus import Corpus
 from aspectstream.models.discovery.encoder import load_encoder
 from aspectstream.models.discovery.options import BuildOptions
-from aspectstream.models.discovery.vectors import word_vectors
-from aspectstream.models.features import frequent
-from aspectstream.models.features.opinions import infrequent_features, nearest_opinions
-from aspectstream.models.features.wordnet import WordNet
+from aspectstream.models.discovery.vectors import Centred, word_vectors
 from aspectstream.models.lexicon.forms import normal_form
 from aspectstream.models.lexicon.matcher import Matcher
+from aspectstream.models.papers.adm_lda.documents import Documents
+from aspectstream.models.papers.adm_lda.method import COMMON_WORDS
+from aspectstream.models.papers.adm_lda.sampler import Priors
+from aspectstream.models.papers.hu_liu import frequent
+from aspectstream.models.papers.hu_liu.opinions import infrequent_features, nearest_opinions
+from aspectstream.models.papers.hu_liu.wordnet import WordNet
+from aspectstream.models.papers.parser import parse
+from aspectstream.models.papers.topic_cleaning import search
+from aspectstream.models.papers.topic_cleaning.cleaning import neighbour_cosine
+from aspectstream.models.papers.topic_cleaning.coherence import mean_coherence
+from aspectstream.models.papers.topic_cleaning.method import raw_and_clean_topics
 from aspectstream.models.tagger.tagger import Tagger
-from aspectstream.models.topics import search
-from aspectstream.models.topics.cleaning import neighbour_cosine
-from aspectstream.models.topics.coherence import Centred, mean_coherence
-from aspectstream.models.topics.documents import Documents
-from aspectstream.models.topics.methods import COMMON_WORDS, raw_and_clean_topics
-from aspectstream.models.topics.parser import parse
-from aspectstream.models.topics.sampler import Priors
 
 Topics = list[list[str]]
 

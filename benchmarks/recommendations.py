@@ -19,9 +19,9 @@ from common import Row, arguments, aspectstream, read_rows, write_rows
 
 from aspectstream.models.iterables import in_lists
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
+from aspectstream.models.papers.rcm.predictor import RatingPearson, mean_ratings
 from aspectstream.models.recommendation.blend import Blend
 from aspectstream.models.recommendation.matrices import best_first, chunks
-from aspectstream.models.recommendation.rcm import RatingPearson, mean_ratings
 from aspectstream.models.tagger.reading import Finding, Reading
 from aspectstream.processors import curation, reviews
 from aspectstream.processors.database.engine import Database

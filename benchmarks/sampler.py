@@ -10,9 +10,9 @@ from common import arguments, read_rows
 from scipy.special import gammaln
 
 from aspectstream.models.discovery.corpus import Corpus
+from aspectstream.models.papers.adm_lda.documents import Documents
+from aspectstream.models.papers.adm_lda.sampler import Priors, Sampler
 from aspectstream.models.tagger.tagger import Tagger
-from aspectstream.models.topics.documents import Documents
-from aspectstream.models.topics.sampler import Priors, Sampler
 
 PRIORS = Priors(alpha=0.1, beta=0.01)
 ROUND = 10

@@ -11,7 +11,7 @@ from pathlib import Path
 from common import Row, arguments, aspectstream, read_rows, write_rows
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from aspectstream.models.training.lessons import sentence_spans
+from aspectstream.models.training.teacher_examples import sentence_spans
 
 STREAMS = {"tablets": None, "womens-clothing": None, "restaurants": 10_000}
 """Short, middling and long reviews, and how many to take."""

@@ -7,7 +7,7 @@ RUN python -m venv /opt/venv && pip install --no-cache-dir --constraint constrai
 # Everything that learning would download on first use: the running image cannot write its cache.
 WORKDIR /
 RUN python -c "from aspectstream.models.discovery.encoder import fetch_encoders; fetch_encoders()" \
- && python -c "from aspectstream.models.topics.parser import fetch_pipelines; fetch_pipelines()" \
+ && python -c "from aspectstream.models.papers.parser import fetch_pipelines; fetch_pipelines()" \
  && chmod -R a+rX /opt/models
 
 FROM python:3.11-slim-bookworm

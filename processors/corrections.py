@@ -9,7 +9,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, delete, select, update
 
 from ..models.lexicon.matcher import Matcher
-from ..models.sentiment.lesson import Lesson
+from ..models.sentiment.example import Example
 from ..models.sentiment.overrides import Dismissal, Move, Ruling, Wording, changes_something
 from ..models.tagger.reading import POLARITIES, Polarity, Span
 from .database.bulk import among, insert
@@ -39,7 +39,7 @@ class Aim(Struct, frozen=True):
 
 
 class Correction(Struct, frozen=True):
-    """It has either a `lesson` on a span's polarity or a `filing`."""
+    """It has either an `example` of a span's polarity or a `filing`."""
 
     corpus_key: int
     number: int
@@ -50,7 +50,7 @@ class Correction(Struct, frozen=True):
     sentence: Span
     wording: str
     """The field's `fingerprint`. Under any other wording, the span would mean something else."""
-    lesson: Lesson | None = None
+    example: Example | None = msgspec.field(default=None, name="lesson")
     replaced: Polarity | None = None
     """What the mention said before it was first corrected, if there was a mention."""
     is_undo: bool = False
@@ -183,13 +183,13 @@ def apply(review: TaggedReview, made: list[Correction], assigner: Assigner) -> N
 
 def _set_polarity(review: TaggedReview, correction: Correction, matcher: Matcher | None) -> bool:
     """Say whether it is in force. A span that means no mention becomes one."""
-    if not (lesson := correction.lesson):
+    if not (example := correction.example):
         return False
     meant = meant_by(review, correction)
-    if correction.is_undo and all(mention.polarity == lesson.polarity for mention in meant):
+    if correction.is_undo and all(mention.polarity == example.polarity for mention in meant):
         return False
     for mention in meant or [_add_mention(review, correction, matcher)]:
-        _give_polarity(mention, lesson.polarity)
+        _give_polarity(mention, example.polarity)
     return True
 
 

@@ -8,7 +8,7 @@ import pytest
 from ingesting import corpus_of, lexicon_of, publish, put, stored, text_saying
 
 import aspectstream
-from aspectstream.models.discovery.enough import require_enough
+from aspectstream.models.discovery.min_corpus import require_min_corpus
 from aspectstream.models.discovery.options import BuildOptions
 from aspectstream.models.lexicon.adoption import adopt_ids
 from aspectstream.models.lexicon.edits import Rename
@@ -34,7 +34,7 @@ def builds(monkeypatch):
     built = []
 
     def build(texts, category, options, previous=None):
-        require_enough(texts, category)
+        require_min_corpus(texts, category)
         built.append(category)
         aspects = {f"a{n}": [term] for n, term in enumerate(texts.term_counts, 1)}
         lexicon = lexicon_of(category, aspects, method="default")

@@ -14,7 +14,7 @@ from packaging.specifiers import SpecifierSet
 
 from aspectstream.models.discovery import encoder
 from aspectstream.models.discovery.options import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
-from aspectstream.models.topics import parser
+from aspectstream.models.papers import parser
 
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]

@@ -1,4 +1,4 @@
-"""Choose the familiar aspects that these reviews bear out, and add the shop's own."""
+"""Choose the seed aspects that these reviews bear out, and add the shop's own."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from ..lexicon.edits import OwnAspects
 from ..lexicon.forms import normal_form
 from ..lexicon.lexicon import Lexicon
 from ..lexicon.matcher import parts
-from .familiar import Anchor
+from .seed_aspects import Anchor
 
 _DWARFS = 3
 _CHIEFLY = 0.8
@@ -57,7 +57,7 @@ def _support(anchor: Anchor, terms: Mapping[str, float], implied: Counter[str]) 
 
 
 def with_own(familiar: list[Anchor], previous: Lexicon | None) -> list[Anchor]:
-    """Add the shop's own aspects. One that means a familiar aspect takes that in as its part."""
+    """Add the shop's own aspects. One that means a seed aspect takes that in as its part."""
     if previous is None:
         return familiar
     edits = all_edits(previous)

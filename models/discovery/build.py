@@ -9,21 +9,21 @@ from threadpoolctl import threadpool_limits
 from ..lexicon.filing import Filer
 from ..lexicon.forms import normal_form
 from ..lexicon.lexicon import Aspect, Baseline, Lexicon, SubAspect
+from .align_versions import align_versions
 from .corpus import Corpus
 from .default import default_themes
-from .enough import require_enough
 from .growth import Growth
+from .min_corpus import require_min_corpus
 from .options import BuildOptions, TooFewReviews
-from .succession import succeed
 from .theme import Theme
 
 _THIN_MENTIONS = 1000
 _PUBLISHED = {
-    "lda": "topics.methods:lda",
-    "adm-lda": "topics.methods:adm_lda",
-    "clean-topics": "topics.methods:cleaned_lda",
-    "aabsa": "hierarchy.aabsa:aabsa",
-    "frequent-features": "features.method:frequent_features",
+    "lda": "adm_lda.method:lda",
+    "adm-lda": "adm_lda.method:adm_lda",
+    "clean-topics": "topic_cleaning.method:cleaned_lda",
+    "aabsa": "aabsa.method:aabsa",
+    "frequent-features": "hu_liu.method:frequent_features",
 }
 """Imported on use, since some need spaCy."""
 
@@ -32,7 +32,7 @@ def build_lexicon(
     corpus: Corpus, category: str, options: BuildOptions, *, previous: Lexicon | None = None
 ) -> Lexicon:
     """Learn a category's aspects. With `previous`, keep its ids, names and curation."""
-    require_enough(corpus, category)
+    require_min_corpus(corpus, category)
     options = options.for_language(corpus.language)
     growth = Growth(previous.baseline if previous else Baseline(), corpus.term_counts)
     # One thread adds numbers up in one order, so that any machine's core count gives one result.
@@ -41,7 +41,7 @@ def build_lexicon(
             themes = default_themes(corpus, category, options, previous, growth)
         else:
             method: Callable[[Corpus, BuildOptions], list[Theme]]
-            method = resolve_name(f"aspectstream.models.{_PUBLISHED[options.method]}")
+            method = resolve_name(f"aspectstream.models.papers.{_PUBLISHED[options.method]}")
             themes = method(corpus, options)
     if not themes:
         raise TooFewReviews(
@@ -64,7 +64,7 @@ def build_lexicon(
             f"Learnt from only {growth.total} mentions: expect changes as more reviews arrive."
         )
     if previous:
-        lexicon = succeed(previous, lexicon, growth, options.max_aspects)
+        lexicon = align_versions(previous, lexicon, growth, options.max_aspects)
     lexicon.aspects = _most_mentioned(lexicon, corpus)
     return lexicon
 

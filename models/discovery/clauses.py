@@ -1,4 +1,4 @@
-"""What the familiar facets make of a corpus's clauses. They read only English."""
+"""What the seed facets make of a corpus's clauses. They read only English."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from ..arrays import Floats
-from ..lexicon.facets import TENTHS, FacetScorer, familiar_table
+from ..lexicon.facets import TENTHS, FacetScorer, seed_facet_table
 from ..lexicon.lexicon import Facet
 from ..tagger.analysis import sigmoid
 from .corpus import Corpus
-from .familiar import Anchor
+from .seed_aspects import Anchor
 
 _MOST_MENTIONS = 60_000
 _COMPLAINT_WEIGHT = 2
@@ -23,11 +23,11 @@ class Clauses:
     """The clause of each mention, scored by facets whose biases are fitted to the category."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self._names = familiar_table().names if corpus.language == "en" else []
+        self._names = seed_facet_table().names if corpus.language == "en" else []
         text_of = corpus.text_of_sentence.tolist()
         self._thinning = 1 + len(corpus.findings) // _MOST_MENTIONS
         said = [m for m in corpus.findings[:: self._thinning] if m.finding.clause and self._names]
-        scorer = FacetScorer([Facet(name, familiar=name) for name in self._names])
+        scorer = FacetScorer([Facet(name, seed_aspect=name) for name in self._names])
         spans = ((text_of[m.sentence], m.finding.clause or (0, 0)) for m in said)
         logits = scorer.logits([corpus.texts[at][start:end] for at, (start, end) in spans])
         self._biases = _category_biases(logits)
@@ -58,7 +58,7 @@ class Clauses:
         """The anchors' facets. A product's name says nothing in them: a "box" is not packaging."""
         facets = []
         for anchor in (each for each in anchors if each.key in self._names):
-            table, column = familiar_table(), self._names.index(anchor.key)
+            table, column = seed_facet_table(), self._names.index(anchor.key)
             weights = table.weights[: len(table.words), column] / TENTHS
             telling = np.flatnonzero(weights > _TELLING_WEIGHT).tolist()
             muted = {

@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from ..lexicon.east_asian import is_east_asian, pieces
-from .familiar import Familiar
+from .seed_aspects import SeedAspects
 
 _MANY_ASPECTS = 3
 
 
-def subjects_of(terms: Collection[str], familiar: Familiar) -> dict[str, str]:
+def subjects_of(terms: Collection[str], familiar: SeedAspects) -> dict[str, str]:
     """The terms that should go wherever one of their words goes.
 
-    >>> from .familiar import familiar_in
-    >>> subjects_of(["screen", "screen size", "screen protector"], familiar_in("en"))
+    >>> from .seed_aspects import seed_aspects_for
+    >>> subjects_of(["screen", "screen size", "screen protector"], seed_aspects_for("en"))
     {'screen size': 'screen'}
-    >>> subjects_of(["面料", "裤子面料"], familiar_in("zh"))
+    >>> subjects_of(["面料", "裤子面料"], seed_aspects_for("zh"))
     {'裤子面料': '面料'}
     """
     seeds = {term: None for anchor in familiar.anchors for term in anchor.all_terms}
@@ -32,11 +32,11 @@ def subjects_of(terms: Collection[str], familiar: Familiar) -> dict[str, str]:
     return subjects
 
 
-def owners_of_aspects(terms: Collection[str], familiar: Familiar) -> set[str]:
+def owners_of_aspects(terms: Collection[str], familiar: SeedAspects) -> set[str]:
     """Chinese and Korean put the product before its aspects: trousers-quality, trousers-colour.
 
-    >>> from .familiar import familiar_in
-    >>> owners_of_aspects(["裤子", "裤子质量", "裤子的颜色", "裤子面料"], familiar_in("zh"))
+    >>> from .seed_aspects import seed_aspects_for
+    >>> owners_of_aspects(["裤子", "裤子质量", "裤子的颜色", "裤子面料"], seed_aspects_for("zh"))
     {'裤子'}
     """
     aspects = {term: anchor.key for anchor in familiar.anchors for term in anchor.all_terms}
@@ -49,11 +49,13 @@ def owners_of_aspects(terms: Collection[str], familiar: Familiar) -> set[str]:
     return {owner for owner in many if owner in terms and owner not in aspects}
 
 
-def product_compounds(terms: Collection[str], products: set[str], familiar: Familiar) -> set[str]:
+def product_compounds(
+    terms: Collection[str], products: set[str], familiar: SeedAspects
+) -> set[str]:
     """Chinese and Korean terms that hold a product's name and no aspect's, as brands often do.
 
-    >>> from .familiar import familiar_in
-    >>> product_compounds(["清扬洗发水", "洗发水质量", "质量"], {"洗发水"}, familiar_in("zh"))
+    >>> from .seed_aspects import seed_aspects_for
+    >>> product_compounds(["清扬洗发水", "洗发水质量", "质量"], {"洗发水"}, seed_aspects_for("zh"))
     {'清扬洗发水'}
     """
     aspects = {term for anchor in familiar.anchors for term in anchor.all_terms}

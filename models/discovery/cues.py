@@ -6,10 +6,10 @@ from itertools import compress
 import numpy as np
 
 from ..arrays import Floats
-from ..topics.cleaning import Topic, clean_topics, neighbour_cosine
-from ..topics.documents import Documents
-from ..topics.estimates import top_terms
-from ..topics.sampler import Priors, Sampler
+from ..papers.adm_lda.documents import Documents
+from ..papers.adm_lda.estimates import top_terms
+from ..papers.adm_lda.sampler import Priors, Sampler
+from ..papers.topic_cleaning.cleaning import Topic, clean_topics, neighbour_cosine
 from .corpus import Corpus
 from .space import TermSpace
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..lexicon.forms import normal_form
 from ..lexicon.lexicon import OVERALL, Lexicon
-from ..topics.cleaning import Topic
+from ..papers.topic_cleaning.cleaning import Topic
 from .anchors import borne_out, with_own
 from .choosing import Scales
 from .clauses import Clauses
@@ -18,7 +18,6 @@ from .corpus import Corpus
 from .cues import cleaned, sentence_topics, topic_words
 from .encoder import load_encoder
 from .facets import nearby_word_facets
-from .familiar import Anchor, Familiar, familiar_in
 from .grouping import Core, Group, gather, split_off_news
 from .growth import Growth
 from .naming import hypernym, is_whole_phrase, sub_themes
@@ -26,15 +25,14 @@ from .opinions import implied_counts, tie_opinions
 from .options import BuildOptions
 from .placing import place_terms
 from .products import is_product_type, product_names, proper_names
+from .seed_aspects import Anchor, SeedAspects, seed_aspects_for
 from .space import TermSpace, sure_to_be_embedded
 from .terms import Usage, spellings, usages
 from .theme import Theme
 from .vectors import word_vectors
 
 _MUTED_NAMES = 40
-Stage = Literal[
-    "familiar aspects", "opinion words", "ADM-LDA", "cleaning", "hierarchy", "coherence"
-]
+Stage = Literal["seed aspects", "opinion words", "ADM-LDA", "cleaning", "hierarchy", "coherence"]
 
 
 def default_themes(
@@ -47,8 +45,8 @@ def default_themes(
 ) -> list[Theme]:
     """Learn a category's themes. `without` leaves stages out, to measure what each is worth."""
     space, topics = _space_and_topics(corpus, options)
-    familiar = familiar_in(corpus.language)
-    anchors = with_own([] if "familiar aspects" in without else familiar.anchors, previous)
+    familiar = seed_aspects_for(corpus.language)
+    anchors = with_own([] if "seed aspects" in without else familiar.anchors, previous)
 
     # 1. Set the product's own names aside.
     usage = usages(corpus)
@@ -142,7 +140,7 @@ def _products(
     usage: dict[str, Usage],
     category: str,
     anchors: list[Anchor],
-    familiar: Familiar,
+    familiar: SeedAspects,
     space: TermSpace,
 ) -> set[str]:
     seeds = {term for anchor in anchors for term in anchor.all_terms}

@@ -1,4 +1,4 @@
-"""Make facets for the aspects that no familiar facet covers, from the vectors of their terms."""
+"""Make facets for the aspects that no seed facet covers, from the vectors of their terms."""
 
 from collections.abc import Container
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from ..lexicon.lexicon import Facet
 from .corpus import Corpus
-from .familiar import familiar_in
 from .grouping import Core, Group
+from .seed_aspects import seed_aspects_for
 
 _VOCABULARY = 3000
 _MOST_WORDS = 200
@@ -24,7 +24,7 @@ def nearby_word_facets(
     names: list[str], groups: list[Group], core: Core, corpus: Corpus, products: Container[str]
 ) -> list[Facet]:
     """For each group of terms, the corpus's words weighed by how near they lie to its centre."""
-    is_generic = familiar_in(corpus.language).is_generic
+    is_generic = seed_aspects_for(corpus.language).is_generic
     words = [w for w in corpus.vocabulary[:_VOCABULARY] if not is_generic(w) and w not in products]
     centres = np.array([core.centre(group.terms) for group in groups])
     cosines = core.space.embed(words) @ centres.T * core.space.trust

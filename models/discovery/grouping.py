@@ -7,8 +7,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints, unit
 from .clustering import FREE, agglomerate
-from .familiar import Anchor
 from .growth import Growth
+from .seed_aspects import Anchor
 from .space import TermSpace
 
 _CORE_TERMS = 700

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..hierarchy.centres import centre_words
-from ..hierarchy.network import merge_overlaps, nearest_links, pagerank
 from ..lexicon.matcher import parts
+from ..papers.aabsa.centres import centre_words
+from ..papers.aabsa.network import merge_overlaps, nearest_links, pagerank
 from .grouping import Core
 from .stop_words import is_content_word
 from .theme import Theme

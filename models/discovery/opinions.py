@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from ..lexicon.matcher import parts
 from .corpus import Corpus
-from .familiar import familiar_in
 from .grouping import Group
+from .seed_aspects import seed_aspects_for
 from .stop_words import is_content_word
 
 _FEWEST = 5
@@ -30,7 +30,7 @@ def tie_opinions(corpus: Corpus, homes: Mapping[str, int], groups: list[Group]) 
     alone = Counter(
         word for m in corpus.mentions if m.term not in homes for word in m.opinion.split()
     )
-    is_generic = familiar_in(corpus.language).is_generic
+    is_generic = seed_aspects_for(corpus.language).is_generic
     ties = {}
     for word, aspects in described.items():
         [(aspect, count)] = aspects.most_common(1)

@@ -6,10 +6,9 @@ from itertools import islice
 import numpy as np
 
 from ..arrays import Floats, unit
-from ..topics.coherence import Centred
 from .corpus import Corpus
-from .familiar import familiar_in
-from .vectors import WordVectors
+from .seed_aspects import seed_aspects_for
+from .vectors import Centred, WordVectors
 
 _COMMON_WORDS = 1000
 _MULTILINGUAL_TRUST = 0.72
@@ -26,7 +25,7 @@ def sure_to_be_embedded(corpus: Corpus) -> list[str]:
 
 
 def _familiar_terms(corpus: Corpus) -> list[str]:
-    return [term for each in familiar_in(corpus.language).anchors for term in each.all_terms]
+    return [term for each in seed_aspects_for(corpus.language).anchors for term in each.all_terms]
 
 
 class TermSpace:

@@ -37,6 +37,22 @@ class WordTable:
         return unit(rows)
 
 
+class Centred:
+    """Vectors less their mean over some common words, so that unrelated words have cosine zero.
+
+    Vectors trained on a few reviews all point much the same way, which hides what sets them apart.
+    """
+
+    def __init__(self, vectors: WordVectors, common_words: Sequence[str]) -> None:
+        rows = vectors.embed(common_words)
+        self._vectors = vectors
+        self._mean = rows.sum(axis=0) / np.float32(max(rows.any(axis=1).sum(), 1))
+
+    def embed(self, phrases: Sequence[str]) -> Floats:
+        rows = self._vectors.embed(phrases)
+        return unit((rows - self._mean) * rows.any(axis=1, keepdims=True))
+
+
 def word_vectors(corpus: Corpus, options: BuildOptions) -> WordVectors:
     """The vectors that `options.vectors` names. Training takes seconds: keep the result."""
     match options.vectors:

@@ -16,7 +16,7 @@ from .east_asian import is_east_asian, split_words
 from .forms import normal_words
 from .lexicon import Facet
 
-FAMILIAR_FACETS = Path(__file__).with_name("familiar-facets.npz")
+SEED_FACETS = Path(__file__).with_name("familiar-facets.npz")
 """Published lexicons refer to these by name, so other weights need other names."""
 TENTHS = 10
 _BETWEEN_CLAUSES = "\0"
@@ -25,7 +25,7 @@ _REMEMBERED_TOKENS = 30_000
 
 
 class FacetTable(NamedTuple):
-    """The weights of the familiar facets, with a column for each."""
+    """The weights of the seed facets, with a column for each."""
 
     names: list[str]
     words: list[str]
@@ -49,8 +49,8 @@ class FacetTable(NamedTuple):
 
 
 @cache
-def familiar_table() -> FacetTable:
-    return FacetTable.load(FAMILIAR_FACETS)
+def seed_facet_table() -> FacetTable:
+    return FacetTable.load(SEED_FACETS)
 
 
 class FacetScorer:
@@ -62,18 +62,20 @@ class FacetScorer:
     """
 
     def __init__(self, facets: Sequence[Facet], excluded: Container[str] = ()) -> None:
-        is_used = any(facet.familiar for facet in facets)
+        is_used = any(facet.seed_aspect for facet in facets)
         empty = FacetTable([], [], np.zeros(0, np.int64), np.zeros((1, 0), np.int64))
-        table = familiar_table() if is_used else empty
-        self._familiar_words, self._pairs = len(table.words), np.append(table.pairs, 1 << 62)
+        table = seed_facet_table() if is_used else empty
+        self._seed_words, self._pairs = len(table.words), np.append(table.pairs, 1 << 62)
         rows = dict(zip(table.words, range(len(table.words)), strict=True))
         own = dict.fromkeys(word for facet in facets for word in facet.weights if word not in rows)
         rows.update((word, len(table.weights) + at) for at, word in enumerate(own))
         self._unknown = len(table.weights) + len(own)
         self._weights = np.zeros((self._unknown + 1, len(facets)), np.int16)
         for column, facet in zip(self._weights.T, facets, strict=True):
-            if facet.familiar in table.names:
-                column[: len(table.weights)] = table.weights[:, table.names.index(facet.familiar)]
+            if facet.seed_aspect in table.names:
+                column[: len(table.weights)] = table.weights[
+                    :, table.names.index(facet.seed_aspect)
+                ]
             added = np.array([facet.bias, *facet.weights.values()]).clip(-1000, 1000) * TENTHS
             places = [len(table.weights) - 1, *map(rows.__getitem__, facet.weights)]
             column[places] += added.round().astype(np.int16)
@@ -97,16 +99,14 @@ class FacetScorer:
         # With fewer distinct tokens, fewer need working out.
         tokens = joined.lower().replace(",", " ").replace(".", " ").split()
         rows = np.frombuffer(b"".join(map(self._rows.__getitem__, tokens)), np.int64)
-        keys = np.where(rows < self._familiar_words, rows, -(1 << 31))
-        keys = np.roll(keys, 1) * self._familiar_words + keys
+        keys = np.where(rows < self._seed_words, rows, -(1 << 31))
+        keys = np.roll(keys, 1) * self._seed_words + keys
         keys[0] = -1
         # Searching in order is quicker, sorting included, as the branches are then foreseeable.
         order = keys.argsort()
         found = np.empty_like(order)
         found[order] = np.searchsorted(self._pairs, keys[order])
-        pair_rows = np.where(
-            self._pairs[found] == keys, self._familiar_words + found, self._unknown
-        )
+        pair_rows = np.where(self._pairs[found] == keys, self._seed_words + found, self._unknown)
         weights = self._weights.take(rows, axis=0) + self._weights.take(pair_rows, axis=0)
         starts = np.flatnonzero(rows == self._rows.bias)
         sums: Ints = np.add.reduceat(weights, starts, dtype=np.int32)

@@ -46,7 +46,7 @@ class Filer(Matcher):
 
     >>> from ..tagger.tagger import Tagger
     >>> from .lexicon import Aspect, Facet
-    >>> quality = Aspect(name="quality", facets=[Facet("quality", familiar="quality")])
+    >>> quality = Aspect(name="quality", facets=[Facet("quality", seed_aspect="quality")])
     >>> filer, text = Filer(Lexicon(category="toys", aspects=[quality])), "It died in a month."
     >>> [[(found, place)]] = filer.file([text], [Tagger.load().read([text])[0].findings])
     >>> found.polarity, place.aspect
@@ -64,11 +64,11 @@ class Filer(Matcher):
         self._owners = [aspect.id for aspect, _ in owned]
         self._is_specific = [facet.name != OVERALL for facet in facets]
         self._overrules = [facet.overrules for facet in facets]
-        # Only a familiar facet knows enough words to tell that a clause is not about its aspect.
+        # Only a seed facet knows enough words to tell that a clause is not about its aspect.
         self._facets_of = {
             aspect.id: [at for at, (owner, _) in enumerate(owned) if owner is aspect]
             for aspect in lexicon.aspects
-            if any(facet.familiar for facet in aspect.facets)
+            if any(facet.seed_aspect for facet in aspect.facets)
         }
         self._spotter = TermSpotter(lexicon, self)
 

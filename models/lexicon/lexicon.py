@@ -39,8 +39,8 @@ class Facet(Struct):
     bias: float = 0.0
     weights: dict[str, float] = {}
     """By word, in normal form."""
-    familiar: str | None = None
-    """The bundled English facet whose bias and weights are added to these."""
+    seed_aspect: str | None = field(default=None, name="familiar")
+    """The seed aspect whose bundled English bias and weights are added to these."""
     sub_aspect: str | None = None
     overrules: bool = False
     """It takes a clause's terms from their own aspects, as dirt takes "room" in "a dirty room"."""

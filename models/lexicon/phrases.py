@@ -40,7 +40,11 @@ def _listed(lexicon: Lexicon) -> list[str]:
         held += [phrase for kind in KINDS for phrase in aspect.phrases(kind)]
         held += [phrase for sub in aspect.sub_aspects for phrase in (sub.name, *sub.terms)]
         for facet in aspect.facets:
-            held += [facet.sub_aspect or "", *facet.weights, "" if facet.familiar else facet.name]
+            held += [
+                facet.sub_aspect or "",
+                *facet.weights,
+                "" if facet.seed_aspect else facet.name,
+            ]
     return held
 
 
@@ -118,7 +122,7 @@ def _prune(aspect: Aspect, is_kept: _IsKept) -> None:
     aspect.sub_aspects = [sub for sub in aspect.sub_aspects if sub.terms]
     for facet in aspect.facets:
         facet.weights = _kept_keys(facet.weights, is_kept)
-        facet.name = facet.name if facet.familiar or is_kept(facet.name) else ""
+        facet.name = facet.name if facet.seed_aspect or is_kept(facet.name) else ""
         facet.sub_aspect = facet.sub_aspect if is_kept(facet.sub_aspect or "") else None
     for definition in aspect.definitions:
         definition.examples = list(filter(is_kept, definition.examples))

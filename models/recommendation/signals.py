@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..arrays import Floats, Ints
+from ..papers.rcm.priorities import rarity
 from .history import ANONYMOUS, WORD_COLUMNS, History
 from .matrices import (
     TINY,
@@ -23,7 +24,6 @@ from .matrices import (
     unit_rows,
     with_values,
 )
-from .priorities import rarity
 
 Signals = dict[str, np.ndarray]
 

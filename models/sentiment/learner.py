@@ -10,7 +10,7 @@ from river.optim.base import Optimizer
 
 from ..tagger.reading import POLARITIES
 from .emotions import Cooccurrence
-from .lesson import Lesson
+from .example import Example
 from .weights import (
     LEAST_CHANCE,
     ORIENTATION,
@@ -31,8 +31,8 @@ class Learner:
     """Starts out agreeing with the tagger, or from where `weights` left off.
 
     >>> learner = Learner({}, Cooccurrence())
-    >>> lesson = Lesson("bass", "filthy", tagger=(0.9, 0.05, 0.05), polarity="positive")
-    >>> [learner.learn(lesson) for _ in range(6)]
+    >>> example = Example("bass", "filthy", tagger=(0.9, 0.05, 0.05), polarity="positive")
+    >>> [learner.learn(example) for _ in range(6)]
     [False, False, False, False, True, True]
     """
 
@@ -45,16 +45,16 @@ class Learner:
                 {name: row[column] for name, row in weights.items()}
             )
 
-    def learn(self, lesson: Lesson) -> bool:
-        """Say whether the model had the lesson right before it was taught."""
+    def learn(self, example: Example) -> bool:
+        """Say whether the model had the example right before it was taught."""
         features: dict[Any, float] = {
             _TAGGER + polarity: log(max(chance, LEAST_CHANCE))
-            for polarity, chance in zip(POLARITIES, lesson.tagger, strict=True)
+            for polarity, chance in zip(POLARITIES, example.tagger, strict=True)
         }
-        features |= term_features(lesson.term) | opinion_features(lesson.opinion, self.emotions)
+        features |= term_features(example.term) | opinion_features(example.opinion, self.emotions)
         answer = self._model.predict_one(features)
-        self._model.learn_one(features, lesson.polarity)
-        return answer == lesson.polarity
+        self._model.learn_one(features, example.polarity)
+        return answer == example.polarity
 
     @property
     def weights(self) -> Weights:
@@ -91,7 +91,7 @@ def _rate(feature: str, seen: Cooccurrence) -> float:
 
 
 class _Steps(Optimizer):
-    """Gradient descent with a rate for each feature. A lesson's opinion words share one step."""
+    """Gradient descent with a rate for each feature. An example's opinion words share one step."""
 
     def __init__(self, rate: Callable[[str], float]) -> None:
         super().__init__(1.0)

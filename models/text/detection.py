@@ -1,4 +1,4 @@
-"""Which language a review is in. Plain English is known at a glance; fastText judges the rest."""
+"""Detect a review's language: plain English by its words, and anything else with fastText."""
 
 import re
 from collections import Counter
@@ -92,7 +92,7 @@ def detect_language(text: str, stated: str | None = None) -> str:
         return code
     if script:
         return _chinese_or_japanese(text) if script == "zh" else script
-    return "en" if _is_plainly_english(text) else _judge(_WORD.findall(text.lower()))
+    return "en" if _is_plainly_english(text) else _language_of_words(_WORD.findall(text.lower()))
 
 
 def usual_language(texts: Sequence[str]) -> str | None:
@@ -224,7 +224,7 @@ def _east_asian(text: str) -> str | None:
     return "ja" if kana * 5 > han else "zh"
 
 
-def _judge(words: list[str]) -> str:
+def _language_of_words(words: list[str]) -> str:
     distinct = dict.fromkeys(words)
     text = " ".join(distinct)
     english = _english_share(words)

@@ -14,8 +14,8 @@ from ..tagger.network import STANCE, TERM
 from ..text.languages import rules_for
 from ..text.segments import segment
 from .labels import GOLD_SOURCE, Labelled, read_labels
-from .lessons import lessons_from
 from .phrasebook import expand_phrasebook
+from .teacher_examples import teacher_examples
 
 _PHRASEBOOK_TERMS = 3000
 
@@ -63,8 +63,8 @@ def read_examples(
     parts = [align(batch, language) for batch in batches]
     if not parts:
         raise UserError(f"The labels hold no sentence in {language!r}. Label some reviews first.")
-    if lessons := lessons_from(clauses, language, ()):
-        texts, starts, chances = map(list, zip(*lessons, strict=True))
+    if labelled := teacher_examples(clauses, language, ()):
+        texts, starts, chances = map(list, zip(*labelled, strict=True))
         sources = [GOLD_SOURCE] * len(texts)
         parts.append(align(Labelled(texts, sources, starts, np.concatenate(chances)), language))
     return with_phrasebook(join(parts), language)

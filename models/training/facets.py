@@ -1,4 +1,4 @@
-"""Learn the familiar facets from clauses labelled with the aspects that they speak of.
+"""Learn the seed facets from clauses labelled with the aspects that they speak of.
 
 A word's weights are a function of its vector plus a part of its own, so a word that no labelled
 clause holds gets weights too.

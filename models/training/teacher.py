@@ -14,9 +14,9 @@ from transformers import AutoModel, AutoTokenizer
 from ..errors import UserError
 from ..tagger.network import COLUMNS, OPINION, POLARITY, SENTENCE, STANCE, TERM
 from .labels import Labelled, word_starts
-from .lessons import Lesson, sentence_spans
 from .loss import sentence_means, tagging_loss
 from .schedule import best_device, half_precision, set_rates
+from .teacher_examples import TeacherExample, sentence_spans
 
 _HEADS = "heads.safetensors"
 _MOST_TOKENS = 512
@@ -86,18 +86,18 @@ class Teacher(nn.Module):
         return self.heads(states[sentences, positions.to(device)].float()), sentences, lengths
 
     def learn(
-        self, lessons: Sequence[Lesson], epochs: int, batch_size: int, rate: float
+        self, examples: Sequence[TeacherExample], epochs: int, batch_size: int, rate: float
     ) -> Iterator[float]:
         """Yield the share of the work done, after each batch."""
         self.train()
         self.encoder.get_input_embeddings().requires_grad_(False)  # Few words are seen at all.
-        known = np.isfinite([each.chances[0] for each in lessons]).sum(axis=0)
+        known = np.isfinite([each.chances[0] for each in examples]).sum(axis=0)
         self.taught[: STANCE.start], self.taught[STANCE] = bool(known[TERM]), bool(known[-1])
         optimisers = [
             torch.optim.AdamW(self.encoder.parameters(), rate, fused=True),
             torch.optim.AdamW(self.heads.parameters(), _HEADS_RATE),
         ]
-        batches = [batch for _ in range(epochs) for batch in _shuffled(lessons, batch_size)]
+        batches = [batch for _ in range(epochs) for batch in _shuffled(examples, batch_size)]
         for done, batch in enumerate(batches, 1):
             self.zero_grad()
             torch.autograd.backward(self._loss(batch))
@@ -107,7 +107,7 @@ class Teacher(nn.Module):
                 optimiser.step()
             yield done / len(batches)
 
-    def _loss(self, batch: list[Lesson]) -> Tensor:
+    def _loss(self, batch: list[TeacherExample]) -> Tensor:
         logits, sentences, lengths = self([each.text for each in batch], [e.starts for e in batch])
         chances = torch.from_numpy(np.concatenate([each.chances for each in batch])).to(logits)
         return tagging_loss(logits, chances, sentences, lengths)
@@ -124,8 +124,8 @@ class Teacher(nn.Module):
         return chances
 
 
-def _shuffled(lessons: Sequence[Lesson], size: int) -> list[list[Lesson]]:
-    order = [lessons[at] for at in torch.randperm(len(lessons)).tolist()]
+def _shuffled(examples: Sequence[TeacherExample], size: int) -> list[list[TeacherExample]]:
+    order = [examples[at] for at in torch.randperm(len(examples)).tolist()]
     for at in range(0, len(order), run := size * _BATCHES_SORTED):
         order[at : at + run] = sorted(order[at : at + run], key=lambda each: len(each.starts))
     return [order[at * size :][:size] for at in torch.randperm(-(-len(order) // size)).tolist()]

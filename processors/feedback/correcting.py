@@ -10,7 +10,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from sqlalchemy import Connection
 
 from ...models.lexicon.lexicon import id_meant
-from ...models.sentiment.lesson import Lesson
+from ...models.sentiment.example import Example
 from ...models.sentiment.overrides import Dismissal, Move, Ruling
 from ...models.tagger.reading import Polarity, Span
 from ...models.tagger.taggers import Taggers
@@ -219,8 +219,8 @@ class _Correcting:
     def _set_polarity(self, polarity: Polarity) -> None:
         """Correcting a span back to what it said undoes its correction."""
         earlier, field = self._earlier(None), self._given.field
-        lesson = earlier[-1].lesson if self._covers_as_much(earlier) else None
-        if lesson and lesson.polarity == polarity:
+        example = earlier[-1].example if self._covers_as_much(earlier) else None
+        if example and example.polarity == polarity:
             return
         said = {each.polarity for each in self._shown()}
         replaced = earlier[0].replaced if earlier else said.pop() if len(said) == 1 else None
@@ -230,7 +230,7 @@ class _Correcting:
         self._replace(
             earlier,
             sentence=finding.sentence,
-            lesson=Lesson.of(finding, text, polarity),
+            example=Example.of(finding, text, polarity),
             replaced=replaced,
             is_undo=bool(earlier) and polarity == replaced,
         )
@@ -302,7 +302,7 @@ class _Correcting:
         stored = findings_of(self._db, self._corpus, self._key)
         findings = [stored] if stored else extract(self._taggers, [self._review])
         [review] = assigner.assign([self._review], findings)
-        corrections.apply(review, [each for each in self._made if each.lesson], assigner)
+        corrections.apply(review, [each for each in self._made if each.example], assigner)
         return review
 
     def _earlier(self, kind: type[Ruling] | None) -> list[Correction]:
@@ -311,7 +311,7 @@ class _Correcting:
             each
             for each in self._made
             if each.field == self._given.field and each.fits(self._review)
-            if (isinstance(each.ruling, kind) if kind else each.lesson)
+            if (isinstance(each.ruling, kind) if kind else each.example)
             if self._aim.aspect_id in (None, each.aim.aspect_id)
         ]
         if not own:

@@ -8,8 +8,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 from sqlalchemy import Connection, select, update
 
-from ...models.sentiment.course import Course
 from ...models.sentiment.emotions import Cooccurrence
+from ...models.sentiment.prequential import PrequentialState
 from ...models.sentiment.weights import Adjuster
 from .. import corpora, corrections, reviews
 from ..corpora import Corpus
@@ -28,7 +28,7 @@ _learner = learners.c
 class Progress(Struct):
     through: int = 0
     """It has learnt the corrections up to this number."""
-    course: Course = field(default_factory=Course)
+    state: PrequentialState = field(default_factory=PrequentialState, name="course")
     void: bool = False
     """The live weights were learnt from something that has been erased."""
     filings: tuple[int, int] = (0, 0)
@@ -56,14 +56,14 @@ class _Learnt(NamedTuple):
 
 
 def learn(database: Database) -> None:
-    """One small read if nothing is due. Two processes may call it: each lesson counts once."""
+    """One small read if nothing is due. Two processes may call it: each example counts once."""
     due = select(_learner.corpus_key, _learner.changes, _learner.changes_learnt)
     due = due.where(_learner.changes > _learner.changes_learnt)
     while True:
         with database.read() as db:
             if (row := db.execute(due).first()) is None:
                 return
-            learnt = _study(db, corpora.get(db, row.corpus_key), row.changes)
+            learnt = _update_learner(db, corpora.get(db, row.corpus_key), row.changes)
         with database.write() as db:
             if db.execute(due.where(_learner.corpus_key == row.corpus_key)).first() == row:
                 _save(db, corpora.get(db, row.corpus_key), row.changes, learnt)
@@ -75,13 +75,13 @@ def standings(db: Connection) -> dict[Corpus, Standing]:
     return {
         known[key]: Standing(
             version=known[key].sentiment_version,
-            scored=course.scored,
-            accuracy=sum(course.recent) / len(course.recent),
-            drifts=course.drifts,
-            withheld=bool(course.trial),
+            scored=state.scored,
+            accuracy=sum(state.recent) / len(state.recent),
+            drifts=state.drifts,
+            withheld=bool(state.trial),
         )
         for key, stored in db.execute(select(_learner.corpus_key, _learner.progress))
-        if (course := _progress(stored).course).scored
+        if (state := _progress(stored).state).scored
     }
 
 
@@ -105,32 +105,32 @@ def start_again(db: Connection, corpus: Corpus) -> None:
     )
 
 
-def _study(db: Connection, corpus: Corpus, changes: int) -> _Learnt:
+def _update_learner(db: Connection, corpus: Corpus, changes: int) -> _Learnt:
     row = db.execute(select(learners).where(_learner.corpus_key == corpus.key)).one()
     progress, made = _progress(row.progress), corrections.to_learn(db, corpus.key)
-    course, live = progress.course, live_sentiment(db, corpus)
+    state, live = progress.state, live_sentiment(db, corpus)
     filed = [each for each in made if each.filing]
     filings = len(filed), filed[-1].number if filed else 0
     is_stale = progress.void or filings != progress.filings
     rules = learn_rules(db, corpus, filed) if is_stale else live.rules
     next_version, rules_differ = live.version + 1, rules != live.rules
-    lessons = [each.lesson for each in made if each.lesson]
+    examples = [each.example for each in made if each.example]
     # A correction that has gone must leave no trace, so learning starts again without it.
-    remaining = sum(each.number <= progress.through for each in made if each.lesson)
-    if withdrawn := progress.void or remaining < course.scored:
-        course, live = Course(), Sentiment()
+    remaining = sum(each.number <= progress.through for each in made if each.example)
+    if withdrawn := progress.void or remaining < state.scored:
+        state, live = PrequentialState(), Sentiment()
     seen, size = _grown(db, corpus, row.cooccurrence, row.reviews_counted)
-    drifts, passed = course.drifts, False
-    if len(lessons) > course.scored:
-        passed = course.study(lessons, seen, Adjuster(live.weights, live.emotions))
-    if course.drifts > drifts:
+    drifts, passed = state.drifts, False
+    if len(examples) > state.scored:
+        passed = state.update(examples, seen, Adjuster(live.weights, live.emotions))
+    if state.drifts > drifts:
         log.info("%s: the share of corrections that the learner foresees has changed.", corpus)
     sentiment = None
     if passed:
-        sentiment = Sentiment(next_version, course.weights, seen.emotions(), rules)
+        sentiment = Sentiment(next_version, state.weights, seen.emotions(), rules)
     elif withdrawn or rules_differ:
         sentiment = replace(live, version=next_version, rules=rules)
-    return _Learnt(Progress(changes, course, filings=filings), seen, size, sentiment)
+    return _Learnt(Progress(changes, state, filings=filings), seen, size, sentiment)
 
 
 def _grown(

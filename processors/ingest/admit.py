@@ -107,7 +107,7 @@ _review, _deletion = stored_reviews.c, deletions.c
 
 
 def admit(db: Connection, submissions: Sequence[Submission]) -> Admitted:
-    """Judge each submission against what is stored, and against those before it in the batch."""
+    """Compare each submission with what is stored, and with those before it in the batch."""
     versions = _versions(db, {each.review.review_id for each in submissions})
     deleted = {review_id for review_id, version in versions.items() if version.deleted}
     differing = {
@@ -125,7 +125,7 @@ def admit(db: Connection, submissions: Sequence[Submission]) -> Admitted:
         if review.user_id in erased and not review.deleted:
             admission = _ERASED
         else:
-            admission = _judge(submission, versions.get(review.review_id), now)
+            admission = _admission_of(submission, versions.get(review.review_id), now)
         if admission.version and not review.deleted and not categories.take(review.category):
             admission = Admission(
                 Status.REJECTED,
@@ -167,7 +167,7 @@ def is_another_review(review: Review, other: Review) -> bool:
     return folded(review.category) != folded(other.category)
 
 
-def _judge(submission: Submission, held: Version | None, now: int) -> Admission:
+def _admission_of(submission: Submission, held: Version | None, now: int) -> Admission:
     review = submission.review
     updated = times.to_micros(review.updated_at) if review.updated_at else None
     if not (revision := submission.revision):

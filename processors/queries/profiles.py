@@ -14,7 +14,7 @@ from sqlalchemy import Connection, func, select
 
 from ...models.errors import NotFoundError
 from ...models.iterables import in_lists
-from ...models.recommendation.priorities import rarity, shares
+from ...models.papers.rcm.priorities import rarity, shares
 from ..database.bulk import among
 from ..database.schema import review_tags, stored_reviews, stored_verdicts
 from ..decoding.pseudonyms import aliases

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from ...models.discovery.corpus import Corpus as Texts
-from ...models.discovery.enough import require_enough
+from ...models.discovery.min_corpus import require_min_corpus
 from ...models.discovery.options import BuildOptions, TooFewReviews
 from ...models.lexicon.diff import diff
 from ...models.lexicon.lexicon import Lexicon
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
 def build(
     texts: Texts, category: str, options: BuildOptions, previous: Lexicon | None = None
 ) -> Lexicon:
-    require_enough(texts, category)
+    require_min_corpus(texts, category)
 
     from ...models.discovery.build import build_lexicon
 
@@ -83,9 +83,9 @@ def _validated(
     if not diff(live, candidate):
         return Outcome(None, f"Retraining found nothing to change in {live.label}.")
 
-    from ...models.discovery.judge import judge
+    from ...models.discovery.validation import validate_lexicon
 
-    verdict = judge(candidate, live, held_out, options)
-    if verdict.publish:
-        return Outcome(candidate, verdict.reason)
-    return Outcome(None, f"Kept {live.label}, as the candidate did worse. {verdict.reason}")
+    validation = validate_lexicon(candidate, live, held_out, options)
+    if validation.publish:
+        return Outcome(candidate, validation.reason)
+    return Outcome(None, f"Kept {live.label}, as the candidate did worse. {validation.reason}")

@@ -88,9 +88,9 @@ def _have_moved(then: Counter[str], now: Counter[str]) -> bool:
 
 def _fit(selection: Selection) -> dict[str, bytes]:
     # SciPy is slow to import, and most calls fit nothing.
+    from ...models.papers.rcm.predictor import Rcm
     from ...models.recommendation.blend import Blend
     from ...models.recommendation.packing import pack
-    from ...models.recommendation.rcm import Rcm
     from .catalogue import Catalogue
 
     catalogue = Catalogue.of(selection)

@@ -12,10 +12,10 @@ from sqlalchemy import Connection, select
 
 from ...models.errors import UserError
 from ...models.iterables import in_lists
+from ...models.papers.rcm.predictor import Rcm
 from ...models.recommendation.blend import Blend
 from ...models.recommendation.matrices import best_first
 from ...models.recommendation.packing import unpack
-from ...models.recommendation.rcm import Rcm
 from .. import reviews
 from ..database.bulk import among
 from ..database.engine import Database

@@ -61,7 +61,7 @@ def tag(
     """Print one tagged review a line, in the order read. Nothing is stored."""
     from ..runtime.batches import batched
     from ..runtime.pool import Pool
-    from ..runtime.screening import piped_reviews, usable_reviews
+    from ..runtime.row_validation import piped_reviews, usable_reviews
     from ..runtime.stateless import FixedTagging, read_lexicon
 
     given = read_lexicon(lexicon).to_json() if lexicon else None

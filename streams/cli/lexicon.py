@@ -42,7 +42,7 @@ def build(
 ) -> None:
     """Learn one category's lexicon from files, and write it as JSON. Nothing is stored."""
     from ...models.tagger.taggers import Taggers
-    from ..runtime.screening import usable_reviews
+    from ..runtime.row_validation import usable_reviews
     from ..runtime.stateless import lexicon_from, read_lexicon
     from ..terminal.progress import progress
 

@@ -47,8 +47,8 @@ def teacher(
     import torch
 
     from ...models.tagger.network import TARGET, TERM
-    from ...models.training.lessons import lessons_from
     from ...models.training.teacher import Teacher
+    from ...models.training.teacher_examples import teacher_examples
     from ..files.labelled import read_labelled
     from ..terminal.progress import progress
 
@@ -58,19 +58,19 @@ def teacher(
         )
     kinds = ((files, (TERM, TARGET)), (terms, (TERM,)), (targets, (TARGET,)), (clauses, ()))
     language = _code(language)
-    lessons = [
-        lesson
+    examples = [
+        example
         for paths, outputs in kinds
         for path in paths or ()
-        for lesson in lessons_from(
+        for example in teacher_examples(
             read_labelled(path, clauses_suffice=not outputs), language, outputs
         )
     ]
     output.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(seed)
     model = Teacher(encoder)
-    with progress(f"Learning from {len(lessons):,} sentences") as advance:
-        for share in model.learn(lessons, epochs, batch_size, learning_rate):
+    with progress(f"Learning from {len(examples):,} sentences") as advance:
+        for share in model.learn(examples, epochs, batch_size, learning_rate):
             advance(share)
     model.save(output)
     log.info("The teacher is in %s. Next: aspectstream train label.", output)
@@ -95,7 +95,7 @@ def label(
     from ..files.options import ReadOptions
     from ..files.writing import replacing
     from ..runtime.batches import batched
-    from ..runtime.screening import usable_reviews
+    from ..runtime.row_validation import usable_reviews
     from ..terminal.progress import progress
 
     language, models = _code(language), [Teacher.load(folder) for folder in teachers]

@@ -10,8 +10,8 @@ from ...processors.decoding.limits import MAX_NESTING
 from ...processors.events import Review
 from .formats.table import Row, Table
 from .identity import Occurrences
+from .inference import given_layout, infer_schema
 from .options import ReadOptions
-from .survey import given_layout, survey
 
 
 def is_frame(value: object) -> bool:
@@ -45,7 +45,7 @@ def read_records(records: Iterable[Mapping[Any, Any]], options: ReadOptions) -> 
     ('1', 4.0, 'Boils fast.')
     """
     table = _Records(records)
-    layout, _ = survey(table, given_layout(options, options.source), options)
+    layout, _ = infer_schema(table, given_layout(options, options.source), options)
     with closing(Occurrences()) as seen:
         for row in table.rows():
             try:

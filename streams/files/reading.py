@@ -15,11 +15,11 @@ from .formats import table_of
 from .formats.json_lines import arrivals
 from .formats.table import Row
 from .identity import Occurrences, digest
+from .inference import given_layout, infer_schema
 from .names import is_known
 from .options import ReadOptions
 from .shapes import Shapes
 from .source import Source
-from .survey import given_layout, survey
 
 Record = tuple[int, Review | Rejected]
 """A line's or row's number, and what it held."""
@@ -35,7 +35,7 @@ class ReviewFile:
             source, options.encoding, lambda name: name.strip() in wished or is_known(name)
         )
         try:
-            self.layout, notes = survey(self.table, given, options)
+            self.layout, notes = infer_schema(self.table, given, options)
         except UserError as error:
             named = str(error).startswith(self.name)
             raise UserError(str(error) if named else f"{self.name}: {error}") from None

@@ -14,13 +14,13 @@ from ...processors.decoding.limits import MAX_NAME_LENGTH
 from ...processors.decoding.review import READERS
 from . import evidence
 from .columns import Columns, candidates, complete, flattened, may_be_text, squashed, without_rivals
+from .inference import given_layout, with_columns
 from .layout import Layout
 from .name_words import is_the_shops, side_of
 from .names import GUESS, is_text, is_vague, ranks
 from .not_reviews import check_for
 from .notes import describe
 from .options import RecordOptions
-from .survey import given_layout, with_columns
 
 log = logging.getLogger(__name__)
 _OUR_NAMES = {*READERS, "extra"}

@@ -22,7 +22,7 @@ from .erasing import expire_unusable_records
 from .id_clashes import register
 from .pipeline import Pipeline
 from .report import ImportReport
-from .screening import RowValidator
+from .row_validation import RowValidator
 
 
 def import_files(

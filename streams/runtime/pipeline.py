@@ -85,9 +85,9 @@ class Pipeline:
                 with self.database.read() as db:
                     settle_languages(db, (each.review for each in batch))
                     if any_known(db, batch):
-                        judged = list(zip(batch, admit(db, batch).admissions, strict=True))
-                        skipped.append(Ingested([a for _, a in judged if not a.version], []))
-                        batch = [each for each, admission in judged if admission.version]
+                        decided = list(zip(batch, admit(db, batch).admissions, strict=True))
+                        skipped.append(Ingested([a for _, a in decided if not a.version], []))
+                        batch = [each for each, admission in decided if admission.version]
                 if batch:
                     waiting.append(batch)
                     yield [each.review for each in batch]

@@ -141,9 +141,9 @@ class ReviewStage(Stage):
 
         def write(db: Connection) -> Result:
             ingested = ingest(db, submissions, extracted)
-            judged = zip(readable, ingested.admissions, strict=True)
+            decided = zip(readable, ingested.admissions, strict=True)
             rejected = [
-                (record, a.reason or "") for record, a in judged if a.status is Status.REJECTED
+                (record, a.reason or "") for record, a in decided if a.status is Status.REJECTED
             ]
             return Result(unreadable + rejected, ingested)
 

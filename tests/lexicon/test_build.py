@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from aspectstream.models.discovery.build import TooFewReviews, build_lexicon
 from aspectstream.models.discovery.corpus import Corpus
-from aspectstream.models.discovery.judge import judge
 from aspectstream.models.discovery.options import BuildOptions
+from aspectstream.models.discovery.validation import validate_lexicon
 from aspectstream.models.lexicon.curation import Merge, OwnAspects, Rename, apply_edit
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.models.lexicon.matcher import Matcher
@@ -141,19 +141,21 @@ def test_a_new_theme_becomes_an_aspect_and_is_let_through(lexicon, spare):
     logo = Matcher(candidate).place_term("logo")
     assert logo.aspect_id not in {aspect.id for aspect in lexicon.aspects}
     assert len(candidate.aspects) <= options.max_aspects
-    verdict = judge(candidate, lexicon, read(later[200:]), OPTIONS)
-    assert verdict.publish
-    assert logo.aspect in verdict.reason
+    validation = validate_lexicon(candidate, lexicon, read(later[200:]), OPTIONS)
+    assert validation.publish
+    assert logo.aspect in validation.reason
 
 
-def test_the_judge_refuses_lumps_scrambles_and_losses(lexicon):
+def test_validation_refuses_lumps_scrambles_and_losses(lexicon):
     held_out = read(TEXTS[150:])
     terms = [term for aspect in lexicon.aspects for term in aspect.terms]
     lumped = [Aspect(name="everything", terms=list(held_out.term_counts))]
     scrambled = [Aspect(name=f"pile {number}", terms=terms[number::25]) for number in range(25)]
-    assert judge(lexicon, lexicon, held_out, OPTIONS).publish
+    assert validate_lexicon(lexicon, lexicon, held_out, OPTIONS).publish
     for aspects in (lumped, scrambled, lexicon.aspects[2:], []):
-        assert not judge(replace(lexicon, aspects=aspects), lexicon, held_out, OPTIONS).publish
+        assert not validate_lexicon(
+            replace(lexicon, aspects=aspects), lexicon, held_out, OPTIONS
+        ).publish
 
 
 def test_curation_survives_a_real_retraining(lexicon):

@@ -13,22 +13,22 @@ from aspectstream.models.tagger.taggers import Taggers
 TAGGERS = Taggers()
 
 
-def familiar(name, terms, key=None, **settings):
+def seeded(name, terms, key=None, **settings):
     return Aspect(
-        name=name, terms=terms, facets=[Facet(key or name, familiar=key or name, **settings)]
+        name=name, terms=terms, facets=[Facet(key or name, seed_aspect=key or name, **settings)]
     )
 
 
 @pytest.fixture
 def hotels():
     aspects = [
-        familiar("room", ["room", "carpet", "bathroom"]),
-        familiar("wifi", ["wifi"], "connectivity"),
-        familiar("cleanliness", ["housekeeping"], overrules=True),
-        familiar("noise", ["noise"], overrules=True),
-        familiar("service", ["staff"]),
+        seeded("room", ["room", "carpet", "bathroom"]),
+        seeded("wifi", ["wifi"], "connectivity"),
+        seeded("cleanliness", ["housekeeping"], overrules=True),
+        seeded("noise", ["noise"], overrules=True),
+        seeded("service", ["staff"]),
         Aspect(name="pets", facets=[Facet("pets", -4, {"kennel": 6})]),
-        familiar("overall", ["hotel"]),
+        seeded("overall", ["hotel"]),
     ]
     return Lexicon(category="hotels", method="default", aspects=aspects)
 
@@ -65,7 +65,7 @@ def test_dirt_takes_a_term_from_its_own_aspect(hotels):
 
 
 def test_praise_keeps_its_term_s_aspect_beside_an_overruling_one(hotels):
-    hotels.aspects.append(familiar("price", ["price"], overrules=True))
+    hotels.aspects.append(seeded("price", ["price"], overrules=True))
     [own] = filed(hotels, ["Great staff for the price."], leaning=1)
     assert [place.aspect for found, place in own if found.term == "staff"] == ["service"]
 
@@ -115,6 +115,6 @@ def test_a_text_is_filed_alike_in_any_batch(hotels, demo_reviews):
 
 
 def test_a_pair_of_words_never_spans_two_clauses():
-    scorer = FacetScorer([Facet("quality", familiar="quality")])
+    scorer = FacetScorer([Facet("quality", seed_aspect="quality")])
     apart = [scorer.logits([clause]).item() for clause in ("it fell", "apart")]
     assert scorer.logits(["it fell", "apart"]).ravel().tolist() == apart

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from aspectstream.models.discovery.align_versions import align_versions
 from aspectstream.models.discovery.growth import Growth
-from aspectstream.models.discovery.succession import succeed
 from aspectstream.models.lexicon.adoption import adopt_ids
 from aspectstream.models.lexicon.curation import AddTerm, Merge, RemoveTerm, Rename, apply_edit
 from aspectstream.models.lexicon.diff import places_alike
@@ -75,7 +75,7 @@ def edited(lexicon, *edits):
 def retrained(lexicon, fresh, factor=1):
     counts = {term: factor * count for term, count in fresh.baseline.terms.items()}
     counts["rare terms"] = factor * fresh.baseline.mentions - sum(counts.values())
-    return edited(succeed(lexicon, deepcopy(fresh), Growth(lexicon.baseline, counts), 25))
+    return edited(align_versions(lexicon, deepcopy(fresh), Growth(lexicon.baseline, counts), 25))
 
 
 def aspects(placements, merge=None):

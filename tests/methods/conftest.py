@@ -8,8 +8,8 @@ from aspectstream.models.arrays import unit
 from aspectstream.models.discovery.corpus import Corpus
 from aspectstream.models.discovery.encoder import load_encoder
 from aspectstream.models.errors import UserError
+from aspectstream.models.papers.parser import fetch_pipeline
 from aspectstream.models.tagger.reading import Reading
-from aspectstream.models.topics.parser import fetch_pipeline
 
 # Model-written. Each theme's nouns, the commonest first, and its adjectives.
 THEMES = {

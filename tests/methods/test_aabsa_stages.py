@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.metrics import adjusted_rand_score
 
-from aspectstream.models.hierarchy.centres import cluster
-from aspectstream.models.hierarchy.clauses import informative_clauses
-from aspectstream.models.hierarchy.network import hyponyms, merge_overlaps, pagerank
-from aspectstream.models.topics.parser import parse
+from aspectstream.models.papers.aabsa.centres import cluster
+from aspectstream.models.papers.aabsa.clauses import informative_clauses
+from aspectstream.models.papers.aabsa.network import hyponyms, merge_overlaps, pagerank
+from aspectstream.models.papers.parser import parse
 
 
 def test_clauses_part_at_contrasts_and_the_empty_ones_go(spacy_pipeline):

@@ -6,15 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aspectstream.models.errors import UserError
-from aspectstream.models.features.frequent import (
+from aspectstream.models.papers.hu_liu.frequent import (
     frequent_itemsets,
     mend_spelling,
     prune_loose,
     prune_redundant,
 )
-from aspectstream.models.features.opinions import infrequent_features, nearest_opinions
-from aspectstream.models.features.wordnet import WordNet
-from aspectstream.models.topics.parser import Word
+from aspectstream.models.papers.hu_liu.opinions import infrequent_features, nearest_opinions
+from aspectstream.models.papers.hu_liu.wordnet import WordNet
+from aspectstream.models.papers.parser import Word
 
 DEBIAN_WORDNET = Path("/usr/share/wordnet")
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aspectstream.models.topics import estimates
-from aspectstream.models.topics.documents import Documents
-from aspectstream.models.topics.sampler import Priors, Sampler
+from aspectstream.models.papers.adm_lda import estimates
+from aspectstream.models.papers.adm_lda.documents import Documents
+from aspectstream.models.papers.adm_lda.sampler import Priors, Sampler
 
 VARIANTS = ["lda", "unigram", "bigram", "ngram"]
 LONGEST = {"lda": 1, "unigram": 3, "bigram": 2, "ngram": 3}

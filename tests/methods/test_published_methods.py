@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from aspectstream.models.discovery.options import BuildOptions
-from aspectstream.models.features.method import frequent_features
-from aspectstream.models.hierarchy.aabsa import aabsa
-from aspectstream.models.topics.methods import adm_lda, cleaned_lda, lda
+from aspectstream.models.papers.aabsa.method import aabsa
+from aspectstream.models.papers.adm_lda.method import adm_lda, lda
+from aspectstream.models.papers.hu_liu.method import frequent_features
+from aspectstream.models.papers.topic_cleaning.method import cleaned_lda
 
 pytestmark = pytest.mark.usefixtures("spacy_pipeline", "sentence_encoder")
 every_method = pytest.mark.parametrize(

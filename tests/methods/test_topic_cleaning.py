@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aspectstream.models.topics import search
-from aspectstream.models.topics.cleaning import clean_topics, neighbour_cosine
-from aspectstream.models.topics.coherence import Centred, coherence, mean_coherence
-from aspectstream.models.topics.documents import Documents
+from aspectstream.models.discovery.vectors import Centred
+from aspectstream.models.papers.adm_lda.documents import Documents
+from aspectstream.models.papers.topic_cleaning import search
+from aspectstream.models.papers.topic_cleaning.cleaning import clean_topics, neighbour_cosine
+from aspectstream.models.papers.topic_cleaning.coherence import coherence, mean_coherence
 
 NEAR = 0.6
 

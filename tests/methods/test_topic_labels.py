@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from aspectstream.models.errors import UserError
-from aspectstream.models.topics import parser
-from aspectstream.models.topics.labels import (
+from aspectstream.models.papers import parser
+from aspectstream.models.papers.topic_cleaning.labels import (
     head_words,
     label_topics,
     relevant_sentences,

@@ -4,8 +4,8 @@ from ingesting import ask, finish_reassigning
 from kettles import SAID, ids, put, review
 
 import aspectstream
+from aspectstream.models.discovery.align_versions import align_versions
 from aspectstream.models.discovery.growth import Growth
-from aspectstream.models.discovery.succession import succeed
 from aspectstream.models.errors import UserError
 from aspectstream.models.lexicon.edits import AddAspect, Merge
 from aspectstream.models.lexicon.lexicon import Aspect, Baseline, Lexicon
@@ -72,7 +72,7 @@ def test_it_survives_retraining_and_a_merge(sqlite_kettles):
     fresh = Lexicon(
         category="kettles", method="default", aspects=[Aspect(name="spout", terms=["spout"])]
     )
-    later = succeed(defined, fresh, Growth(Baseline(), {"spout": 50}), 25)
+    later = align_versions(defined, fresh, Growth(Baseline(), {"spout": 50}), 25)
     [leaks] = [aspect for aspect in later.aspects if aspect.name == "leaks"]
     assert (leaks.id, leaks.definitions) == (
         defined.aspects[-1].id,

@@ -8,18 +8,18 @@ from hypothesis import strategies as st
 from ingesting import taggers
 from music_shop import TAUGHT
 
-from aspectstream.models.sentiment.course import Course
 from aspectstream.models.sentiment.emotions import CAPACITY, Cooccurrence
+from aspectstream.models.sentiment.example import Example, correctness
 from aspectstream.models.sentiment.learner import Learner
-from aspectstream.models.sentiment.lesson import Lesson, marks
+from aspectstream.models.sentiment.prequential import PrequentialState
 from aspectstream.models.sentiment.rating import refined_rating
 from aspectstream.models.sentiment.weights import Adjuster
 from aspectstream.models.tagger.reading import POLARITIES
 from aspectstream.processors.feedback.learning import standings
 
 SURELY_NEGATIVE = (0.98, 0.01, 0.01)
-lessons = st.builds(
-    Lesson,
+examples = st.builds(
+    Example,
     st.sampled_from(["bass", "case"]),
     st.sampled_from(["filthy", "not filthy", "very loud and filthy", "great", ""]),
     st.sampled_from([SURELY_NEGATIVE, (0.2, 0.5, 0.3), (0.0, 0.0, 1.0)]),
@@ -111,43 +111,43 @@ def test_with_no_weights_the_tagger_is_agreed_with(demo_rows):
         assert [each.score for each in ours.findings] == pytest.approx(expected, abs=0.01)
 
 
-@given(st.lists(lessons, max_size=20), lessons)
+@given(st.lists(examples, max_size=20), examples)
 def test_published_weights_answer_as_the_learner_does(taught, asked):
     learner = Learner({}, Cooccurrence())
-    for lesson in taught:
-        learner.learn(lesson)
+    for example in taught:
+        learner.learn(example)
     resumed = Learner(learner.weights, Cooccurrence())
-    [published] = marks(Adjuster(learner.weights, learner.emotions), [asked])
+    [published] = correctness(Adjuster(learner.weights, learner.emotions), [asked])
     assert published == learner.learn(asked) == resumed.learn(asked)
     assert resumed.weights == learner.weights
 
 
-@given(st.lists(lessons, max_size=30), st.integers(1, 10))
-def test_weights_that_pass_never_do_worse_on_the_lessons_so_far(taught, step):
-    course, seen, live = Course(), Cooccurrence(), Adjuster({}, {})
+@given(st.lists(examples, max_size=30), st.integers(1, 10))
+def test_weights_that_pass_never_do_worse_on_the_examples_so_far(taught, step):
+    state, seen, live = PrequentialState(), Cooccurrence(), Adjuster({}, {})
     for stop in range(step, len(taught) + 1, step):
-        if course.study(taught[:stop], seen, live):
-            before, live = live, Adjuster(course.weights, seen.emotions())
-            assert sum(marks(live, taught[:stop])) >= sum(marks(before, taught[:stop]))
-        assert course.scored == stop
+        if state.update(taught[:stop], seen, live):
+            before, live = live, Adjuster(state.weights, seen.emotions())
+            assert sum(correctness(live, taught[:stop])) >= sum(correctness(before, taught[:stop]))
+        assert state.scored == stop
 
 
 def test_a_run_of_surprises_is_counted_once_as_drift():
-    course, seen, live = Course(), Cooccurrence(), Adjuster({}, {})
-    taught = [Lesson("case", f"word{at}", SURELY_NEGATIVE, "negative") for at in range(300)]
-    course.study(taught, seen, live)
-    assert (course.drifts, course.right) == (0, 300)
-    taught += [Lesson(f"t{at}", f"new{at}", SURELY_NEGATIVE, "positive") for at in range(40)]
-    course.study(taught, seen, live)
-    course.study(taught, seen, live)
-    assert (course.drifts, course.right) == (1, 300)
+    state, seen, live = PrequentialState(), Cooccurrence(), Adjuster({}, {})
+    taught = [Example("case", f"word{at}", SURELY_NEGATIVE, "negative") for at in range(300)]
+    state.update(taught, seen, live)
+    assert (state.drifts, state.right) == (0, 300)
+    taught += [Example(f"t{at}", f"new{at}", SURELY_NEGATIVE, "positive") for at in range(40)]
+    state.update(taught, seen, live)
+    state.update(taught, seen, live)
+    assert (state.drifts, state.right) == (1, 300)
 
 
 def test_a_few_corrections_do_not_overturn_a_word_that_everyone_uses():
     seen = Cooccurrence()
     seen.add(["Great case"] * 2000)
     learner = Learner({}, seen)
-    sarcasm = Lesson("case", "great", (0.01, 0.01, 0.98), "negative")
+    sarcasm = Example("case", "great", (0.01, 0.01, 0.98), "negative")
     assert not any(learner.learn(sarcasm) for _ in range(20))
 
 

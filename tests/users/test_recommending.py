@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from aspectstream.models.errors import UserError
+from aspectstream.models.papers.rcm.predictor import Rcm
 from aspectstream.models.recommendation.blend import Blend
 from aspectstream.models.recommendation.history import WORD_COLUMNS, History
 from aspectstream.models.recommendation.packing import pack, unpack
-from aspectstream.models.recommendation.rcm import Rcm
 from aspectstream.processors.filters import Filter
 from aspectstream.processors.queries.aspects import product_view
 from aspectstream.processors.queries.profiles import profile

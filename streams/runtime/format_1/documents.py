@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 from msgspec import Struct
 
-from ....models.sentiment.lesson import Lesson
+from ....models.sentiment.example import Example
 from ....models.tagger.reading import Span
 from ....processors.decoding.values import mend
 from ....processors.events import Field, TaggedReview
@@ -56,7 +56,7 @@ class OldCorrection(Struct):
     end: int
     sentence: Span
     wording: str
-    lesson: Lesson
+    example: Example = msgspec.field(name="lesson")
 
 
 class Documents:

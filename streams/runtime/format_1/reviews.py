@@ -125,7 +125,7 @@ class ReviewImport:
         made = []
         for old in decode(stored, list[OldCorrection]):
             fits = old.wording == fingerprint(unmended.text_of(old.field))
-            chances = old.lesson.tagger
+            chances = old.example.tagger
             destination = self.destinations[old.name]
             correction = Correction(
                 corpus_key=destination.corpus_key,
@@ -135,7 +135,7 @@ class ReviewImport:
                 end=old.end,
                 sentence=old.sentence,
                 wording=fingerprint(review.text_of(old.field)) if fits else old.wording,
-                lesson=old.lesson,
+                example=old.example,
                 replaced=POLARITIES[chances.index(max(chances))],
             )
             corrections.add(self._db, key, correction)

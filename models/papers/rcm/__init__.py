@@ -1,0 +1,1 @@
+"""Rating and Comments Mining: recommend products from users' priorities among aspects."""

@@ -1,1 +1,0 @@
-"""Topic models, and the stages that tune, clean and label them."""

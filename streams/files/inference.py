@@ -1,0 +1,223 @@
+"""Infer a file's columns and conventions from its first rows, and report what was decided."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+
+from ...models.errors import UserError
+from ...models.text.detection import usual_language
+from ...processors.decoding import BadRecord
+from ...processors.decoding.dates import FIRST_IN
+from ...processors.decoding.limits import MAX_CATEGORIES, brief
+from ...processors.decoding.ratings import STARS
+from ...processors.decoding.values import identifier, is_blank
+from . import evidence
+from .catalogue import Catalogue
+from .columns import Columns, Sample, choose_columns, find_wished, flattened, sample_of, wishes_in
+from .conventions import Authors, Dates, Ids, Ratings
+from .formats.table import Row, Table
+from .identity import Occurrences
+from .layout import Layout
+from .name_words import plain_words, side_of
+from .names import is_last_resort, may_hold_names, ranks
+from .not_reviews import check_for
+from .notes import describe
+from .options import ReadOptions, RecordOptions
+
+_SOURCE = re.compile(r"[\w.-]{1,100}")
+_TOP_OF_A_SCALE = {"best", "max", "maximum", "range", "scale"}
+_SAMPLE_ROWS = 1000
+_SAMPLE_CHARACTERS = 5_000_000
+
+
+def given_layout(options: RecordOptions, source: str | None = None) -> Layout:
+    """As much of a layout as the options give."""
+    try:
+        category = identifier(options.category)
+    except BadRecord as error:
+        raise UserError(f"--category {error}. Choose a plainer name.") from None
+    if source is not None and not _SOURCE.fullmatch(source):
+        raise UserError(
+            f"--source {brief(source)} is not a plain name. "
+            "Give up to 100 letters, digits, dots, hyphens or underscores, as in --source etsy."
+        )
+    if options.lowest_rating is not None and options.lowest_rating >= (
+        options.rating_scale or STARS
+    ):
+        raise UserError("--lowest-rating must be below --rating-scale, which is 5 by default.")
+    return Layout(
+        wishes_in(options.column),
+        category,
+        Catalogue(options.catalogue) if options.catalogue else None,
+        options.rating_scale or STARS,
+        options.date_order,
+        source,
+        options.lowest_rating,
+    )
+
+
+def with_columns(given: Layout, columns: Columns, sample: Sample) -> Layout:
+    users = [] if "user_id" in given.columns else columns.get("user_id", [])
+    texts = [] if "text" in given.columns else columns.get("text", [])
+    return replace(
+        given,
+        columns=columns,
+        found_sides=list(filter(side_of, texts)),
+        authors=next((Authors(name, sample[name]) for name in users if may_hold_names(name)), None),
+        checks=[(name, check) for name in sample if (check := check_for(name))],
+    )
+
+
+def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Layout, list[str]]:
+    """The file's layout, and notes on it for the user."""
+    first = _first_rows(table)
+    if not first:
+        return given, ["The file is empty: it holds no reviews."]
+    sample = sample_of([row.fields for row in first])
+    # JSON may hold nothing but deletions or ratings, or have its first text further down.
+    needs_text = bool(sample) and (table.has_columns or not sample.keys() & {"review_id", "rating"})
+    wished = find_wished(given.columns, sample)
+    columns = choose_columns(sample, wished, needs_text=needs_text)
+    are_our_events = not table.has_columns and not _renamed(columns)
+    notes = [] if are_our_events else _move_product_from_title(columns, wished, sample, first)
+    notes += _pass_over_rounded_ids(columns, sample)
+    layout = with_columns(given, columns, sample)
+    if language := _language_of(layout, first):
+        layout.language = language
+        notes.append(f'Most reviews are in "{language}", so short ones are taken to be as well.')
+
+    top = _stated_top(sample)
+    with closing(Occurrences()) as seen:
+        if not table.has_columns and not _renamed(layout.columns):
+            # Our own events: unless their first rows are unusual, start at once.
+            findings = _Findings(layout, None, first, top)
+            scale = options.rating_scale or findings.ratings.scale()
+            if scale == STARS and not findings.dates.need_an_order:
+                return layout, describe(layout, sample) + notes
+        id_column = [] if "review_id" in given.columns else layout.columns.get("review_id", [])
+        vague = any(is_last_resort(name, "review_id") for name in id_column)
+        edits = layout.columns.get("updated_at") and not vague
+        own = id_column == ["review_id"] and not table.has_columns
+        ids = Ids(seen, vague=vague) if id_column and not (edits or own) else None
+        findings = _Findings(layout, ids, table.rows(), top)
+
+    if ids and ids.are_shared():
+        notes.append(f'Different reviews share a "{id_column[0]}", so it is not used as their id.')
+        layout = replace(layout, columns=layout.columns | {"review_id": []})
+    if layout.authors and layout.authors.has_names:
+        flag = shlex.quote(f"user_id={layout.authors.column}")
+        notes.append(
+            f'Names in "{layout.authors.column}" are not used as user ids, since people share '
+            f"names. If each is one account, give --column {flag}."
+        )
+    if options.rating_scale is None and options.lowest_rating is None:
+        layout.scale, layout.lowest = findings.ratings.scale(), findings.ratings.lowest()
+    layout.date_order = layout.date_order or findings.dates.order()
+    if layout.lowest is not None:
+        notes.append(f"Ratings run from {layout.lowest} to {layout.scale}: one to five stars.")
+    elif layout.scale != STARS:
+        notes.append(f"Ratings are out of {layout.scale}, and become stars in proportion.")
+    elif findings.ratings.zeros:
+        layout.zero_is_unrated = True
+        notes.append(f"A rating of 0 is taken as none ({findings.ratings.zeros:,} rows).")
+    if layout.date_order:
+        notes.append(f"Dates are {FIRST_IN[layout.date_order]} first.")
+    return layout, describe(layout, sample) + notes
+
+
+def _move_product_from_title(
+    columns: Columns, wished: Columns, sample: Sample, rows: list[Row]
+) -> list[str]:
+    """A "title" that many different reviews share is the product's, and must not be scored."""
+    [title] = columns.get("title") or [""]
+    is_ours = sample.keys() >= {"review_id", "category", "text"}
+    if not title or "title" in wished or is_ours or "review" in title.lower():
+        return []
+    names = [(columns.get(field) or [""])[0] for field in ("title", "text", "product_id", "rating")]
+    cells = (map(flattened(row.fields).get, names) for row in rows)
+    reviews = {tuple("" if is_blank(cell) else str(cell) for cell in row) for row in cells}
+    if not evidence.titles_name_products([review for review in reviews if review[0]]):
+        return []
+    columns["title"] = []
+    for field in ("product_name", "product_id"):
+        columns.setdefault(field, [title])
+    return [f'Many reviews share each "{title}", so it is taken for the product\'s name.']
+
+
+def _pass_over_rounded_ids(columns: Columns, sample: Sample) -> list[str]:
+    """Such a column is never chosen. Without another, every product would be lost."""
+    notes = []
+    for name, values in sample.items():
+        fields = ranks(name).keys() & {"review_id", "product_id", "user_id"}
+        if fields and evidence.are_rounded(values) and [name] not in columns.values():
+            example = next(filter(evidence.may_be_rounded, values))
+            cause = f'a spreadsheet rounded the ids in "{name}", as in {brief(example)}'
+            if "product_id" in fields and "product_id" not in columns:
+                raise UserError(
+                    f"{cause}, so products cannot be told apart. Export the file again without "
+                    "saving it in a spreadsheet, or give --column product_id= to do without them."
+                )
+            columns.update({field: [] for field in fields if field not in columns})
+            notes.append(f"{cause[0].upper()}{cause[1:]}, so they are not used.")
+    return notes
+
+
+def _stated_top(sample: Sample) -> int | None:
+    """The best possible rating, from a column such as "bestRating" that gives it in every row."""
+    for name, values in sample.items():
+        words = {*plain_words(name)}
+        if words & _TOP_OF_A_SCALE and words & {"rating", "ratings", "score", "stars"}:
+            tops = {str(value).removesuffix(".0") for value in values}
+            if len(tops) == 1 and (top := tops.pop()) in map(str, range(2, 101)):
+                return int(top)
+    return None
+
+
+def _language_of(layout: Layout, rows: list[Row]) -> str | None:
+    names = [*layout.columns.get("title", []), *layout.columns.get("text", [])]
+    cells = (map(flattened(row.fields).get, names) for row in rows)
+    return usual_language(["\n".join(c for c in row if isinstance(c, str)) for row in cells])
+
+
+class _Findings:
+    def __init__(
+        self, layout: Layout, ids: Ids | None, rows: Iterable[Row], top: int | None
+    ) -> None:
+        self.ratings = Ratings("".join(layout.columns.get("rating", [])), top)
+        self.dates = Dates()
+        categories = set()
+        for row in rows:
+            try:
+                value = layout.renamed(row.fields).get
+            except BadRecord:
+                continue
+            self.ratings.see(value("rating"))
+            self.dates.see(row.position, value("created_at"))
+            self.dates.see(row.position, value("updated_at"))
+            if ids and not is_blank(value("review_id")) and (value("text") or value("title")):
+                owner = value("product_id"), value("user_id")
+                ids.see(value("review_id"), owner, (value("title"), value("text")))
+            if not layout.category and isinstance(category := value("category"), str | int):
+                categories.add(hash(category))
+            if len(categories) > MAX_CATEGORIES + 1:
+                raise UserError(
+                    f"there are more than {MAX_CATEGORIES:,} categories, which is the limit. "
+                    "Give --category NAME, or --column category=NAME for a broader column."
+                )
+
+
+def _first_rows(table: Table) -> list[Row]:
+    rows, size = [], 0
+    for row in islice(table.rows(), _SAMPLE_ROWS):
+        rows.append(row)
+        size += sum([len(value) for value in row.fields.values() if isinstance(value, str)])
+        if size > _SAMPLE_CHARACTERS:
+            break
+    return rows
+
+
+def _renamed(columns: Columns) -> bool:
+    return any(names != [field] for field, names in columns.items())
