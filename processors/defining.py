@@ -1,6 +1,7 @@
-"""Define an aspect by its name and a few examples, or sharpen one with more."""
+"""Define an aspect by its name and a few examples, and sharpen it with more or with new reviews."""
 
 import numpy as np
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from ..models.errors import UserError
@@ -10,7 +11,7 @@ from ..models.lexicon.edits import AddAspect
 from ..models.lexicon.lexicon import Lexicon
 from ..models.problems.wording import LONGEST
 from ..models.quoting import tidy
-from . import curation, lexicons, reviews
+from . import corpora, curation, lexicons, reviews
 from .corpora import Corpus
 from .database.tokens import word_tokens
 from .encoding import Encoding
@@ -18,11 +19,13 @@ from .ingest.verdicts import SIGN_OF
 from .queries.search import likely_reviews
 from .queries.selection import Selection
 from .queries.versions import find_corpus
+from .retraining.learning import ERASURES
 
 _MOST_TEXTS, _LONGEST_TEXT = 500, 1000
 _LATEST, _LIKELIEST = 2000, 2000
 _SEARCHED_FOR = 8
 """How many of the name and the latest examples choose the likeliest reviews."""
+_WORTHWHILE_GAIN = 0.1
 
 
 def add_aspect(encoding: Encoding, category: str, language: str | None, edit: AddAspect) -> Lexicon:
@@ -31,7 +34,9 @@ def add_aspect(encoding: Encoding, category: str, language: str | None, edit: Ad
     with encoding.database.read() as db:
         corpus = find_corpus(db, category, language)
         earlier = definition_so_far(lexicons.version(db, corpus, corpus.lexicon_version), edit)
-        definition = _taught(db, encoding, corpus, edit, earlier)
+        examples = _joined(earlier.examples, edit.examples, edit.rejected)
+        rejected = _joined(earlier.rejected, edit.rejected, edit.examples)
+        definition, _ = _taught(db, encoding, corpus, _plain(edit.name), examples, rejected)
     with encoding.database.write() as db:
         return curation.edit(db, find_corpus(db, category, corpus.language), edit, definition)
 
@@ -48,19 +53,54 @@ def _check(edit: AddAspect) -> None:
         raise UserError(f"{min(both)!r} is both an example and rejected. Give it as one of them.")
 
 
+def reteach(encoding: Encoding, corpus_key: int) -> Lexicon | None:
+    """Teach each defined aspect again, and publish the result if it finds reviews that were missed.
+
+    A definition knows only the words of the reviews that were stored when it was taught. Publishing
+    makes every review be filed again, so a small gain does not justify it.
+    """
+    with encoding.database.read() as db:
+        corpus, erasures = corpora.get(db, corpus_key), db.scalar(ERASURES)
+        if not (lexicon := lexicons.live(db, corpus)):
+            return None
+        improved = []
+        for aspect in lexicon.aspects:
+            for at, old in enumerate(aspect.definitions):
+                name = old.sub_aspect or aspect.name_as_term
+                new, clauses = _taught(db, encoding, corpus, name, old.examples, old.rejected)
+                missed = [each for each in clauses if not old.covers(each)]
+                worthwhile = max(_WORTHWHILE_GAIN * (len(clauses) - len(missed)), 1)
+                if sum(map(new.covers, missed)) >= worthwhile:
+                    aspect.definitions[at] = replace(new, sub_aspect=old.sub_aspect)
+                    improved.append(old.sub_aspect or aspect.name)
+    if not improved:
+        return None
+    with encoding.database.write() as db:
+        corpus = corpora.get(db, corpus_key)
+        # The new weights must not undo an edit, nor hold the words of a user just erased.
+        if corpus.lexicon_version != lexicon.version or db.scalar(ERASURES) != erasures:
+            return None
+        reason = f"Learnt new wordings of {', '.join(improved)}."
+        return lexicons.publish(db, corpus, replace(lexicon, changes=[]), lexicons.EDITED, reason)
+
+
+def _joined(old: list[str], new: list[str], other_side: list[str]) -> list[str]:
+    withdrawn = set(map(_plain, other_side))
+    texts = dict.fromkeys(map(_plain, [*old, *new]))
+    return [text for text in texts if text not in withdrawn][-_MOST_TEXTS:]
+
+
 def _taught(
-    db: Connection, encoding: Encoding, corpus: Corpus, edit: AddAspect, earlier: Definition
-) -> Definition:
+    db: Connection,
+    encoding: Encoding,
+    corpus: Corpus,
+    name: str,
+    examples: list[str],
+    rejected: list[str],
+) -> tuple[Definition, list[str]]:
+    """Return a definition, and the stored clauses that it was taught on."""
     from ..models.problems.teaching import teach
 
-    def joined(old: list[str], new: list[str], other_side: list[str]) -> list[str]:
-        withdrawn = set(map(_plain, other_side))
-        texts = dict.fromkeys(map(_plain, [*old, *new]))
-        return [text for text in texts if text not in withdrawn][-_MOST_TEXTS:]
-
-    name = _plain(edit.name)
-    examples = joined(earlier.examples, edit.examples, edit.rejected)
-    rejected = joined(earlier.rejected, edit.rejected, edit.examples)
     selection, pieces = Selection(db, (corpus,)), encoding.load(corpus.language).word_pieces
     keys = [key for *_, key in reviews.places_by_time(db, selection.where(), _LATEST)]
     if len(keys) == _LATEST:
@@ -75,9 +115,8 @@ def _taught(
             sides[clause] = min(sides.get(clause) or 1, SIGN_OF[mention.polarity] or 1)
     clauses = sorted(sides)
     signs = np.array([sides[clause] for clause in clauses], np.float32)
-    return teach(
-        name, examples, rejected, clauses, signs, pieces, encoding.embedder(corpus.language)
-    )
+    embed = encoding.embedder(corpus.language)
+    return teach(name, examples, rejected, clauses, signs, pieces, embed), clauses
 
 
 def _plain(text: str) -> str:

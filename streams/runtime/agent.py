@@ -15,6 +15,8 @@ from threading import Event, Thread
 from ...models.discovery.options import BuildOptions
 from ...models.errors import UnavailableError, UserError
 from ...processors import corpora
+from ...processors.defining import reteach
+from ...processors.encoding import Encoding
 from ...processors.feedback.learning import learn
 from ...processors.retraining import borrowing
 from ...processors.retraining.borrowing import Stage
@@ -33,6 +35,7 @@ _PAUSE_SECONDS, _PROMPT_PAUSE_SECONDS = 2, 0.5
 _AFTER_FAILURE_SECONDS = 300
 _RESTART_SECONDS = 10
 _NICENESS = 10
+_GROWTH_TO_RETEACH = 1.02
 
 
 class Agent:
@@ -44,6 +47,8 @@ class Agent:
         self._options = options
         self._triggers = Triggers(timedelta(hours=schedule.retrain_hours), schedule.retrain_after)
         self._resting_until: dict[str, float] = {}
+        self._retaught_at: dict[int, int] = {}
+        """How many reviews each corpus held when its defined aspects were last taught."""
 
     def run(self, stop: Event | None = None) -> None:
         """A retraining takes a minute, so whatever should be prompt has a thread of its own."""
@@ -68,6 +73,7 @@ class Agent:
         pipeline = self._pipeline
         self._attempt("take up the taggers", pipeline.follow_taggers)
         self._attempt("retrain", self._retrain_those_due)
+        self._attempt("teach the defined aspects again", self._reteach_those_grown)
         self._attempt("test history for alerts", pipeline.detect_alerts)
         self._attempt("fit the recommender", lambda: refit(self._database))
         expire = partial(expire_unusable_records, self._database, pipeline.settings)
@@ -83,6 +89,15 @@ class Agent:
                 self._attempt(f"retrain {corpus}", check)
         for language in languages:
             self._attempt(f"lend the shop's aspects in {language}", partial(self._lend, language))
+
+    def _reteach_those_grown(self) -> None:
+        with self._database.read() as db:
+            sizes = corpora.sizes(db)
+        for key, size in sizes.items():
+            if size > _GROWTH_TO_RETEACH * self._retaught_at.get(key, 0):
+                if lexicon := reteach(Encoding(self._database, self._options.encoder), key):
+                    log.info("Published %s, with new wordings of defined aspects.", lexicon.label)
+                self._retaught_at[key] = size
 
     def _lend(self, language: str) -> None:
         if done := borrowing.lend(self._database, language, self._options):

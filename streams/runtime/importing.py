@@ -1,14 +1,17 @@
 """The main job: files in, tagged reviews in the database, and a lexicon for each corpus."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
 from ...models.discovery.options import BuildOptions
 from ...models.errors import UnavailableError, UserError
+from ...processors import corpora
 from ...processors.database.engine import Database
+from ...processors.defining import reteach
+from ...processors.encoding import Encoding, NoEncoderError
 from ...processors.ingest.admit import Revision, Status, Submission
 from ...processors.ingest.erased import erased_among
 from ...processors.retraining import borrowing
@@ -36,6 +39,7 @@ def import_files(
         arrivals = register(database, files)
         expire_unusable_records(database, pipeline.settings)
         pipeline.follow_taggers()
+        sizes_before = _sizes(database)
         for file, arrival in zip(files, arrivals, strict=True):
             for admissions, _ in pipeline.ingest_history(batches_of(file, arrival, validator)):
                 report.count(admissions)
@@ -45,6 +49,10 @@ def import_files(
     report.rejected = validator.rejected
     pipeline.reassign()
     report.failures = list(_learn_missing_lexicons(database, learning))
+    # Without the encoder, a defined aspect is still counted in the wordings that it knows.
+    with suppress(NoEncoderError):
+        for key, _ in sorted(_sizes(database).items() - sizes_before.items()):
+            reteach(Encoding(database, learning.encoder), key)
     pipeline.catch_up()
     return report
 
@@ -73,6 +81,11 @@ def batches_of(
         for batch in batched(submissions, attrgetter("review")):
             yield batch
             report(file.progress())
+
+
+def _sizes(database: Database) -> dict[int, int]:
+    with database.read() as db:
+        return corpora.sizes(db)
 
 
 def _learn_missing_lexicons(database: Database, options: BuildOptions) -> Iterator[str]:

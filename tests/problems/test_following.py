@@ -10,7 +10,7 @@ from aspectstream.models.errors import UserError
 from aspectstream.models.lexicon.edits import AddAspect, Merge
 from aspectstream.models.lexicon.lexicon import Aspect, Baseline, Lexicon
 from aspectstream.processors import curation
-from aspectstream.processors.defining import add_aspect
+from aspectstream.processors.defining import add_aspect, reteach
 from aspectstream.processors.queries.aspects import category_view
 from aspectstream.processors.queries.problems import problems
 from aspectstream.processors.queries.trends import trends
@@ -44,6 +44,20 @@ def test_it_is_counted_in_history_and_in_the_stream_beside_the_aspects_of_terms(
     [trend] = ask(kettles.database, trends, ["leaks"])
     assert sum(week.negative for week in trend.weeks) == 7
     assert "leaks" in [row.aspect for row in ask(kettles.database, problems, kettles)]
+
+
+def test_it_learns_the_wordings_of_later_reviews_once(sqlite_kettles):
+    database = sqlite_kettles.database
+    define(sqlite_kettles, LEAKS)
+    key = ingesting.corpus_of(database, "kettles").key
+    assert reteach(sqlite_kettles, key) is None
+    put(database, [review("later", "Sadly liquid seeps out underneath.", 2)])
+    assert "later" not in complaining(database, "leaks")
+    [definition] = reteach(sqlite_kettles, key).aspects[-1].definitions
+    finish_reassigning(database)
+    assert complaining(database, "leaks") == {"later", *ids("leak")}
+    assert definition.examples == LEAKS.examples
+    assert reteach(sqlite_kettles, key) is None
 
 
 def test_rejecting_and_accepting_sharpen_it(sqlite_kettles):
