@@ -25,7 +25,7 @@ def tokens_of(review: Review) -> str:
     text = f"{review.title} {review.text or ''}" if review.title else review.text or ""
     tokens = word_tokens(text)
     if review.extra:
-        for field, value in _leaves(review.extra):
+        for field, value in leaves(review.extra):
             tokens += field_token(field), field_token(field, value)
     return " ".join(dict.fromkeys(tokens))
 
@@ -56,21 +56,25 @@ def field_token(field: str, value: object = None) -> str:
     >>> field_token("size", 8.0) == field_token("size", "8")
     True
     """
-    typed = "" if value is None else f"={value}"
-    if typed.lower() in ("=true", "=false"):
-        typed = typed.lower()
-    elif re.fullmatch(r"=-?\d+\.0", typed):
-        typed = typed[:-2]
+    typed = "" if value is None else f"={as_typed(value)}"
     return _FIELD_MARK + blake2b((field + typed).encode(), digest_size=8).hexdigest()
 
 
-def _leaves(value: Any, field: str = "") -> Iterator[tuple[str, object]]:
+def as_typed(value: object) -> str:
+    """Write a value of an extra field as it would be typed on a command line."""
+    typed = str(value)
+    if typed.lower() in ("true", "false"):
+        return typed.lower()
+    return typed[:-2] if re.fullmatch(r"-?\d+\.0", typed) else typed
+
+
+def leaves(value: Any, field: str = "") -> Iterator[tuple[str, object]]:
     """Each plain value with its field's name, which has dots if it is nested."""
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from _leaves(inner, f"{field}.{name}" if field else name)
+            yield from leaves(inner, f"{field}.{name}" if field else name)
     elif isinstance(value, list):
         for inner in value:
-            yield from _leaves(inner, field)
+            yield from leaves(inner, field)
     elif value is not None:
         yield field, value

@@ -99,12 +99,12 @@ def grouped_verdicts(
     selection = selection.with_copies() if grain == PRODUCT else selection
     by_product = selection.products is not None
     if _needs_rows(selection) or (by_product and (grain == WEEK or has_sub_aspects)):
-        return _gathered(selection, _scanned(selection, grain, keys))
+        return gathered(selection, _scanned(selection, grain, keys))
     query = _rolled_up(selection, verdict_totals, grain)
     query = query.where((verdict_totals.c.aspect_key + 0).in_(list(keys)))
     members, *rest = columns(selection.db, query.with_only_columns(*verdict_totals.c[2:]))
     members = [""] * len(members) if grain == CORPUS else members
-    return _gathered(selection, zip(members, rest[0], zip(*rest[1:], strict=True), strict=True))
+    return gathered(selection, zip(members, rest[0], zip(*rest[1:], strict=True), strict=True))
 
 
 def weekly_verdicts_by_product(selection: Selection) -> dict[str, dict[str, dict[int, Verdicts]]]:
@@ -117,7 +117,7 @@ def weekly_verdicts_by_product(selection: Selection) -> dict[str, dict[str, dict
         for products, weeks, packed in parts
         for each in added_up(list(zip(products, weeks, strict=True)), packed, keys)
     )
-    for (product, week), own in _gathered(selection, sums).items():
+    for (product, week), own in gathered(selection, sums).items():
         found[product][str(week)] = own
     return found
 
@@ -143,7 +143,8 @@ def _dated(selection: Selection) -> Selection:
     return selection.narrowed(_review.created_at.is_not(None))
 
 
-def _gathered(selection: Selection, parts: Iterable[_Sums[M]]) -> dict[M, dict[int, Verdicts]]:
+def gathered(selection: Selection, parts: Iterable[_Sums[M]]) -> dict[M, dict[int, Verdicts]]:
+    """Add up partial sums into each member's verdicts, the most discussed aspect first."""
     sums: dict[M, dict[int, Sequence[int]]] = defaultdict(dict)
     for member, key, counts in parts:
         own = sums[member]

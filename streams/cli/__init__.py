@@ -16,6 +16,7 @@ from . import (
     insights,
     lexicon,
     problems,
+    reports,
     retraining,
     serving,
     training,
@@ -27,7 +28,7 @@ app = Group(
     "aspectstream",
     "Learn what your customers praise and complain about.",
     *commands(*ingesting.COMMANDS, *serving.COMMANDS, *problems.COMMANDS),
-    *commands(*insights.COMMANDS, *users.COMMANDS),
+    *commands(*reports.COMMANDS, *insights.COMMANDS, *users.COMMANDS),
     *commands(*feedback.COMMANDS, *retraining.COMMANDS, *cluster.COMMANDS),
     Group("lexicon", "Build, publish and curate lexicons.", *commands(*lexicon.COMMANDS)),
     Group(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec import Struct
 
 from ...processors.filters import Filter
+from ...processors.queries import FIELDS
 from ..flags import Option
 from ..settings import Settings
 
@@ -31,11 +32,22 @@ def reviews(settings: Settings, wanted: Filter, output: Output = None) -> None:
     _export(settings, wanted, output, lambda selection: (all_reviews(selection), TaggedReview))
 
 
-def aspects(settings: Settings, wanted: Filter, output: Output = None) -> None:
-    """Each product's aspects: counts of reviews, a score and its interval."""
+def aspects(
+    settings: Settings,
+    wanted: Filter,
+    by: Annotated[
+        str | None, Option(metavar="FIELD", variable="", help=f"Group reviews by {FIELDS}")
+    ] = None,
+    output: Output = None,
+) -> None:
+    """Each product's aspects, or each group's: counts of reviews, a score and its interval."""
     from ...processors.queries.aspects import AspectRow, all_aspects
+    from ...processors.queries.groups import GroupRow, aspects_by
 
-    _export(settings, wanted, output, lambda selection: (all_aspects(selection), AspectRow))
+    if by is None:
+        _export(settings, wanted, output, lambda selection: (all_aspects(selection), AspectRow))
+    else:
+        _export(settings, wanted, output, lambda selection: (aspects_by(selection, by), GroupRow))
 
 
 def weekly(

@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from .description import describe
 from .errors import answer_errors
 from .guard import Guard
-from .routes import lexicons, live, problems, reviews, scores, users
+from .routes import lexicons, live, problems, reports, reviews, scores, users
 from .routing import UndecodedPaths
 from .service import Service
 
@@ -22,6 +22,7 @@ _GROUPS = (
     scores.products,
     scores.categories,
     problems.routes,
+    reports.routes,
     lexicons.routes,
     users.routes,
     live.routes,

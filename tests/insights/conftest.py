@@ -1,6 +1,8 @@
 import pytest
 from shop import publish
 
+from aspectstream.processors.encoding import Encoding, NoEncoderError
+
 
 @pytest.fixture
 def tents(any_database):
@@ -13,3 +15,14 @@ def tents(any_database):
 def sqlite_tents(database):
     publish(database)
     return database
+
+
+@pytest.fixture
+def no_encoder(sqlite_tents):
+    """An encoding of the tents' reviews whose encoder cannot be loaded."""
+
+    class Offline(Encoding):
+        def load(self, language):
+            raise NoEncoderError("Reading by meaning needs a sentence encoder.")
+
+    return Offline(sqlite_tents)

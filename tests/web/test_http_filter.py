@@ -6,6 +6,7 @@ from web_server import PRODUCT, all_pages, new_category, ok
 
 FILTER = {"category", "language", "product", "since", "until", "stars", "where", "matching"}
 NOT_QUERIES = r"/lexicon|/reviews/\{|^/v1/(events|activity|access)|^/(metrics|healthz|readyz)"
+REQUIRED = {"text": "pulse", "by": "stars", "a": "1-3", "b": "4-5"}
 KEPT_BY = {
     "since=2026-05-01": lambda row: row["created_at"] >= "2026-05-01",
     "until=2026-08-20": lambda row: row["created_at"] < "2026-08-20",
@@ -31,13 +32,13 @@ def test_every_query_takes_the_filter_and_its_answer_follows_it(api):
     assert len(queries) >= 17
     for path, names in queries:
         assert names >= FILTER, path
-        own = {"text": "pulse"} if "text" in names else {}
-        whole = ok(api.get(path, params=own))
+        own = {name: value for name, value in REQUIRED.items() if name in names}
+        whole = api.get(path, params=own).raise_for_status().text
         assert api.get(path, params=own | {"language": "en", "stars": "0"}).status_code == 422
         for nothing in ({"until": "1999-01-01"}, {"matching": "zeppelin"}, {"where": "region=X"}):
             reply = api.get(path, params=own | nothing)
             assert reply.status_code == (404 if path.endswith("profile") else 200), path
-            assert reply.json() != whole, (path, nothing)
+            assert reply.text != whole, (path, nothing)
 
 
 @pytest.mark.parametrize("query", KEPT_BY)

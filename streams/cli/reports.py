@@ -1,0 +1,57 @@
+"""`compare`, `summary` and `report`: answers that can be sent on."""
+
+import logging
+import sys
+from typing import Annotated
+
+from ...models.discovery.options import DEFAULT_ENCODER
+from ...processors.filters import Filter
+from ...processors.queries import COMPLAINTS_SAMPLE, FIELDS
+from ..flags import Argument, Option
+from ..learning_options import EncoderName
+from ..settings import Settings
+from .exporting import Output
+
+log = logging.getLogger(__name__)
+
+
+def compare(
+    a: Annotated[str, Argument(help="A value of the field, such as 2024Q1, 2024-03 or 1-2.")],
+    b: Annotated[str, Argument(help="Another. A difference is B less A.")],
+    by: Annotated[str, Option(metavar="FIELD", variable="", help=FIELDS)],
+    settings: Settings,
+    wanted: Filter,
+    problems: Annotated[
+        bool, Option(variable="", help="Add a row for each problem. A table always has them.")
+    ] = False,
+    sample: Annotated[
+        int, Option(min=100, variable="", help="About how many complaints to find problems in.")
+    ] = COMPLAINTS_SAMPLE,
+    encoder: EncoderName = DEFAULT_ENCODER,
+    output: Output = None,
+) -> None:
+    """Compare what two groups of reviews complain of, and tell real change from a change of mix.
+
+    A terminal gets a table; a pipe gets JSON Lines.
+    """
+    from ...processors.queries import comparison
+    from ..files.writing import write_rows
+    from ..runtime.state import selected_with_encoder
+
+    is_table = not output and sys.stdout.isatty()
+    with selected_with_encoder(settings, wanted, encoder) as (selection, encoding):
+        by_meaning = encoding if problems or is_table else None
+        found = comparison.compare(selection, by, a, b, by_meaning, sample=sample)
+    if is_table:
+        from ..terminal.comparison_table import print_comparison
+
+        print_comparison(found.aspects + found.problems, a, b)
+    else:
+        write_rows(found.aspects + found.problems, comparison.ComparisonRow, output)
+    for note in found.notes:
+        log.info("%s", note)
+    if found.aspects and not by_meaning:
+        log.info("Add --problems to compare specific problems too.")
+
+
+COMMANDS = (compare,)

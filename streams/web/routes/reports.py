@@ -1,0 +1,53 @@
+"""Answers that can be sent on: comparisons, "customers say" summaries and reports."""
+
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Query
+
+from ....processors.decoding.limits import MAX_NAME_LENGTH
+from ....processors.queries import COMPLAINTS_SAMPLE, FIELDS, comparison
+from ....processors.queries.groups import PUBLIC_FIELDS, GroupRow, aspects_by
+from ..access import Caller
+from ..filtering import Everything
+from ..routing import Routes
+from ..service import TheService
+
+routes = Routes("reports", "/v1")
+Value = Annotated[str, Query(max_length=MAX_NAME_LENGTH, description="A value of the field.")]
+
+
+async def _field(
+    role: Caller, by: Annotated[str, Query(max_length=MAX_NAME_LENGTH, description=FIELDS)]
+) -> str:
+    if by not in PUBLIC_FIELDS and role != "full":
+        choices = ", ".join(PUBLIC_FIELDS)
+        raise HTTPException(403, f"The read-only token sees no region or extra. Use {choices}.")
+    return by
+
+
+Field = Annotated[str, Depends(_field)]
+
+
+@routes.read("/compare")
+def compare(
+    asked: Everything,
+    service: TheService,
+    by: Field,
+    a: Value,
+    b: Value,
+    problems: Annotated[bool, Query(description="Without them, the answer is quicker.")] = True,
+    sample: Annotated[
+        int, Query(ge=100, le=50_000, description="About how many complaints to find problems in.")
+    ] = COMPLAINTS_SAMPLE,
+) -> comparison.Comparison:
+    """How often two groups of reviews complain of each aspect and problem, and what changed."""
+    with asked.selection() as selection:
+        encoding = service.encoding if problems else None
+        return comparison.compare(selection, by, a, b, encoding, sample=sample)
+
+
+@routes.read("/aspects")
+def aspects(asked: Everything, by: Field) -> list[GroupRow]:
+    """Each aspect's counts and score in each group of reviews: the table behind a comparison."""
+    with asked.selection() as selection:
+        return list(aspects_by(selection, by))
