@@ -4,6 +4,9 @@
 >>> [review] = aspectstream.tag(["Lovely fabric, but the zip broke."])
 >>> [(mention.term, mention.polarity) for mention in review.mentions]
 [('fabric', 'positive'), ('zip', 'negative')]
+
+`run` stores a file or a DataFrame of reviews. `problems`, `aspects`, `trends` and the other queries
+then return rows, which `pandas.DataFrame` and `polars.DataFrame` accept.
 """
 
 import os
@@ -11,33 +14,52 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .streams.library import (
-        UserError,
-        add_aspect,
+    from .models.errors import UserError
+    from .streams.library.queries import (
+        alerts,
         aspects,
-        build_lexicon,
-        feedback,
+        categories,
+        drivers,
+        highlights,
+        mentions,
         problems,
+        products,
+        profiles,
+        recommendations,
         reviews,
-        run,
         search,
         strengths,
-        tag,
+        trends,
+        verdicts,
     )
+    from .streams.library.storing import add_aspect, feedback, run
+    from .streams.library.tagging import build_lexicon, tag
 
 __all__ = [
     "UserError",
     "add_aspect",
+    "alerts",
     "aspects",
     "build_lexicon",
+    "categories",
+    "drivers",
     "feedback",
+    "highlights",
+    "mentions",
     "problems",
+    "products",
+    "profiles",
+    "recommendations",
     "reviews",
     "run",
     "search",
     "strengths",
     "tag",
+    "trends",
+    "verdicts",
 ]
+# They are searched in this order, the quickest to import first.
+_MODULES = ("tagging", "queries", "storing")
 
 # These libraries report to their makers unless told not to. They read the switches as they load,
 # and this file runs before any module of ours can load them. Child processes inherit the switches.
@@ -49,7 +71,12 @@ os.environ.update(
 
 
 def __getattr__(name: str) -> object:
-    """Import on first use, so that the command starts quickly."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(".streams.library", __name__), name)
+    """Import a function on its first use, so that `import aspectstream` and commands are quick."""
+    for module in _MODULES if name in __all__ else ():
+        if found := getattr(import_module(f".streams.library.{module}", __name__), name, None):
+            return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -17,6 +17,14 @@ OUTPUT_FIELDS = {"revision", *set(TaggedReview.__struct_fields__) - set(Review._
 """Ignored in a record with `mentions`, so that one of our exports can be imported again."""
 
 
+class BlankRecord(BadRecord):
+    """A record that is well formed but says nothing. `review` holds its other fields."""
+
+    def __init__(self, review: Review) -> None:
+        super().__init__("the record has no text, title or rating")
+        self.review = review
+
+
 def _spans(value: object) -> list[GivenSpan] | None:
     if values.is_blank(value):
         return None
@@ -96,7 +104,7 @@ def review_from(fields: Mapping[str, Any], fallback_id: str) -> Review:
     known["category"] = known["category"] or DEFAULT_CATEGORY
     review = Review(**known)
     if not (review.text or review.title or review.rating or review.deleted):
-        raise BadRecord("the record has no text, title or rating")
+        raise BlankRecord(review)
     if review.spans:
         _check_spans(review.spans, len(review.text or ""))
     if others:

@@ -18,6 +18,15 @@ class CategoryRow(Struct):
     updating: bool
 
 
+class ProductRow(Struct):
+    product_id: str
+    product_name: str | None
+    category: str
+    language: str
+    reviews: int
+    stars: float | None
+
+
 class Found(Struct):
     product_id: str
     product_name: str | None
@@ -33,6 +42,20 @@ def categories(selection: Selection) -> list[CategoryRow]:
         rows.append(
             CategoryRow(corpus.category, corpus.language, rated.reviews, rated.stars, *about)
         )
+    return sorted(rows, key=lambda row: -row.reviews)
+
+
+def all_products(selection: Selection) -> list[ProductRow]:
+    """List each product in each of its categories and languages, the most reviewed first."""
+    rows = []
+    for own in selection.by_name():
+        rated, corpus = totals.ratings_by_product(own), own.corpus
+        names = product_names(own.db, rated)
+        rows += [
+            ProductRow(at, names[at], corpus.category, corpus.language, each.reviews, each.stars)
+            for at, each in rated.items()
+            if at
+        ]
     return sorted(rows, key=lambda row: -row.reviews)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 from sqlalchemy import Connection, func, select
 
 from ...models.errors import NotFoundError
@@ -48,6 +48,19 @@ class Profile(Struct, frozen=True):
     """The share of the user's reviews in each."""
     refined_ratings: dict[str, float]
     """By product, from the user's newest review of it."""
+
+
+class PriorityRow(Struct, gc=False):
+    """One of a user's priorities, as a row of a flat table."""
+
+    user_id: str
+    reviews: int
+    category: str
+    language: str
+    aspect_id: str
+    aspect: str
+    mentions: int
+    weight: float
 
 
 def stored_id(db: Connection, user: str) -> str | None:
@@ -91,6 +104,13 @@ def user_ids(selection: Selection) -> list[str]:
 
 def all_profiles(selection: Selection) -> Iterator[Profile]:
     return (found for _, found in profiles(selection, user_ids(selection)) if found)
+
+
+def priority_rows(selection: Selection, users: list[str] | None) -> Iterator[PriorityRow]:
+    """Yield the priorities of these users, or of everyone if `users` is None."""
+    chosen = all_profiles(selection) if users is None else (profile(selection, at) for at in users)
+    for own in chosen:
+        yield from (PriorityRow(own.user_id, own.reviews, *astuple(at)) for at in own.priorities)
 
 
 def rarities_in(counts: CorpusCounts) -> dict[str, float]:

@@ -48,6 +48,16 @@ class Recommendations(Struct, frozen=True):
     products: list[Recommendation]
 
 
+class RecommendationRow(Struct, gc=False):
+    """One recommended product, as a row of a flat table. A user's best has the rank 1."""
+
+    user_id: str
+    rank: int
+    product_id: str
+    score: float
+    because: str
+
+
 @dataclass(frozen=True, slots=True)
 class _Fit:
     id: str

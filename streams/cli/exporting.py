@@ -32,6 +32,14 @@ def reviews(settings: Settings, wanted: Filter, output: Output = None) -> None:
     _export(settings, wanted, output, lambda selection: (all_reviews(selection), TaggedReview))
 
 
+def mentions(settings: Settings, wanted: Filter, output: Output = None) -> None:
+    """A flat table with a row for each mention, beside its sentence and its review's fields."""
+    from ...processors.mentions import MentionRow
+    from ...processors.queries.mentions import all_mentions
+
+    _export(settings, wanted, output, lambda selection: (all_mentions(selection), MentionRow))
+
+
 def aspects(
     settings: Settings,
     wanted: Filter,
@@ -97,4 +105,4 @@ def _export(
         write_rows(*rows_and_type(selection), output)
 
 
-COMMANDS = (reviews, aspects, weekly, alerts, opinions, profiles)
+COMMANDS = (reviews, mentions, aspects, weekly, alerts, opinions, profiles)

@@ -13,7 +13,7 @@ from .authors import authors_of, authors_of_row
 from .columns import wishes_in
 from .formats import table_of
 from .formats.json_lines import arrivals
-from .formats.table import Row
+from .formats.table import Row, Table
 from .identity import Occurrences, digest
 from .inference import given_layout, infer_schema
 from .names import is_known
@@ -26,14 +26,16 @@ Record = tuple[int, Review | Rejected]
 
 
 class ReviewFile:
-    def __init__(self, source: Source, options: ReadOptions) -> None:
+    def __init__(self, source: Source | Table, options: ReadOptions) -> None:
         self.name = source.name
         self.options = options
         given = given_layout(options, options.source)
         wished = {name for names in given.columns.values() for name in names}
-        self.table = table_of(
-            source, options.encoding, lambda name: name.strip() in wished or is_known(name)
-        )
+        if isinstance(source, Source):
+            source = table_of(
+                source, options.encoding, lambda name: name.strip() in wished or is_known(name)
+            )
+        self.table = source
         try:
             self.layout, notes = infer_schema(self.table, given, options)
         except UserError as error:
@@ -81,7 +83,7 @@ class ReviewFile:
     @cached_property
     def content(self) -> str:
         """A hash of the file's bytes."""
-        return self.table.source.digest().hex()
+        return self.table.digest().hex()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -99,9 +101,9 @@ class ReviewFile:
 
 
 @contextmanager
-def open_reviews(path: Path, options: ReadOptions) -> Iterator[ReviewFile]:
+def open_reviews(path: Path | Table, options: ReadOptions) -> Iterator[ReviewFile]:
     with ExitStack() as cleanup:
-        yield ReviewFile(Source(path, cleanup), options)
+        yield ReviewFile(path if isinstance(path, Table) else Source(path, cleanup), options)
 
 
 def read_stream(stream: IO[bytes], options: ReadOptions) -> Iterator[list[Record]]:

@@ -13,6 +13,7 @@ from ...models.errors import UserError
 from ...processors.decoding.dates import moment
 from ...processors.decoding.values import identifier
 from .formats import table_of
+from .formats.table import Table
 from .source import Source
 
 _COLUMNS = {
@@ -24,20 +25,23 @@ _GROUPED = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 _LARGEST = 1e15
 
 
-def read_sales(path: Path) -> dict[str, dict[date, float]]:
+def read_sales(path: Path | Table) -> dict[str, dict[date, float]]:
     """By product id and Monday. A row that cannot be read is an error: it would bias the fit."""
     sales: dict[str, dict[date, float]] = defaultdict(lambda: defaultdict(float))
     with ExitStack() as cleanup:
-        for row in table_of(Source(path, cleanup), None, _is_known).rows():
+        table = (
+            path if isinstance(path, Table) else table_of(Source(path, cleanup), None, _is_known)
+        )
+        for row in table.rows():
             try:
                 if row.problem:
                     raise UserError(row.problem)
                 product, monday, amount = _sale(row.fields)
             except UserError as error:
-                raise UserError(f"{path}, row {row.position}: {error}.") from None
+                raise UserError(f"{table.name}, row {row.position}: {error}.") from None
             sales[product][monday] += amount
     if not sales:
-        raise UserError(f"{path} holds no sales. Give it the columns {', '.join(_COLUMNS)}.")
+        raise UserError(f"{table.name} holds no sales. Give it the columns {', '.join(_COLUMNS)}.")
     return sales
 
 

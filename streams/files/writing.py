@@ -81,18 +81,47 @@ def _cell(value: object) -> str:
 
 
 def _parquet(rows: Iterable[Struct], row_type: type[Struct], file: IO[bytes]) -> None:
-    import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    struct, convert = _column(inspect.type_info(row_type))
-    schema = pa.schema(struct)
+    schema, batches = _arrow_batches(rows, row_type)
     with ParquetWriter(file, schema) as writer:
-        for group in in_lists(map(convert, rows), _ROW_GROUP):
-            writer.write_table(pa.Table.from_pylist(group, schema))
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def arrow_table(rows: Iterable[Struct], row_type: type[Struct]) -> Any:
+    """Convert rows to an Arrow table, whose columns are typed as the fields are."""
+    import pyarrow as pa
+
+    schema, batches = _arrow_batches(rows, row_type)
+    return pa.Table.from_batches(batches, schema)
+
+
+def _arrow_batches(rows: Iterable[Struct], row_type: type[Struct]) -> tuple[Any, Iterator[Any]]:
+    """Return the rows' Arrow schema, and their record batches one at a time."""
+    import pyarrow as pa
+
+    fields = cast(inspect.StructType, inspect.type_info(row_type)).fields
+    kinds = {field.encode_name: _column(field.type) for field in fields}
+    schema = pa.schema({name: arrow for name, (arrow, _) in kinds.items()})
+
+    def batch(some: list[Struct]) -> Any:
+        columns = zip(*map(msgspec.structs.astuple, some), strict=True)
+        arrays = [
+            pa.array(values if convert is _unchanged else list(map(convert, values)), arrow)
+            for values, (arrow, convert) in zip(columns, kinds.values(), strict=True)
+        ]
+        return pa.record_batch(arrays, schema=schema)
+
+    return schema, map(batch, in_lists(rows, _ROW_GROUP))
+
+
+def _unchanged(value: object) -> object:
+    return value
 
 
 def _column(kind: inspect.Type) -> tuple[Any, Callable[[Any], object]]:
-    """The Arrow type for one of ours, and how to convert a value. Free-form values become JSON."""
+    """Return the Arrow type for a field, and its values' converter. Free-form ones become JSON."""
     import pyarrow as pa
 
     plain = {
@@ -105,15 +134,17 @@ def _column(kind: inspect.Type) -> tuple[Any, Callable[[Any], object]]:
     }
     match kind:
         case _ if type(kind) in plain:
-            return plain[type(kind)], lambda value: value
+            return plain[type(kind)], _unchanged
         case inspect.LiteralType(values=values):
-            return pa.scalar(values[0]).type, lambda value: value
+            return pa.scalar(values[0]).type, _unchanged
         case inspect.EnumType():
             return pa.string(), lambda member: str(member.value)
         case inspect.UnionType(types=types):
             options = [_column(each) for each in types if not isinstance(each, inspect.NoneType)]
             if len({arrow for arrow, _ in options}) == 1:
                 arrow, convert = options[0]
+                if convert is _unchanged:
+                    return arrow, convert
                 return arrow, lambda value: None if value is None else convert(value)
         case inspect.ListType(item_type=item) | inspect.VarTupleType(item_type=item):
             arrow, convert = _column(item)

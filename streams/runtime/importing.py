@@ -16,6 +16,7 @@ from ...processors.ingest.admit import Revision, Status, Submission
 from ...processors.ingest.erased import erased_among
 from ...processors.retraining import borrowing
 from ...processors.retraining.learning import retrain
+from ..files.formats.table import Table
 from ..files.options import ReadOptions
 from ..files.reading import ReviewFile, open_reviews
 from ..settings import Settings
@@ -29,7 +30,7 @@ from .row_validation import RowValidator
 
 
 def import_files(
-    pipeline: Pipeline, paths: Sequence[Path], reading: ReadOptions, learning: BuildOptions
+    pipeline: Pipeline, paths: Sequence[Path | Table], reading: ReadOptions, learning: BuildOptions
 ) -> ImportReport:
     """Store the reviews, and then learn the lexicons that are missing and assign by those."""
     database, report = pipeline.database, ImportReport()

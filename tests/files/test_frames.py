@@ -11,7 +11,7 @@ from reading_help import TEXTS, as_csv, read
 
 import aspectstream
 from aspectstream.models.errors import UserError
-from aspectstream.streams.files.frames import is_frame, read_records, rows_of
+from aspectstream.streams.files.frames import FrameTable, is_frame, read_table
 from aspectstream.streams.files.options import ReadOptions
 
 COLUMNS = {
@@ -32,14 +32,15 @@ FRAMES = {
 
 
 def reviews(records, **options):
-    return list(read_records(records, ReadOptions(**options)))
+    table = FrameTable.of(records) if is_frame(records) else FrameTable(lambda: records)
+    return list(read_table(table, ReadOptions(**options)))
 
 
 @pytest.mark.parametrize("kind", FRAMES)
 def test_a_frame_is_read_as_its_file_is(tmp_path, kind):
     frame = FRAMES[kind](COLUMNS)
     assert is_frame(frame)
-    assert reviews(rows_of(frame)) == read(tmp_path / "a.csv", as_csv(COLUMNS)).reviews
+    assert reviews(frame) == read(tmp_path / "a.csv", as_csv(COLUMNS)).reviews
 
 
 @pytest.mark.parametrize("kind", FRAMES)
@@ -77,7 +78,7 @@ def test_the_values_of_pandas_and_numpy():
 
 def test_a_row_with_no_id_takes_its_number():
     frame = pd.DataFrame({"id": ["x", None, 9], "words": TEXTS})
-    found = reviews(rows_of(frame), column=["text=words"])
+    found = reviews(frame, column=["text=words"])
     assert [review.review_id for review in found] == ["x", "2", "9"]
     assert reviews([]) == []
 

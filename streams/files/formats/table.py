@@ -29,6 +29,7 @@ class Table(ABC):
 
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.name = source.name
         self.notes = list(source.notes)
 
     @abstractmethod
@@ -37,6 +38,10 @@ class Table(ABC):
 
     def progress(self) -> float:
         return self.source.progress()
+
+    def digest(self) -> bytes:
+        """A hash of the whole content, by which a repeated import is recognised."""
+        return self.source.digest()
 
     def original(self, row: Row) -> bytes:
         """The row as it goes into a file of rejects, without a line end."""

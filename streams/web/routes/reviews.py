@@ -8,13 +8,14 @@ from typing import Annotated, Literal
 from fastapi import Query, Request, Response
 from msgspec import Struct
 from msgspec.json import encode
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from starlette.concurrency import run_in_threadpool
 
 from ....processors.decoding import BadRecord
 from ....processors.decoding.limits import MAX_RECORD_BYTES
 from ....processors.events import TaggedReview
 from ....processors.feedback.correcting import Feedback
+from ....processors.queries.mentions import MentionPage, mention_page
 from ....processors.queries.reviews import newest, one_review
 from ...files.options import ReadOptions
 from ..access import Caller, shown_to
@@ -32,7 +33,7 @@ from ..description import NewReview
 from ..errors import json_reply
 from ..filtering import Everything
 from ..intake import Receipt, decode_all
-from ..routing import Id, Limit, Name, Routes
+from ..routing import Cursor, Id, Limit, Name, Routes
 from ..service import Service, TheDatabase, TheService
 from ..uploads import Imported
 from ..writer import Corrected, Writer
@@ -71,6 +72,18 @@ def latest(asked: Everything, role: Caller, limit: Limit = 20) -> list[TaggedRev
     """The newest reviews."""
     with asked.selection() as selection:
         return shown_to(role, newest(selection, limit))
+
+
+@routes.read("/mentions")
+def mentions(
+    asked: Everything, role: Caller, cursor: Cursor = None, limit: Limit = 20
+) -> MentionPage:
+    """The mentions of the newest reviews as flat rows. `limit` counts reviews."""
+    with asked.selection() as selection:
+        page = mention_page(selection, cursor=cursor, limit=limit)
+    if role != "full":
+        page.mentions = [replace(row, region=None) for row in page.mentions]
+    return page
 
 
 @routes.read("/reviews/{review_id}")

@@ -1,0 +1,83 @@
+"""What a query returns: a list of typed rows that pandas and polars accept as a table."""
+
+from collections.abc import Iterable
+from dataclasses import make_dataclass
+from functools import cache
+from html import escape
+from typing import Any, TypeVar
+
+from msgspec import Struct, inspect
+
+from ..files.writing import arrow_table
+
+Row = TypeVar("Row", bound=Struct)
+_ROWS_SHOWN, _CHARACTERS_SHOWN = 20, 100
+
+
+class Rows(list[Row]):
+    """A list of rows, each with its fields as attributes.
+
+    `pandas.DataFrame(rows)` and `polars.DataFrame(rows)` make a table of the fields that hold plain
+    values. `rows.to_pandas()` and `rows.to_polars()` are much quicker, include nested fields, and
+    give typed columns even if there are no rows.
+    """
+
+    def __init__(self, rows: Iterable[Row], row_type: type[Row]) -> None:
+        super().__init__(rows)
+        self._row_type = row_type
+        declare_columns(row_type)
+
+    def to_pandas(self) -> Any:
+        """Return the rows as a pandas DataFrame."""
+        return arrow_table(self, self._row_type).to_pandas(date_as_object=False)
+
+    def to_polars(self) -> Any:
+        """Return the rows as a polars DataFrame."""
+        import polars
+
+        return polars.DataFrame(arrow_table(self, self._row_type))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Keep IPython from writing out every row of a long result."""
+        printer.text("\n".join([*map(repr, self[:_ROWS_SHOWN]), self._size()]))
+
+    def _repr_html_(self) -> str:
+        """Show the first rows as a table in a notebook."""
+        names = declare_columns(self._row_type)
+        lines = ["".join(f"<th>{name}</th>" for name in names)]
+        for row in self[:_ROWS_SHOWN]:
+            lines.append("".join(f"<td>{_cell(getattr(row, name))}</td>" for name in names))
+        body = "".join(f"<tr>{line}</tr>" for line in lines)
+        # These classes stop a notebook from typesetting the text between two prices as a formula.
+        return f'<table class="tex2jax_ignore mathjax_ignore">{body}</table><p>{self._size()}</p>'
+
+    def _size(self) -> str:
+        return f"{len(self):,} row{'s' * (len(self) != 1)}"
+
+
+@cache
+def declare_columns(row_type: Any) -> list[str]:
+    """Let pandas and polars read rows of this msgspec type, and return the names of the columns.
+
+    Both libraries read dataclasses, so the type is given a dataclass's list of fields. Nested
+    fields are left off it: polars guesses their types from the first rows, and fails on later ones.
+    """
+    fields = inspect.type_info(row_type).fields  # type: ignore[attr-defined]
+    names = [field.name for field in fields if not _is_nested(field.type)]
+    twin: Any = make_dataclass(row_type.__name__, names)
+    row_type.__dataclass_fields__ = twin.__dataclass_fields__
+    row_type.__dataclass_params__ = twin.__dataclass_params__
+    return names
+
+
+def _is_nested(kind: inspect.Type) -> bool:
+    if isinstance(kind, inspect.UnionType):
+        return any(map(_is_nested, kind.types))
+    if isinstance(kind, inspect.CollectionType):
+        return _is_nested(kind.item_type)
+    return isinstance(kind, inspect.StructType | inspect.DictType)
+
+
+def _cell(value: object) -> str:
+    text = "" if value is None else str(value)
+    return escape(text[:_CHARACTERS_SHOWN] + "…" * (len(text) > _CHARACTERS_SHOWN))
