@@ -10,11 +10,13 @@ from sqlalchemy import Connection, select
 from ...models.errors import NotFoundError, UserError
 from ...models.tagger.reading import Polarity
 from .. import reviews, times
+from ..database.bulk import among
 from ..database.schema import review_tags, stored_reviews, stored_verdicts
 from ..events import TaggedReview
 from ..ingest.verdicts import SIGN_OF
 from ..lexicons import aspects_of
 from ..reviews import Condition
+from . import totals
 from .paging import cursor_at, place_at
 from .selection import Selection
 
@@ -26,6 +28,8 @@ class ReviewPage(Struct):
     """Newest first."""
     next: str | None
     """The cursor for the next page, if there are more."""
+    total: int | None
+    """How many there are on all the pages. Only the first page counts them."""
     updating: bool
 
 
@@ -46,6 +50,15 @@ def newest(selection: Selection, limit: int) -> list[TaggedReview]:
     return [stored.review for stored in _newest(selection, limit)]
 
 
+def with_ids(selection: Selection, review_ids: list[str]) -> list[TaggedReview]:
+    """Those of these reviews that are selected, in the order asked for."""
+    listed = among(selection.db, _review.review_id, review_ids)
+    query = select(_review.review_id).where(listed, *selection.with_copies().where(indexed=False))
+    kept = set(selection.db.scalars(query))
+    found = reviews.with_ids(selection.db, (each for each in review_ids if each in kept))
+    return [stored.review for stored in found.values()]
+
+
 def review_page(
     selection: Selection,
     *,
@@ -60,9 +73,9 @@ def review_page(
 
     `week` is any day of it.
     """
+    keys = None
     if aspect is not None:
         keys = _aspect_keys(selection, aspect, sub_aspect)
-        selection = selection.narrowed(has_verdict(keys, polarity))
     elif sub_aspect is not None:
         raise UserError("Name the aspect that the sub-aspect belongs to.")
     elif polarity:
@@ -73,10 +86,22 @@ def review_page(
         start = times.FIRST_MONDAY + number * times.WEEK
         in_week = _review.sorted_at.between(start, start + times.WEEK - 1)
         selection = selection.narrowed(in_week, _review.created_at.is_not(None))
+    total = None if cursor else sum(_count(own, keys, polarity) for own in selection.each())
+    if keys is not None:
+        selection = selection.narrowed(has_verdict(keys, polarity))
     found = _newest(selection, limit + 1, place_at(cursor))
     page = found[:limit]
     following = cursor_at(page[-1].sorted_at, page[-1].review.review_id) if found[limit:] else None
-    return ReviewPage([stored.review for stored in page], following, selection.updating)
+    return ReviewPage([stored.review for stored in page], following, total, selection.updating)
+
+
+def _count(selection: Selection, aspect_keys: list[int] | None, polarity: Polarity | None) -> int:
+    """How many of one corpus's selected reviews there are, or give that verdict on the aspect."""
+    if aspect_keys is None:
+        return totals.ratings(selection).reviews
+    own = aspects_of(selection.db, selection.corpus).by_key.keys() & aspect_keys
+    tallies = [each.tally for each in totals.verdicts(selection, own).values()] if own else []
+    return sum(getattr(tally, polarity) if polarity else sum(tally) for tally in tallies)
 
 
 def has_verdict(aspect_keys: list[int], polarity: Polarity | None) -> Condition:

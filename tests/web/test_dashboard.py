@@ -110,7 +110,7 @@ def test_a_products_trend_opens_on_its_alert_and_works_by_keyboard(visit):
     week = page.locator(".readout b").inner_text()
     assert week != last_week
     page.keyboard.press("Enter")
-    expect(page.get_by_role("dialog", name="Battery")).to_contain_text(week.removeprefix("Week"))
+    expect(page.get_by_role("dialog", name="Battery")).to_contain_text(week)
     expect(page.get_by_role("dialog").locator(".sentence").first).to_be_visible()
 
 

@@ -15,8 +15,9 @@ from ....processors.decoding import BadRecord
 from ....processors.decoding.limits import MAX_RECORD_BYTES
 from ....processors.events import TaggedReview
 from ....processors.feedback.correcting import Feedback
+from ....processors.queries import segments as segment_queries
 from ....processors.queries.mentions import MentionPage, mention_page
-from ....processors.queries.reviews import newest, one_review
+from ....processors.queries.reviews import newest, one_review, with_ids
 from ...files.options import ReadOptions
 from ..access import Caller, shown_to
 from ..bodies import (
@@ -68,10 +69,26 @@ async def post(request: Request, service: TheService) -> Response:
 
 
 @routes.read("/reviews")
-def latest(asked: Everything, role: Caller, limit: Limit = 20) -> list[TaggedReview]:
-    """The newest reviews."""
+def latest(
+    asked: Everything,
+    role: Caller,
+    limit: Limit = 20,
+    review_id: Annotated[
+        list[Annotated[str, Query(pattern=r"^[^\x00]+$")]] | None,
+        Query(max_length=100, description="These instead, in this order."),
+    ] = None,
+) -> list[TaggedReview]:
+    """The newest reviews, or those with certain ids."""
     with asked.selection() as selection:
-        return shown_to(role, newest(selection, limit))
+        found = with_ids(selection, review_id) if review_id else newest(selection, limit)
+        return shown_to(role, found)
+
+
+@routes.full("/segments")
+def segments(asked: Everything) -> list[segment_queries.Segment]:
+    """The fields and values that the filter's `where` can take, from the latest reviews."""
+    with asked.selection() as selection:
+        return segment_queries.segments(selection)
 
 
 @routes.read("/mentions")

@@ -2,7 +2,7 @@
 
 import { access, get } from "./core/api.js";
 import { fill } from "./core/dom.js";
-import { currentPlace } from "./core/links.js";
+import { currentPanel, currentPlace, remember, rememberPanel } from "./core/links.js";
 import { follow } from "./core/live.js";
 import { addPage } from "./pages/add.js";
 import { alertsPage } from "./pages/alerts.js";
@@ -12,8 +12,12 @@ import { overviewPage } from "./pages/overview.js";
 import { productPage } from "./pages/product.js";
 import { signInPage } from "./pages/sign-in.js";
 import { userPage } from "./pages/user.js";
+import { showEvidence } from "./parts/evidence.js";
+import { clearButton } from "./parts/filter.js";
+import { leaveDialogs } from "./parts/panel.js";
+import { reopenProblem } from "./parts/problems.js";
 import { markCurrent, startNavigation, startTheme } from "./parts/sidebar.js";
-import { button, empty } from "./parts/widgets.js";
+import { button, empty, toast } from "./parts/widgets.js";
 
 const PAGES = {
   alerts: alertsPage,
@@ -23,11 +27,19 @@ const PAGES = {
   users: userPage,
   add: addPage,
 };
+/** What opens each kind of panel again from the address. It is given the panel and a signal. */
+const PANELS = {
+  reviews: (panel) => showEvidence(panel),
+  problem: reopenProblem,
+};
 const main = document.getElementById("page");
 let shown = new AbortController();
 
-/** A page takes its place and a signal that aborts when it is left, and gives its elements. */
-async function show({ moved = false } = {}) {
+/**
+ * Draw the page that the address names. `arrived` says that the address is new, and `moved` that it
+ * names another page than before.
+ */
+async function show({ arrived = false, moved = false } = {}) {
   shown.abort();
   const { signal } = (shown = new AbortController());
   main.ariaBusy = "true";
@@ -38,10 +50,28 @@ async function show({ moved = false } = {}) {
     .filter(Boolean)
     .join(" · ");
   markCurrent();
-  if (moved) scrollTo(0, 0);
+  if (moved) scrollTo(0, history.state?.scrollY ?? 0);
   if (moved || document.activeElement === document.body) main.focus({ preventScroll: true });
+  if (arrived) await restoreView(signal);
 }
 
+/** Scroll to the card that a link leads `to`, and open the panel that the address names. */
+async function restoreView(signal) {
+  const { to } = currentPlace();
+  if (to) {
+    document.getElementById(to)?.scrollIntoView({ block: "center" });
+    remember({ to: null });
+  }
+  const panel = currentPanel();
+  if (!Object.hasOwn(PANELS, panel.kind)) return;
+  await PANELS[panel.kind](panel, signal).catch((error) => {
+    if (signal.aborted) return;
+    toast(error.message);
+    rememberPanel();
+  });
+}
+
+/** A page takes its place and a signal that aborts when it is left, and gives its elements. */
 async function render(signal) {
   const place = currentPlace();
   return (Object.hasOwn(PAGES, place.page) ? PAGES[place.page] : overviewPage)(place, signal);
@@ -54,19 +84,26 @@ function failure(error) {
     title,
     error.message,
     button("Try again", () => location.reload()),
+    clearButton(),
   );
 }
 
 async function start() {
   Object.assign(access, await get("access"));
   await startNavigation();
-  addEventListener("hashchange", () => {
-    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-    show({ moved: true });
+  addEventListener("hashchange", ({ oldURL, newURL }) => {
+    leaveDialogs();
+    show({ arrived: true, moved: oldURL.split("?")[0] !== newURL.split("?")[0] });
   });
+  // A page is drawn too late for the browser to scroll it back, so each link notes the place.
+  history.scrollRestoration = "manual";
+  addEventListener(
+    "click",
+    ({ target }) => target.closest("a") && history.replaceState({ scrollY }, ""),
+  );
   addEventListener("reload", () => show());
   follow();
-  await show();
+  await show({ arrived: true });
 }
 
 document.getElementById("skip").addEventListener("click", () => main.focus());

@@ -14,7 +14,9 @@ const seconds = (moment) => Date.parse(moment) / 1000;
 export async function trendCard(scope, aspects, alerts, wanted, signal) {
   const figure = h(".filling");
   const isOf = (aspect) => (alert) =>
-    ["aspect_id", "category", "language"].every((key) => alert[key] === (aspect[key] ?? scope[key]));
+    ["aspect_id", "category", "language"].every(
+      (key) => alert[key] === (aspect[key] ?? scope[key]),
+    );
   const show = async (at) => {
     const { aspect_id, category = scope.category, language = scope.language } = aspects[at];
     const [trend] = await getFor({ ...scope, category, language }, "trends", { aspect: aspect_id });
@@ -64,7 +66,14 @@ function trendFigure(scope, trend, alerts, signal) {
     [times, column("positive"), column("negative", -1)],
     signal,
   );
-  const open = () => sayingWhy(() => showEvidence(scope, { ...trend, week: weeks[chosen].week }));
+  const open = () =>
+    sayingWhy(() =>
+      showEvidence(scope, {
+        ...trend,
+        since: weeks[chosen].week,
+        until: new Date((times[chosen] + WEEK) * 1000).toISOString().slice(0, 10),
+      }),
+    );
   const onkeydown = (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (event.key !== "Enter" && !step) return;

@@ -13,8 +13,11 @@ export function path(parts, ...ids) {
   return String.raw(parts, ...encoded);
 }
 
+/** An array repeats its parameter, and an empty value is left out. */
 export function withQuery(address, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value || value === 0);
+  const given = Object.entries(query)
+    .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
+    .filter(([, value]) => value || value === 0);
   return given.length ? `${address}?${new URLSearchParams(given)}` : address;
 }
 
@@ -31,8 +34,15 @@ export async function request(method, address, query, options = {}) {
   throw Object.assign(new Error(detail), { status: reply.status });
 }
 
-export async function get(address, query) {
-  return (await request("GET", address, query)).json();
+export async function get(address, query, signal) {
+  return (await request("GET", address, query, { signal })).json();
+}
+
+/** Save a reply as a file. A plain link could not send the token. */
+export async function download(address, query, name) {
+  const href = URL.createObjectURL(await (await request("GET", address, query)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
 }
 
 export async function send(method, address, content, query) {

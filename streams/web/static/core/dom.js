@@ -15,9 +15,38 @@ export function h(selector, ...children) {
   return fill(element, children);
 }
 
+/** Replace an element's children. If the keyboard's focus was among them, it stays there. */
 export function fill(element, ...children) {
+  const restoreFocus = holdFocus(element);
   element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  restoreFocus();
   return element;
+}
+
+const CONTROLS = "a[href], button, input, select, textarea, summary, [tabindex]";
+const nameOf = (control) =>
+  control.tagName + (control.ariaLabel || control.name || control.textContent);
+
+/**
+ * Note which control within an element has the focus, and return a function to call after a redraw.
+ * That focuses the nearest control of the same name or, if there is none, the one now in its place.
+ */
+export function holdFocus(within) {
+  const held = document.activeElement;
+  if (held === within || !within.contains(held)) return () => {};
+  const place = [...within.querySelectorAll(CONTROLS)].indexOf(held);
+  return () => {
+    const nearestFirst = [...within.querySelectorAll(CONTROLS)]
+      .map((control, at) => ({ control, distance: Math.abs(at - place) }))
+      .sort((a, b) => a.distance - b.distance)
+      .map(({ control }) => control);
+    const twins = nearestFirst.filter((control) => nameOf(control) === nameOf(held));
+    // A control that is gone, hidden or disabled refuses the focus, and the next is tried.
+    for (const control of [held, ...twins, ...nearestFirst]) {
+      control.focus({ preventScroll: true });
+      if (document.activeElement === control) return;
+    }
+  };
 }
 
 const ICONS = {
@@ -31,6 +60,10 @@ const ICONS = {
   check: "M5 12.5 10 17.5 19 7",
   quote: "M4 5h16v11H10l-4 4v-4H4z",
   chart: "M4 4v16h16M8 15l4-5 3 3 5-6",
+  search: "M10.5 17a6.5 6.5 0 1 0 0-13 6.5 6.5 0 0 0 0 13zM15.5 15.5 20 20",
+  filter: "M4 6h16M7 12h10M10 18h4",
+  compare: "M4 8h14M15 4.5 18.5 8 15 11.5M20 16H6M9 12.5 5.5 16 9 19.5",
+  download: "M12 4v12M7 11l5 5 5-5M4 20h16",
   lock: "M5 11h14v10H5zM8 11V7a4 4 0 0 1 8 0v4",
 };
 

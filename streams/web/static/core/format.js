@@ -14,6 +14,9 @@ export const total = ({ positive, neutral, negative }) => positive + neutral + n
 export const sum = (values) => values.reduce((all, each) => all + each, 0);
 export const capital = (text) => text.replace(/^./u, (first) => first.toUpperCase());
 
+/** A field of `extra` in words: "aspect_ratings.room" is "aspect ratings room". */
+export const fieldName = (field) => field.replace(/[._]+/g, " ");
+
 export function productName({ product_name, product_id }) {
   return product_name || (/^\d+$/.test(product_id) ? `Product ${product_id}` : product_id);
 }
@@ -32,6 +35,21 @@ export function signed(value) {
 
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 export const day = (moment) => DAY.format(new Date(moment));
+
+const MONTH = new Intl.DateTimeFormat("en-GB", {
+  month: "short",
+  year: "numeric",
+  timeZone: "UTC",
+});
+
+/** Name the week, month, quarter or year that runs from one date up to another. */
+export function period(since, until) {
+  const [start, days] = [new Date(since), (new Date(until) - new Date(since)) / 86_400_000];
+  if (days <= 7) return `Week of ${day(start)}`;
+  if (days <= 31) return MONTH.format(start);
+  const quarter = days <= 92 ? `Q${start.getUTCMonth() / 3 + 1} ` : "";
+  return quarter + start.getUTCFullYear();
+}
 
 export function languageName(code) {
   try {

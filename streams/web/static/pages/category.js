@@ -10,6 +10,7 @@ import { capital, count, percent } from "../core/format.js";
 import { links } from "../core/links.js";
 import { driverList, driversCard } from "../parts/drivers.js";
 import { evidenceButton } from "../parts/evidence.js";
+import { problemsCard } from "../parts/problems.js";
 import { card, empty, heading, languageChoice, updateOffer } from "../parts/widgets.js";
 
 const MARGINS = 90;
@@ -55,6 +56,7 @@ export async function categoryPage({ id, language }, signal) {
   const legend = shadeLegend("Complaints", "Praise");
   return [
     top,
+    problemsCard([scope], signal),
     card(
       "What customers talk about",
       { note, actions: legend },

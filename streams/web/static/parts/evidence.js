@@ -1,13 +1,14 @@
 // The sentences behind a number, where one click corrects a wrong tag.
 
-import { canWrite, get, getFor, path, send } from "../core/api.js";
+import { canWrite, get, path, send } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { capital, day, POLARITIES, productName, corpusName } from "../core/format.js";
-import { reload } from "../core/links.js";
-import { openDialog } from "./dialogs.js";
+import { capital, corpusName, count, period, POLARITIES, productName } from "../core/format.js";
+import { currentFilter, getFiltered, reload, rememberPanel } from "../core/links.js";
+import { openPanel } from "./panel.js";
 import { byline, marked, words } from "./review.js";
 import { button, choice, empty, paged, picker, sayingWhy, toast } from "./widgets.js";
 
+const A_PAGE = 20;
 const FILTERS = [
   ["", "All"],
   ["positive", "Praise"],
@@ -15,39 +16,84 @@ const FILTERS = [
   ["negative", "Complaints"],
 ];
 
-/** `about` may hold aspect_id, aspect, sub_aspect, polarity, week, and the aspect's own category. */
-export async function showEvidence(within, about = {}) {
-  const { aspect_id, sub_aspect, week, category, language } = about;
-  const scope = category ? { ...within, category, language } : within;
-  const relevant = (mention) =>
+/**
+ * Open the reviews of a category or a product that the filter keeps. `about` may narrow them by
+ * aspect_id (with its name as aspect, and its own category and language), sub_aspect, polarity,
+ * and a period from `since` up to `until`.
+ */
+export async function showEvidence(within, about = within) {
+  const { aspect_id, aspect, sub_aspect, since, until } = about;
+  const { category, language } = about.category ? about : within;
+  const scope = { product_id: within.product_id, category, language };
+  const panel = { kind: "reviews", ...scope, aspect_id, aspect, sub_aspect, since, until };
+  const relevant = () => (mention) =>
     (!aspect_id || mention.aspect_id === aspect_id) &&
     (!sub_aspect || mention.sub_aspect === sub_aspect);
-  const found = h(".evidence");
-  let corrected = false;
-  let wanted;
-  const lexicons = new Map();
+  const entries = reviewEntries(scope, relevant);
+  const [found, tally] = [h(".evidence"), h("p.note", { role: "status" })];
+  let wanted, named;
   const show = async (polarity) => {
     wanted = polarity;
+    let counted;
     const load = async (cursor) => {
-      const query = { aspect: aspect_id, sub_aspect, polarity, week, cursor };
-      const { reviews, next } = await getFor(scope, "reviews", query);
-      const draw = async (review) => {
-        const aspects = canWrite() ? await aspectsOf(review, lexicons) : [];
-        return entry(review, scope, relevant, aspects, () => (corrected = true));
-      };
-      return [await Promise.all(reviews.map(draw)), next];
+      const query = { aspect: aspect_id, sub_aspect, polarity, cursor, ...overlap(since, until) };
+      const { reviews, next, total, updating } = await getFiltered(scope, "reviews", query);
+      named ??= reviews[0];
+      counted ??= count(total, "review") + (updating ? " so far: still updating" : "");
+      return [await entries.draw(reviews), next];
     };
     const list = await paged(load, empty("quote", "No such reviews", "Try another filter."));
-    if (wanted === polarity) fill(found, list);
+    if (wanted !== polarity) return;
+    fill(found, list).scrollTop = 0;
+    fill(tally, counted);
   };
+  const choose = (polarity) => (rememberPanel({ ...panel, polarity }), show(polarity));
   await show(about.polarity ?? "");
-  const title = [about.aspect ?? "Reviews", sub_aspect].filter(Boolean).map(capital).join(" › ");
-  const subject = scope.product_id ? productName(scope) : corpusName(scope);
-  const note = week ? `${subject}, week of ${day(week)}` : subject;
-  const hint = canWrite() && h("p.note", "Tagged wrongly? Correct it here.");
-  const filters = h(".filters", choice("Polarity", FILTERS, wanted, show), hint);
-  const drawer = openDialog("drawer", title, note, filters, found);
-  drawer.addEventListener("close", () => corrected && reload());
+  const title = [aspect ?? "Reviews", sub_aspect].filter(Boolean).map(capital).join(" › ");
+  const subject = scope.product_id ? productName(named ?? scope) : corpusName(scope);
+  const note = [subject, since && period(since, until)].filter(Boolean).join(" · ");
+  const filters = h(".filters", choice("Polarity", FILTERS, wanted, choose), tally);
+  entries.watch(openPanel({ ...panel, polarity: wanted }, title, note, filters, found));
+}
+
+/** The part of a period that the filter's own dates keep. Dates in ISO form sort as text. */
+function overlap(since, until) {
+  const filter = currentFilter();
+  const sorted = (...dates) => dates.filter(Boolean).sort();
+  return { since: sorted(since, filter.since).at(-1), until: sorted(until, filter.until)[0] };
+}
+
+/**
+ * Open the reviews that have these `ids`, in that order. `relevant(review)` gives a test of which
+ * mentions to show, `note(first review)` the line under the title, and `panel` goes in the address.
+ */
+export async function showReviews({ panel, title, note, scope = {}, ids, relevant, actions }) {
+  const entries = reviewEntries(scope, relevant);
+  let first;
+  const load = async (cursor) => {
+    const [from, to] = [cursor ?? 0, (cursor ?? 0) + A_PAGE];
+    const reviews = await get("reviews", { review_id: ids.slice(from, to) });
+    first ??= reviews[0];
+    return [await entries.draw(reviews), to < ids.length ? to : null];
+  };
+  const gone = empty("quote", "No such reviews", "They have been deleted.");
+  const found = h(".evidence", ids.length ? await paged(load, gone) : gone);
+  const bar = h(".filters", h("p.note", count(ids.length, "review")), actions);
+  entries.watch(openPanel(panel, title, note(first ?? scope), bar, found));
+}
+
+/** Draws a panel's reviews, and redraws the page when the panel closes if one was corrected. */
+function reviewEntries(scope, relevant) {
+  const lexicons = new Map();
+  let corrected = false;
+  const draw = async (review) => {
+    const aspects = canWrite() ? await aspectsOf(review, lexicons) : [];
+    return entry(review, scope, relevant(review), aspects, () => (corrected = true));
+  };
+  return {
+    draw: (reviews) => Promise.all(reviews.map(draw)),
+    watch: (drawer) => drawer.addEventListener("close", () => corrected && reload()),
+  };
 }
 
 /** The live aspects of a review's category. `known` keeps each lexicon that has been asked for. */

@@ -54,9 +54,9 @@ function categoryLinks(rows) {
 
 export function markCurrent() {
   const { page, id } = currentPlace();
-  const here = page === "categories" ? links.category({ category: id }) : `#/${page}`;
+  const here = page === "categories" ? `#/${page}/${encodeURIComponent(id)}` : `#/${page}`;
   for (const link of navigation.querySelectorAll("a")) {
-    link.ariaCurrent = link.getAttribute("href") === here ? "page" : null;
+    link.ariaCurrent = link.hash.split("?")[0] === here ? "page" : null;
   }
 }
 

@@ -36,6 +36,16 @@ export function empty(picture, title, advice, ...actions) {
   return h(".empty", icon(picture), h("h3", title), h("p", advice), actions);
 }
 
+/** Stands in for content that is on its way. */
+export function waiting(what) {
+  return h("p.waiting", { role: "status" }, what);
+}
+
+/** Stands in for content that could not be had, with the server's reason. */
+export function unavailable(title, error, retry) {
+  return empty("alert", title, error.message, button("Try again", retry));
+}
+
 /** Do what the user asked for, and if it fails, tell them. */
 export async function sayingWhy(action) {
   try {
@@ -132,8 +142,14 @@ export async function paged(load, nothing) {
     while (cursor && !found.length);
     list.append(...found);
     more.hidden = !cursor;
+    return found;
   };
-  const more = button("Show more", loadMore, ".more");
+  const showMore = async () => {
+    const first = (await loadMore())[0] ?? list.lastChild;
+    first.tabIndex = -1;
+    first.focus();
+  };
+  const more = button("Show more", showMore, ".more");
   await loadMore();
   return list.children.length ? [list, more] : nothing;
 }

@@ -1,0 +1,77 @@
+// The one filter bar: dates, stars, segments and words. It reads and writes only the address.
+
+import { canWrite, get } from "../core/api.js";
+import { h, icon } from "../core/dom.js";
+import { capital, fieldName } from "../core/format.js";
+import { currentFilter, go, isFiltered, NO_FILTER } from "../core/links.js";
+import { button, field } from "./widgets.js";
+
+const STARS = ["1", "1-2", "1-3", "2", "3", "4", "4-5", "5"];
+
+/** The page of a table starts again, since other reviews give it other rows. */
+const apply = (filter) => go({ ...filter, offset: null });
+
+/** `scope` is the { category } or { product_id } whose segments are offered, if there is one. */
+export function filterBar(scope = {}) {
+  const { since, until, stars, where = [], matching } = currentFilter();
+  const input = (label, name, attributes) => field(label, h("input", { name, ...attributes }));
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const { segment, ...typed } = Object.fromEntries(new FormData(bar));
+    apply({ ...typed, where: [...new Set([...where, segment].filter(Boolean))] });
+  };
+  const select = (name, ...options) =>
+    h("select", { name, onchange: () => bar.requestSubmit() }, options);
+  const starOption = (value) =>
+    h("option", { value, selected: value === stars }, `${value.replace("-", "–")} ★`);
+  const starOptions = [...new Set([...STARS, stars].filter(Boolean))].map(starOption);
+  const segment = field("Segment", select("segment", h("option", { value: "" }, "Any")));
+  const removal = (condition) =>
+    button(
+      [
+        capital(condition.replace(/^[^=]*=/, (name) => `${fieldName(name.slice(0, -1))}: `)),
+        icon("close"),
+      ],
+      () => apply({ where: where.filter((each) => each !== condition) }),
+      ".chosen",
+      { "aria-label": `Remove the filter ${condition}` },
+    );
+  const bar = h(
+    "form.filter-bar",
+    { "aria-label": "Filter", onsubmit },
+    input("From", "since", { type: "date", value: since }),
+    input("Before", "until", { type: "date", value: until }),
+    field("Stars", select("stars", h("option", { value: "" }, "Any"), starOptions)),
+    segment,
+    input("With words", "matching", { value: matching, maxlength: 500, size: 10 }),
+    h(".actions", h("button.button", "Apply"), where.map(removal), clearButton()),
+  );
+  segment.hidden = !canWrite(); // The read-only token sees no region or extra field.
+  if (canWrite()) offerSegments(scope, segment.querySelector("select"));
+  return h(".filtering", foldButton(), bar);
+}
+
+export function clearButton() {
+  return isFiltered() && button("Clear the filter", () => apply(NO_FILTER), ".quiet");
+}
+
+/** On a phone the bar is folded away until it is wanted or in use. */
+function foldButton() {
+  const toggle = () => (fold.ariaExpanded = String(fold.ariaExpanded !== "true"));
+  const attributes = { "aria-expanded": String(isFiltered()) };
+  const fold = button([icon("filter"), "Filter"], toggle, ".fold", attributes);
+  return fold;
+}
+
+async function offerSegments({ category, product_id }, select) {
+  const segments = await get("segments", { category, product: product_id }).catch(() => []);
+  const group = ({ field, values }) =>
+    h(
+      "optgroup",
+      { label: capital(fieldName(field)) },
+      values.map((value) => h("option", { value: `${field}=${value}` }, value)),
+    );
+  select.append(...segments.map(group));
+  select.disabled = !segments.length;
+  if (!segments.length) select.title = "These reviews have no region or extra field.";
+}
