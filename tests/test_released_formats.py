@@ -1,6 +1,8 @@
 """What a release stored opens, whole, in this one. Never regenerate these files: add a folder.
 
 `format-2` is 0.1.0's small state, as the last version to write format 2 migrated and updated it.
+`format-4` is one product of the demo, with live reviews, corrections, an added sub-aspect, a
+deletion, an erasure, the vectors of its clauses, and an alert that the webhook has yet to accept.
 """
 
 import gzip
@@ -35,8 +37,8 @@ from aspectstream.streams.runtime.pipeline import open_pipeline
 from aspectstream.streams.runtime.state import connect
 from aspectstream.streams.settings import Settings
 
-RELEASES = sorted((Path(__file__).parent / "released").iterdir())
-SHOP = Path(__file__).parent / "released" / "0.1.0" / "shop"
+RELEASED = Path(__file__).parent / "released"
+SHOP = RELEASED / "0.1.0" / "shop"
 """What 0.1.0 made of `reviews.jsonl`, live edits and deletions, an erasure and `feedback.jsonl`.
 
 Most of `headphones` was tagged before its weights were published. `coffee-makers` has a lexicon
@@ -106,10 +108,10 @@ def unpacked(name):
 
 
 def as_exported_today(exports):
-    """The same rows, with the profiles in order of id, and with no clause to any mention."""
+    """The same rows, with the profiles in order of id, and with a clause, or null, in every mention."""
     exports["profiles"].sort(key=itemgetter("user_id"))
     for review in exports["reviews"]:
-        review["mentions"] = [mention | {"clause": None} for mention in review["mentions"]]
+        review["mentions"] = [{"clause": None} | mention for mention in review["mentions"]]
     return exports
 
 
@@ -142,12 +144,12 @@ def released():
     return exports
 
 
-@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+@pytest.fixture(params=sorted(folder.name for folder in RELEASED.iterdir()))
 def release(request, tmp_path):
     (tmp_path / ".aspectstream").mkdir()
-    stored = gzip.decompress((request.param / "state.sqlite.gz").read_bytes())
+    stored = gzip.decompress((RELEASED / request.param / "state.sqlite.gz").read_bytes())
     (tmp_path / ".aspectstream" / "state.sqlite").write_bytes(stored)
-    return request.param
+    return RELEASED / request.param
 
 
 def test_the_state_gives_the_exports_that_it_gave(release, command):
@@ -184,6 +186,7 @@ def by_the_agent(shop):
 
 
 @pytest.mark.parametrize("catch_up", [by_a_run, by_the_agent])
+@pytest.mark.parametrize("release", ["0.1.0", "format-2"], indirect=True)
 def test_todays_tagger_reads_it_again_and_corrections_stay_in_force(release, tmp_path, catch_up):
     shop = Shop(Settings(tmp_path / ".aspectstream"))
     before, alerts = shop.reviews(), {alert["id"] for alert in shop.export("alerts")}
