@@ -32,11 +32,12 @@ if TYPE_CHECKING:
         trends,
         verdicts,
     )
-    from .streams.library.storing import add_aspect, feedback, run
+    from .streams.library.storing import acknowledge, add_aspect, feedback, run
     from .streams.library.tagging import build_lexicon, tag
 
 __all__ = [
     "UserError",
+    "acknowledge",
     "add_aspect",
     "alerts",
     "aspects",

@@ -108,11 +108,19 @@ def unpacked(name):
 
 
 def as_exported_today(exports):
-    """The same rows, with the profiles in order of id, and with a clause, or null, in every mention."""
+    """The same rows, with the profiles in order of id, and with a `clause` in every mention."""
     exports["profiles"].sort(key=itemgetter("user_id"))
     for review in exports["reviews"]:
         review["mentions"] = [{"clause": None} | mention for mention in review["mentions"]]
     return exports
+
+
+def as_exported_then(exports, released):
+    """Today's rows, without the fields of alerts and of weeks that the release did not have."""
+    return exports | {
+        kind: [{name: row[name] for name in released[kind][0]} for row in exports[kind]]
+        for kind in ("alerts", "weekly")
+    }
 
 
 def headphones(exports):
@@ -227,7 +235,8 @@ def test_the_lexicon_still_tags():
 
 def test_a_shop_gives_the_exports_that_it_gave(shop, released):
     expected = headphones(released)
-    assert all(expected.values()) and headphones(shop.exports()) == expected
+    assert all(expected.values())
+    assert headphones(as_exported_then(shop.exports(), released)) == expected
 
 
 def test_the_old_tables_go_and_the_release_would_refuse_the_folder(shop):
@@ -245,7 +254,7 @@ def test_a_migration_that_is_killed_changes_nothing(shop, released, step):
     assert subprocess.run(words).returncode == -signal.SIGKILL
     assert (shop.settings.state / "state.sqlite-wal").stat().st_size
     assert (shop.sql("SELECT * FROM sqlite_master"), shop.sql("SELECT * FROM documents")) == before
-    assert headphones(shop.exports()) == headphones(released)
+    assert headphones(as_exported_then(shop.exports(), released)) == headphones(released)
 
 
 def test_of_two_processes_that_open_it_at_once_one_migrates(shop, released):

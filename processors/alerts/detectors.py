@@ -10,11 +10,14 @@ from sqlalchemy import Connection, delete, select
 
 from ...models.insights.watch import WHOLE, Watch
 from ...models.lexicon.forms import normal_form
+from .. import times
 from ..database.bulk import among, upsert
 from ..database.schema import detector_trials, detectors
 from ..events import Mention
 from .records import Alert, Kind
 
+LAPSES_AFTER = 180 * times.DAY
+"""An alert that is this old is no longer news, whether or not its complaints go on."""
 _LONGEST_TERM = 200
 
 

@@ -47,7 +47,9 @@ def raise_alert(
     aspect = lexicons.aspects_of(db, corpus).names.get(subject.aspect_id)
     cited = [stored.review for stored in witnesses[-_MOST_EVIDENCE:]]
     alert = _describe(subject, aspect, alarm, trigger.review, cited)
-    same_incident = (a for a in records.citing(db, alert.review_ids) if Subject.of(a) == subject)
+    same_incident = (
+        a for _, a in records.resting_on(db, alert.review_ids) if Subject.of(a) == subject
+    )
     earlier = next(same_incident, None) or syndicated.raised_elsewhere(db, alert, ids)
     detector.alert_id = (earlier or alert).id
     if earlier:
@@ -102,15 +104,11 @@ def _describe(
     rise = alarm.rise
     if subject.kind == "complaint":
         product, term = review.product_id, alarm.detail or None
-        about = f" (“{term}”)" if term and term != term_form(aspect or "") else ""
-        did = f"complain about {aspect}{about}"
     else:
         [(product, citing)] = Counter(each.product_id for each in witnesses).most_common(1)
         product, term = product if 2 * citing > len(witnesses) else None, subject.member
-        did = f"mention “{term}”, which is not in the lexicon"
     names = (each.product_name for each in witnesses if product and each.product_id == product)
     product_name = next(filter(None, names), None)
-    scope = product_name or product if subject.product else review.category
     # The same reviews give the same id, on any machine and by any way in.
     identity = (
         *(subject.kind, review.category, review.language, subject.product or ""),
@@ -130,8 +128,7 @@ def _describe(
         count=rise.events,
         out_of=rise.trials,
         usual_rate=round(rise.usual_rate, 4),
-        message=f"{scope}: {rise.events} of the latest {rise.trials} reviews {did}; "
-        f"before, {rise.usual_rate:.1%} did.",
+        since=witnesses[0].created_at,
         review_ids=[each.review_id for each in witnesses],
         evidence=[
             Evidence(each.review_id, each.sentence_of(mentions[0])[:_LONGEST_QUOTE])

@@ -53,7 +53,7 @@ def raised_elsewhere(db: Connection, alert: Alert, review_ids: Sequence[str]) ->
         return None
     own = _signatures(db, review_ids)
     copies = [at for [at] in select_among(db, _IDS, _review.signature, own)]
-    for other in records.citing(db, copies):
+    for _, other in records.resting_on(db, copies):
         if other.aspect_id == alert.aspect_id and other.product_id != alert.product_id:
             common = own & _signatures(db, other.review_ids)
             if 2 * len(common) > min(len(review_ids), len(other.review_ids)):

@@ -334,6 +334,7 @@ alert_reviews = Table(
     metadata,
     _primary("review_id", _Name),
     _primary("alert_id", _Name),
+    Index("alert_reviews_by_alert", "alert_id"),
     sqlite_with_rowid=False,
     comment="The reviews that each alert cites.",
 )

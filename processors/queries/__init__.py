@@ -1,5 +1,8 @@
 """Questions answered from the database. The command line, HTTP and Python all ask these."""
 
+from typing import Literal
+
+AlertStatus = Literal["open", "acknowledged", "recovered", "lapsed"]
 DRIVERS_SAMPLE = 25_000
 """How many of a corpus's latest reviews its drivers are fitted on, by every way of asking."""
 PROBLEMS_SAMPLE = 50_000

@@ -9,6 +9,7 @@ from ...models.errors import UserError
 from ...models.quoting import printable
 from ..process import take_charge
 from . import (
+    alerts,
     cluster,
     exporting,
     feedback,
@@ -22,7 +23,7 @@ from . import (
     training,
     users,
 )
-from .commands import Group, commands
+from .commands import Group, ListingGroup, commands
 
 app = Group(
     "aspectstream",
@@ -30,6 +31,7 @@ app = Group(
     *commands(*ingesting.COMMANDS, *serving.COMMANDS, *problems.COMMANDS),
     *commands(*reports.COMMANDS, *insights.COMMANDS, *users.COMMANDS),
     *commands(*feedback.COMMANDS, *retraining.COMMANDS, *cluster.COMMANDS),
+    ListingGroup("alerts", "List alerts, and mark them as handled.", *commands(*alerts.COMMANDS)),
     Group("lexicon", "Build, publish and curate lexicons.", *commands(*lexicon.COMMANDS)),
     Group(
         "export",

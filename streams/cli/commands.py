@@ -38,6 +38,15 @@ class Group(click.Group):
         return self.commands[cmd_name]
 
 
+class ListingGroup(Group):
+    """Runs its `list` command if no other is named."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
+            args = ["list", *args]
+        return super().parse_args(ctx, args)
+
+
 def _help_unless_told() -> None:
     if (context := click.get_current_context()).invoked_subcommand is None:
         print(context.get_help())

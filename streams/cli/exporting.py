@@ -73,9 +73,9 @@ def weekly(
 
 def alerts(settings: Settings, wanted: Filter, output: Output = None) -> None:
     """Every alert with its evidence, oldest first."""
-    from ...processors.queries.alerts import AlertStatus, all_alerts
+    from ...processors.queries.alerts import AlertRow, all_alerts
 
-    _export(settings, wanted, output, lambda selection: (all_alerts(selection), AlertStatus))
+    _export(settings, wanted, output, lambda selection: (all_alerts(selection), AlertRow))
 
 
 def opinions(settings: Settings, wanted: Filter, output: Output = None) -> None:

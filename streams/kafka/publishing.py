@@ -12,10 +12,11 @@ from sqlalchemy import Connection, select
 
 from ...models.errors import UserError
 from ...processors import corpora, dead_letters, lexicons, outbox, reviews
+from ...processors.alerts.records import with_ids
 from ...processors.database import properties
 from ...processors.database.bulk import among
 from ...processors.database.engine import Database
-from ...processors.database.schema import alerts, deletions
+from ...processors.database.schema import deletions
 from ...processors.events import TaggedReview, deletion_event
 from ...processors.outbox import Destination, Kind, Note
 from ...processors.queries.profiles import profiles
@@ -131,9 +132,7 @@ def _records(db: Connection, notes: Sequence[Note]) -> dict[Topic, list[Outgoing
     """In the order that they are written, so that a review follows the lexicon that tagged it."""
     subjects = {kind: [note.subject for note in notes if note.kind == kind] for kind in Kind}
     users = profiles(Selection.of(db), subjects[Kind.PROFILE])
-    stored = select(alerts.c.alert_id, alerts.c.alert)
-    stored = stored.where(among(db, alerts.c.alert_id, subjects[Kind.ALERT]))
-    raised = {alert_id: alert.encode() for alert_id, alert in db.execute(stored)}
+    raised = {at: _encode(each) for at, each in with_ids(db, subjects[Kind.ALERT]).items()}
     return {
         Topic.LEXICONS: [_lexicon(db, subject) for subject in subjects[Kind.LEXICON]],
         Topic.TAGGED: _reviews(db, [note for note in notes if note.kind == Kind.REVIEW]),

@@ -12,11 +12,12 @@ from ...processors.queries import (
     HITS_SHOWN,
     PROBLEMS_SAMPLE,
     PROBLEMS_SHOWN,
+    AlertStatus,
     overview,
 )
 from ...processors.queries import problems as problem_queries
 from ...processors.queries import search as search_queries
-from ...processors.queries.alerts import AlertStatus, all_alerts
+from ...processors.queries.alerts import AlertRow, all_alerts
 from ...processors.queries.aspects import AspectRow, all_aspects
 from ...processors.queries.briefs import HighlightRow, highlight_rows
 from ...processors.queries.drivers import Driver, star_drivers
@@ -163,10 +164,12 @@ def drivers(
 
 
 @public
-def alerts(state: Location = STATE, **keywords: Unpack[QueryKeywords]) -> Rows[AlertStatus]:
+def alerts(
+    state: Location = STATE, *, status: AlertStatus | None = None, **keywords: Unpack[QueryKeywords]
+) -> Rows[AlertRow]:
     """List the alerts that have been raised, oldest first, with the reviews that they rest on."""
     with select(state, keywords) as selection:
-        return Rows(all_alerts(selection), AlertStatus)
+        return Rows(all_alerts(selection, status=status), AlertRow)
 
 
 @public

@@ -1,4 +1,4 @@
-"""The functions that change what is stored: `run`, `feedback` and `add_aspect`."""
+"""The functions that change what is stored: `run`, `feedback`, `add_aspect`, `acknowledge`."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Unpack
@@ -10,6 +10,7 @@ from ...models.errors import UserError
 from ...models.lexicon.edits import AddAspect
 from ...models.lexicon.lexicon import Lexicon
 from ...processors.encoding import Encoding
+from ...processors.queries import alerts
 from ...processors.queries.selection import Selection
 from ...processors.queries.summary import CorpusSummary, summarise
 from ..files.frames import DataFrame, file_or_table
@@ -111,3 +112,12 @@ def add_aspect(
     """
     edit = AddAspect(name, as_strings(examples), as_strings(rejected), as_strings(terms), under)
     return add_and_count(settings_of(state, database), encoder, category, language, edit)
+
+
+@public
+def acknowledge(
+    alert_id: str, state: Location = STATE, *, database: str | None = None
+) -> alerts.AlertRow:
+    """Mark the alert that has this id as handled, so that it is no longer open, and return it."""
+    with open_pipeline(settings_of(state, database)) as pipeline:
+        return alerts.acknowledge(pipeline.database, [str(alert_id)])[0]

@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from .description import describe
 from .errors import answer_errors
 from .guard import Guard
-from .routes import lexicons, live, problems, reports, reviews, scores, users
+from .routes import alerts, lexicons, live, problems, reports, reviews, scores, users
 from .routing import UndecodedPaths
 from .service import Service
 
@@ -25,6 +25,7 @@ _GROUPS = (
     reports.routes,
     lexicons.routes,
     users.routes,
+    alerts.routes,
     live.routes,
     live.operations,
 )

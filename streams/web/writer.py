@@ -5,18 +5,24 @@ So a read that shared a process with ingestion would take seconds.
 """
 
 import asyncio
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import TypeVar, TypeVarTuple
 
 from msgspec import Struct
 from prometheus_client import generate_latest
 
 from ...models.discovery.options import BuildOptions
+from ...models.errors import UnavailableError
 from ...models.iterables import in_lists
 from ...processors.feedback.correcting import correct
+from ...processors.queries import AlertStatus
+from ...processors.queries.alerts import statuses
 from ...processors.users.erasure import Erased
 from .. import metrics
 from ..files.options import ReadOptions, RecordOptions
@@ -34,6 +40,8 @@ from .uploads import Imported, import_file
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 _WRITING_THREADS, _ASKING_THREADS = 32, 4
+_ALERTS_SECONDS, _ALERTS_SHARE = 1, 0.02
+"""Alerts are read this often, unless that would take more than this share of the time."""
 _CORRECTIONS_A_COMMIT = 200
 """Each runs the network, and other writers wait meanwhile."""
 
@@ -57,6 +65,8 @@ class Writer:
         self._database, self._options, self._feed = connect(settings), options, Feed()
         self._pipeline = pipeline = Pipeline(self._database, settings)
         self._intake = Intake(pipeline, RecordReader(reading))
+        self._alert_statuses: dict[str, AlertStatus] = {}
+        self._alerts_due, self._reading_alerts = 0.0, Lock()
         metrics.watch(self._database)
         pipeline.relays.keep_relaying()
         if pipeline.relays.broker:
@@ -88,6 +98,16 @@ class Writer:
     def news(self, total: int | None, most: int) -> News:
         return self._feed.since(total, most)
 
+    def alert_statuses(self) -> dict[str, AlertStatus]:
+        """Any process may change an alert, so the database is polled, once for all followers."""
+        with self._reading_alerts, suppress(UnavailableError):
+            if (start := time.monotonic()) >= self._alerts_due:
+                with self._database.read() as db:
+                    self._alert_statuses = statuses(db)
+                took = time.monotonic() - start
+                self._alerts_due = start + max(_ALERTS_SECONDS, took / _ALERTS_SHARE)
+        return self._alert_statuses
+
     def activity(self) -> Activity:
         return Activity(self._feed.per_second(), self._pipeline.relays.backlog())
 
@@ -111,6 +131,6 @@ class WriterProcess(ChildProcess[Writer]):
         threads = self._writing
         if method in (Writer.news, Writer.metrics):
             threads = self._asking
-        elif method in (Writer.activity, Writer.check):
+        elif method in (Writer.activity, Writer.alert_statuses, Writer.check):
             threads = self._waiting_for_servers
         return await asyncio.wrap_future(threads.submit(lambda: self.call(method, *arguments)))

@@ -96,7 +96,15 @@ def assert_exports_equal(rig, released):
     expected = released | {"profiles": sorted(released["profiles"], key=itemgetter("user_id"))}
     expected["reviews"] = list(reviews_in(released).values())
     for kind in (*EXPORTS, "alerts"):
-        assert expected[kind] and rig.export(kind) == expected[kind], kind
+        assert_exported(rig, kind, expected[kind])
+
+
+def assert_exported(rig, kind, expected):
+    """Alerts and weeks have gained fields since the release."""
+    rows = rig.export(kind)
+    if kind in ("alerts", "weekly"):
+        rows = [{name: row[name] for name in expected[0]} for row in rows]
+    assert expected and rows == expected, kind
 
 
 def assert_same_reviews(rig, released):
@@ -140,7 +148,7 @@ def test_a_cluster_moves_whole_and_a_new_worker_finishes_its_queue(rig, dump, wi
     rig.settle()
     assert worker.metric("records_total") == queued == 7
     assert_same_reviews(rig, dump["exports_after_the_queue"])
-    assert rig.export("alerts") == dump["exports_after_the_queue"]["alerts"]
+    assert_exported(rig, "alerts", dump["exports_after_the_queue"]["alerts"])
     assert {row["model"] for row in rig.reviews().values()} == {"en@1", TODAYS_TAGGER}
     assert rig.reviews()["twice"]["text"].startswith("The second version")
     assert rig.latest(Topic.TAGGED).keys() == rig.reviews().keys()

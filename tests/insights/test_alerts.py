@@ -2,6 +2,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import msgspec
 import pytest
 from ingesting import ask, deletion, finish_reassigning
 from msgspec.structs import replace
@@ -164,9 +165,9 @@ def test_a_term_spreading_over_many_products_is_one_alert_for_the_category(sqlit
 
 def test_an_alert_closes_when_the_reviews_recover(tents):
     record(tents, stream((300, USUAL), (100, FAULTY)), live=True)
-    assert len(page(tents, only_open=True).alerts) == 1
+    assert len(page(tents, status="open").alerts) == 1
     record(tents, stream((100, {"+poles": 1}), start=400), live=True)
-    assert page(tents, only_open=True).alerts == []
+    assert page(tents, status="open").alerts == []
     record(tents, stream((100, FAULTY), start=500), live=True)
     assert [alert.open for alert in alerts(tents)] == [False, True]
 
@@ -179,7 +180,7 @@ def test_history_that_is_tested_again_in_another_order_repeats_no_alert(open_dat
 
     publish(rebuilt := open_database())
     with rebuilt.write() as db:
-        records.save(db, raised.corpus_key, records.decode(raised.alert))
+        records.save(db, raised.corpus_key, msgspec.json.decode(raised.alert, type=records.Alert))
     record(rebuilt, reviews)
     assert detect_in_history(rebuilt) == 0
     assert alerts(rebuilt) == alerts(first)
@@ -203,7 +204,7 @@ def test_alerts_are_paged_and_filtered(tents):
     publish(tents, category="pans")
     for options in (
         {},
-        {"only_open": True},
+        {"status": "open"},
         {"wanted": {"category": "tents"}, "kind": "complaint"},
     ):
         pages = [page(tents, limit=2, **options)]

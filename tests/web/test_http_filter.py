@@ -5,7 +5,9 @@ import pytest
 from web_server import PRODUCT, all_pages, new_category, ok
 
 FILTER = {"category", "language", "product", "since", "until", "stars", "where", "matching"}
-NOT_QUERIES = r"/lexicon|/reviews/\{|^/v1/(events|activity|access)|^/(metrics|healthz|readyz)"
+NOT_QUERIES = (
+    r"/lexicon|/reviews/\{|/\{alert_id\}$|^/v1/(events|activity|access)|^/(metrics|healthz|readyz)"
+)
 REQUIRED = {"text": "pulse", "by": "stars", "a": "1-3", "b": "4-5"}
 KEPT_BY = {
     "since=2026-05-01": lambda row: row["created_at"] >= "2026-05-01",
@@ -20,6 +22,7 @@ KEPT_BY = {
 def routes(client):
     """Each route's method, path with the demo's ids and parameters, and whether it is a query."""
     ids = {"product_id": PRODUCT, "category": "headphones", "user_id": "u002", "review_id": "x"}
+    ids["alert_id"] = ok(client.get("/v1/alerts"))["alerts"][-1]["id"]
     for path, methods in ok(client.get("/openapi.json"))["paths"].items():
         for method, about in methods.items():
             names = {each["name"] for each in about.get("parameters", ()) if each["in"] == "query"}

@@ -9,7 +9,7 @@ from .. import properties
 from ..bulk import is_sqlite
 from ..schema import metadata
 
-FORMAT = 4
+FORMAT = 5
 VERSION_TABLE = "aspectstream_version"
 _VIEWS = ("reviews", "mentions", "verdicts", "syndicated_copies")
 

@@ -1,10 +1,9 @@
-"""Alerts, the stream of tagged reviews, and the server's own state."""
+"""The stream of events, and the server's own state."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -14,12 +13,11 @@ from msgspec.json import encode
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from ....models.errors import UnavailableError, UserError
-from ....processors.alerts.records import Kind
-from ....processors.queries.alerts import AlertPage, alert_page
+from ....processors.queries import AlertStatus
+from ....processors.queries.alerts import changes
 from ..access import Caller, Role, shown_to
 from ..feed import MOST_KEPT
-from ..filtering import Everything
-from ..routing import Cursor, Limit, Routes
+from ..routing import Routes
 from ..service import Service, TheService
 from ..writer import Activity, Writer
 
@@ -35,23 +33,6 @@ class Access(Struct):
     """The reviews are invented."""
 
 
-@routes.read("/alerts")
-def alerts(
-    asked: Everything,
-    product_id: Annotated[str | None, Query(description="The same as `product`.")] = None,
-    kind: Kind | None = None,
-    only_open: Annotated[bool, Query(alias="open", description="Only those still open.")] = False,
-    cursor: Cursor = None,
-    limit: Limit = 50,
-) -> AlertPage:
-    """Rising complaints and new terms, newest first."""
-    if product_id is not None:
-        products = [product_id, *(asked.filter.product or ())]
-        asked = replace(asked, filter=replace(asked.filter, product=products))
-    with asked.selection() as selection:
-        return alert_page(selection, kind=kind, only_open=only_open, cursor=cursor, limit=limit)
-
-
 @routes.read("/events", reply="text/event-stream")
 async def events(
     service: TheService,
@@ -60,17 +41,24 @@ async def events(
         int, Query(ge=1, le=MOST_KEPT, description="Reviews in each quarter of a second.")
     ] = MOST_KEPT,
 ) -> Response:
-    """From now on: a `review` event for each one tagged or deleted, and `skipped` with a count."""
+    """Follow changes from now on.
+
+    There is a `review` event for each review that is tagged or deleted, `skipped` with a count of
+    those left out, and `alert` with the `id` and `status` of an alert that is new or has changed.
+    """
     service.followers.require()
     start = await service.writer.ask(Writer.news, None, 0)
+    alerts = await service.writer.ask(Writer.alert_statuses)
     return StreamingResponse(
-        _events(service, role, start.total, most),
+        _events(service, role, start.total, most, alerts),
         headers={"X-Accel-Buffering": "no"},
         media_type="text/event-stream",
     )
 
 
-async def _events(service: Service, role: Role, total: int, most: int) -> AsyncIterator[bytes]:
+async def _events(
+    service: Service, role: Role, total: int, most: int, alerts: dict[str, AlertStatus]
+) -> AsyncIterator[bytes]:
     """An error ends the stream, and the client connects again."""
     with suppress(UserError), service.followers.taken():
         written = -float("inf")
@@ -78,6 +66,8 @@ async def _events(service: Service, role: Role, total: int, most: int) -> AsyncI
             total, skipped, reviews = await service.writer.ask(Writer.news, total, most)
             said = [_event(b"skipped", {"reviews": skipped})] if skipped else []
             said += [_event(b"review", review) for review in shown_to(role, reviews)]
+            before, alerts = alerts, await service.writer.ask(Writer.alert_statuses)
+            said += [_event(b"alert", change) for change in changes(before, alerts)]
             if said or time.monotonic() - written > _KEEP_ALIVE_SECONDS:
                 yield b"".join(said) or b": listening\n\n"
                 written = time.monotonic()
