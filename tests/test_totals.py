@@ -278,7 +278,7 @@ def check(database, everything, wanted):
         found = counts_in(((a.category, a.language, a.aspect), a) for a in view.aspects)
         assert found == recount(kept, lambda _: [])
 
-    profiles, signed = answer(all_profiles, **wanted), [each for each in kept if each.user_id]
+    profiles, signed = answer(all_profiles, **wanted), [each for each in once if each.user_id]
     assert {p.user_id: p.reviews for p in profiles} == Counter(r.user_id for r in signed)
     assert {
         (p.user_id, each.category, each.language, each.aspect): each.mentions

@@ -11,7 +11,7 @@ from ...models.tagger.reading import Polarity
 from .. import reviews
 from ..database.bulk import select_among
 from ..database.schema import packed_verdicts, stored_reviews
-from ..ingest.verdicts import SIGN_OF, unpack
+from ..ingest.verdicts import POLARITY_OF, unpack
 from ..lexicons import aspects_of
 from ..mentions import MentionRow, ReviewKey, mention_rows
 from ..times import from_micros
@@ -19,7 +19,6 @@ from .reviews import all_reviews, review_page
 from .selection import Selection
 
 _REVIEWS_AT_ONCE = 5000
-_POLARITY_OF = {sign: polarity for polarity, sign in SIGN_OF.items()}
 _review = stored_reviews.c
 _VERDICTS = select(
     *(_review.key, _review.review_id, _review.product_id, _review.rating, _review.region),
@@ -75,4 +74,4 @@ def all_verdicts(selection: Selection) -> Iterator[VerdictRow]:
             found = unpack([row[-1] for row in rows], list(live))
             parts = found.review, found.aspect, found.sign, found.score / 100
             for row, aspect, sign, score in zip(*(each.tolist() for each in parts), strict=True):
-                yield VerdictRow(*about[row], *names[aspect], _POLARITY_OF[sign], score)  # type: ignore[call-arg]
+                yield VerdictRow(*about[row], *names[aspect], POLARITY_OF[sign], score)  # type: ignore[call-arg]

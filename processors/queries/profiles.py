@@ -4,18 +4,20 @@ A profile is worked out from the user's stored reviews, so it follows every edit
 change of lexicon, and nothing is left of it when they are erased.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, and_, case, select
 
 from ...models.errors import NotFoundError
 from ...models.iterables import in_lists
 from ...models.papers.rcm.priorities import rarity, shares
-from ..database.bulk import among
+from ..database.bulk import among, columns
 from ..database.schema import review_tags, stored_reviews, stored_verdicts
 from ..decoding.pseudonyms import aliases
 from ..decoding.values import mend
@@ -25,11 +27,13 @@ from .selection import Selection
 
 Rarities = Callable[[str, str], dict[str, float]]
 """For a category and a language, how rare each aspect is, by id."""
-_USERS_AT_ONCE = 1000
+_Aspect = tuple[str, str, str, str, float]
+"""An aspect's category, language, id, name and rarity."""
+_USERS_AT_ONCE = 5000
 _review, _verdict = stored_reviews.c, stored_verdicts.c
 
 
-class Priority(Struct, frozen=True):
+class Priority(Struct, frozen=True, gc=False):
     category: str
     language: str
     aspect_id: str
@@ -39,9 +43,10 @@ class Priority(Struct, frozen=True):
     """Its share of the user's TF-IDF over all aspects."""
 
 
-class Profile(Struct, frozen=True):
+class Profile(Struct, frozen=True, gc=False):
     user_id: str
     reviews: int
+    """A review that is syndicated to several products counts once, as do its mentions."""
     priorities: list[Priority]
     """The weightiest first."""
     regions: dict[str, float]
@@ -64,7 +69,7 @@ class PriorityRow(Struct, gc=False):
 
 
 def stored_id(db: Connection, user: str) -> str | None:
-    """The id that a user's reviews are stored under. An e-mail address may have a pseudonym."""
+    """Find the id that a user's reviews are stored under. An e-mail address has a pseudonym."""
     for user_id in aliases(mend(user)):
         if db.scalar(select(_review.key).where(_review.user_id == user_id).limit(1)):
             return user_id
@@ -72,34 +77,47 @@ def stored_id(db: Connection, user: str) -> str | None:
 
 
 def find_profile(selection: Selection, user: str) -> Profile | None:
+    """Return a user's profile, or None if none of the selected reviews is theirs."""
     user_id = stored_id(selection.db, user)
     return next(profiles(selection, [user_id]))[1] if user_id else None
 
 
 def profile(selection: Selection, user: str) -> Profile:
+    """Return a user's profile, or raise `NotFoundError`."""
     if found := find_profile(selection, user):
         return found
     raise NotFoundError(f"There are no reviews by the user {user!r}. Check the id.")
 
 
 def profiles(selection: Selection, ids: Iterable[str]) -> Iterator[tuple[str, Profile | None]]:
-    """Each id with its profile, or with None if the user has no selected reviews."""
-    whole = {(own.corpus.category, own.corpus.language): own for own in selection.each()}
+    """Yield each id with its profile, or with None if the user has no selected reviews."""
+    by_key = {own.corpus.key: own for own in selection.each()}
 
     @cache
-    def rarities(category: str, language: str) -> dict[str, float]:
-        return rarities_in(corpus_counts(whole[category, language].all_products()))
+    def aspects_in(corpus_key: int) -> dict[int, _Aspect]:
+        own = by_key[corpus_key]
+        corpus, rarities = own.corpus, rarities_in(corpus_counts(own.all_products()))
+        return {
+            key: (
+                corpus.category,
+                corpus.language,
+                at.aspect_id,
+                at.name,
+                rarities.get(at.aspect_id, 0),
+            )
+            for key, at in aspects_of(own.db, corpus).live.items()
+        }
 
     for some in in_lists(ids, _USERS_AT_ONCE):
-        found = _unweighted(selection, some)
-        yield from ((at, weighted(found[at], rarities) if at in found else None) for at in some)
+        found = _read_profiles(selection, some, aspects_in)
+        yield from zip(some, map(found.get, some), strict=True)
 
 
 def user_ids(selection: Selection) -> list[str]:
-    """Everyone who has a selected review, in order of id."""
-    signed = *selection.with_copies().where(), _review.user_id.is_not(None)
-    query = select(_review.user_id).where(*signed)
-    return sorted(selection.db.scalars(query.distinct()))
+    """List everyone who has a selected review, in order of id."""
+    signed = *selection.with_copies().where(indexed=False), _review.user_id.is_not(None)
+    [found] = columns(selection.db, select(_review.user_id).where(*signed))
+    return sorted(set(found))
 
 
 def all_profiles(selection: Selection) -> Iterator[Profile]:
@@ -114,24 +132,25 @@ def priority_rows(selection: Selection, users: list[str] | None) -> Iterator[Pri
 
 
 def rarities_in(counts: CorpusCounts) -> dict[str, float]:
+    """Return each aspect's inverse document frequency among a corpus's reviews, by its id."""
     found = rarity([sum(each.verdicts.tally) for each in counts.aspects], counts.reviews)
     return {each.aspect_id: rare for each, rare in zip(counts.aspects, found.tolist(), strict=True)}
 
 
 def weighted(found: Profile, rarities: Rarities) -> Profile:
-    """The profile with its weights worked out from its mentions, and how rare each aspect is."""
-    weights = shares(
-        {
-            p: p.mentions * rarities(p.category, p.language).get(p.aspect_id, 0)
-            for p in found.priorities
-        }
+    """Work out a profile's weights again, from its mentions and how rare each aspect is now."""
+    mentioned = (
+        (
+            (*astuple(each)[:4], rarities(each.category, each.language).get(each.aspect_id, 0)),
+            each.mentions,
+        )
+        for each in found.priorities
     )
-    order = sorted(weights, key=lambda p: (-weights[p], p.category, p.language, p.aspect_id))
-    return replace(found, priorities=[replace(p, weight=round(weights[p], 4)) for p in order])
+    return replace(found, priorities=_priorities(mentioned))
 
 
 def priorities_within(reader: Profile, selection: Selection) -> dict[str, float]:
-    """Weights that sum to one, by aspect name, for those of the selection's corpora."""
+    """Return a user's weights for the selected corpora's aspects, by name. They sum to one."""
     names = {(corpus.category, corpus.language) for corpus in selection.corpora}
     weights: dict[str, float] = defaultdict(float)
     for each in reader.priorities:
@@ -140,33 +159,56 @@ def priorities_within(reader: Profile, selection: Selection) -> dict[str, float]
     return shares(weights)
 
 
-def _unweighted(selection: Selection, ids: list[str]) -> dict[str, Profile]:
-    db, known = selection.db, {corpus.key: corpus for corpus in selection.corpora}
-    theirs = among(db, _review.user_id, ids), *selection.with_copies().where(indexed=False)
-    written = defaultdict(list)
-    query = select(
-        _review.user_id, _review.product_id, _review.region, review_tags.c.refined_rating
-    )
-    query = query.join_from(stored_reviews, review_tags, review_tags.c.review_key == _review.key)
-    oldest_first = query.where(*theirs).order_by(_review.sorted_at, _review.review_id)
-    for user_id, *about in db.execute(oldest_first).all():
-        written[user_id].append(about)
+def _priorities(mentioned: Iterable[tuple[_Aspect, int]]) -> list[Priority]:
+    """Weigh a user's aspects by TF-IDF, from their numbers of mentions. The weightiest is first."""
+    ranked = sorted([(-count * aspect[4], aspect, count) for aspect, count in mentioned])
+    total = sum([each[0] for each in ranked])
+    return [
+        Priority(category, language, aspect_id, name, count, int(amount / total * 1e4 + 0.5) / 1e4)
+        for amount, (category, language, aspect_id, name, _), count in ranked
+        if amount
+    ]
 
-    priorities = defaultdict(list)
-    groups = _review.user_id, _review.corpus_key, _verdict.aspect_key
-    counted = select(*groups, func.sum(_verdict.mentions)).where(*theirs).group_by(*groups)
-    counted = counted.join_from(stored_reviews, stored_verdicts, _verdict.review_key == _review.key)
-    for user_id, corpus_key, aspect_key, mentions in db.execute(counted).all():
-        corpus = known[corpus_key]
-        if aspect := aspects_of(db, corpus).live.get(aspect_key):
-            names = corpus.category, corpus.language, aspect.aspect_id, aspect.name
-            priorities[user_id].append(Priority(*names, mentions, 0))
+
+def _read_profiles(
+    selection: Selection, ids: list[str], aspects_in: Callable[[int], dict[int, _Aspect]]
+) -> dict[str, Profile]:
+    """Build these users' profiles. A syndicated review rates each product, but counts once."""
+    db, is_counted = selection.db, and_(*selection.where(indexed=False))
+    query = select(
+        *(_review.user_id, _review.sorted_at, _review.review_id, _review.key, _review.corpus_key),
+        *(_review.product_id, _review.region, review_tags.c.refined_rating),
+        case((is_counted, 1), else_=0),
+    ).join_from(stored_reviews, review_tags, review_tags.c.review_key == _review.key)
+    theirs = among(db, _review.user_id, ids), *selection.with_copies().where(indexed=False)
+    rows = sorted(zip(*columns(db, query.where(*theirs)), strict=True))
+
+    authors = {row[3]: row[0] for row in rows if row[8]}
+    aspects = {key: at for each in {row[4] for row in rows} for key, at in aspects_in(each).items()}
+    verdicts = select(_verdict.review_key, _verdict.aspect_key, _verdict.mentions).where(
+        among(db, _verdict.review_key, sorted(authors))
+    )
+    mentions: dict[str, dict[int, int]] = defaultdict(dict)
+    for review_key, aspect_key, count in zip(*columns(db, verdicts), strict=True):
+        if aspect_key in aspects:
+            own = mentions[authors[review_key]]
+            own[aspect_key] = own.get(aspect_key, 0) + count
 
     found = {}
-    for user_id, own in written.items():
-        regions = shares(Counter(region for _, region, _ in own if region))
-        ratings = {product: rating for product, _, rating in own if product and rating is not None}
-        rounded = {name: round(share, 4) for name, share in sorted(regions.items())}
-        by_product = dict(sorted(ratings.items()))
-        found[user_id] = Profile(user_id, len(own), priorities[user_id], rounded, by_product)
+    for user_id, written in groupby(rows, itemgetter(0)):
+        reviews, regions, ratings = 0, [], {}
+        for *_, product_id, region, rating, counted in written:
+            reviews += counted
+            if region and counted:
+                regions.append(region)
+            if product_id and rating is not None:
+                ratings[product_id] = rating
+        own = mentions[user_id]
+        found[user_id] = Profile(
+            user_id,
+            reviews,
+            _priorities(zip(map(aspects.__getitem__, own), own.values(), strict=True)),
+            {at: round(regions.count(at) / len(regions), 4) for at in sorted(set(regions))},
+            dict(sorted(ratings.items())),
+        )
     return found

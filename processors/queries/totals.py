@@ -5,13 +5,15 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from operator import add
 from typing import Any, NamedTuple
 
+import numpy as np
 from sqlalchemy import BigInteger, cast, func, literal, select
 
+from ...models.arrays import Ints
 from ...models.scores import Tally, Verdicts
 from .. import times
 from ..database.bulk import Query, among, columns
 from ..database.schema import packed_verdicts, review_totals, stored_reviews, verdict_totals
-from ..ingest.verdicts import CORPUS, MICROSTARS, PRODUCT, WEEK
+from ..ingest.verdicts import CORPUS, MICROSTARS, PRODUCT, WEEK, unpack
 from ..lexicons import aspects_of
 from .scan import M, added_up, all_packed, scan, scanned
 from .selection import Selection
@@ -21,6 +23,8 @@ _Sums = tuple[M, int, Sequence[int]]
 _review = stored_reviews.c
 _PRODUCT = func.coalesce(_review.product_id, "")
 _WEEK = (_review.created_at - times.FIRST_MONDAY) // times.WEEK
+_UNDATED = -(1 << 30)
+"""A week's number that no date has."""
 _MICROSTARS = cast(func.round(_review.rating * MICROSTARS), BigInteger)
 
 
@@ -107,19 +111,28 @@ def grouped_verdicts(
     return gathered(selection, zip(members, rest[0], zip(*rest[1:], strict=True), strict=True))
 
 
-def weekly_verdicts_by_product(selection: Selection) -> dict[str, dict[str, dict[int, Verdicts]]]:
-    """For each selected product, what `grouped_verdicts` gives for its weeks."""
-    keys = aspects_of(selection.db, selection.corpus).live
-    found: dict[str, dict[str, dict[int, Verdicts]]] = defaultdict(dict)
-    parts = scan(_dated(selection.with_copies()), _PRODUCT, _WEEK, packed_verdicts.c.verdicts)
-    sums = (
-        each
-        for products, weeks, packed in parts
-        for each in added_up(list(zip(products, weeks, strict=True)), packed, keys)
-    )
-    for (product, week), own in gathered(selection, sums).items():
-        found[product][str(week)] = own
-    return found
+def weekly_sums(selection: Selection, keys: Sequence[int]) -> tuple[Ints, Ints, Ints, Ints]:
+    """Add up the selected products' verdicts for each product, aspect and week.
+
+    The result has an entry for each of those that has a verdict: the product's place in the
+    selection, the aspect's place in `keys`, the week's number, and four sums (positive, neutral,
+    negative and score). A product's most discussed aspect comes first, and its weeks are in order.
+    """
+    week_or_none = func.coalesce(_WEEK, _UNDATED)
+    wanted = _PRODUCT, week_or_none, packed_verdicts.c.verdicts
+    [(products, weeks, packed)] = scan(selection.with_copies(), *wanted)
+    found = unpack(packed, keys)
+    place_of = {product: place for place, product in enumerate(selection.products or ())}
+    product = np.fromiter(map(place_of.__getitem__, products), np.int64)[found.review]
+    series, week = product * len(keys) + found.aspect, np.array(weeks, np.int64)[found.review]
+    cells, cell_of = np.unique((series << 32) + week - _UNDATED, return_inverse=True)
+    counts = np.bincount(cell_of * 3 + 1 - found.sign, minlength=3 * len(cells)).reshape(-1, 3)
+    sums = np.column_stack([counts, np.bincount(cell_of, found.score).astype(np.int64)])
+    discussed = np.bincount(series)
+    series, week = cells >> 32, (cells & 0xFFFFFFFF) + _UNDATED
+    order = np.lexsort((-discussed[series], series // len(keys)))
+    order = order[week[order] != _UNDATED]
+    return *np.divmod(series[order], len(keys)), week[order], sums[order]
 
 
 def _needs_rows(selection: Selection) -> bool:

@@ -1,16 +1,21 @@
 """Sentiment week by week. A review counts in the week of its own time, however late it came."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import cache
+from itertools import repeat
+from typing import Any
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from ...models.arrays import Ints
+from ...models.iterables import in_lists
 from ...models.scores import Tally, Verdicts, shrunk_score
 from .. import times
-from ..ingest.verdicts import PRODUCT, WEEK
+from ..ingest.verdicts import WEEK
 from ..lexicons import aspects_of
 from . import totals
 from .aspects import AspectKey, Scored
@@ -18,7 +23,7 @@ from .selection import Selection
 
 SUPPORT_DAYS = 180
 _ASPECTS_SHOWN = 5
-_PRODUCTS_AT_ONCE = 100
+_PRODUCTS_AT_ONCE = 5000
 Histories = dict[int, dict[date, Verdicts]]
 """Each aspect's verdicts in each week, oldest first."""
 
@@ -44,7 +49,7 @@ class Trend(Struct):
     updating: bool
 
 
-class WeeklyRow(AspectKey):
+class WeeklyRow(AspectKey, gc=False):
     week: date
     positive: int
     neutral: int
@@ -77,31 +82,52 @@ def trends(selection: Selection, aspects: Sequence[str] = (), *, weeks: int = 10
 
 
 def all_weekly(selection: Selection, *, by_product: bool = True) -> Iterator[WeeklyRow]:
+    """Yield each aspect's weeks for each product, or each category, the most discussed first."""
     for own in selection.by_name():
         corpus, stored = own.corpus, aspects_of(own.db, own.corpus).live
         category = totals.verdicts(own.all_products())
-        whole = [] if by_product else [("", histories(own, list(totals.verdicts(own))))]
-        for product, found in _histories_by_product(own) if by_product else whole:
-            for key, history in found.items():
-                names = corpus.category, corpus.language, product or None
-                subject = (*names, stored[key].aspect_id, stored[key].name)
-                for week in _scored(history, category.get(key, Verdicts()), len(history)):
-                    *scored, monday, mean, support = astuple(week)
-                    yield WeeklyRow(*subject, monday, *scored, mean, support)  # type: ignore[call-arg]
+        if by_product:
+            for some in in_lists(
+                totals.ratings_by_product(own) if stored else (), _PRODUCTS_AT_ONCE
+            ):
+                yield from _products_weekly(replace(own, products=tuple(some)), category)
+            continue
+        for key, history in histories(own, list(totals.verdicts(own))).items():
+            about = corpus.category, corpus.language, None, stored[key].aspect_id, stored[key].name
+            for week in _scored(history, category.get(key, Verdicts()), len(history)):
+                *scored, monday, mean, support = astuple(week)
+                yield WeeklyRow(*about, monday, *scored, mean, support)  # type: ignore[call-arg]
 
 
 def histories(selection: Selection, keys: Sequence[int]) -> Histories:
     return _by_aspect(totals.grouped_verdicts(selection, WEEK, keys), keys)
 
 
-def _histories_by_product(selection: Selection) -> Iterator[tuple[str, Histories]]:
-    discussed = totals.grouped_verdicts(selection, PRODUCT)
-    products = sorted(discussed)
-    for first in range(0, len(products), _PRODUCTS_AT_ONCE):
-        some = tuple(products[first : first + _PRODUCTS_AT_ONCE])
-        weekly = totals.weekly_verdicts_by_product(replace(selection, products=some))
-        for product in some:
-            yield product, _by_aspect(weekly[product], list(discussed[product]))
+def _products_weekly(selection: Selection, category: dict[int, Verdicts]) -> Iterator[WeeklyRow]:
+    """Make the selected products' rows a column at a time, since a shop may have millions."""
+    corpus, products = selection.corpus, selection.products or ()
+    aspects = sorted(aspects_of(selection.db, corpus).live.values(), key=lambda at: at.aspect_id)
+    product, aspect, week, sums = totals.weekly_sums(selection, [each.key for each in aspects])
+
+    # Most weeks of most products have a review or two, so the same few figures keep recurring.
+    @cache
+    def figures(at: int, positive: int, neutral: int, negative: int, score: int) -> tuple[Any, ...]:
+        own = Verdicts(Tally(positive, neutral, negative), score / 100)
+        usual = category.get(aspects[at].key, Verdicts())
+        return *own.tally, *shrunk_score(own, usual), _mean(own)
+
+    places = aspect.tolist()
+    return map(
+        WeeklyRow,
+        repeat(corpus.category),
+        repeat(corpus.language),
+        map([at or None for at in products].__getitem__, product.tolist()),
+        map([each.aspect_id for each in aspects].__getitem__, places),
+        map([each.name for each in aspects].__getitem__, places),
+        map(cache(times.monday_of), week.tolist()),
+        *zip(*map(figures, places, *sums.T.tolist()), strict=True),
+        _support_rates(product * len(aspects) + aspect, week * 7, sums[:, :3]),
+    )
 
 
 def _by_aspect(weekly: dict[str, dict[int, Verdicts]], keys: Sequence[int]) -> Histories:
@@ -114,18 +140,32 @@ def _by_aspect(weekly: dict[str, dict[int, Verdicts]], keys: Sequence[int]) -> H
 
 
 def _scored(history: dict[date, Verdicts], category: Verdicts, latest: int) -> list[Week]:
-    weeks = []
-    window: deque[tuple[date, Tally]] = deque()
-    praise = total = 0
-    for remaining, (monday, verdicts) in enumerate(history.items(), -len(history)):
-        own = verdicts.tally
-        window.append((monday, own))
-        praise, total = praise + own.positive, total + sum(own)
-        while (monday - window[0][0]).days >= SUPPORT_DAYS:
-            _, old = window.popleft()
-            praise, total = praise - old.positive, total - sum(old)
-        if -remaining <= latest:
-            mean = round(verdicts.sentiment / sum(own), 3)
-            score = shrunk_score(verdicts, category)
-            weeks.append(Week(*own, *score, monday, mean, round(praise / total, 3)))
-    return weeks
+    days = np.array([monday.toordinal() for monday in history], np.int64)
+    tallies = np.array([own.tally for own in history.values()], np.int64).reshape(-1, 3)
+    weeks = zip(history.items(), _support_rates(0 * days, days, tallies), strict=True)
+    return [
+        Week(*own.tally, *shrunk_score(own, category), monday, _mean(own), support_rate)
+        for (monday, own), support_rate in list(weeks)[-latest:]
+    ]
+
+
+def _mean(verdicts: Verdicts) -> float:
+    return round(verdicts.sentiment / sum(verdicts.tally), 3)
+
+
+def _support_rates(series: Ints, days: Ints, tallies: Ints) -> list[float]:
+    """Return the share of praise in each week and in those of its series in the 180 days before.
+
+    The weeks of one series are next to each other, oldest first.
+
+    >>> tallies = np.array([[1, 0, 0], [0, 0, 3], [0, 1, 0], [2, 0, 0]])
+    >>> _support_rates(np.array([5, 5, 5, 2]), np.array([0, 7, 182, 182]), tallies)
+    [1.0, 0.25, 0.0, 1.0]
+    """
+    # Series are laid far apart on one line of time, so that no window reaches into another.
+    clock = (np.cumsum(np.diff(series, prepend=-1) != 0) << 32) + days
+    first = np.searchsorted(clock, clock - SUPPORT_DAYS, "right")
+    running = np.cumsum(tallies, axis=0)
+    window = running - (running - tallies)[first]
+    rates, place = np.unique(window[:, 0] / window.sum(axis=1), return_inverse=True)
+    return list(map([round(rate, 3) for rate in rates.tolist()].__getitem__, place.tolist()))

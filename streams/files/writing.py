@@ -17,8 +17,9 @@ from ...models.errors import UserError
 from ...models.iterables import in_lists
 from .spreadsheets import defused
 
-_ROW_GROUP = 5000
+_ROW_GROUP, _LINES_AT_ONCE = 5000, 100
 _encode = msgspec.json.Encoder().encode
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def write_rows(rows: Iterable[Struct], row_type: type[Struct], path: Path | None) -> None:
@@ -60,8 +61,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _json_lines(rows: Iterable[Struct], row_type: type[Struct], file: IO[bytes]) -> None:
-    for row in rows:
-        file.write(_encode(row) + b"\n")
+    for some in in_lists(rows, _LINES_AT_ONCE):
+        file.write(_encode_lines(some))
 
 
 def _csv(rows: Iterable[Struct], row_type: type[Struct], file: IO[bytes]) -> None:

@@ -52,3 +52,14 @@ def test_a_profile_covers_the_reviews_that_the_filter_keeps(shop):
     ann = shop.ask(profile, "ann", stars="1-2")
     assert (ann.reviews, ann.regions) == (1, {"south": 1})
     assert [(each.aspect, each.weight) for each in ann.priorities] == [("sound", 1)]
+
+
+def test_a_syndicated_review_counts_once_but_rates_each_of_its_products(shop):
+    text = "The price is fair, and I would happily buy it again for my sister."
+    copies = [review(at, "dan", text, rating=4, region="north") for at in ("x", "y", "z")]
+    shop.add(*copies, review("w", "dan", "Great sound.", rating=5, region="south"))
+    dan = shop.ask(profile, "dan")
+    assert (dan.reviews, dan.regions) == (2, {"north": 0.5, "south": 0.5})
+    assert {each.aspect: each.mentions for each in dan.priorities} == {"price": 1, "sound": 1}
+    assert list(dan.refined_ratings) == ["w", "x", "y", "z"]
+    assert shop.ask(profile, "dan", product=["y", "z"]).reviews == 1
