@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         trends,
         verdicts,
     )
+    from .streams.library.reports import compare, report, summary
     from .streams.library.storing import acknowledge, add_aspect, feedback, run
     from .streams.library.tagging import build_lexicon, tag
 
@@ -43,6 +44,7 @@ __all__ = [
     "aspects",
     "build_lexicon",
     "categories",
+    "compare",
     "drivers",
     "feedback",
     "highlights",
@@ -51,16 +53,18 @@ __all__ = [
     "products",
     "profiles",
     "recommendations",
+    "report",
     "reviews",
     "run",
     "search",
     "strengths",
+    "summary",
     "tag",
     "trends",
     "verdicts",
 ]
 # They are searched in this order, the quickest to import first.
-_MODULES = ("tagging", "queries", "storing")
+_MODULES = ("tagging", "queries", "reports", "storing")
 
 # These libraries report to their makers unless told not to. They read the switches as they load,
 # and this file runs before any module of ours can load them. Child processes inherit the switches.

@@ -14,7 +14,7 @@ import pytest
 import aspectstream
 from aspectstream import UserError
 from aspectstream.processors.filters import Filter
-from aspectstream.streams.cli import exporting
+from aspectstream.streams.cli import exporting, reports
 from aspectstream.streams.settings import Settings
 
 QUERIES = {
@@ -28,6 +28,7 @@ QUERIES = {
     "products": "product_name",
     "profiles": "weight",
     "recommendations": "because",
+    "summary": "text",
     "trends": "week",
     "verdicts": "polarity",
 }
@@ -175,3 +176,21 @@ def test_other_mistakes_name_their_cause(frame, tmp_path):
         aspectstream.run(pl.LazyFrame({"text": ["Good"]}), state=tmp_path)
     with pytest.raises(UserError, match="two columns named 'text'"):
         aspectstream.tag(frame[["text", "text"]])
+
+
+def test_comparisons_and_reports_are_what_the_commands_give(state, tmp_path):
+    rows = aspectstream.compare("stars", (1, 2), 5.0, state, category="headphones", problems=True)
+    assert set(pd.DataFrame(rows)["kind"]) == {"aspect", "problem"}
+    wanted, file = Filter(category="headphones"), tmp_path / "rows.parquet"
+    reports.compare("1-2", "5", "stars", Settings(state), wanted, problems=True, output=file)
+    assert pl.read_parquet(file).equals(rows.to_polars())
+    exporting.aspects(Settings(state), Filter(), "month", file)
+    assert pl.read_parquet(file).equals(aspectstream.aspects(state, by="month").to_polars())
+    reports.summary(Settings(state), Filter(), ["tavrin-pulse-anc"], file)
+    assert pl.read_parquet(file).equals(
+        aspectstream.summary(state, product="tavrin-pulse-anc").to_polars()
+    )
+    page = aspectstream.report(tmp_path / "r.html", state, category="headphones").read_text("utf-8")
+    assert "What to fix first" in page
+    with pytest.raises(UserError, match=r"end it in \.html or \.xlsx"):
+        aspectstream.report(tmp_path / "r.pdf", state)

@@ -23,7 +23,7 @@ from .groups import group_of
 from .scan import scan
 from .selection import Selection
 
-_PROBLEMS_COMPARED, _MOST_CORPORA_WITH_PROBLEMS, _FEWEST_COMPLAINTS = 30, 20, 100
+_PROBLEMS_COMPARED, _FEWEST_COMPLAINTS = 30, 100
 _COST_OF_READING = 0.1
 """A review takes this much of the sample even if it has no complaint, which bounds their number."""
 _ORDER: dict[Change, int] = {"real": 0, "unclear": 1, "mix": 2, "none": 3}
@@ -63,6 +63,11 @@ class ComparisonRow(Struct, kw_only=True):
     @property
     def subject(self) -> str:
         return self.problem or self.aspect or ""
+
+    @property
+    def is_rise(self) -> bool:
+        """Whether B complains more. A real change goes by the adjusted difference."""
+        return ((self.change == "real" and self.adjusted_difference) or self.difference) > 0
 
 
 class Comparison(Struct):
@@ -175,9 +180,14 @@ class Sides:
             tables.append(_table(subjects, a, a.complains[own], b, b.complains[other]))
         return self._rows(tables)
 
-    def problems(self, encoding: Encoding, sample: int = COMPLAINTS_SAMPLE) -> list[ComparisonRow]:
-        """Group both sides' complaints together, so that a problem means the same on each."""
-        pairs, tables = self.pairs[:_MOST_CORPORA_WITH_PROBLEMS], []
+    def problems(
+        self, encoding: Encoding, sample: int = COMPLAINTS_SAMPLE, *, corpora: int = 20
+    ) -> list[ComparisonRow]:
+        """Group both sides' complaints together, so that a problem means the same on each.
+
+        Only the fullest `corpora` are read, and they share a `sample` of about so many complaints.
+        """
+        pairs, tables = self.pairs[:corpora], []
         if len(pairs) < len(self.pairs):
             self.notes.append(f"Problems are compared in the {len(pairs)} fullest categories.")
         in_all = sum(len(side.keys) for pair in pairs for side in pair)
@@ -191,8 +201,9 @@ class Sides:
                 break
             if len(some_a.keys) + len(some_b.keys) < size:
                 self.notes.append(
-                    f"The problems of {a.corpus} are counted in a sample: {len(some_a.keys):,} of "
-                    f"{len(a.keys):,} reviews against {len(some_b.keys):,} of {len(b.keys):,}."
+                    f"Problems in {_name(a.corpus)} are compared in a sample: "
+                    f"{len(some_a.keys):,} of {len(a.keys):,} reviews against "
+                    f"{len(some_b.keys):,} of {len(b.keys):,}."
                 )
         return self._rows(tables)
 
@@ -245,24 +256,22 @@ class Sides:
         return list(aspects_of(self._db, side.corpus).live.values())
 
     def _cautions(self, a: _Side, b: _Side) -> Iterator[str]:
+        name = _name(a.corpus)
         if a.corpus != b.corpus:
-            yield f"{a.corpus} and {b.corpus} are compared on the aspects that both have."
+            yield f"Only the aspects that both {name} and {_name(b.corpus)} have are compared."
         for corpus in dict.fromkeys([a.corpus, b.corpus]):
             if not corpus.lexicon_version:
-                yield f"{corpus} has no aspects yet."
+                yield f"There are no aspects in {_name(corpus)} yet."
         if both := self._on_both_sides(a, b):
-            yield (
-                f"Both sides have {both:,} of the same reviews in {a.corpus}, which makes them "
-                "look more alike than they are."
-            )
+            yield f"Both sides have {both:,} of the same reviews in {name}, and so look alike."
         shared = np.isin(a.products, b.products).mean(), np.isin(b.products, a.products).mean()
         if not shared[0]:
-            yield f"The sides share no product in {a.corpus}, so there is no adjusted difference."
+            yield f"The sides share no product in {name}, so the mix cannot be held fixed."
         elif min(shared) < 0.5:
             yield (
-                f"The adjusted differences of {a.corpus} rest on the products that both sides "
-                f"have, which hold {shared[0]:.0%} of one's reviews and {shared[1]:.0%} of the "
-                "other's."
+                f"In {name}, real change is judged from the products that both sides have, which "
+                f"hold {shared[0]:.0%} of the first side's reviews and {shared[1]:.0%} of the "
+                "second's."
             )
 
     def _on_both_sides(self, a: _Side, b: _Side) -> int:
@@ -275,6 +284,10 @@ class Sides:
         both = select(_review.signature).where(ours, _review.signature.is_not(None))
         both_have = both.intersect(select(_review.signature).where(theirs)).subquery()
         return self._db.scalar(select(func.count()).select_from(both_have)) or 0
+
+
+def _name(corpus: Corpus) -> str:
+    return corpus.category if corpus.language == "en" else f"{corpus.category} ({corpus.language})"
 
 
 def _is_empty(selection: Selection) -> bool:

@@ -2,7 +2,11 @@
 
 import logging
 import sys
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
+
+import click
 
 from ...models.discovery.options import DEFAULT_ENCODER
 from ...processors.filters import Filter
@@ -54,4 +58,46 @@ def compare(
         log.info("Add --problems to compare specific problems too.")
 
 
-COMMANDS = (compare,)
+def summary(
+    settings: Settings,
+    wanted: Filter,
+    products: Annotated[list[str] | None, Argument(help="Their ids. Default: all.")] = None,
+    output: Output = None,
+) -> None:
+    """Write a "customers say" paragraph for each product, with the reviews behind each claim.
+
+    A terminal gets the paragraphs; a pipe gets JSON Lines.
+    """
+    from ...models.quoting import tidy
+    from ...processors.queries.product_summary import ProductSummary, product_summaries
+    from ..files.writing import write_rows
+    from ..runtime.state import selected
+
+    if products:
+        wanted = replace(wanted, product=[*products, *(wanted.product or ())])
+    with selected(settings, wanted) as selection:
+        if output or not sys.stdout.isatty():
+            write_rows(product_summaries(selection), ProductSummary, output)
+            return
+        for each in product_summaries(selection):
+            click.secho(tidy(each.product_id), bold=True)
+            text = each.text or "Too few of its reviews agree on anything."
+            click.echo(click.wrap_text(text, preserve_paragraphs=True) + "\n")
+
+
+def report(
+    output: Annotated[
+        Path, Option(flags=("--output", "-o"), variable="", help="An .html or .xlsx file.")
+    ],
+    settings: Settings,
+    wanted: Filter,
+    encoder: EncoderName = DEFAULT_ENCODER,
+) -> None:
+    """Write a report to send on: what changed, top problems, products, and what to fix first."""
+    from ..reports import write_report
+
+    write_report(output, settings, wanted, encoder)
+    log.info("Wrote %s.", output)
+
+
+COMMANDS = (compare, summary, report)

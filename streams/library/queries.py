@@ -21,6 +21,7 @@ from ...processors.queries.alerts import AlertRow, all_alerts
 from ...processors.queries.aspects import AspectRow, all_aspects
 from ...processors.queries.briefs import HighlightRow, highlight_rows
 from ...processors.queries.drivers import Driver, star_drivers
+from ...processors.queries.groups import GroupRow, aspects_by
 from ...processors.queries.mentions import VerdictRow, all_mentions, all_verdicts
 from ...processors.queries.overview import CategoryRow, ProductRow
 from ...processors.queries.problems import ProblemRow, Side
@@ -104,13 +105,18 @@ def products(state: Location = STATE, **keywords: Unpack[QueryKeywords]) -> Rows
 
 
 @public
-def aspects(state: Location = STATE, **keywords: Unpack[QueryKeywords]) -> Rows[AspectRow]:
+def aspects(
+    state: Location = STATE, *, by: str | None = None, **keywords: Unpack[QueryKeywords]
+) -> Rows[AspectRow] | Rows[GroupRow]:
     """Count the reviews that praise and complain about each aspect of each product.
 
-    `score` runs from -1 to 1, and `low` and `high` are the ends of its 95% interval.
+    `score` runs from -1 to 1, and `low` and `high` are the ends of its 95% interval. With `by`, a
+    row is about a `group` instead: a category, month, quarter, rating, region or value in `extra`.
     """
     with select(state, keywords) as selection:
-        return Rows(all_aspects(selection), AspectRow)
+        if by is None:
+            return Rows(all_aspects(selection), AspectRow)
+        return Rows(aspects_by(selection, str(by)), GroupRow)
 
 
 @public

@@ -47,5 +47,4 @@ def _points(share: float) -> str:
 def _finding(row: ComparisonRow) -> Text:
     if row.change != "real":
         return Text(_FINDINGS[row.change], "dim" if row.change == "none" else "yellow")
-    is_rise = (row.adjusted_difference or row.difference) > 0
-    return Text("real rise", "red") if is_rise else Text("real fall", "green")
+    return Text("real rise", "red") if row.is_rise else Text("real fall", "green")

@@ -46,8 +46,9 @@ def describe(app: FastAPI, routes: Sequence[Route]) -> Json:
     schemas: Json = {}
 
     def content(kind: Any, *, batch: bool = False) -> Json:
-        if isinstance(kind, str):
-            return {kind: {"schema": {"type": "string"}}}
+        if isinstance(kind, str | tuple):
+            media_types = [kind] if isinstance(kind, str) else kind
+            return {each: {"schema": {"type": "string"}} for each in media_types}
         choices = get_args(kind) if isinstance(kind, UnionType) else [kind]
         if batch:
             choices = [kind, list[kind]]

@@ -37,7 +37,7 @@ class Route:
     batch: bool = False
     """The body may also be an array or JSON Lines."""
     reply: Any = None
-    """What an endpoint that makes its own `Response` puts in it: a type, or a media type."""
+    """What an endpoint that makes its own `Response` puts in it: a type, or media types."""
 
     @property
     def name(self) -> str:

@@ -150,3 +150,17 @@ def test_metrics_count_what_was_posted(api, viewer):
     before = metric(viewer, 'records_total{stage="tag"}')
     ok(api.post("/v1/reviews", json=[{"rating": 5}] * 3))
     assert metric(viewer, 'records_total{stage="tag"}') == before + 3
+
+
+def test_comparisons_summaries_and_reports(api, viewer):
+    found = ok(viewer.get("/v1/compare?by=stars&a=1-2&b=4-5&category=headphones"))
+    assert found["problems"] and found["aspects"][0]["change"] == "real"
+    assert ok(api.get("/v1/aspects?by=region"))
+    for path in ("/v1/aspects?by=region", "/v1/compare?by=extra.size&a=S&b=M"):
+        assert viewer.get(path).status_code == 403
+    summary = ok(viewer.get(f"/v1/products/{PRODUCT}/summary"))
+    assert summary["claims"][0]["text"] in summary["text"]
+    for format_, start in (("html", b"<!doctype html>"), ("xlsx", b"PK")):
+        reply = viewer.get(f"/v1/report?product={PRODUCT}&format={format_}")
+        assert reply.content.strip().startswith(start)
+        assert reply.headers["content-disposition"] == f'attachment; filename="report.{format_}"'

@@ -2,13 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Query
+from fastapi import Depends, HTTPException, Query, Response
 
 from ....processors.decoding.limits import MAX_NAME_LENGTH
 from ....processors.queries import COMPLAINTS_SAMPLE, FIELDS, comparison
+from ....processors.queries import report as report_queries
 from ....processors.queries.groups import PUBLIC_FIELDS, GroupRow, aspects_by
+from ....processors.queries.product_summary import ProductSummary, product_summaries
+from ...reports import MEDIA_TYPES, Format, rendered
 from ..access import Caller
-from ..filtering import Everything
+from ..filtering import Everything, Product
 from ..routing import Routes
 from ..service import TheService
 
@@ -51,3 +54,24 @@ def aspects(asked: Everything, by: Field) -> list[GroupRow]:
     """Each aspect's counts and score in each group of reviews: the table behind a comparison."""
     with asked.selection() as selection:
         return list(aspects_by(selection, by))
+
+
+@routes.read("/products/{product_id}/summary")
+def summary(asked: Product) -> ProductSummary:
+    """A "customers say" paragraph for the product's page, with the reviews behind each claim."""
+    with asked.selection() as selection:
+        return next(product_summaries(selection))
+
+
+@routes.read("/report", reply=tuple(MEDIA_TYPES.values()))
+def report(
+    asked: Everything,
+    service: TheService,
+    format_: Annotated[Format, Query(alias="format")] = "html",
+) -> Response:
+    """A file to send on: what changed, top problems, products, and what to fix first."""
+    with asked.selection() as selection:
+        found = report_queries.report(selection, asked.filter, service.encoding)
+    # Shown in place, the page would lose its styles to this server's content security policy.
+    saved_as = {"Content-Disposition": f'attachment; filename="report.{format_}"'}
+    return Response(rendered(found, format_), headers=saved_as, media_type=MEDIA_TYPES[format_])
