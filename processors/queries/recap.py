@@ -1,4 +1,4 @@
-"""A corpus at a glance: its worst problems, and how each aspect fares, with quotes."""
+"""The recap that ends an import: each corpus's worst problems and its aspects, with quotes."""
 
 import logging
 from collections import Counter, defaultdict
@@ -24,7 +24,7 @@ _MOST_CLAUSES = 3000
 _REVIEWS_QUOTED_FROM = 2000
 
 
-class SummaryLine(Struct):
+class RecapLine(Struct):
     """An aspect or, where there is no lexicon yet, a term. The counts are of reviews."""
 
     name: str
@@ -35,7 +35,7 @@ class SummaryLine(Struct):
     complaint: str | None
 
 
-class CorpusSummary(Struct):
+class CorpusRecap(Struct):
     category: str
     language: str
     reviews: int
@@ -45,7 +45,7 @@ class CorpusSummary(Struct):
     coverage: float | None
     note: str | None
     """Why there is no lexicon."""
-    subjects: list[SummaryLine]
+    subjects: list[RecapLine]
     copies: int
     """Copies of syndicated reviews in the whole corpus, which `reviews` leaves out."""
     problems: list[ProblemRow] = []
@@ -53,32 +53,32 @@ class CorpusSummary(Struct):
     problems_of: int = 0
 
 
-def summarise(selection: Selection, encoding: Encoding) -> list[CorpusSummary]:
+def recap_corpora(selection: Selection, encoding: Encoding) -> list[CorpusRecap]:
     """The fullest first. Problems are found for the first few that have a lexicon."""
-    summaries = [(own, summary) for own in selection.each() if (summary := _summary(own)).reviews]
-    learnt = [(own, summary) for own, summary in summaries[:CORPORA_SHOWN] if summary.lexicon]
-    for own, summary in learnt:
+    recaps = [(own, recap) for own in selection.each() if (recap := _recap(own)).reviews]
+    learnt = [(own, recap) for own, recap in recaps[:CORPORA_SHOWN] if recap.lexicon]
+    for own, recap in learnt:
         try:
-            _add_problems(summary, own, encoding, _MOST_CLAUSES // len(learnt))
+            _add_problems(recap, own, encoding, _MOST_CLAUSES // len(learnt))
         except NoEncoderError as error:
-            log.warning("The summary lists no problems. %s", error)
+            log.warning("The recap lists no problems. %s", error)
             break
-    return [summary for _, summary in summaries]
+    return [recap for _, recap in recaps]
 
 
 def _add_problems(
-    summary: CorpusSummary, selection: Selection, encoding: Encoding, most_clauses: int
+    recap: CorpusRecap, selection: Selection, encoding: Encoding, most_clauses: int
 ) -> None:
     """An aspect's complaint is then quoted from its worst problem, if it has one."""
     said = said_in(selection, encoding, "negative", most_clauses=most_clauses)
     rows = list(ranked(selection, said, "negative"))
-    summary.problems, summary.problems_of = rows[:_PROBLEMS_SHOWN], len(said.ratings)
+    recap.problems, recap.problems_of = rows[:_PROBLEMS_SHOWN], len(said.ratings)
     worst = {row.aspect: row.quotes[0] for row in reversed(rows)}
-    for subject in summary.subjects:
+    for subject in recap.subjects:
         subject.complaint = worst.get(subject.name, subject.complaint)
 
 
-def _summary(selection: Selection) -> CorpusSummary:
+def _recap(selection: Selection) -> CorpusRecap:
     db, corpus = selection.db, selection.corpus
     recent = newest(selection, _REVIEWS_QUOTED_FROM)
     if corpus.lexicon_version:
@@ -92,7 +92,7 @@ def _summary(selection: Selection) -> CorpusSummary:
         chosen = best_quotes(recent, names, lambda mention: term_form(mention.term))
     quotes = {side: quote.sentence for side, quote in chosen.items()}
     attempts, rated = lexicons.history(db, corpus), totals.ratings(selection)
-    return CorpusSummary(
+    return CorpusRecap(
         corpus.category,
         corpus.language,
         reviews=rated.reviews,
@@ -102,9 +102,7 @@ def _summary(selection: Selection) -> CorpusSummary:
         coverage=totals.coverage(selection),
         note=attempts[-1].reason if attempts and not corpus.lexicon_version else None,
         subjects=[
-            SummaryLine(
-                names[at], *tally, quotes.get((at, "positive")), quotes.get((at, "negative"))
-            )
+            RecapLine(names[at], *tally, quotes.get((at, "positive")), quotes.get((at, "negative")))
             for at, tally in counted.items()
         ],
         copies=totals.copies(selection.all_products()),

@@ -26,14 +26,14 @@ def run(
     schedule: Schedule,
     serve: Annotated[bool, Option(help="Then serve the API and dashboard.")] = False,
 ) -> None:
-    """Read reviews, learn their aspects, store them tagged, and print a summary.
+    """Read reviews, learn their aspects, store them tagged, and print a recap.
 
     Running it again changes nothing, so after an interruption just run it again.
     """
     from ...processors.encoding import Encoding
     from ..runtime.importing import import_files
     from ..runtime.pipeline import open_pipeline
-    from ..terminal.summary import print_summary
+    from ..terminal.recap import print_recap
 
     options = learning.for_build()
     if serve:
@@ -41,7 +41,7 @@ def run(
     with open_pipeline(settings, create=True) as pipeline:
         report = import_files(pipeline, files, reading, options)
         log.info("%s", report)
-        print_summary(Encoding(pipeline.database, options.encoder))
+        print_recap(Encoding(pipeline.database, options.encoder))
     report.raise_failure()
     if serve:
         from ..web.server import running

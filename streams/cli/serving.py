@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def demo(
     serving: Serving,
     learning: LearningOptions,
-    no_serve: Annotated[bool, Option(help="Print the summary and the alerts, and stop.")] = False,
+    no_serve: Annotated[bool, Option(help="Print the recap and the alerts, and stop.")] = False,
     state: Annotated[
         Path | None, Option(metavar="DIR", help="Default: .aspectstream/demo, emptied first.")
     ] = None,

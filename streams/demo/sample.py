@@ -13,7 +13,7 @@ from ..files.options import ReadOptions
 from ..runtime.importing import import_files
 from ..runtime.pipeline import open_pipeline
 from ..settings import Settings
-from ..terminal.summary import print_summary
+from ..terminal.recap import print_recap
 
 _HELD_BACK = 80
 _DEFECTIVE = b'"tavrin-pulse-anc"'
@@ -37,7 +37,7 @@ def import_history(settings: Settings, options: BuildOptions, history: Sequence[
         file = Path(folder, "invented-reviews.jsonl")
         file.write_bytes(b"".join(history))
         report = import_files(pipeline, [file], ReadOptions(), options)
-        print_summary(Encoding(pipeline.database, options.encoder))
+        print_recap(Encoding(pipeline.database, options.encoder))
     report.raise_failure()
 
 

@@ -11,15 +11,15 @@ from ...models.lexicon.edits import AddAspect
 from ...models.lexicon.lexicon import Lexicon
 from ...processors.encoding import Encoding
 from ...processors.queries import alerts
+from ...processors.queries.recap import CorpusRecap, recap_corpora
 from ...processors.queries.selection import Selection
-from ...processors.queries.summary import CorpusSummary, summarise
 from ..files.frames import DataFrame, file_or_table
 from ..runtime.correcting import correct_and_learn
 from ..runtime.following import add_and_count
 from ..runtime.importing import import_files
 from ..runtime.pipeline import open_pipeline
 from ..runtime.report import ImportReport
-from ..terminal.summary import summary_text
+from ..terminal.recap import recap_text
 from .keywords import (
     STATE,
     Location,
@@ -32,13 +32,13 @@ from .keywords import (
 
 
 class RunResult(NamedTuple):
-    """What became of the rows, and a summary of each category. Printing it shows the summary."""
+    """What became of the rows, and a recap of each category. Printing it shows the recap."""
 
     report: ImportReport
-    categories: list[CorpusSummary]
+    categories: list[CorpusRecap]
 
     def __str__(self) -> str:
-        return summary_text(self.categories)
+        return recap_text(self.categories)
 
     def __repr__(self) -> str:
         return f"{self.report}\n{self}"
@@ -58,7 +58,7 @@ def run(
     same reviews again changes nothing. Rows that cannot be used are reported and set aside.
     `method` is the way that aspects are discovered.
 
-    The result's `.report` counts what became of the rows. Printing it shows a summary.
+    The result's `.report` counts what became of the rows. Printing it shows a recap.
     """
     sources, reading = list(map(file_or_table, reviews)), read_options(keywords)
     learning = BuildOptions(method=method)
@@ -66,7 +66,7 @@ def run(
         report = import_files(pipeline, sources, reading, learning)
         report.raise_failure()
         with pipeline.database.read() as db:
-            return RunResult(report, summarise(Selection.of(db), Encoding(pipeline.database)))
+            return RunResult(report, recap_corpora(Selection.of(db), Encoding(pipeline.database)))
 
 
 @public

@@ -1,4 +1,4 @@
-"""Print the summary for a person to read."""
+"""Print the recap that ends an import, for a person to read."""
 
 from collections.abc import Sequence
 from io import StringIO
@@ -10,8 +10,8 @@ from rich.text import Text
 from ...models.quoting import tidy
 from ...processors.encoding import Encoding
 from ...processors.queries.alerts import all_alerts
+from ...processors.queries.recap import CORPORA_SHOWN, CorpusRecap, RecapLine, recap_corpora
 from ...processors.queries.selection import Selection
-from ...processors.queries.summary import CORPORA_SHOWN, CorpusSummary, SummaryLine, summarise
 from .problem_tables import problem_table
 
 _BAR_WIDTH = 10
@@ -19,14 +19,14 @@ _WIDEST = 130
 _MOST_ALERTS = 5
 
 
-def print_summary(encoding: Encoding) -> None:
+def print_recap(encoding: Encoding) -> None:
     """Each corpus's problems and aspects, and then the latest alerts."""
     console = Console(highlight=False)
     console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
     with encoding.database.read() as db:
         everything = Selection.of(db)
-        summaries, raised = summarise(everything, encoding), all_alerts(everything)
-    _write(console, summaries)
+        recaps, raised = recap_corpora(everything, encoding), all_alerts(everything)
+    _write(console, recaps)
     if raised:
         latest = raised[-_MOST_ALERTS:]
         more = f", the latest of {len(raised):,}" if len(latest) < len(raised) else ""
@@ -35,13 +35,13 @@ def print_summary(encoding: Encoding) -> None:
             console.print(Text(f"{alert.at:%Y-%m-%d}  {tidy(alert.message)}"), soft_wrap=True)
 
 
-def summary_text(corpora: Sequence[CorpusSummary]) -> str:
+def recap_text(corpora: Sequence[CorpusRecap]) -> str:
     text = StringIO()
     _write(Console(file=text, width=_WIDEST, force_jupyter=False, color_system=None), corpora)
     return text.getvalue()
 
 
-def _write(console: Console, corpora: Sequence[CorpusSummary]) -> None:
+def _write(console: Console, corpora: Sequence[CorpusRecap]) -> None:
     for corpus in corpora[:CORPORA_SHOWN]:
         console.print()
         console.print(_heading(corpus))
@@ -58,7 +58,7 @@ def _write(console: Console, corpora: Sequence[CorpusSummary]) -> None:
         console.print(f"\n{len(more)} smaller categories are in `aspectstream export aspects`.")
 
 
-def _heading(corpus: CorpusSummary) -> Text:
+def _heading(corpus: CorpusRecap) -> Text:
     facts = [_count(corpus.reviews, "review")]
     if corpus.copies:
         facts[0] += f" (and {corpus.copies:,} repeated on other products)"
@@ -72,7 +72,7 @@ def _heading(corpus: CorpusSummary) -> Text:
     return Text.assemble((tidy(name), "bold"), "  ", " · ".join(facts))
 
 
-def _table(corpus: CorpusSummary) -> Table:
+def _table(corpus: CorpusRecap) -> Table:
     table = Table(box=None, pad_edge=False, header_style="dim", padding=(0, 1))
     table.add_column("Aspect" if corpus.lexicon else "Term", style="bold", max_width=22)
     table.add_column("Reviews", justify="right", no_wrap=True)
@@ -84,7 +84,7 @@ def _table(corpus: CorpusSummary) -> Table:
     return table
 
 
-def _bar(subject: SummaryLine) -> Text:
+def _bar(subject: RecapLine) -> Text:
     reviews = subject.positive + subject.neutral + subject.negative
     praise, complaint = subject.positive / reviews, subject.negative / reviews
     left = round(praise * _BAR_WIDTH)
@@ -98,7 +98,7 @@ def _bar(subject: SummaryLine) -> Text:
     )
 
 
-def _quotes(subject: SummaryLine) -> Table:
+def _quotes(subject: RecapLine) -> Table:
     quotes = Table.grid(padding=(0, 1))
     for sign, colour, quote in (("+", "green", subject.praise), ("−", "red", subject.complaint)):
         if quote:

@@ -12,8 +12,8 @@ from aspectstream.processors.database.schema import clause_groups, clause_vector
 from aspectstream.processors.encoding import Encoding, NoEncoderError
 from aspectstream.processors.queries.problems import problems
 from aspectstream.processors.queries.pros_and_cons import pros_and_cons
+from aspectstream.processors.queries.recap import recap_corpora
 from aspectstream.processors.queries.selection import Selection
-from aspectstream.processors.queries.summary import summarise
 
 
 def listed(encoding, side="negative", **wanted):
@@ -123,15 +123,13 @@ def test_a_product_with_one_review_has_its_con(sqlite_kettles):
     assert ([each.name for each in sides.cons], sides.pros) == (["the spout rusts"], [])
 
 
-def test_the_summary_has_the_problems_and_does_without_an_encoder(
-    sqlite_kettles, go_offline, caplog
-):
-    [summary] = ask(sqlite_kettles.database, summarise, sqlite_kettles)
-    assert summary.problems == listed(sqlite_kettles)
+def test_the_recap_has_the_problems_and_does_without_an_encoder(sqlite_kettles, go_offline, caplog):
+    [recap] = ask(sqlite_kettles.database, recap_corpora, sqlite_kettles)
+    assert recap.problems == listed(sqlite_kettles)
     go_offline()
     put(sqlite_kettles.database, [review("late", "The spout rusts.", 2)])
-    [summary] = ask(sqlite_kettles.database, summarise, sqlite_kettles)
-    assert summary.subjects and not summary.problems and "sentence encoder" in caplog.text
+    [recap] = ask(sqlite_kettles.database, recap_corpora, sqlite_kettles)
+    assert recap.subjects and not recap.problems and "sentence encoder" in caplog.text
 
 
 def test_a_complaint_that_the_tagger_missed_joins_a_problem_but_founds_none(sqlite_kettles):
