@@ -1,5 +1,9 @@
 """The errors for anything that the user can put right."""
 
+import re
+
+_FOLDERS = re.compile(r"(?<![\w:/.])(?:/[^\s/'\"]+)+/")
+
 
 class UserError(Exception):
     """A mistake in input or set-up. Its message is one line that names the cause and the cure."""
@@ -11,3 +15,12 @@ class UnavailableError(UserError):
 
 class NotFoundError(UserError):
     """There is no such category, product, aspect, user or review."""
+
+
+def without_paths(message: str) -> str:
+    """An error's message without the server's folders, for those who see it from elsewhere.
+
+    >>> without_paths("/srv/models/mine/config.json is not JSON, unlike acme/encoder.")
+    'config.json is not JSON, unlike acme/encoder.'
+    """
+    return _FOLDERS.sub("", message)

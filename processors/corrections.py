@@ -12,6 +12,7 @@ from ..models.lexicon.matcher import Matcher
 from ..models.sentiment.example import Example
 from ..models.sentiment.overrides import Dismissal, Move, Ruling, Wording, changes_something
 from ..models.tagger.reading import POLARITIES, Polarity, Span
+from . import syndication
 from .database.bulk import among, insert
 from .database.schema import corrections, learners
 from .events import Field, Mention, Review, TaggedReview
@@ -57,6 +58,8 @@ class Correction(Struct, frozen=True):
     """It corrects a mention back. It is never learnt, and acts only while the weights disagree."""
     filing: Filing | None = None
     aim: Aim = Aim()
+    is_repeat: bool = False
+    """It was made on another copy of a syndicated review, and is learnt only from that one."""
 
     @property
     def ruling(self) -> Ruling | None:
@@ -93,12 +96,39 @@ def to_learn(db: Connection, corpus_key: int) -> list[Correction]:
     """A corpus's training examples, oldest first."""
     rows = db.execute(_IN_ORDER.where(corrections.c.corpus_key == corpus_key))
     made = (_decode(stored) for _, stored in rows)
-    return [correction for correction in made if not correction.is_undo]
+    return [correction for correction in made if not (correction.is_undo or correction.is_repeat)]
 
 
 def add(db: Connection, review_key: int, correction: Correction) -> None:
     row = correction.corpus_key, correction.number, review_key, msgspec.json.encode(correction)
     insert(db, corrections, [row])
+
+
+def any_made(db: Connection) -> bool:
+    return db.scalar(select(corrections.c.number).limit(1)) is not None
+
+
+def inherit(db: Connection, arrivals: list[tuple[int, int, Review]]) -> list[int]:
+    """Give new copies of a syndicated review its corrections, and return the keys that got any.
+
+    Each arrival is a review with its key and its signature.
+    """
+    members = syndication.stored_members(db, {signature for _, signature, _ in arrivals})
+    made = of_reviews(db, [member.key for member in members])
+    corrected = defaultdict(list)
+    for member in members:
+        if member.key in made:
+            corrected[member.signature].append(made[member.key])
+    heirs = []
+    for key, signature, review in arrivals:
+        # Copies may differ in their spacing, and offsets hold only for the very same text.
+        offered = ([each for each in own if each.fits(review)] for own in corrected[signature])
+        if fitting := max(offered, key=len, default=None):
+            heirs.append(key)
+            for each in fitting:
+                number = count_change(db, each.corpus_key)
+                add(db, key, msgspec.structs.replace(each, number=number, is_repeat=True))
+    return heirs
 
 
 def withdraw(db: Connection, correction: Correction) -> None:
@@ -114,6 +144,12 @@ def count_change(db: Connection, corpus_key: int) -> int:
     if not db.execute(update(learners).where(own).values(changes=learners.c.changes + 1)).rowcount:
         insert(db, learners, [(corpus_key, 1, 0, 0, None, None, None)])
     return int(db.execute(select(learners.c.changes).where(own)).scalar_one())
+
+
+def awaits_learning(db: Connection, corpus_key: int) -> bool:
+    """Whether a correction has been made or withdrawn since a corpus's learner last ran."""
+    behind = select(learners.c.changes > learners.c.changes_learnt)
+    return bool(db.scalar(behind.where(learners.c.corpus_key == corpus_key)))
 
 
 def aim_at(review: TaggedReview, field: Field, start: int, end: int) -> Aim:

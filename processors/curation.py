@@ -1,13 +1,13 @@
-"""What a shop can do to its lexicons. Each act publishes a new version."""
+"""What a shop can do to its lexicons. Each act that changes one publishes a new version."""
 
-import msgspec
 from sqlalchemy import Connection
 
 from ..models.errors import UserError
 from ..models.lexicon.adoption import adopt_ids
 from ..models.lexicon.curation import apply_edit
 from ..models.lexicon.definitions import Definition
-from ..models.lexicon.edits import AddAspect, Edit
+from ..models.lexicon.diff import is_same
+from ..models.lexicon.edits import AddAspect, AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
 from ..models.lexicon.lexicon import Lexicon
 from . import lexicons
 from .corpora import Corpus, Directory
@@ -25,16 +25,34 @@ def load(db: Connection, lexicon: Lexicon) -> Lexicon:
 
 
 def edit(db: Connection, corpus: Corpus, change: Edit, taught: Definition | None = None) -> Lexicon:
-    edited = apply_edit(lexicons.version(db, corpus, corpus.lexicon_version), change, taught)
-    _check_names(edited)
-    if isinstance(change, AddAspect):  # Its examples may quote a review, and the log is kept.
-        change = AddAspect(change.name, aspect=change.aspect)
-    words = (str(value) for value in msgspec.to_builtins(change).values() if value)
-    return lexicons.publish(db, corpus, edited, EDITED, " ".join(words).replace("\0", ""))
+    """Make an edit, and return the live lexicon. If it changes nothing, that is the old one."""
+    live = lexicons.version(db, corpus, corpus.lexicon_version)
+    candidate = edited(live, change, taught)
+    if is_same(live, candidate):
+        return live
+    return lexicons.publish(db, corpus, candidate, EDITED, _in_words(live, candidate))
+
+
+def edited(live: Lexicon, change: Edit, taught: Definition | None = None) -> Lexicon:
+    """The lexicon that an edit would publish."""
+    candidate = apply_edit(live, change, taught)
+    _check_names(candidate)
+    return candidate
 
 
 def roll_back(db: Connection, corpus: Corpus, number: int | None = None) -> Lexicon:
-    """Publish an earlier version again, under a new number, so that numbers only ever rise."""
+    """Publish an earlier version again, under a new number, unless it is the same as the live."""
+    live = lexicons.version(db, corpus, corpus.lexicon_version)
+    earlier = rollback_target(db, corpus, number)
+    if is_same(live, earlier):
+        return live
+    return lexicons.publish(
+        db, corpus, earlier, ROLLED_BACK, f"A copy of version {earlier.version}."
+    )
+
+
+def rollback_target(db: Connection, corpus: Corpus, number: int | None) -> Lexicon:
+    """The version that a rollback would copy. By default it is the one before the live one."""
     if number is None:
         number = corpus.lexicon_version - 1
         published = [each for each in lexicons.history(db, corpus) if each.version]
@@ -46,7 +64,29 @@ def roll_back(db: Connection, corpus: Corpus, number: int | None = None) -> Lexi
             raise UserError(f"{corpus} has only one version, so none to go back to.")
     earlier = lexicons.version(db, corpus, number)
     earlier.changes = []
-    return lexicons.publish(db, corpus, earlier, ROLLED_BACK, f"A copy of version {number}.")
+    return earlier
+
+
+def _in_words(old: Lexicon, new: Lexicon) -> str:
+    """What an edit did, for the history. It quotes no example, since one may be from a review."""
+    names = {aspect.id: f"“{aspect.name}”" for aspect in (*new.aspects, *old.aspects)}
+    *_, last = made = new.edits[len(old.edits) :]
+    terms = ", ".join(f"“{each.term}”" for each in made if isinstance(each, AddTerm | RemoveTerm))
+    match last:
+        case Rename():
+            return f"Renamed {names[last.aspect]} to “{last.name}”."
+        case Merge():
+            return f"Merged {names[last.aspect]} into {names[last.into]}."
+        case AddTerm():
+            return f"Added {terms} to {names[last.aspect]}."
+        case RemoveTerm():
+            return f"Removed {terms}."
+        case OwnAspects():
+            return f"Made these the shop's own: {', '.join(map(names.__getitem__, last.aspects))}."
+        case AddAspect():
+            aspect = names[last.aspect or ""]
+            within = "" if aspect == f"“{last.name}”" else f" within {aspect}"
+            return f"Defined “{last.name}”{within}."
 
 
 def _check_names(lexicon: Lexicon) -> None:

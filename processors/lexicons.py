@@ -156,16 +156,32 @@ def register_aspects(db: Connection, corpus: Corpus, lexicon: Lexicon) -> None:
 
 
 def record_attempt(
-    db: Connection, corpus: Corpus, number: int | None, cause: str, reason: str
+    db: Connection,
+    corpus: Corpus,
+    number: int | None,
+    cause: str,
+    reason: str,
+    *,
+    reviews: int | None = None,
 ) -> None:
-    """Add a line to the history. With no `number` it says why a retraining published nothing."""
+    """Add a line to the history. With no `number` it says why a retraining published nothing.
+
+    By default the attempt is taken to have been made on all of the corpus's `reviews`.
+    """
     line, own = lexicon_history.c.number, lexicon_history.c.corpus_key == corpus.key
     last = db.scalar(select(func.max(line)).where(own)) or 0
-    at, reviews = times.now() // times.SECOND * times.SECOND, corpora.sizes(db).get(corpus.key, 0)
+    at = times.now() // times.SECOND * times.SECOND
+    if reviews is None:
+        reviews = corpora.sizes(db).get(corpus.key, 0)
     insert(db, lexicon_history, [(corpus.key, last + 1, at, number, cause, reason, reviews)])
     refused = own, lexicon_history.c.version.is_(None)
     latest = select(line).where(*refused).order_by(line.desc()).limit(_REFUSALS_KEPT)
     db.execute(delete(lexicon_history).where(*refused, line.not_in(latest.correlate(None))))
+
+
+def last_reason(db: Connection, corpus: Corpus) -> str | None:
+    """The reason that is given in the latest line of a corpus's history."""
+    return next((attempt.reason for attempt in reversed(history(db, corpus))), None)
 
 
 def _announce_rename(db: Connection, aspect_keys: list[int]) -> None:

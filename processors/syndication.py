@@ -70,6 +70,13 @@ def stored_members(db: Connection, signatures: Iterable[int]) -> list[Member]:
     return [Member(*row) for row in select_among(db, _MEMBERS, _review.signature, signatures)]
 
 
+def other_copies(db: Connection, key: int) -> list[int]:
+    """The keys of the other stored reviews that are the same review as this one."""
+    signature = select(OTHER.c.signature).where(OTHER.c.key == key).scalar_subquery()
+    same = select(_review.key).where(_review.signature == signature, _review.key != key)
+    return list(db.scalars(same.order_by(_review.key)))
+
+
 def copies_among(members: Iterable[Member]) -> Iterator[int]:
     """The keys of those that another product has earlier. On one date, the lowest id is first.
 

@@ -1,5 +1,6 @@
 """Apply a shop's edits to a lexicon."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Container
 from copy import deepcopy
@@ -13,6 +14,10 @@ from .forms import normal_form
 from .lexicon import BY_HAND, KINDS, Aspect, Change, Kind, Lexicon, Listing, SubAspect, id_meant
 from .matcher import Matcher
 
+_BETWEEN_TERMS = re.compile(r"(?<!\d),|,(?!\d)|[;\n，、；]")
+"""A comma within a number, as in "1,000 threads", separates nothing."""
+_MOST_TERMS = 500
+
 
 def apply_edit(lexicon: Lexicon, edit: Edit, taught: Definition | None = None) -> Lexicon:
     """The next version of `lexicon`, with `edit` made and recorded. `taught` is a new aspect's.
@@ -25,21 +30,21 @@ def apply_edit(lexicon: Lexicon, edit: Edit, taught: Definition | None = None) -
     edited = deepcopy(lexicon)
     edited.version += 1
     edited.changes = []
-    recorded: Edit
+    recorded: list[Edit]
     match edit:
         case Rename():
-            recorded = _rename(edited, edit)
+            recorded = [_rename(edited, edit)]
         case Merge():
-            recorded = _merge(edited, edit)
+            recorded = [_merge(edited, edit)]
         case AddTerm():
-            recorded = _add_term(edited, edit)
+            recorded = [_add_term(edited, replace(edit, term=t)) for t in _terms_in(edit.term)]
         case RemoveTerm():
-            recorded = _remove_term(edited, edit)
+            recorded = [_remove_term(edited, replace(edit, term=t)) for t in _terms_in(edit.term)]
         case OwnAspects():
-            recorded = _adopt(edited, edit)
+            recorded = [_adopt(edited, edit)]
         case AddAspect():
-            recorded = _define(edited, edit, taught or Definition())
-    edited.edits.append(recorded)
+            recorded = [_define(edited, edit, taught or Definition())]
+    edited.edits += recorded
     return edited
 
 
@@ -143,6 +148,20 @@ def _checked_name(name: str) -> str:
     if not name.strip():
         raise UserError("An aspect's name cannot be blank. Give it a word or two.")
     return name.strip()
+
+
+def _terms_in(*texts: str) -> list[str]:
+    """The terms in some text that lists them. A text with none is kept, so as to be refused.
+
+    >>> _terms_in("foyer, entrance hall,", "1,000 threads; Foyer")
+    ['foyer', 'entrance hall', '1 000 thread']
+    """
+    listed = ([*filter(None, map(normal_form, _BETWEEN_TERMS.split(text)))] for text in texts)
+    terms = (term for text, own in zip(texts, listed, strict=True) for term in own or [text])
+    found = list(dict.fromkeys(terms))
+    if len(found) > _MOST_TERMS:
+        raise UserError(f"That is {len(found):,} terms. Give up to {_MOST_TERMS} in one edit.")
+    return found
 
 
 def _checked_term(term: str) -> str:
@@ -270,7 +289,7 @@ def _define(lexicon: Lexicon, edit: AddAspect, taught: Definition) -> AddAspect:
     aspect = aspect or _new_aspect(lexicon, _checked_name(edit.name))
     others = [each for each in aspect.definitions if each.sub_aspect != sub_aspect]
     aspect.definitions = [*others, replace(taught, sub_aspect=sub_aspect)]
-    for term in edit.terms:
+    for term in _terms_in(*edit.terms):
         lexicon.edits.append(added := _add_term(lexicon, AddTerm(aspect.id, term)))
         if sub_aspect:
             _unlist(aspect, "terms", {added.term})

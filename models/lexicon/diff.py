@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from .curation import all_terms, shop_terms
+from .curation import all_edits, all_terms, pinned_terms, shop_terms
 from .forms import normal_form
 from .lexicon import Aspect, Change, Lexicon
 
@@ -32,6 +32,8 @@ class Diff(Struct):
     changed: list[AspectDiff]
     changes: list[Change]
     """The splits and merges that `new` records, if it directly follows `old`."""
+    pinned: list[str] = []
+    """Terms that stay where they were, and now count wherever they occur, as the shop's own."""
 
     def __bool__(self) -> bool:
         return bool(self.added or self.removed or self.changed)
@@ -71,6 +73,8 @@ def diff(old: Lexicon, new: Lexicon) -> Diff:
         AspectDiff(was.id, was.name, terms_removed=all_terms(was), opinions_removed=was.opinions)
         for was in before.values()
     ]
+    moved = {term for each in (*result.added, *result.changed) for term in each.terms_added}
+    result.pinned = sorted(shop_terms(new) - shop_terms(old) - moved)
     return result
 
 
@@ -81,6 +85,16 @@ def _facet_names(aspect: Aspect) -> list[str]:
 def _only_in(these: list[str], others: list[str]) -> list[str]:
     known = set(others)
     return [item for item in these if item not in known]
+
+
+def is_same(old: Lexicon, new: Lexicon) -> bool:
+    """Whether the two have the same names, file alike, and bind a retraining to the same terms."""
+
+    def pinned(lexicon: Lexicon) -> dict[str, str]:
+        by_aspect = pinned_terms(all_edits(lexicon))
+        return {term: aspect_id for aspect_id, terms in by_aspect.items() for term in terms}
+
+    return not diff(old, new) and places_alike(old, new) and pinned(old) == pinned(new)
 
 
 def places_alike(old: Lexicon, new: Lexicon) -> bool:

@@ -25,7 +25,7 @@ class Merge(_Edit, frozen=True, tag="merge"):
 
 
 class AddTerm(_Edit, frozen=True, omit_defaults=True, tag="add-term"):
-    """Put a term in an aspect, and in no other."""
+    """Put a term in an aspect, and in no other. Several may be given, with commas between them."""
 
     aspect: str
     term: str

@@ -1,6 +1,7 @@
 """Take in feedback: store or withdraw each correction, and fix its review at once."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, NamedTuple
@@ -14,7 +15,7 @@ from ...models.sentiment.example import Example
 from ...models.sentiment.overrides import Dismissal, Move, Ruling
 from ...models.tagger.reading import Polarity, Span
 from ...models.tagger.taggers import Taggers
-from .. import corrections, reviews
+from .. import corrections, reviews, syndication
 from ..corrections import Aim, Correction, Filing
 from ..decoding import BadRecord, parse_object
 from ..decoding.limits import brief
@@ -87,10 +88,36 @@ def correct(db: Connection, taggers: Taggers, records: Sequence[bytes]) -> list[
     for position, record in enumerate(records):
         try:
             given = decode_feedback(record)
-            _Correcting(db, taggers, given, _checked(db, given)).run()
+            stored = _checked(db, given)
+            _Correcting(db, taggers, given, stored).run()
         except BadRecord as error:
             refusals.append(Refusal(position, str(error)))
+        else:
+            _correct_copies(db, taggers, given, stored)
     return refusals
+
+
+def _correct_copies(db: Connection, taggers: Taggers, given: Feedback, stored: Stored) -> None:
+    """Make the same correction on every other copy of a syndicated review."""
+    text = stored.review.text_of(given.field)
+    for copy in reviews.with_keys(db, syndication.other_copies(db, stored.key)):
+        if span := _same_words(text, (given.start, given.end), copy.review.text_of(given.field)):
+            repeated = msgspec.structs.replace(given, start=span[0], end=span[1])
+            with suppress(BadRecord):  # The tagger may have found no such mention in the copy.
+                _Correcting(db, taggers, repeated, copy, is_repeat=True).run()
+
+
+def _same_words(text: str, span: Span, copy: str) -> Span | None:
+    """Where a span's words are in a copy of its text, which may differ in spaces and letter case.
+
+    >>> _same_words("Fine. Bad zip", (10, 13), "fine.   bad ZIP"), _same_words("Bad", (0, 3), "Ok")
+    ((12, 15), None)
+    """
+    own, other = ([at for at, c in enumerate(each) if not c.isspace()] for each in (text, copy))
+    if [text[at].lower() for at in own] != [copy[at].lower() for at in other]:
+        return None
+    within = [there for at, there in zip(own, other, strict=True) if span[0] <= at < span[1]]
+    return span if text == copy else (within[0], within[-1] + 1)
 
 
 def _checked(db: Connection, given: Feedback) -> Stored:
@@ -134,8 +161,16 @@ class _Sharer(NamedTuple):
 class _Correcting:
     """One record's changes. A span has at most one correction of each kind, the latest."""
 
-    def __init__(self, db: Connection, taggers: Taggers, given: Feedback, stored: Stored) -> None:
-        self._db, self._taggers, self._given = db, taggers, given
+    def __init__(
+        self,
+        db: Connection,
+        taggers: Taggers,
+        given: Feedback,
+        stored: Stored,
+        *,
+        is_repeat: bool = False,
+    ) -> None:
+        self._db, self._taggers, self._given, self._is_repeat = db, taggers, given, is_repeat
         self._key, self._corpus, _, self._review = stored
         self._assigner = assigner_of(db, self._corpus)
         self._made = self._stored_corrections()
@@ -271,9 +306,8 @@ class _Correcting:
         if new:
             number = corrections.count_change(db, self._corpus.key)
             wording = corrections.fingerprint(self._review.text_of(field))
-            correction = Correction(
-                self._corpus.key, number, field, start, end, wording=wording, aim=self._aim, **new
-            )
+            new |= {"wording": wording, "aim": self._aim, "is_repeat": self._is_repeat}
+            correction = Correction(self._corpus.key, number, field, start, end, **new)
             corrections.add(db, self._key, correction)
         reassign_review(db, self._corpus, self._key, partial(extract, self._taggers))
         self._review = reviews.with_keys(db, [self._key])[0].review

@@ -181,7 +181,8 @@ def _assigned(db: Connection, kept: dict[str, _Winner], earlier: dict[str, Store
         key = earlier[review_id].key if review_id in earlier else (last_key := last_key + 1)
         entries.append(Assignable(key, found[names], review, extraction))
     old_keys = [stored.key for stored in earlier.values()]
-    tagged = assign_live(db, entries, corrections.of_reviews(db, old_keys))
+    heirs = _inherit_corrections(db, entries, kept, earlier)
+    tagged = assign_live(db, entries, corrections.of_reviews(db, [*old_keys, *heirs]))
     spans, rows = edited_spans(db, old_keys), []
     for (key, corpus, _, _), review, winner in zip(entries, tagged, kept.values(), strict=True):
         review.category, version = corpus.category, winner.version
@@ -190,6 +191,27 @@ def _assigned(db: Connection, kept: dict[str, _Winner], earlier: dict[str, Store
         moved = _moved(old.review, review, spans.get(key, [])) if old else ()
         rows.append(Row(Stored(key, corpus, sorted_at, review), version, *winner.extracted, moved))
     return rows
+
+
+def _inherit_corrections(
+    db: Connection, entries: list[Assignable], kept: dict[str, _Winner], earlier: Collection[str]
+) -> list[int]:
+    """Correct each new review that is a copy of a corrected one, and return their keys."""
+    if not corrections.any_made(db):
+        return []
+    arrivals = [
+        (key, signature, review)
+        for (key, corpus, review, _), winner in zip(entries, kept.values(), strict=True)
+        if review.review_id not in earlier
+        if (signature := _signature(corpus, review, winner.version.created_at)) is not None
+    ]
+    return corrections.inherit(db, arrivals)
+
+
+def _signature(corpus: Corpus, review: Review, created_at: int | None) -> int | None:
+    return syndication.signature_of(
+        corpus.key, review.user_id, review.rating, created_at, review.title, review.text
+    )
 
 
 def _moved(old: TaggedReview, new: Review, before: list[EditedSpan]) -> list[EditedSpan]:
@@ -203,9 +225,7 @@ def _moved(old: TaggedReview, new: Review, before: list[EditedSpan]) -> list[Edi
 
 def _member(row: Row) -> Member | None:
     (key, corpus, _, review), created_at = row.stored, row.version.created_at
-    signature = syndication.signature_of(
-        corpus.key, review.user_id, review.rating, created_at, review.title, review.text
-    )
+    signature = _signature(corpus, review, created_at)
     return None if signature is None else Member(key, signature, created_at, review.product_id)
 
 

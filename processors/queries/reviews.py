@@ -34,9 +34,13 @@ class ReviewPage(Struct):
 
 
 def one_review(db: Connection, review_id: str) -> TaggedReview:
+    return stored_review(db, review_id).review
+
+
+def stored_review(db: Connection, review_id: str) -> reviews.Stored:
     if not (found := reviews.with_ids(db, [review_id])):
         raise NotFoundError(f"There is no review {review_id!r}. It may have been deleted.")
-    return found[review_id].review
+    return found[review_id]
 
 
 def all_reviews(selection: Selection) -> Iterator[TaggedReview]:

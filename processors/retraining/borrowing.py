@@ -24,7 +24,7 @@ from ..database.engine import Database
 from ..database.schema import lexicon_history, review_totals
 from ..ingest.verdicts import CORPUS
 from ..lexicons import BORROWED, EDITED, FROM_FILE, GRADUATED, ROLLED_BACK
-from .learning import ERASURES, build
+from .learning import ERASURES, build, recording_failure
 from .sample import SAMPLE_SIZE, sample_latest, stored_texts
 
 ENOUGH = 100
@@ -148,7 +148,8 @@ def lend(
     takers, fault = lacking, None
     if texts:
         try:
-            lent, takers = _trimmed(build(texts, _ANY, options, lent), texts), shop.borrowers
+            with recording_failure(database, [corpus.key for corpus in lacking], BORROWED):
+                lent, takers = _trimmed(build(texts, _ANY, options, lent), texts), shop.borrowers
         except TooFewReviews as error:
             fault = str(error).replace(f"of {_ANY!r}", "in the whole shop")
     published = 0
@@ -158,7 +159,7 @@ def lend(
                 break
             if lent:
                 published += _publish(db, corpus, lent)
-            elif fault and not lexicons.history(db, corpus):
+            elif fault and not any(each.reviews for each in lexicons.history(db, corpus)):
                 lexicons.record_attempt(db, corpus, None, BORROWED, fault)
     else:
         if texts:

@@ -3,6 +3,8 @@
 The discovery methods take seconds to import, so they are loaded only to be used.
 """
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from sqlalchemy import func, select
@@ -10,6 +12,7 @@ from sqlalchemy import func, select
 from ...models.discovery.corpus import Corpus as Texts
 from ...models.discovery.min_corpus import require_min_corpus
 from ...models.discovery.options import BuildOptions, TooFewReviews
+from ...models.errors import UserError, without_paths
 from ...models.lexicon.diff import diff
 from ...models.lexicon.lexicon import Lexicon
 from .. import corpora, lexicons
@@ -39,6 +42,25 @@ def build(
     return build_lexicon(texts, category, options, previous=previous)
 
 
+@contextmanager
+def recording_failure(database: Database, corpus_keys: Iterable[int], cause: str) -> Iterator[None]:
+    """If learning fails, as when the encoder cannot be had, say why in the corpora's histories.
+
+    Only those with no lexicon are told. No reviews are counted, so the next attempt is not put off.
+    """
+    try:
+        yield
+    except TooFewReviews:
+        raise
+    except UserError as error:
+        reason = without_paths(str(error))
+        with database.write() as db:
+            for corpus in (corpora.get(db, key) for key in corpus_keys):
+                if not corpus.lexicon_version and lexicons.last_reason(db, corpus) != reason:
+                    lexicons.record_attempt(db, corpus, None, cause, reason, reviews=0)
+        raise
+
+
 def retrain(database: Database, corpus_key: int, options: BuildOptions, cause: str) -> Outcome:
     """Publishing is a compare-and-set: if the live version has changed meanwhile, that stays."""
     while not (outcome := _retrain_once(database, corpus_key, options, cause)):
@@ -58,7 +80,8 @@ def _retrain_once(
         sides = sample.split() if rival else (sample.items(), [])
         texts, held_out = (stored_texts(db, corpus.language, keys) for keys in sides)
     try:
-        candidate = build(texts, corpus.category, options, live)
+        with recording_failure(database, [corpus_key], cause):
+            candidate = build(texts, corpus.category, options, live)
     except TooFewReviews as error:
         outcome = Outcome(None, str(error))
     else:

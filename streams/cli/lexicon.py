@@ -144,7 +144,7 @@ def merge(
 def add_term(
     category: Category, aspect: Aspect, term: str, settings: Settings, language: Language = None
 ) -> None:
-    """Put a term in an aspect, and in no other."""
+    """Put a term in an aspect, and in no other. Commas separate several terms."""
     _edit(settings, category, language, edits.AddTerm(aspect, term))
 
 
@@ -181,7 +181,7 @@ def add_aspect(
     from ..runtime.following import add_and_count
 
     edit = edits.AddAspect(name, example or [], reject or [], term or [], under)
-    log.info("Published %s.", add_and_count(settings, encoder, category, language, edit).label)
+    log.info("%s is live.", add_and_count(settings, encoder, category, language, edit).label)
 
 
 def _edit(settings: Settings, category: str, language: str | None, change: edits.Edit) -> None:
@@ -194,12 +194,14 @@ def _edit(settings: Settings, category: str, language: str | None, change: edits
 def _change(
     settings: Settings, publish: Callable[["Connection"], Lexicon], *, create: bool = False
 ) -> None:
+    from ...processors import corpora
     from ..runtime.pipeline import open_pipeline
 
     with open_pipeline(settings, create=create) as pipeline:
         with pipeline.database.write() as db:
-            lexicon = publish(db)
-        log.info("Published %s.", lexicon.label)
+            live = {each.label(each.lexicon_version) for each in corpora.by_key(db).values()}
+            label = publish(db).label
+        log.info("That changes nothing, so %s stays." if label in live else "Published %s.", label)
         pipeline.catch_up()
 
 

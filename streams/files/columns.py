@@ -11,6 +11,7 @@ from ...processors.decoding.values import is_blank
 from . import evidence
 from .name_words import is_reply, is_the_shops, may_be_its_date, plain_words, says_nothing, side_of
 from .names import GUESS, is_vague, meanings, ranks
+from .questions import AmbiguousFileError, take_column
 
 Columns = dict[str, list[str]]
 """For each field, its column. A text may join several, and a field that is turned off has none."""
@@ -118,9 +119,9 @@ def choose_columns(sample: Sample, wished: Columns, *, needs_text: bool) -> Colu
             if name and "title" not in wished:
                 _swap_if_mixed_up(chosen, sample)
         elif needs_text and not chosen.keys() & {"title", "deleted"}:
-            raise UserError(
-                f"no column looks like the reviews' text. The columns are: {listed(sample)}. "
-                "Name it with --column text=NAME."
+            raise AmbiguousFileError(
+                f"no column looks like the reviews' text. The columns are: {listed(sample)}.",
+                take_column("name the text's column", "text"),
             )
     if not chosen.keys() & {"product_id", "product_name"}:
         chosen |= _id_and_name(free())
@@ -242,9 +243,13 @@ def _text(sample: Sample, chosen: Columns, *, named_only: bool) -> str | None:
     best = max(candidates, key=bulk.__getitem__)
     for rival in candidates:
         if sample[rival] != sample[best] and bulk[rival] > _RIVAL * bulk[best]:
-            raise UserError(
-                f'"{best}" and "{rival}" could each be the reviews\' text. The columns are: '
-                f"{listed(sample)}. Choose with --column text=NAME, or give it twice to join them."
+            both = [name for name in sample if name in (best, rival)]
+            raise AmbiguousFileError(
+                f'"{best}" and "{rival}" could each be the reviews\' text. '
+                f"The columns are: {listed(sample)}.",
+                *(take_column(f'take only "{name}"', "text", name) for name in both),
+                take_column("join them", "text", *both),
+                take_column("take another column", "text"),
             )
     # A shop's replies are often longer than the reviews that they answer.
     customers = [

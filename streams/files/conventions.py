@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from math import floor, inf
 
-from ...models.errors import UserError
 from ...processors.decoding import BadRecord
 from ...processors.decoding.dates import DateOrder, day_from, numbers_in
 from ...processors.decoding.limits import brief
@@ -15,6 +14,7 @@ from ...processors.decoding.ratings import STARS, written_rating
 from ...processors.decoding.values import user
 from .identity import Occurrences, digest
 from .names import is_of_accounts
+from .questions import AmbiguousFileError, Answer, do_without
 
 _LONGEST_SCALE = 100
 _SCALE_IN_NAME = re.compile(
@@ -75,9 +75,10 @@ class Ratings:
         in_half_stars = not any(number % 5 for number in self._counts)
         if in_half_stars and any(number % 20 for number in self._counts):
             return 50
-        raise UserError(
-            f"the ratings go up to {high:g}, which does not show their scale. "
-            "Give the best possible rating, as in --rating-scale 50 or --rating-scale 100."
+        raise AmbiguousFileError(
+            f"the ratings go up to {high:g}, which does not show their scale.",
+            *(Answer(f"read them as out of {top}", "rating_scale", [top]) for top in ("50", "100")),
+            do_without("do without ratings", "rating"),
         )
 
 
@@ -133,7 +134,11 @@ class Dates:
             doubt = f"no date shows whether {self._examples[None]} is day first or month first"
         if 2 * self._votes.total() < self._dated:
             return None
-        raise UserError(f"{doubt}. Give --date-order dmy or --date-order mdy.")
+        raise AmbiguousFileError(
+            f"{doubt}.",
+            Answer("read the day first", "date_order", ["dmy"]),
+            Answer("read the month first", "date_order", ["mdy"]),
+        )
 
 
 class Authors:

@@ -1,7 +1,6 @@
 """Infer a file's columns and conventions from its first rows, and report what was decided."""
 
 import re
-import shlex
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
@@ -24,8 +23,9 @@ from .layout import Layout
 from .name_words import plain_words, side_of
 from .names import is_last_resort, may_hold_names, ranks
 from .not_reviews import check_for
-from .notes import describe
+from .notes import Description, describe
 from .options import ReadOptions, RecordOptions
+from .questions import OTHER_CATEGORIES, AmbiguousFileError, Note, Question, do_without, take_column
 
 _SOURCE = re.compile(r"[\w.-]{1,100}")
 _TOP_OF_A_SCALE = {"best", "max", "maximum", "range", "scale"}
@@ -71,18 +71,19 @@ def with_columns(given: Layout, columns: Columns, sample: Sample) -> Layout:
     )
 
 
-def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Layout, list[str]]:
+def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Layout, Description]:
     """The file's layout, and notes on it for the user."""
-    first = _first_rows(table)
+    first = first_rows(table)
     if not first:
-        return given, ["The file is empty: it holds no reviews."]
+        return given, Description([], [*table.notes, "The file is empty: it holds no reviews."])
     sample = sample_of([row.fields for row in first])
     # JSON may hold nothing but deletions or ratings, or have its first text further down.
     needs_text = bool(sample) and (table.has_columns or not sample.keys() & {"review_id", "rating"})
     wished = find_wished(given.columns, sample)
     columns = choose_columns(sample, wished, needs_text=needs_text)
     are_our_events = not table.has_columns and not _renamed(columns)
-    notes = [] if are_our_events else _move_product_from_title(columns, wished, sample, first)
+    notes: list[Note] = list(table.notes)
+    notes += [] if are_our_events else _move_product_from_title(columns, wished, sample, first)
     notes += _pass_over_rounded_ids(columns, sample)
     layout = with_columns(given, columns, sample)
     if language := _language_of(layout, first):
@@ -96,7 +97,7 @@ def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Lay
             findings = _Findings(layout, None, first, top)
             scale = options.rating_scale or findings.ratings.scale()
             if scale == STARS and not findings.dates.need_an_order:
-                return layout, describe(layout, sample) + notes
+                return layout, describe(layout, sample, notes)
         id_column = [] if "review_id" in given.columns else layout.columns.get("review_id", [])
         vague = any(is_last_resort(name, "review_id") for name in id_column)
         edits = layout.columns.get("updated_at") and not vague
@@ -108,11 +109,10 @@ def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Lay
         notes.append(f'Different reviews share a "{id_column[0]}", so it is not used as their id.')
         layout = replace(layout, columns=layout.columns | {"review_id": []})
     if layout.authors and layout.authors.has_names:
-        flag = shlex.quote(f"user_id={layout.authors.column}")
-        notes.append(
-            f'Names in "{layout.authors.column}" are not used as user ids, since people share '
-            f"names. If each is one account, give --column {flag}."
-        )
+        column = layout.authors.column
+        decision = f'Names in "{column}" are not used as user ids, since people share names.'
+        as_ids = take_column("take each name as one account", "user_id", column)
+        notes.append(Question(decision, [as_ids]))
     if options.rating_scale is None and options.lowest_rating is None:
         layout.scale, layout.lowest = findings.ratings.scale(), findings.ratings.lowest()
     layout.date_order = layout.date_order or findings.dates.order()
@@ -125,7 +125,7 @@ def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Lay
         notes.append(f"A rating of 0 is taken as none ({findings.ratings.zeros:,} rows).")
     if layout.date_order:
         notes.append(f"Dates are {FIRST_IN[layout.date_order]} first.")
-    return layout, describe(layout, sample) + notes
+    return layout, describe(layout, sample, notes)
 
 
 def _move_product_from_title(
@@ -156,9 +156,10 @@ def _pass_over_rounded_ids(columns: Columns, sample: Sample) -> list[str]:
             example = next(filter(evidence.may_be_rounded, values))
             cause = f'a spreadsheet rounded the ids in "{name}", as in {brief(example)}'
             if "product_id" in fields and "product_id" not in columns:
-                raise UserError(
-                    f"{cause}, so products cannot be told apart. Export the file again without "
-                    "saving it in a spreadsheet, or give --column product_id= to do without them."
+                raise AmbiguousFileError(
+                    f"{cause}, so products cannot be told apart. It is best to export the file "
+                    "again, without saving it in a spreadsheet.",
+                    do_without("do without products", "product_id"),
                 )
             columns.update({field: [] for field in fields if field not in columns})
             notes.append(f"{cause[0].upper()}{cause[1:]}, so they are not used.")
@@ -203,13 +204,14 @@ class _Findings:
             if not layout.category and isinstance(category := value("category"), str | int):
                 categories.add(hash(category))
             if len(categories) > MAX_CATEGORIES + 1:
-                raise UserError(
-                    f"there are more than {MAX_CATEGORIES:,} categories, which is the limit. "
-                    "Give --category NAME, or --column category=NAME for a broader column."
+                raise AmbiguousFileError(
+                    f"there are more than {MAX_CATEGORIES:,} categories, which is the limit.",
+                    *OTHER_CATEGORIES,
                 )
 
 
-def _first_rows(table: Table) -> list[Row]:
+def first_rows(table: Table) -> list[Row]:
+    """As many rows as are looked at to choose the columns."""
     rows, size = [], 0
     for row in islice(table.rows(), _SAMPLE_ROWS):
         rows.append(row)

@@ -8,6 +8,7 @@ from typing import IO
 
 from ...models.errors import UserError
 from ...processors.decoding import BadRecord
+from ...processors.decoding.ratings import STARS
 from ...processors.events import Rejected, Review
 from .authors import authors_of, authors_of_row
 from .columns import wishes_in
@@ -18,6 +19,7 @@ from .identity import Occurrences, digest
 from .inference import given_layout, infer_schema
 from .names import is_known
 from .options import ReadOptions
+from .questions import naming_the_file
 from .shapes import Shapes
 from .source import Source
 
@@ -30,19 +32,37 @@ class ReviewFile:
         self.name = source.name
         self.options = options
         given = given_layout(options, options.source)
-        wished = {name for names in given.columns.values() for name in names}
-        if isinstance(source, Source):
-            source = table_of(
-                source, options.encoding, lambda name: name.strip() in wished or is_known(name)
-            )
-        self.table = source
+        self.table = source if isinstance(source, Table) else open_table(source, options)
         try:
-            self.layout, notes = infer_schema(self.table, given, options)
+            self.layout, self.description = infer_schema(self.table, given, options)
         except UserError as error:
-            named = str(error).startswith(self.name)
-            raise UserError(str(error) if named else f"{self.name}: {error}") from None
-        self.notes = self.table.notes + notes
+            raise naming_the_file(self.name, error) from None
+
+    @property
+    def notes(self) -> list[str]:
         """How the file was understood, for the user to check."""
+        return self.description.lines()
+
+    @property
+    def settled_options(self) -> dict[str, list[str]]:
+        """The options under which a few of its rows would be read as they are in the whole file.
+
+        A few rows cannot show the file's scale or its order of dates, so those are spelt out.
+        """
+        given, layout = self.options, self.layout
+        columns = list(given.column or ())
+        if layout.columns.get("review_id") == [] and "review_id=" not in columns:
+            columns.append("review_id=")
+        single = {
+            "category": given.category,
+            "source": given.source,
+            "catalogue": given.catalogue,
+            "rating_scale": None if layout.scale == STARS else layout.scale,
+            "lowest_rating": layout.lowest,
+            "date_order": layout.date_order,
+        }
+        options = {name: [str(value)] for name, value in single.items() if value is not None}
+        return ({"column": columns} if columns else {}) | options
 
     @property
     def id_column_was_named(self) -> bool:
@@ -98,6 +118,12 @@ class ReviewFile:
             *([given.source] if given.source else []),
             *([] if given.lowest_rating is None else [given.lowest_rating]),
         ).hex()
+
+
+def open_table(source: Source, options: ReadOptions) -> Table:
+    """A file's rows, before anything is known of what their columns mean."""
+    wished = {name for names in wishes_in(options.column).values() for name in names}
+    return table_of(source, options.encoding, lambda name: name.strip() in wished or is_known(name))
 
 
 @contextmanager

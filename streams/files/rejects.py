@@ -1,14 +1,21 @@
 """Keeping bad rows in a file that can be mended and read again, beside a list of their faults."""
 
+import csv
 import re
-import shlex
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
-from ...processors.decoding.ratings import STARS
+from msgspec import Struct
+
+from ...models.quoting import printable
+from ...processors.decoding.limits import MAX_RECORD_BYTES
 from ...processors.decoding.values import mend
 from ...processors.events import Rejected
+from .authors import delimiter_of
+from .questions import as_flags
 from .reading import ReviewFile
 from .writing import replacing
 
@@ -16,6 +23,23 @@ REASONS = ".reasons.txt"
 USER_COLUMN = ".user-column.txt"
 """Holds the NAME of --column user_id=NAME, without which erasure could not find a user's rows."""
 _OUR_REASONS = re.compile(rf"[\w-]*-[0-9a-f]{{8}}{re.escape(REASONS)}")
+_START_SHOWN = 200
+
+
+class RejectedRow(Struct):
+    """A row that could not be used, as it is shown to a person."""
+
+    line: int
+    reason: str
+    start: str
+    """The row's first characters."""
+
+    @classmethod
+    def of(cls, line: int, reason: str, row: bytes) -> Self:
+        text = printable(row.decode(errors="replace")).strip()
+        return cls(
+            line, mend(reason).strip(), text[:_START_SHOWN] + "…" * bool(text[_START_SHOWN:])
+        )
 
 
 class RejectsFile(ExitStack):
@@ -48,29 +72,45 @@ class RejectsFile(ExitStack):
         if self._files:
             rows, reasons = self._files
             rows.write(rejected.original + (b"\r\n" if self.path.suffix == ".csv" else b"\n"))
-            reasons.write(mend(f"line {rejected.position}: {rejected.reason}\n").encode())
+            reason = printable(mend(rejected.reason))
+            reasons.write(f"line {rejected.position}: {reason}\n".encode())
 
     @property
     def advice(self) -> str:
-        """A few rows cannot show the file's scale or order of dates, so the flags are spelt out."""
-        options, layout = self._source.options, self._source.layout
-        flags = [word for wish in options.column or () for word in ("--column", wish)]
-        if layout.columns.get("review_id") == [] and "review_id=" not in flags:
-            flags += "--column", "review_id="
-        if options.category:
-            flags += "--category", options.category
-        if options.source:
-            flags += "--source", options.source
-        if options.catalogue:
-            flags += "--catalogue", str(options.catalogue)
-        if layout.scale != STARS:
-            flags += "--rating-scale", str(layout.scale)
-        if layout.lowest is not None:
-            flags.append(f"--lowest-rating={layout.lowest}")
-        if layout.date_order:
-            flags += "--date-order", layout.date_order
-        how = f" with {shlex.join(flags)}" if flags else ""
-        return f"Mend the rows in {self.path}, and send that file{how}."
+        flags = as_flags(self._source.settled_options)
+        return f"Mend the rows in {self.path}, and send that file{f' with {flags}' * bool(flags)}."
+
+
+def read_rejects(path: Path) -> Iterator[RejectedRow]:
+    """Each row in a file of rejects, with the reason that is listed for it."""
+    rows = islice(written_rows(path), path.suffix == ".csv", None)
+    with path.with_suffix(REASONS).open(encoding="utf-8", newline="\n") as reasons:
+        # Someone may have begun to mend the file where it lies, and taken rows out of it.
+        for row, listed in zip(rows, reasons, strict=False):
+            line, _, reason = listed.removeprefix("line ").partition(": ")
+            yield RejectedRow.of(int(line), reason, row)
+
+
+def written_rows(path: Path) -> Iterator[bytes]:
+    """Each row as it is written, the header included. One of CSV may span several lines."""
+    if path.suffix != ".csv":
+        with path.open("rb") as file:
+            yield from file
+        return
+    csv.field_size_limit(max(MAX_RECORD_BYTES, csv.field_size_limit()))
+    taken: list[str] = []
+    with path.open(encoding="utf-8", errors="surrogateescape", newline="") as text:
+        first = text.readline()
+        yield first.encode(errors="surrogateescape")
+
+        def lines() -> Iterator[str]:
+            for line in text:
+                taken.append(line)
+                yield line
+
+        for _ in csv.reader(lines(), delimiter=delimiter_of(first)):
+            yield "".join(taken).encode(errors="surrogateescape")
+            taken.clear()
 
 
 def expire_rejects(folder: Path, before: float) -> int:

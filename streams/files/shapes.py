@@ -89,7 +89,7 @@ class Shapes:
         # Values are left out, so that none is logged, and each user is judged by their own name.
         sample: dict[str, list[Any]] = {name: [] for name in names}
         layout = with_columns(self._given, {field: own for field, *own in chosen}, sample)
-        note = " ".join(describe(layout, sample))
+        note = " ".join(describe(layout, sample, []).lines())
         is_ours = "text" in names and all(own == [field] for field, own in layout.columns.items())
         if not is_ours and note not in self._logged and len(self._logged) < _SHAPES_LOGGED:
             self._logged.add(note)

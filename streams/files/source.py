@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, cast
 
 from ...models.errors import UserError
+from .questions import OTHER_ENCODING, AmbiguousFileError, Note, Question
 
 _GZIP = b"\x1f\x8b"
 _CODE_PAGES = ("cp1252", "gb18030", "cp949", "cp932", "big5", "cp1251")
@@ -27,7 +28,7 @@ class Source:
 
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
         self.name = path.name
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         self._cleanup = cleanup
         self._reading: IO[bytes] | None = None
         if not path.is_file():
@@ -85,8 +86,10 @@ class Source:
             b"\n".join(telling), include_encodings=_CODE_PAGES, prefer_superset=True
         )
         if not (name := found["encoding"]):
-            raise UserError(f"{self.name} is not text in a known encoding. Give --encoding.")
-        self.notes.append(f"Not UTF-8, so read as {name}. If wrong, give --encoding.")
+            raise AmbiguousFileError(
+                f"{self.name} is not text in a known encoding.", OTHER_ENCODING
+            )
+        self.notes.append(Question(f"Not UTF-8, so read as {name}.", [OTHER_ENCODING]))
         return name
 
     def recode(self, encoding: str) -> None:
@@ -102,9 +105,8 @@ class Source:
             ):
                 shutil.copyfileobj(text, copy)
         except (LookupError, UnicodeError) as error:
-            raise UserError(
-                f"{self.name} cannot be read as {encoding} ({error}). Give --encoding, "
-                "or save it as UTF-8."
+            raise AmbiguousFileError(
+                f"{self.name} cannot be read as {encoding} ({error}).", OTHER_ENCODING
             ) from None
         self._path = path
 

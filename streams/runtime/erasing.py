@@ -10,11 +10,13 @@ from ...processors import dead_letters, times
 from ...processors.database.engine import Database
 from ...processors.decoding import BadRecord
 from ...processors.decoding.values import identifier
+from ...processors.ingest.erased import erased_among
 from ...processors.users.erasure import Erased, erase
 from ..files.authors import authors_of_letter
 from ..files.rejects import expire_rejects
-from ..files.rejects_erasure import erase_user
+from ..files.rejects_erasure import erase_rows, erase_user
 from ..settings import Settings
+from . import import_history
 from .pipeline import Pipeline
 
 log = logging.getLogger(__name__)
@@ -33,11 +35,23 @@ def erase_everywhere(pipeline: Pipeline, user: str) -> Erased:
     erased, deletions = erase(pipeline.database, given, authors_of_letter)
     pipeline.on_change(deletions)
     erased.dead_letters += erase_user(pipeline.settings.rejects_folder, given)
+    with pipeline.database.write() as db:
+        import_history.clear_errors(db)
     # The name of an aspect that has left the lexicon is stored until its reviews are reassigned.
     pipeline.reassign()
     if pipeline.database.path:
         _drop_old_pages(pipeline.database.path)
     return erased
+
+
+def drop_erased_rejects(database: Database, path: Path) -> None:
+    """Remove from a file of rejects the rows of every user who has been erased."""
+
+    def erased(authors: set[str]) -> set[str]:
+        with database.read() as db:
+            return erased_among(db, authors)
+
+    erase_rows(path, erased)
 
 
 def expire_unusable_records(database: Database, settings: Settings) -> None:

@@ -14,6 +14,7 @@ from ...processors.decoding.limits import brief
 from ...processors.events import Review
 from ...processors.ingest import imports
 from ...processors.ingest.admit import is_another_review
+from ..files.questions import AmbiguousFileError, do_without, give_name, take_column
 from ..files.reading import ReviewFile
 
 _ROWS_COMPARED, _IDS_KEPT, _BATCH = 200, 20, 1000
@@ -21,16 +22,8 @@ _ROWS_COMPARED, _IDS_KEPT, _BATCH = 200, 20, 1000
 
 def register(database: Database, files: Sequence[ReviewFile]) -> list[int]:
     """Each file's time of arrival. Any refusal comes before anything is stored."""
-    heads = [list(islice(_reviews(file), _ROWS_COMPARED)) for file in files]
-    with database.read() as db:
-        unseen = []
-        for file, rows in zip(files, heads, strict=True):
-            earlier = imports.last_import(db, file.content)
-            if not earlier:
-                unseen.append(file)
-            else:
-                _refuse_new_ids(db, file, rows, earlier)
-        refuse_clashes(unseen, db if corpora.sizes(db) else None)
+    heads = [_first_reviews(file) for file in files]
+    check_ids(database, files)
     with database.write() as db:
         return [
             imports.first_imported(
@@ -38,6 +31,18 @@ def register(database: Database, files: Sequence[ReviewFile]) -> list[int]:
             )
             for file, rows in zip(files, heads, strict=True)
         ]
+
+
+def check_ids(database: Database, files: Sequence[ReviewFile]) -> None:
+    """Stop if storing these files would overwrite other reviews, or count their own twice."""
+    with database.read() as db:
+        unseen = []
+        for file in files:
+            if earlier := imports.last_import(db, file.content):
+                _refuse_new_ids(db, file, _first_reviews(file), earlier)
+            else:
+                unseen.append(file)
+        refuse_clashes(unseen, db if corpora.sizes(db) else None)
 
 
 def refuse_clashes(files: Sequence[ReviewFile], db: Connection | None = None) -> None:
@@ -72,6 +77,10 @@ def _reviews(file: ReviewFile) -> Iterator[Review]:
         yield from (row for _, row in records if isinstance(row, Review))
 
 
+def _first_reviews(file: ReviewFile) -> list[Review]:
+    return list(islice(_reviews(file), _ROWS_COMPARED))
+
+
 def _outline(review: Review) -> Review:
     """What is compared, with a hash in place of the words, so that a large file fits in memory."""
     words = review.title, review.text
@@ -101,9 +110,11 @@ def _may_be_unrelated(review: Review, other: Review) -> bool:
 
 def _clash(file: ReviewFile, what: str) -> UserError:
     [column] = file.layout.columns["review_id"]
-    return UserError(
-        f"{file.name}: {what}, so nothing was stored. Give the file ids of its own with "
-        f'--source NAME or, if its rows are edits, give --column "review_id={column}".'
+    return AmbiguousFileError(
+        f"{file.name}: {what}, so nothing was stored.",
+        do_without(f'ignore "{column}", if it only numbers the rows', "review_id"),
+        give_name("keep its ids apart, under a name for where it came from", "source"),
+        take_column("replace the stored reviews, if its rows are edits", "review_id", column),
     )
 
 
@@ -114,6 +125,6 @@ def _refuse_new_ids(
     if reviews.with_ids(db, set(earlier.first_ids) - {row.review_id for row in rows}):
         raise UserError(
             f"{file.name} was imported before with other options or by an earlier release, which "
-            "gave its reviews other ids, so they would count twice. Use a new --state, or delete "
-            "those reviews first."
+            "gave its reviews other ids, so they would count twice. Delete those reviews first, "
+            "or import it into a new state."
         )

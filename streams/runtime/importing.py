@@ -18,9 +18,10 @@ from ...processors.retraining import borrowing
 from ...processors.retraining.learning import retrain
 from ..files.formats.table import Table
 from ..files.options import ReadOptions
+from ..files.questions import OTHER_CATEGORIES, AmbiguousFileError
 from ..files.reading import ReviewFile, open_reviews
 from ..settings import Settings
-from ..terminal.progress import progress
+from ..terminal.progress import ProgressReporter, progress
 from .batches import batched
 from .erasing import expire_unusable_records
 from .id_clashes import register
@@ -33,32 +34,57 @@ def import_files(
     pipeline: Pipeline, paths: Sequence[Path | Table], reading: ReadOptions, learning: BuildOptions
 ) -> ImportReport:
     """Store the reviews, and then learn the lexicons that are missing and assign by those."""
-    database, report = pipeline.database, ImportReport()
-    validator = row_validator(database, pipeline.settings)
+    report, validator = ImportReport(), row_validator(pipeline.database, pipeline.settings)
     with ExitStack() as stack:
         files = [stack.enter_context(open_reviews(path, reading)) for path in paths]
-        arrivals = register(database, files)
-        expire_unusable_records(database, pipeline.settings)
-        pipeline.follow_taggers()
-        sizes_before = _sizes(database)
-        for file, arrival in zip(files, arrivals, strict=True):
-            for admissions, _ in pipeline.ingest_history(batches_of(file, arrival, validator)):
-                report.count(admissions)
-                if refused := next((a for a in admissions if a.status is Status.REJECTED), None):
-                    advice = _OTHER_CATEGORIES * str(refused.reason).startswith("category")
-                    raise UserError(f"{file.name}: {refused.reason}.{advice}")
+        grown = store_files(pipeline, files, validator, report)
     report.rejected = validator.rejected
-    pipeline.reassign()
-    report.failures = list(_learn_missing_lexicons(database, learning))
-    # Without the encoder, a defined aspect is still counted in the wordings that it knows.
-    with suppress(NoEncoderError):
-        for key, _ in sorted(_sizes(database).items() - sizes_before.items()):
-            reteach(Encoding(database, learning.encoder), key)
-    pipeline.catch_up()
+    report.failures = add_aspects(pipeline, learning, grown)
     return report
 
 
-_OTHER_CATEGORIES = " To choose the categories, give --column category=NAME or --category NAME."
+def store_files(
+    pipeline: Pipeline,
+    files: Sequence[ReviewFile],
+    validator: RowValidator,
+    report: ImportReport,
+    progress: ProgressReporter = progress,
+) -> list[int]:
+    """Tag and store the files' good rows, and return the keys of the corpora whose sizes changed.
+
+    The rows are counted in `report` after each commit.
+    """
+    arrivals = register(pipeline.database, files)
+    expire_unusable_records(pipeline.database, pipeline.settings)
+    pipeline.follow_taggers()
+    sizes_before = _sizes(pipeline.database)
+    for file, arrival in zip(files, arrivals, strict=True):
+        batches = batches_of(file, arrival, validator, progress)
+        for admissions, _ in pipeline.ingest_history(batches):
+            report.count(admissions)
+            if refused := next((a for a in admissions if a.status is Status.REJECTED), None):
+                cause = f"{file.name}: {refused.reason}."
+                if str(refused.reason).startswith("category"):
+                    raise AmbiguousFileError(cause, *OTHER_CATEGORIES)
+                raise UserError(cause)
+    return sorted(key for key, _ in _sizes(pipeline.database).items() - sizes_before.items())
+
+
+def add_aspects(
+    pipeline: Pipeline,
+    learning: BuildOptions,
+    grown: list[int],
+    progress: ProgressReporter = progress,
+) -> list[str]:
+    """Learn the lexicons that are missing, assign by them, and say why any could not be learnt."""
+    pipeline.reassign(progress)
+    failures = list(_learn_missing_lexicons(pipeline.database, learning, progress))
+    # Without the encoder, a defined aspect is still counted in the wordings that it knows.
+    with suppress(NoEncoderError):
+        for key in grown:
+            reteach(Encoding(pipeline.database, learning.encoder), key)
+    pipeline.catch_up(progress)
+    return failures
 
 
 def row_validator(database: Database | None, settings: Settings) -> RowValidator:
@@ -72,7 +98,7 @@ def row_validator(database: Database | None, settings: Settings) -> RowValidator
 
 
 def batches_of(
-    file: ReviewFile, arrival: int, validator: RowValidator
+    file: ReviewFile, arrival: int, validator: RowValidator, progress: ProgressReporter = progress
 ) -> Iterator[list[Submission]]:
     """A file's reviews, each ordered by when the file arrived and by its place there."""
     confirmed = file.id_column_was_named
@@ -89,7 +115,9 @@ def _sizes(database: Database) -> dict[int, int]:
         return corpora.sizes(db)
 
 
-def _learn_missing_lexicons(database: Database, options: BuildOptions) -> Iterator[str]:
+def _learn_missing_lexicons(
+    database: Database, options: BuildOptions, progress: ProgressReporter
+) -> Iterator[str]:
     """Yield the reason for each failure that is not for lack of reviews."""
     with database.read() as db:
         work: dict[str, Callable[[], object]] = {

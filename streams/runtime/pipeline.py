@@ -25,7 +25,7 @@ from ...processors.ingest.published import live_assigners
 from ...processors.ingest.reassign import Extractor, Outcome, Reassigner, Step, reassign
 from ...processors.ingest.store import Ingested, ingest
 from ..settings import Settings
-from ..terminal.progress import progress
+from ..terminal.progress import ProgressReporter, progress
 from . import own_models
 from .pool import Pool
 from .relay import Relays
@@ -112,7 +112,7 @@ class Pipeline:
                     current = replace(corpora.get(db, corpus.key), model=label)
                     corpora.publish(db, current, reassign=True)
 
-    def reassign(self) -> None:
+    def reassign(self, progress: ProgressReporter = progress) -> None:
         """Bring every corpus's stored tags up to its live versions."""
         with self.database.read() as db:
             behind = [(c, size) for c, size in corpora.in_use(db).items() if c.updating]
@@ -131,9 +131,9 @@ class Pipeline:
                 return
         detect_in_history(self.database)
 
-    def catch_up(self) -> None:
+    def catch_up(self, progress: ProgressReporter = progress) -> None:
         """Finish what a change has left to do, as the agent would."""
-        self.reassign()
+        self.reassign(progress)
         self.detect_alerts()
 
     def close(self) -> None:

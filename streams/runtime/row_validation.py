@@ -1,6 +1,7 @@
 """Pass on a file's valid rows. An invalid row is counted and shown, and never stops the work."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
@@ -21,6 +22,11 @@ class RowValidator:
 
     def __init__(self, folder: Path, any_erased: Callable[[set[str]], bool]) -> None:
         self.rejected = 0
+        self.first_reasons: list[str] = []
+        self.rejects: Path | None = None
+        """The latest file that bad rows were put in."""
+        self.categories: Counter[str] = Counter()
+        """How many of the good rows are reviews in each."""
         self._folder = folder
         self._any_erased = any_erased
 
@@ -31,6 +37,8 @@ class RowValidator:
             for position, row in file.records():
                 if isinstance(row, Review):
                     usable += 1
+                    if not row.deleted:
+                        self.categories[row.category] += 1
                     yield position, row
                 elif self._any_erased(file.authors_of(row)):
                     self.rejected += 1
@@ -43,8 +51,10 @@ class RowValidator:
                     rejects.add(row)
                     if rejects.count <= _SHOWN:
                         _show(row)
+                        self.first_reasons.append(_reason(row))
         self.rejected += rejects.count
         if rejects.count:
+            self.rejects = rejects.path
             log.warning("%s %s", _counted(rejects.count, file.name), rejects.advice)
         _require_some(usable, rejects.count, file.name)
 
@@ -92,7 +102,11 @@ def _show_notes(file: ReviewFile) -> None:
 
 
 def _show(row: Rejected) -> None:
-    log.warning("%s, line %d: %s.", row.source, row.position, row.reason)
+    log.warning("%s", _reason(row))
+
+
+def _reason(row: Rejected) -> str:
+    return f"{row.source}, line {row.position}: {row.reason}."
 
 
 def _counted(rejected: int, name: str) -> str:
@@ -101,4 +115,4 @@ def _counted(rejected: int, name: str) -> str:
 
 def _require_some(usable: int, rejected: int, name: str) -> None:
     if rejected and not usable:
-        raise UserError(f"No row of {name} could be used; the reasons are above.")
+        raise UserError(f"No row of {name} could be used.")

@@ -3,9 +3,18 @@
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from typing import Protocol
 
 log = logging.getLogger(__name__)
+
+
+class ProgressReporter(Protocol):
+    """Shows how far a task has come. `progress` is the one for a terminal."""
+
+    def __call__(
+        self, task: str, *, measured: bool = True
+    ) -> AbstractContextManager[Callable[[float], None]]: ...
 
 
 @contextmanager

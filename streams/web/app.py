@@ -12,13 +12,14 @@ from fastapi.staticfiles import StaticFiles
 from .description import describe
 from .errors import answer_errors
 from .guard import Guard
-from .routes import alerts, lexicons, live, problems, reports, reviews, scores, users
+from .routes import alerts, imports, lexicons, live, problems, reports, reviews, scores, users
 from .routing import UndecodedPaths
 from .service import Service
 
 _STATIC = Path(__file__).with_name("static")
 _GROUPS = (
     reviews.routes,
+    imports.routes,
     scores.products,
     scores.categories,
     problems.routes,

@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect
 
 from ...models.errors import NotFoundError, UnavailableError, UserError
 from ...processors.decoding.values import mend
+from ..files.questions import AmbiguousFileError, Question
 
 
 class BusyError(UserError):
@@ -19,9 +20,11 @@ class TooLargeError(UserError):
     """Nothing was stored, and the request must be split."""
 
 
-class Problem(Struct):
+class Problem(Struct, omit_defaults=True):
     detail: str
     """The cause and the cure."""
+    question: Question | None = None
+    """For a file that cannot be read as it is: what it does not show, and the possible answers."""
 
 
 _STATUSES = {NotFoundError: 404, TooLargeError: 413, BusyError: 429, UnavailableError: 503}
@@ -45,6 +48,10 @@ def answer_errors(app: FastAPI) -> None:
     async def mistake(_: Request, error: UserError) -> Response:
         statuses = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
         return problem(next(statuses, 422), str(error))
+
+    @app.exception_handler(AmbiguousFileError)
+    async def ambiguous(_: Request, error: AmbiguousFileError) -> Response:
+        return json_reply(Problem(str(error), error.question), 422)
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(_: Request, error: RequestValidationError) -> Response:

@@ -63,6 +63,9 @@ class Service:
     uploads: Allowance = field(
         default_factory=lambda: Allowance(1, "Another file is being imported. Wait for it to end.")
     )
+    previews: Allowance = field(
+        default_factory=lambda: Allowance(2, "Other files are being previewed. Retry soon.")
+    )
     followers: Allowance = field(
         default_factory=lambda: Allowance(MOST_FOLLOWERS, "Too many event streams are open.")
     )

@@ -1,56 +1,98 @@
-"""Import an uploaded file as `run` would, and hand back what `run` would have said."""
+"""Import an uploaded file as `run` would, and keep a report of it for anyone who asks later."""
 
 import logging
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Event, Thread
 
 from ...models.discovery.options import BuildOptions
-from ...models.errors import UserError
-from ...models.quoting import printable
+from ...models.errors import UnavailableError, UserError, without_paths
 from ...processors.decoding.values import mend
 from ..files.options import ReadOptions
-from ..runtime.importing import import_files
+from ..files.questions import AmbiguousFileError
+from ..files.reading import open_reviews
+from ..runtime import import_history
+from ..runtime.erasing import drop_erased_rejects
+from ..runtime.import_history import Imported
+from ..runtime.importing import add_aspects, row_validator, store_files
 from ..runtime.pipeline import Pipeline
-from ..runtime.report import ImportReport
+
+log = logging.getLogger(__name__)
+_SAVE_SECONDS = 1.0
+_UNAVAILABLE = "The database or the disk could not be used. The server's log says why."
 
 
-@dataclass(kw_only=True)
-class Imported(ImportReport):
-    """What became of the file's rows."""
+class Upload:
+    """One file's import. Its report is saved as it goes, and however it ends."""
 
-    summary: str
-    notes: list[str]
-    """How the columns were understood, and what was wrong with the first rejected rows."""
+    def __init__(self, pipeline: Pipeline, report: Imported) -> None:
+        self._pipeline, self._report = pipeline, report
 
+    def run(self, path: Path, reading: ReadOptions, learning: BuildOptions) -> Imported:
+        report = self._report
+        with self._saving():
+            try:
+                grown = self._store(path, reading)
+                failures = add_aspects(self._pipeline, learning, grown, self._progress)
+                report.failures = list(map(without_paths, failures))
+            except AmbiguousFileError as error:
+                report.error = error.question.text
+                raise
+            except (UnavailableError, OSError) as error:
+                log.warning("Could not import %s. %s", report.name, error)
+                report.error = _UNAVAILABLE
+                raise UnavailableError(_UNAVAILABLE) from None
+            except UserError as error:
+                report.error = mend(without_paths(str(error)))
+                raise type(error)("\n".join([*report.notes, report.error])) from None
+            except Exception:
+                report.error = import_history.INTERRUPTED
+                raise
+        return report
 
-def import_file(
-    pipeline: Pipeline, options: BuildOptions, path: Path, reading: ReadOptions
-) -> Imported:
-    with _overheard() as notes:
+    def _store(self, path: Path, reading: ReadOptions) -> list[int]:
+        pipeline, report = self._pipeline, self._report
+        validator = row_validator(pipeline.database, pipeline.settings)
+        with open_reviews(path, reading) as file:
+            try:
+                return store_files(pipeline, [file], validator, report, self._progress)
+            finally:
+                report.notes = [mend(f"{file.name}: {note}") for note in file.notes]
+                report.notes += map(mend, validator.first_reasons)
+                report.rejected = validator.rejected
+                report.categories = dict(validator.categories.most_common())
+                if validator.rejects:
+                    report.rejects, report.options = validator.rejects.name, file.settled_options
+                    # A user may have been erased while their row was on its way to the file.
+                    drop_erased_rejects(pipeline.database, validator.rejects)
+
+    @contextmanager
+    def _progress(self, task: str, *, measured: bool = True) -> Iterator[Callable[[float], None]]:
+        self._report.task, self._report.share = task, 0 if measured else None
+        yield lambda share: setattr(self._report, "share", round(share, 3))
+        self._report.share = None
+
+    @contextmanager
+    def _saving(self) -> Iterator[None]:
+        """A thread saves the report, so that a long step cannot make the import look dead."""
+        report, ended = self._report, Event()
+
+        def keep_saving() -> None:
+            while not ended.wait(_SAVE_SECONDS):
+                self._save()
+
+        (saver := Thread(target=keep_saving, daemon=True)).start()
         try:
-            report = import_files(pipeline, [path], reading, options)
-        except UserError as error:
-            raise type(error)("\n".join([*notes, str(error)])) from None
-    return Imported(**asdict(report), summary=str(report), notes=notes)
+            yield
+        finally:
+            ended.set()
+            saver.join()
+            report.state = "failed" if report.error else "done"
+            report.task = report.share = None
+            self._save()
 
-
-@contextmanager
-def _overheard() -> Iterator[list[str]]:
-    """The lines that this thread logs meanwhile."""
-    lines: list[str] = []
-    thread = threading.get_ident()
-
-    class Listener(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            if record.thread == thread:
-                lines.append(mend(printable(record.getMessage())))
-
-    logger, listener = logging.getLogger("aspectstream"), Listener()
-    logger.addHandler(listener)
-    try:
-        yield lines
-    finally:
-        logger.removeHandler(listener)
+    def _save(self) -> None:
+        self._report.summary = str(self._report)
+        with suppress(UnavailableError), self._pipeline.database.write() as db:
+            import_history.save(db, self._report)

@@ -26,16 +26,19 @@ from ...processors.queries.alerts import statuses
 from ...processors.users.erasure import Erased
 from .. import metrics
 from ..files.options import ReadOptions, RecordOptions
+from ..files.preview import Preview, preview
 from ..records.reader import RecordReader
 from ..runtime.child_process import ChildProcess
 from ..runtime.erasing import erase_everywhere
+from ..runtime.id_clashes import check_ids
+from ..runtime.import_history import Imported
 from ..runtime.pipeline import Pipeline
 from ..runtime.state import connect
 from ..settings import Settings
 from .bodies import Refused, records_in
 from .feed import Feed, News
 from .intake import Intake, Receipt
-from .uploads import Imported, import_file
+from .uploads import Upload
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -87,8 +90,11 @@ class Writer:
             rejected += [Refused(batch[at].position, reason) for at, reason in refusals]
         return Corrected(len(records) - len(rejected), rejected)
 
-    def upload(self, path: Path, reading: ReadOptions) -> Imported:
-        return import_file(self._pipeline, self._options, path, reading)
+    def preview(self, path: Path, reading: ReadOptions) -> Preview:
+        return preview(path, reading, lambda file: check_ids(self._database, [file]))
+
+    def upload(self, path: Path, reading: ReadOptions, report: Imported) -> Imported:
+        return Upload(self._pipeline, report).run(path, reading, self._options)
 
     def erase(self, user_id: str) -> Erased:
         erased = erase_everywhere(self._pipeline, user_id)

@@ -7,6 +7,7 @@ from web_server import PRODUCT, all_pages, new_category, ok
 FILTER = {"category", "language", "product", "since", "until", "stars", "where", "matching"}
 NOT_QUERIES = (
     r"/lexicon|/reviews/\{|/\{alert_id\}$|^/v1/(events|activity|access)|^/(metrics|healthz|readyz)"
+    r"|^/v1/(imports|feedback|users$)"  # The demo has no uploads, corrections or user "pulse".
 )
 REQUIRED = {"text": "pulse", "by": "stars", "a": "1-3", "b": "4-5"}
 KEPT_BY = {
@@ -22,6 +23,7 @@ KEPT_BY = {
 def routes(client):
     """Each route's method, path with the demo's ids and parameters, and whether it is a query."""
     ids = {"product_id": PRODUCT, "category": "headphones", "user_id": "u002", "review_id": "x"}
+    ids["import_id"] = "x"
     ids["alert_id"] = ok(client.get("/v1/alerts"))["alerts"][-1]["id"]
     for path, methods in ok(client.get("/openapi.json"))["paths"].items():
         for method, about in methods.items():

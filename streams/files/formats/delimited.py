@@ -143,7 +143,7 @@ def _parsed(lines: _Lines, dialect: _Dialect) -> Iterator[Line]:
                 problem = 'a quotation mark is not closed, or is not doubled ("") inside a cell'
             cells = line.split(delimiter)
         if any(not line.isascii() and _UNDECODED.search(line) for line in lines.taken):
-            problem = "the row is not in the file's encoding; give --encoding, or save as UTF-8"
+            problem = "the row is not in the file's encoding; name another, or save as UTF-8"
         yield lines.position, cells, problem
         lines.next_row()
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ....models.errors import UserError
 from ....processors.decoding.limits import TOO_DEEP
+from ..questions import OTHER_ENCODING, AmbiguousFileError
 from ..source import Source
 from .json_wrappers import records_in
 from .table import Recogniser, Row, Table
@@ -45,7 +46,9 @@ class JsonDocument(Table):
             except RecursionError:
                 raise UserError(f"{self.source.name}: {TOO_DEEP}.") from None
             except UnicodeError:
-                raise UserError(f"{self.source.name} is not UTF-8. Give --encoding.") from None
+                raise AmbiguousFileError(
+                    f"{self.source.name} is not UTF-8.", OTHER_ENCODING
+                ) from None
             except ValueError as error:
                 raise UserError(f"{self.source.name} is not valid JSON: {error}.") from None
 

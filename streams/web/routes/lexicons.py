@@ -7,20 +7,23 @@ from msgspec import Meta, Struct
 
 from ....models.errors import UserError
 from ....models.lexicon.diff import Diff
-from ....models.lexicon.edits import AddAspect, Edit
+from ....models.lexicon.edits import AddAspect, AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
 from ....models.lexicon.lexicon import Lexicon
-from ....processors import curation
+from ....processors import curation, lexicons
 from ....processors.corpora import folded
 from ....processors.defining import add_aspect
 from ....processors.queries import versions as queries
+from ....processors.queries.edit_effects import Effect, UnplacedTerm, effect_of, unplaced_terms
 from ..bodies import decoded, read_body
-from ..routing import Id, Name, Routes
+from ..routing import Id, Limit, Name, Routes
 from ..service import TheDatabase, TheService
 
 routes = Routes("lexicons", "/v1/categories/{category}/lexicon")
 Language = Annotated[str | None, Query(description="Needed only if the category has several.")]
 Version = Annotated[int | None, Query(ge=1, le=10**9)]
 _EDIT: Any = Edit
+_PLAIN_EDIT: Any = Rename | Merge | AddTerm | RemoveTerm | OwnAspects
+"""The edits that need no encoder."""
 
 
 async def _body(request: Request) -> bytes:
@@ -76,9 +79,40 @@ def diff(
         return queries.difference(db, category, language, old, new)
 
 
+@routes.read("/unplaced")
+def unplaced(
+    category: Id, database: TheDatabase, language: Language = None, limit: Limit = 20
+) -> list[UnplacedTerm]:
+    """The commonest terms that have no aspect, in the latest reviews."""
+    with database.read() as db:
+        return unplaced_terms(db, queries.find_corpus(db, category, language), limit)
+
+
+@routes.full("/edits/preview", "POST", body=_PLAIN_EDIT)
+def preview_edit(
+    category: Id, body: Body, database: TheDatabase, language: Language = None
+) -> Effect:
+    """Which reviews an edit would move between aspects. Nothing is published."""
+    with database.read() as db:
+        corpus = queries.find_corpus(db, category, language)
+        live = lexicons.version(db, corpus, corpus.lexicon_version)
+        return effect_of(db, corpus, curation.edited(live, decoded(body, _PLAIN_EDIT)))
+
+
+@routes.full("/rollback/preview", "POST", body=Rollback)
+def preview_rollback(
+    category: Id, body: Body, database: TheDatabase, language: Language = None
+) -> Effect:
+    """Which reviews a rollback would move between aspects. Nothing is published."""
+    with database.read() as db:
+        corpus = queries.find_corpus(db, category, language)
+        earlier = curation.rollback_target(db, corpus, decoded(body, Rollback).version)
+        return effect_of(db, corpus, earlier)
+
+
 @routes.full("/edits", "POST", body=Edit)
 def edit(category: Id, body: Body, service: TheService, language: Language = None) -> Lexicon:
-    """Publish a new version with one edit, which later retraining will keep."""
+    """Publish a version with one edit, which retraining will keep, unless it changes nothing."""
     if isinstance(change := decoded(body, _EDIT), AddAspect):
         return add_aspect(service.encoding, category, language, change)
     with service.pipeline.database.write() as db:

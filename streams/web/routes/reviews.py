@@ -1,9 +1,6 @@
-"""Post, read, delete, tag, correct and upload reviews."""
+"""Post, read, delete, tag and correct reviews."""
 
-import re
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import Query, Request, Response
 from msgspec import Struct
@@ -16,15 +13,18 @@ from ....processors.decoding.limits import MAX_RECORD_BYTES
 from ....processors.events import TaggedReview
 from ....processors.feedback.correcting import Feedback
 from ....processors.queries import segments as segment_queries
+from ....processors.queries.corrections import (
+    CorrectedPage,
+    CorrectedReview,
+    corrected_reviews,
+    with_corrections,
+)
 from ....processors.queries.mentions import MentionPage, mention_page
-from ....processors.queries.reviews import newest, one_review, with_ids
-from ...files.options import ReadOptions
+from ....processors.queries.reviews import newest, one_review, stored_review, with_ids
 from ..access import Caller, shown_to
 from ..bodies import (
     MAX_BATCH_BYTES,
-    MAX_UPLOAD_BYTES,
     Refused,
-    chunks,
     declared_size,
     is_one_object,
     read_body,
@@ -34,9 +34,8 @@ from ..description import NewReview
 from ..errors import json_reply
 from ..filtering import Everything
 from ..intake import Receipt, decode_all
-from ..routing import Cursor, Id, Limit, Name, Routes
+from ..routing import Cursor, Id, Limit, Routes
 from ..service import Service, TheDatabase, TheService
-from ..uploads import Imported
 from ..writer import Corrected, Writer
 
 routes = Routes("reviews", "/v1")
@@ -142,32 +141,17 @@ async def feedback(request: Request, service: TheService) -> Response:
         return _outcome(await service.writer.ask(Writer.correct, await read_body(request)))
 
 
-@routes.full("/imports", "POST", body="application/octet-stream")
-async def upload(
-    request: Request,
-    service: TheService,
-    name: Annotated[str, Query(description="The file's name.")] = "upload",
-    category: Name = None,
-    column: Annotated[list[str] | None, Query(description="As in text=Comment.")] = None,
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None,
-    rating_scale: Annotated[int | None, Query(ge=1, le=1000)] = None,
-    lowest_rating: Annotated[int | None, Query(ge=-1000, le=1000)] = None,
-    encoding: Name = None,
-    source: Name = None,
-) -> Imported:
-    """Import the file in the body as `run` does. The reply comes when it is all stored."""
-    reading = ReadOptions(
-        column,
-        category,
-        date_order=date_order,
-        rating_scale=rating_scale,
-        lowest_rating=lowest_rating,
-        encoding=encoding,
-        source=source,
-    )
-    with service.uploads.taken(), TemporaryDirectory() as folder:
-        path = Path(folder, re.sub(r"[^\w.-]+", "-", name)[-60:].lstrip(".") or "upload")
-        with path.open("wb") as file:
-            async for chunk in chunks(request, MAX_UPLOAD_BYTES):
-                await run_in_threadpool(file.write, chunk)
-        return await service.writer.ask(Writer.upload, path, reading)
+@routes.full("/feedback")
+def corrected(
+    asked: Everything, offset: Annotated[int, Query(ge=0, le=10**9)] = 0, limit: Limit = 20
+) -> CorrectedPage:
+    """The reviews that have been corrected, each with what was said of its spans."""
+    with asked.selection() as selection:
+        return corrected_reviews(selection, offset=offset, limit=limit)
+
+
+@routes.full("/reviews/{review_id}/corrections")
+def corrections(review_id: Id, database: TheDatabase) -> CorrectedReview:
+    """A review with its corrections, including those that took a mention out of it."""
+    with database.read() as db:
+        return with_corrections(db, stored_review(db, review_id))

@@ -1,0 +1,175 @@
+"""What a lexicon leaves without an aspect, and what another version of it would move."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec import Struct
+from sqlalchemy import Connection, select
+
+from ...models.lexicon.diff import Diff, diff, is_same, places_alike
+from ...models.lexicon.forms import normal_form
+from ...models.lexicon.lexicon import Lexicon
+from ...models.tagger.reading import Polarity
+from .. import corrections, reviews
+from ..corpora import Corpus
+from ..database.bulk import among
+from ..database.schema import review_contents
+from ..events import Mention, TaggedReview
+from ..ingest.extract import decode_extraction
+from ..ingest.published import Assignable, Versions, assign_and_correct
+from ..reviews import Stored
+from .selection import Selection
+from .totals import ratings
+
+SAMPLE = 10_000
+"""How many of a corpus's latest reviews are read."""
+_EXAMPLES, _LONGEST_SENTENCE = 5, 300
+_content = review_contents.c
+
+
+class UnplacedTerm(Struct):
+    term: str
+    reviews: int
+    complaints: int
+    """So many of those reviews complain of it."""
+    sentence: str
+
+
+class AspectEffect(Struct):
+    """The number of reviews that speak of one aspect, before a change and after it."""
+
+    aspect_id: str
+    aspect: str
+    before: int = 0
+    after: int = 0
+    gained: int = 0
+    lost: int = 0
+
+
+class MovedMention(Struct):
+    term: str
+    sentence: str
+    polarity: Polarity
+    before: str | None
+    """Its aspect's name, or null if it has none or is not found at all."""
+    after: str | None
+
+
+class Effect(Struct):
+    """What publishing a lexicon would do to the stored reviews."""
+
+    publishes: bool
+    """False if it is the live version over again, so that no new one would be made."""
+    diff: Diff
+    reviews: int
+    """How many the corpus has."""
+    sampled: int = 0
+    """How many of the latest were tried. None need be, if no mention can move."""
+    changed: int = 0
+    """So many of those would gain or lose an aspect."""
+    aspects: list[AspectEffect] = []
+    """Those that would gain or lose reviews, the most affected first."""
+    examples: list[MovedMention] = []
+
+
+def unplaced_terms(db: Connection, corpus: Corpus, limit: int) -> list[UnplacedTerm]:
+    """The terms that the most reviews use with no aspect. A term in one review is left out."""
+    used: dict[str, dict[int, tuple[TaggedReview, Mention]]] = defaultdict(dict)
+    for key, _, _, review in _sample(db, corpus):
+        for mention in review.mentions:
+            if not (mention.implicit or mention.aspect_id) and (form := normal_form(mention.term)):
+                used[form].setdefault(key, (review, mention))
+    rows = []
+    for term in sorted(used, key=lambda term: (-len(used[term]), term))[:limit]:
+        if len(uses := list(used[term].values())) > 1:
+            complaints = [use for use in uses if use[1].polarity == "negative"]
+            sentence = _sentence(*(complaints or uses)[0])
+            rows.append(UnplacedTerm(term, len(uses), len(complaints), sentence))
+    return rows
+
+
+def effect_of(db: Connection, corpus: Corpus, candidate: Lexicon) -> Effect:
+    """Assign the latest reviews by a lexicon that is not published, and store nothing."""
+    live = Versions.of(db, corpus)
+    assert live.lexicon
+    size = ratings(Selection(db, (corpus,))).reviews
+    effect = Effect(not is_same(live.lexicon, candidate), diff(live.lexicon, candidate), size)
+    if places_alike(live.lexicon, candidate):
+        return effect
+    sample = _sample(db, corpus)
+    after = _assigned(db, live._replace(lexicon=candidate), sample)
+    # During a reassignment, the stored tags are not all the live version's.
+    before = _assigned(db, live, sample) if corpus.updating else {s.key: s.review for s in sample}
+    names = {each.id: each.name for each in (*live.lexicon.aspects, *candidate.aspects)}
+    counts = {aspect_id: AspectEffect(aspect_id, name) for aspect_id, name in names.items()}
+    changed = []
+    for key, review in after.items():
+        old, new = _aspect_ids(before[key]), _aspect_ids(review)
+        for aspect_id in old | new:
+            count = counts[aspect_id]
+            count.before += aspect_id in old
+            count.after += aspect_id in new
+            count.gained += aspect_id not in old
+            count.lost += aspect_id not in new
+        if old != new:
+            changed.append((before[key], review))
+    affected = (count for count in counts.values() if count.gained or count.lost)
+    effect.sampled, effect.changed = len(sample), len(changed)
+    effect.aspects = sorted(affected, key=lambda count: -count.gained - count.lost)
+    effect.examples = _varied([move for pair in changed for move in islice(_moves(*pair), 1)])
+    return effect
+
+
+def _sample(db: Connection, corpus: Corpus) -> list[Stored]:
+    return list(reviews.by_time(db, Selection(db, (corpus,)).where(), SAMPLE))
+
+
+def _assigned(db: Connection, versions: Versions, sample: list[Stored]) -> dict[int, TaggedReview]:
+    """Each review as these versions would tag it, from its stored findings and corrections."""
+    keys = [stored.key for stored in sample]
+    query = select(_content.review_key, _content.extraction)
+    findings = dict(db.execute(query.where(among(db, _content.review_key, keys))).all())
+    entries = [
+        Assignable(key, corpus, review, decode_extraction(findings[key]))
+        for key, corpus, _, review in sample
+        if findings[key]
+    ]
+    return assign_and_correct(versions.assigner(), entries, corrections.of_reviews(db, keys))
+
+
+def _aspect_ids(review: TaggedReview) -> set[str]:
+    return {mention.aspect_id for mention in review.mentions if mention.aspect_id}
+
+
+def _moves(old: TaggedReview, new: TaggedReview) -> Iterator[MovedMention]:
+    """The mentions that are filed differently, of which some may be in only one of the two."""
+    was, now = (
+        {(each.field, each.start, each.end): each for each in review.mentions}
+        for review in (old, new)
+    )
+    for span, mention in (was | now).items():
+        before, after = (side[span].aspect if span in side else None for side in (was, now))
+        if before != after:
+            yield MovedMention(
+                mention.term, _sentence(new, mention), mention.polarity, before, after
+            )
+
+
+def _varied(moves: list[MovedMention]) -> list[MovedMention]:
+    """A few examples. Each pair of aspects has one before any has a second, the commonest first."""
+    sizes, seen = Counter((each.before, each.after) for each in moves), Counter[object]()
+
+    def rank(move: MovedMention) -> tuple[int, int]:
+        seen[pair := (move.before, move.after)] += 1
+        return seen[pair], -sizes[pair]
+
+    return sorted(moves, key=rank)[:_EXAMPLES]
+
+
+def _sentence(review: TaggedReview, mention: Mention) -> str:
+    """A mention's sentence or, if that is very long, the part of it around the mention."""
+    first, last = mention.sentence
+    start = max(first, mention.start - _LONGEST_SENTENCE // 2)
+    end = min(last, start + _LONGEST_SENTENCE)
+    return "…" * (start > first) + review.text_of(mention.field)[start:end] + "…" * (end < last)

@@ -1,0 +1,106 @@
+"""Questions about a file that only its user can answer.
+
+A command words the answers as flags, and the dashboard shows them as a form.
+"""
+
+import shlex
+
+from msgspec import Struct
+
+from ...models.errors import UserError
+from ...processors.decoding.values import mend
+
+
+class Answer(Struct):
+    """One way to settle a question, by setting one of the options for reading a file."""
+
+    label: str
+    """What it does, as in "read the day first"."""
+    option: str
+    values: list[str]
+    """One for each time that the option is given."""
+    needs_name: bool = False
+    """The user must complete the value with a name: a column's, or one of their own."""
+
+    def __post_init__(self) -> None:
+        self.label, self.values = mend(self.label), list(map(mend, self.values))
+
+    def __str__(self) -> str:
+        values = [value + "NAME" * self.needs_name for value in self.values]
+        return f"{as_flags({self.option: values})} to {self.label}"
+
+
+class Question(Struct):
+    """Something that a file does not show, with the ways to settle it.
+
+    >>> str(Question("The dates are ambiguous.", [Answer("put days first", "date_order", ["dmy"])]))
+    'The dates are ambiguous. Give --date-order dmy to put days first.'
+    """
+
+    text: str
+    answers: list[Answer]
+
+    def __post_init__(self) -> None:
+        self.text = mend(self.text)  # It may quote bytes of the file that are not text.
+
+    def __str__(self) -> str:
+        return f"{self.text} Give {', or '.join(map(str, self.answers))}."
+
+
+Note = str | Question
+"""A decision that was made about a file. It is a question if the user may overrule it."""
+
+
+class AmbiguousFileError(UserError):
+    """A file cannot be read until a question is answered."""
+
+    def __init__(self, text: str, *answers: Answer) -> None:
+        super().__init__(text, *answers)  # With these it can be sent from process to process.
+        self.question = Question(text, list(answers))
+
+    def __str__(self) -> str:
+        return str(self.question)
+
+
+def naming_the_file(name: str, error: UserError) -> UserError:
+    """The same error, with the file's name in front if it is not there already."""
+    prefix = "" if str(error).startswith(name) else f"{name}: "
+    if isinstance(error, AmbiguousFileError):
+        return AmbiguousFileError(prefix + error.question.text, *error.question.answers)
+    return UserError(f"{prefix}{error}")
+
+
+def take_column(label: str, field: str, *columns: str) -> Answer:
+    """The answer that takes a field from these columns. With none, the user names the column."""
+    values = [f"{field}={column}" for column in columns or [""]]
+    return Answer(label, "column", values, needs_name=not columns)
+
+
+def do_without(label: str, field: str) -> Answer:
+    """The answer that takes a field from no column."""
+    return Answer(label, "column", [f"{field}="])
+
+
+def give_name(label: str, option: str) -> Answer:
+    """The answer that sets an option to whatever the user types."""
+    return Answer(label, option, [""], needs_name=True)
+
+
+OTHER_ENCODING = give_name("read it in another encoding", "encoding")
+OTHER_CATEGORIES = (
+    take_column("take the categories from a broader column", "category"),
+    give_name("put every review in one category", "category"),
+)
+
+
+def as_flags(options: dict[str, list[str]]) -> str:
+    """Options as they would be typed in a shell.
+
+    >>> as_flags({"column": ["text=My view"], "lowest_rating": ["-1"]})
+    "--column 'text=My view' --lowest-rating=-1"
+    """
+    return " ".join(
+        f"--{name.replace('_', '-')}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
+        for name, values in options.items()
+        for value in values
+    )
