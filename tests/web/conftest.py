@@ -3,6 +3,7 @@ import uuid
 from contextlib import contextmanager
 
 import pytest
+from browsing import chromium, watched_page
 from ingesting import publish
 from web_server import READ_TOKEN, TOKEN, TOKENS, lexicon_for, served
 
@@ -79,3 +80,23 @@ def api(shop):
 def viewer(shop):
     with shop.client(READ_TOKEN) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def visit(browser, shop):
+    """Opens a place in the dashboard, already signed in with a token."""
+    with watched_page(browser) as page:
+
+        def open_page(place="", token=TOKEN, server=shop):
+            if token:
+                page.add_init_script(f"sessionStorage.setItem('token', '{token}')")
+            page.goto(f"{server.url}/#/{place}")
+            return page
+
+        yield open_page

@@ -1,17 +1,14 @@
 """The dashboard in headless Chromium. Any script error or outside request fails its test."""
 
-import shutil
 from random import Random
 
 import overlapping
 import pytest
+from browsing import card, press
 from ingesting import publish
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from web_server import (
     PRODUCT,
-    READ_TOKEN,
-    TIMEOUT,
-    TOKEN,
     encoded,
     new_category,
     ok,
@@ -20,52 +17,10 @@ from web_server import (
 
 from aspectstream.streams.runtime.state import connect
 
-QUIET = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
-expect.set_options(timeout=TIMEOUT * 1000)
-
 
 @pytest.fixture
 def shop(sqlite_shop):
     return sqlite_shop
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser, shop):
-    context, faults = browser.new_context(reduced_motion="reduce"), []
-    context.set_default_timeout(TIMEOUT * 1000)
-    page = context.new_page()
-    page.on("pageerror", faults.append)
-    page.on("console", lambda said: "violates" in said.text and faults.append(said.text))
-    page.on("request", lambda to: to.url.startswith("http://127.0.0.1:") or faults.append(to.url))
-
-    def open_page(place="", token=TOKEN, server=shop):
-        if token:
-            page.add_init_script(f"sessionStorage.setItem('token', '{token}')")
-        page.goto(f"{server.url}/#/{place}")
-        return page
-
-    yield open_page
-    context.close()
-    assert not faults
-
-
-def card(page, title):
-    return page.get_by_role("region", name=title)
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
 
 
 def test_the_overview_shows_a_new_review_as_text_with_its_marks_in_place(visit, api):
@@ -201,62 +156,6 @@ def test_a_term_is_drawn_within_its_clause_and_one_of_the_clauses_mentions_moves
         expect(dialog.locator(".sentence mark")).to_have_attribute("title", f"Complaint: {aspect}")
     mentions = ok(api.get("/v1/reviews/overlapping"))["mentions"]
     assert sorted(each["aspect"] for each in mentions) == ["delivery", "service", "zip"]
-
-
-def test_a_lexicon_is_renamed_merged_and_rolled_back(visit, api):
-    page = visit(f"lexicons/{new_category(api, 'curated')}")
-    dialog, aspects = page.get_by_role("dialog"), card(page, "Aspects").locator("h3")
-    press(page, "Rename: battery")
-    dialog.get_by_label("Name", exact=True).fill("sound")
-    press(dialog, "Rename")
-    expect(dialog.get_by_role("alert")).to_contain_text("sound")
-    dialog.get_by_label("Name", exact=True).fill("power")
-    press(dialog, "Rename")
-    expect(card(page, "What version 2 changed")).to_contain_text("Was “battery”")
-    press(page, "Merge: taste")
-    dialog.get_by_label("Into").select_option(label="price")
-    press(dialog, "Merge")
-    expect(aspects).to_have_text(["Power", "Sound", "Price", "Comfort"])
-    press(page, "Roll back to version 1")
-    press(dialog, "Roll back")
-    expect(aspects).to_have_text(["Battery", "Sound", "Price", "Comfort", "Taste"])
-    assert ok(api.get("/v1/categories/curated/lexicon"))["version"] == 4
-
-
-def test_a_customer_is_found_understood_and_erased(visit, api):
-    review = {"user_id": "zoë/9", "category": new_category(api, "people"), "product_id": "hers"}
-    ok(api.post("/v1/reviews", json=review | {"text": "The price is great.", "rating": 5}))
-    page = visit("users")
-    page.get_by_label("Customer id").fill("zoë/9")
-    press(page, "Open")
-    expect(card(page, "Priorities")).to_contain_text("Price")
-    expect(card(page, "Recommendations").locator("li .note").first).not_to_be_empty()
-    press(page, "Erase this customer")
-    press(page.get_by_role("dialog"), "Erase")
-    expect(page.locator("#toasts")).to_contain_text("Erased, with 1 review.")
-    assert api.get(f"/v1/users/{encoded('zoë/9')}/profile").status_code == 404
-
-
-def test_a_pasted_review_is_tagged_and_a_file_is_imported(visit, api):
-    page = visit("add")
-    page.get_by_label("Review", exact=True).fill("The bass is awful.")
-    press(page, "Tag it")
-    expect(page.locator(".result mark.negative")).to_have_text("bass")
-    rows = b"sku,stars,comment\nfiled,5,The sound is really great.\n"
-    page.locator("[type=file]").set_input_files({"name": "a.csv", "mimeType": "", "buffer": rows})
-    page.locator("[name=category][list]").fill(new_category(api, "filed"))
-    press(page, "Import")
-    expect(card(page, "Import a file")).to_contain_text("1 new")
-
-
-def test_a_viewer_signs_in_and_is_offered_nothing_to_change(visit):
-    page = visit("lexicons/headphones", token=None)
-    for token, outcome in (("wrong", "not one of"), (READ_TOKEN, "Version 1")):
-        page.get_by_label("Token").fill(token)
-        press(page, "Sign in")
-        expect(page.locator("main")).to_contain_text(outcome)
-    assert page.get_by_role("button", name="Rename").count() == 0
-    assert page.get_by_role("link", name="Customers").count() == 0
 
 
 def test_an_empty_shop_says_what_to_do(visit, open_shop):

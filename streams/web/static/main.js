@@ -12,6 +12,7 @@ import { overviewPage } from "./pages/overview.js";
 import { productPage } from "./pages/product.js";
 import { signInPage } from "./pages/sign-in.js";
 import { userPage } from "./pages/user.js";
+import { showComplaints } from "./parts/alerts.js";
 import { showEvidence } from "./parts/evidence.js";
 import { clearButton } from "./parts/filter.js";
 import { leaveDialogs } from "./parts/panel.js";
@@ -29,6 +30,7 @@ const PAGES = {
 };
 /** What opens each kind of panel again from the address. It is given the panel and a signal. */
 const PANELS = {
+  alert: showComplaints,
   reviews: (panel) => showEvidence(panel),
   problem: reopenProblem,
 };
@@ -90,6 +92,8 @@ function failure(error) {
 
 async function start() {
   Object.assign(access, await get("access"));
+  // The server's token has been changed. A fresh start asks for the new one.
+  addEventListener("unauthorised", () => location.reload(), { once: true });
   await startNavigation();
   addEventListener("hashchange", ({ oldURL, newURL }) => {
     leaveDialogs();

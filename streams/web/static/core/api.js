@@ -3,8 +3,10 @@
 export const access = { role: "read", demo: false };
 export const canWrite = () => access.role === "full";
 
+export const hasToken = () => Boolean(sessionStorage.getItem("token"));
+
 export function setToken(token) {
-  sessionStorage.setItem("token", token);
+  sessionStorage.setItem("token", token ?? "");
 }
 
 /** A template tag for paths. A space keeps the browser from resolving the ids "." and "..". */
@@ -30,6 +32,7 @@ export async function request(method, address, query, options = {}) {
     ...options,
   }).catch(() => Promise.reject(new Error("The server cannot be reached. Is it still running?")));
   if (reply.ok) return reply;
+  if (reply.status === 401) dispatchEvent(new Event("unauthorised"));
   const { detail } = await reply.json().catch(() => ({ detail: `Error ${reply.status}.` }));
   throw Object.assign(new Error(detail), { status: reply.status });
 }

@@ -1,87 +1,88 @@
-// Paste a review to see it tagged, or import a file.
+// Import a file and read its report, or paste a review to see it tagged.
 
-import { access, canWrite, get, send } from "../core/api.js";
+import { canWrite, get, path, send } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { capital, languageName, percent } from "../core/format.js";
 import { form } from "../parts/dialogs.js";
+import { earlierImportsCard, reportCard } from "../parts/import-report.js";
 import { words } from "../parts/review.js";
+import { chooseMended, uploadCard } from "../parts/upload.js";
 import { card, chip, field, heading } from "../parts/widgets.js";
 
 const EXAMPLE = "The quality is superb and it looks lovely, but the price is too high.";
 
-export async function addPage() {
+// These outlive the page, so that switching the theme does not empty them.
+const pasted = h("textarea", { name: "text", rows: 4, placeholder: EXAMPLE });
+const result = h(".result", { role: "status" });
+let pastedInto;
+
+/** The page shows the report of the import that has this `id`, or else of the latest one. */
+export async function addPage({ id }, signal) {
   const categories = [...new Set((await get("categories")).map((row) => row.category))];
+  if (!canWrite()) {
+    return [heading("Try it", { below: "See how a review is read." }), tryCard(categories)];
+  }
+  const reports = await get("imports");
+  const report = id
+    ? (reports.find((each) => each.id === id) ?? (await get(path`imports/${id}`)))
+    : reports[0];
+  const reported = report && (await reportCard(report, signal, chooseMended));
   return [
-    heading(canWrite() ? "Try and import" : "Try it", { below: "See how reviews are read." }),
-    h(".columns.from-top", tryCard(categories), canWrite() && importCard(categories)),
+    heading("Import", { below: "Bring in a file of reviews, or see how one review is read." }),
+    h(
+      ".columns.wide-first.from-top",
+      h(".stack", reported, uploadCard(categories)),
+      h(".stack", tryCard(categories), reports.length > 1 && earlierImportsCard(reports, report)),
+    ),
   ];
 }
 
 function tryCard(categories) {
-  const result = h(".result", { role: "status" });
-  const options = categories.map((name) => h("option", { value: name }, capital(name)));
+  const option = (value) => h("option", { value, selected: value === pastedInto }, capital(value));
   const fields = [
-    field("Review", h("textarea", { name: "text", rows: 4, placeholder: EXAMPLE })),
+    field("Review", pasted),
     categories.length > 0 &&
-      field("Use the aspects of", h("select", { name: "category" }, options)),
+      field("Use the aspects of", h("select", { name: "category" }, categories.map(option))),
   ];
-  const tag = async ({ text, category }) =>
-    fill(result, tagged(await send("POST", "tag", { text: text.trim() || EXAMPLE, category })));
+  const tag = async ({ text, category }) => {
+    pastedInto = category;
+    fill(result);
+    const review = await send("POST", "tag", { text: text.trim() || EXAMPLE, category });
+    fill(result, tagged(review, Boolean(category)));
+  };
   const box = form(fields, h("button.button.primary", "Tag it"), tag);
   return card("Paste a review", { note: "Nothing is stored." }, box, result);
 }
 
-function tagged(review) {
+function tagged(review, hasCategory) {
+  const language = languageName(review.language);
+  if (!review.mentions.length) {
+    const why = review.model
+      ? "It gives no opinion of anything in particular."
+      : `There is no model for its language (${language}).`;
+    return [words(review), h("p.note", why)];
+  }
   const row = (mention) =>
     h(
       "tr",
       h("td", chip(mention.polarity, mention.term)),
-      h("td", mention.aspect ?? "–"),
-      h("td.wide-only", mention.opinion ?? "–"),
+      review.lexicon && h("td", mention.aspect ?? h("span.note", "None fits")),
+      h("td.wide-only", mention.opinion),
       h("td.figure", percent(mention.confidence)),
     );
   const head = h(
     "tr",
     h("th", "Mention"),
-    h("th", "Aspect"),
+    review.lexicon && h("th", "Aspect"),
     h("th.wide-only", "Opinion"),
     h("th.figure", "Confidence"),
   );
-  const why = review.model
-    ? "It gives no opinion of anything in particular."
-    : `There is no model for its language (${languageName(review.language)}).`;
-  const table = h("table.plain", h("thead", head), h("tbody", review.mentions.map(row)));
-  return [words(review), review.mentions.length ? table : h("p.note", why)];
-}
-
-function importCard(categories) {
-  const result = h(".result", { role: "status" });
-  const optional = (name, placeholder, more) => h("input", { name, placeholder, ...more });
-  const fields = [
-    field("File", h("input", { type: "file", name: "file", required: true })),
-    field("Category", optional("category", "As in the file", { list: "categories" })),
-    h(
-      "datalist",
-      { id: "categories" },
-      categories.map((value) => h("option", { value })),
-    ),
-    field("Column with the text", optional("column", "Found by itself")),
+  const noLexicon = hasCategory
+    ? `No aspects are shown, since ${capital(review.category)} has learnt none in ${language} yet.`
+    : "No aspects are shown, since they are learnt from your own reviews. Import some first.";
+  return [
+    words(review),
+    h("table.plain", h("thead", head), h("tbody", review.mentions.map(row))),
+    !review.lexicon && h("p.note", noLexicon),
   ];
-  const upload = async ({ file, category, column }) => {
-    fill(result, h("p.note", "Importing. Learning a new category's aspects takes up to a minute."));
-    const query = { name: file.name, category, column: column && `text=${column}` };
-    const report = await send("POST", "imports", file, query).finally(() => fill(result));
-    fill(
-      result,
-      h("h3", report.summary),
-      report.failures.map((failure) => h("p.fault", failure)),
-      report.notes.map((line) => h("p.note", line)),
-      h("a.button", { href: "#/" }, "See the overview"),
-    );
-  };
-  const note = "CSV, Excel, JSON, JSON Lines, XML or Parquet, up to 512 MB, with any column names.";
-  const caution =
-    access.demo && h("p.footnote", "This is the demo: what you import is not kept for long.");
-  const box = form(fields, h("button.button.primary", "Import"), upload);
-  return card("Import a file", { note }, box, result, caution);
 }

@@ -1,29 +1,73 @@
-// Every alert, newest first.
+// Every alert, newest first. The list follows the alerts as they are raised, handled and ended.
 
 import { get } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { alertCard } from "../parts/alerts.js";
-import { choice, empty, heading, paged } from "../parts/widgets.js";
+import { go } from "../core/links.js";
+import { live } from "../core/live.js";
+import { alertCard, STATUSES } from "../parts/alerts.js";
+import { button, choice, empty, heading, picker } from "../parts/widgets.js";
 
-const FILTERS = [
-  ["", "All"],
-  ["open", "Open"],
-  ["complaint", "Complaints"],
-  ["new_term", "New terms"],
+const A_PAGE = 20;
+const KINDS = [
+  ["", "Every kind"],
+  ["complaint", "Rising complaints"],
+  ["new_term", "New complaints"],
+  ["new_product", "New products"],
 ];
 
-export async function alertsPage() {
-  const list = h(".card");
-  const show = async (filter) => {
-    const query = filter === "open" ? { open: true } : { kind: filter };
-    const load = async (cursor) => {
-      const { alerts, next } = await get("alerts", { ...query, cursor, limit: 20 });
-      return [alerts.map((alert) => alertCard(alert, 3)), next];
-    };
-    const advice = "Alerts need dated reviews, and a rise that chance does not explain.";
-    fill(list, await paged(load, empty("check", "No alerts", advice)));
+/** How many pages of each list are open, so that a redraw does not fold it up again. */
+const pagesOpen = new Map();
+
+export async function alertsPage({ status = "", kind = "" }, signal) {
+  const [list, key] = [h(".card"), `${status} ${kind}`];
+  let [drawn, loading, isStale] = [null, null, false];
+  const load = async () => {
+    const alerts = [];
+    let next = null;
+    for (let page = 0; !page || (next && page < (pagesOpen.get(key) ?? 1)); page++) {
+      const found = await get("alerts", { status, kind, cursor: next, limit: A_PAGE });
+      alerts.push(...found.alerts);
+      next = found.next;
+    }
+    const state = JSON.stringify([alerts, next]);
+    if (state === drawn) return;
+    drawn = state;
+    const cards = alerts.map((alert) => alertCard(alert, 3));
+    const more = next && button("Show more", showMore, ".more");
+    fill(list, cards.length ? [h(".list", cards), more] : nothing(status || kind));
   };
-  await show("");
-  const below = "An alert is over once later reviews are back to their usual rate.";
-  return [heading("Alerts", { below, actions: choice("Kind", FILTERS, "", show) }), list];
+  // All the changes that come during one request are covered by one more.
+  const catchUp = async () => {
+    while (isStale) {
+      isStale = false;
+      await load();
+    }
+  };
+  const refresh = () => {
+    isStale = true;
+    return (loading ??= catchUp().finally(() => (loading = null)));
+  };
+  const showMore = async () => {
+    const pages = pagesOpen.get(key) ?? 1;
+    pagesOpen.set(key, pages + 1);
+    await refresh();
+    list.querySelectorAll(".alert a")[pages * A_PAGE]?.focus();
+  };
+  for (const event of ["alert", "connected"]) {
+    live.addEventListener(event, () => refresh().catch(() => {}), { signal });
+  }
+  await refresh();
+  const statuses = Object.entries(STATUSES).map(([value, { name }]) => [value, name]);
+  const actions = [
+    choice("Status", [["", "All"], ...statuses], status, (status) => go({ status })),
+    picker("Kind", KINDS, kind, (kind) => go({ kind })),
+  ];
+  const below =
+    STATUSES[status]?.meaning ?? "An alert is open until it is handled, recovers or grows old.";
+  return [heading("Alerts", { below, actions }), list];
+}
+
+function nothing(isNarrowed) {
+  const advice = "Alerts need dated reviews, and a rise that chance does not explain.";
+  return empty("check", isNarrowed ? "No such alerts" : "No alerts", advice);
 }

@@ -1,154 +1,154 @@
-// A category's lexicon: its aspects to curate, its versions, and what each changed.
+// A category's lexicon: its aspects to curate, what has no aspect, its corrections and its history.
 
-import { canWrite, get, getFor, path, send } from "../core/api.js";
+import { canWrite, get, getFor } from "../core/api.js";
 import { h, icon } from "../core/dom.js";
-import { capital, count, day, number, corpusName } from "../core/format.js";
-import { links, reload } from "../core/links.js";
-import { ask } from "../parts/dialogs.js";
-import { button, card, empty, field, heading, picker, toast } from "../parts/widgets.js";
+import { capital, corpusName, count } from "../core/format.js";
+import { go, links } from "../core/links.js";
+import { correctedEntry } from "../parts/corrections.js";
+import { follow } from "../parts/follow.js";
+import { addTerms, merge, placeTerm, removeTerm, rename } from "../parts/lexicon-edits.js";
+import { changesCard, expandable, versionsCard } from "../parts/lexicon-history.js";
+import { problemsCard } from "../parts/problems.js";
+import { button, card, choice, empty, heading, paged, picker } from "../parts/widgets.js";
 
-const TERMS_SHOWN = 10;
-const VERSIONS_SHOWN = 30;
+const VIEWS = {
+  aspects: { name: "Aspects", draw: aspectsCard },
+  unplaced: { name: "With no aspect", draw: unplacedCards },
+  corrections: { name: "Corrections", draw: correctionsCard, needsWriting: true },
+};
 
-export async function lexiconPage({ id: category, language, version }) {
+export async function lexiconPage(place, signal) {
   const corpora = (await get("categories")).filter((corpus) => corpus.lexicon_version);
   if (!corpora.length) {
     const advice = "A category's aspects are learnt from its reviews once it has a few dozen.";
-    return [heading("Lexicons"), h(".card", empty("lexicon", "No lexicons yet", advice))];
+    const onward = canWrite() && h("a.button.primary", { href: "#/add" }, "Import reviews");
+    return [heading("Lexicons"), h(".card", empty("lexicon", "No lexicons yet", advice, onward))];
   }
-  const asked = category ? { category, language } : corpora[0];
-  const [lexicon, versions, changes] = await Promise.all([
-    getFor(asked, "lexicon", { version }),
+  const asked = place.id ? { category: place.id, language: place.language } : corpora[0];
+  const [lexicon, history] = await Promise.all([
+    getFor(asked, "lexicon", { version: place.version }),
     getFor(asked, "lexicon/versions"),
-    getFor(asked, "lexicon/diff", { new: version }),
   ]);
-  const own = versions.filter((each) => each.language === lexicon.language).reverse();
-  const isLive = own.some((each) => each.live && each.version === lexicon.version);
-  const options = corpora.map((corpus) => [links.lexicon(corpus), corpusName(corpus)]);
-  const others = picker("Category", options, links.lexicon(lexicon), (link) =>
-    location.assign(link),
-  );
-  const state = `Version ${lexicon.version}, ${isLive ? "live" : "no longer live"}`;
-  const below = `${state} · ${count(lexicon.aspects.length, "aspect")}`;
-  const note = "Each edit publishes a version, updates the reviews, and survives retraining.";
-  const rows = lexicon.aspects.map((aspect) => aspectRow(lexicon, aspect, isLive && canWrite()));
+  const versions = history.filter((each) => each.language === lexicon.language).reverse();
+  lexicon.live = versions.find((each) => each.live).version;
+  // What has no aspect, and what has been corrected, are known only under the live version.
+  const offered = Object.keys(VIEWS).filter((name) => canWrite() || !VIEWS[name].needsWriting);
+  const view = isLive(lexicon) && offered.includes(place.view) ? place.view : "aspects";
+  const views = offered.map((name) => [name, VIEWS[name].name]);
+  const [main, ...beside] = await Promise.all([
+    VIEWS[view].draw(lexicon, signal),
+    versionsCard(lexicon, versions),
+    changesCard(lexicon, place),
+  ]);
   return [
-    heading(corpusName(lexicon), { above: "Lexicon", below, actions: corpora.length > 1 && others }),
-    h(
-      ".columns.wide-first.from-top",
-      card("Aspects", { note }, h(".list", rows)),
-      h(".stack", versionsCard(lexicon, own), changesCard(lexicon, changes)),
-    ),
-  ];
-}
-
-async function publish(lexicon, action, body) {
-  const address = `${path`categories/${lexicon.category}`}/lexicon/${action}`;
-  const { version } = await send("POST", address, body, { language: lexicon.language });
-  toast(`Version ${version} is live. Reviews are being updated.`);
-  history.replaceState(null, "", links.lexicon(lexicon));
-  reload();
-}
-
-function aspectRow(lexicon, aspect, editable) {
-  const terms = [...new Set([aspect, ...aspect.sub_aspects].flatMap((each) => each.terms))];
-  const edit = (title, note, verb, fields, change) =>
-    ask({ title, note, verb, fields }, (values) =>
-      publish(lexicon, "edits", { ...change, ...values }),
-    );
-  const action = (verb, note, control, kind) => {
-    const open = () =>
-      edit(`${verb}: ${aspect.name}`, note, verb, control(), { edit: kind, aspect: aspect.id });
-    return button(verb, open, ".quiet", { "aria-label": `${verb}: ${aspect.name}` });
-  };
-  const input = (label, name, value) => () =>
-    field(label, h("input", { name, value, required: true }));
-  const others = () => {
-    const rest = lexicon.aspects.filter((each) => each !== aspect);
-    const options = rest.map(({ id, name }) => h("option", { value: id }, name));
-    return field("Into", h("select", { name: "into", required: true }, h("option"), options));
-  };
-  const removal = (term) => {
-    const note = "It will count towards no aspect.";
-    const open = () => edit(`Remove “${term}”`, note, "Remove", [], { edit: "remove-term", term });
-    return h("button", { "aria-label": `Remove ${term}`, onclick: open }, icon("close"));
-  };
-  const pill = (term) => h("span.term", term, editable && removal(term));
-  const showAll = () => more.replaceWith(...terms.slice(TERMS_SHOWN).map(pill));
-  const more = button(`${number(terms.length - TERMS_SHOWN)} more`, showAll, ".quiet.small");
-  const actions = [
-    action("Rename", "Its history stays with it.", input("Name", "name", aspect.name), "rename"),
-    action("Merge", "The other aspect keeps its name, and gains these terms.", others, "merge"),
-    action("Add a term", "It leaves any other aspect.", input("Term", "term"), "add-term"),
-  ];
-  const within = aspect.sub_aspects.map((each) => each.name).join(", ");
-  return h(
-    "article.aspect",
-    h("header", h("h3", capital(aspect.name)), editable && h(".actions", actions)),
-    h("p.chips", terms.slice(0, TERMS_SHOWN).map(pill), terms.length > TERMS_SHOWN && more),
-    within && h("p.note", `Sub-aspects: ${within}`),
-  );
-}
-
-function versionsCard(lexicon, versions) {
-  const rollBack = (version) => {
-    const title = `Roll back to version ${version}`;
-    const note = "It is published again under a new number, so this too can be undone.";
-    const act = () => publish(lexicon, "rollback", { version });
-    const open = () => ask({ title, note, verb: "Roll back" }, act);
-    return button("Roll back", open, "", { "aria-label": title });
-  };
-  const row = ({ version, live, at, cause, reason }) => {
-    const attributes = {
-      href: links.lexicon(lexicon, version),
-      "aria-current": version === lexicon.version && "true",
-    };
-    const name = version ? h("a", attributes, `Version ${version}`) : "Not published";
-    return h(
-      "article.version",
+    top(lexicon, corpora),
+    isLive(lexicon) &&
       h(
         "",
-        h("h3", name, live && h("span.badge.live", "Live")),
-        h("p.note", `${capital(cause)}, ${day(at)}`),
-        reason && h("p.note", reason),
+        choice("View", views, view, (chosen) => go({ view: chosen })),
       ),
-      version && !live && canWrite() && rollBack(version),
-    );
-  };
-  return card("Versions", {}, h(".list", versions.slice(0, VERSIONS_SHOWN).map(row)));
+    h(".columns.wide-first.from-top", main, h(".stack", beside)),
+  ];
 }
 
-function changesCard({ version }, { added, removed, changed }) {
-  const some = (sign, words = []) => {
-    const more = words.length > TERMS_SHOWN ? ` and ${words.length - TERMS_SHOWN} more` : "";
-    return (
-      words.length > 0 && h("p.note", `${sign} ${words.slice(0, TERMS_SHOWN).join(", ")}${more}`)
-    );
+const isLive = (lexicon) => lexicon.version === lexicon.live;
+
+function top(lexicon, corpora) {
+  const options = corpora.map((corpus) => [links.lexicon(corpus), corpusName(corpus)]);
+  const open = (link) => location.assign(link);
+  const state = `Version ${lexicon.version}, ${isLive(lexicon) ? "live" : "no longer live"}`;
+  const actions = [
+    corpora.length > 1 && picker("Category", options, links.lexicon(lexicon), open),
+    isLive(lexicon)
+      ? h("a.button", { href: links.category(lexicon) }, "See the counts")
+      : h("a.button", { href: links.lexicon(lexicon) }, "Open the live version"),
+    isLive(lexicon) && canWrite() && button("New aspect", () => newAspect(lexicon), ".primary"),
+  ];
+  const below = `${state} · ${count(lexicon.aspects.length, "aspect")}`;
+  return heading(corpusName(lexicon), { above: "Lexicon", below, actions });
+}
+
+function newAspect({ category, language }, name = "", examples = []) {
+  follow({ category, language, name, examples, title: "New aspect", verb: "Add the aspect" });
+}
+
+function aspectsCard(lexicon) {
+  const isEditable = isLive(lexicon) && canWrite();
+  const note = isEditable && "An edit shows what it would move first, and survives retraining.";
+  const rows = lexicon.aspects.map((aspect) => aspectRow(lexicon, aspect, isEditable));
+  return card("Aspects", { note }, h(".list", rows));
+}
+
+function aspectRow(lexicon, aspect, isEditable) {
+  const terms = [...new Set([aspect, ...aspect.sub_aspects].flatMap((each) => each.terms))];
+  const action = ([verb, open]) =>
+    button(verb, () => open(lexicon, aspect), ".quiet", {
+      "aria-label": `${verb}: ${aspect.name}`,
+    });
+  const removal = (term) => {
+    const onclick = () => removeTerm(lexicon, term);
+    return h("button", { "aria-label": `Remove ${term}`, onclick }, icon("close"));
   };
-  const row = (what) => (aspect) =>
-    h(
-      "article",
-      h(
-        "h3",
-        capital(aspect.name),
-        h("span.badge", aspect.old_name ? `Was “${aspect.old_name}”` : what),
-      ),
-      some("+", [...(aspect.terms_added ?? []), ...(aspect.opinions_added ?? [])]),
-      some("−", [...(aspect.terms_removed ?? []), ...(aspect.opinions_removed ?? [])]),
-    );
-  const rows = [
-    added.map(row("New")),
-    removed.map(row("Gone")),
-    changed.map(row("Changed")),
-  ].flat();
-  const first = `The first version, with ${count(added.length, "aspect")}.`;
-  const nothing = h(
-    "p.note",
-    version === 1 ? first : "The same aspects and terms as the one before.",
+  const pill = (term) => h("span.term", term, isEditable && removal(term));
+  const actions = Object.entries({ Rename: rename, Merge: merge, "Add terms": addTerms });
+  const within = aspect.sub_aspects.map((each) => each.name).join(", ");
+  const example = aspect.definitions.flatMap((each) => each.examples ?? [])[0];
+  return h(
+    "article.aspect",
+    h("header", h("h3", capital(aspect.name)), isEditable && h(".actions", actions.map(action))),
+    terms.length > 0 && h("p.chips", expandable(terms, pill)),
+    within && h("p.note", `Sub-aspects: ${within}`),
+    aspect.definitions.length > 0 &&
+      h("p.note", "Defined by meaning", example && `, as in “${example}”`),
   );
+}
+
+async function unplacedCards(lexicon, signal) {
+  const { category, language } = lexicon;
+  const problems = problemsCard([{ category, language }], signal, {
+    no_aspect: true,
+    title: "Said often, with no aspect",
+    note: "Complaints that no aspect counts yet. Follow one to make it an aspect.",
+    nothing: "Every complaint that several reviews make is counted under an aspect.",
+  });
+  const action = (verb, term, open) =>
+    button(verb, open, ".quiet", { "aria-label": `${verb}: ${term}` });
+  const row = ({ term, reviews, complaints, sentence }) =>
+    h(
+      "article.aspect",
+      h(
+        "header",
+        h(
+          "h3",
+          term,
+          h("small", ` ${count(reviews, "review")}, ${count(complaints, "complaint")}`),
+        ),
+        canWrite() &&
+          h(
+            ".actions",
+            action("Add to an aspect", term, () => placeTerm(lexicon, term)),
+            action("New aspect", term, () => newAspect(lexicon, term, [sentence])),
+          ),
+      ),
+      h("blockquote", { lang: language }, sentence),
+    );
+  const terms = await getFor(lexicon, "lexicon/unplaced");
+  const none = empty("check", "No such terms", "Every term that comes up twice has an aspect.");
+  const note = "The commonest in the latest reviews.";
+  const list = terms.length ? h(".list", terms.map(row)) : none;
+  return h(".stack", problems, card("Terms with no aspect", { note }, list));
+}
+
+async function correctionsCard({ category, language, aspects }) {
+  const load = async (offset) => {
+    const { reviews, next } = await get("feedback", { category, language, offset });
+    return [reviews.map((each) => correctedEntry(each, aspects)), next];
+  };
+  const advice = "Open any count to read its sentences, and correct a wrong tag there.";
+  const note = "The latest first. Withdrawing one also undoes what was learnt from it.";
   return card(
-    `What version ${version} changed`,
-    {},
-    version > 1 && rows.length ? h(".list", rows) : nothing,
+    "Corrections",
+    { note },
+    await paged(load, empty("quote", "No corrections yet", advice)),
   );
 }

@@ -1,57 +1,92 @@
-// A customer: what they care about, what to recommend and why, and their erasure.
+// A customer: what they wrote and care about, what to recommend and why, and their erasure.
 
-import { get, getFor, path, send } from "../core/api.js";
+import { get, path, send } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { byCategory, capital, count, percent, corpusName } from "../core/format.js";
+import { capital, corpusName, count, percent, productName } from "../core/format.js";
 import { links } from "../core/links.js";
 import { ask, form } from "../parts/dialogs.js";
-import { button, card, empty, field, heading, meter, toast } from "../parts/widgets.js";
+import { reviewCard } from "../parts/review.js";
+import {
+  button,
+  card,
+  empty,
+  field,
+  heading,
+  meter,
+  paged,
+  toast,
+  waiting,
+} from "../parts/widgets.js";
 
 const PRIORITIES_SHOWN = 8;
-const CATEGORIES_SEARCHED = 5;
+const REVIEWS_A_PAGE = 10;
 
 export async function userPage({ id }) {
   if (!id) return finder();
-  const profile = await get(path`users/${id}/profile`);
+  const profile = await get(path`users/${id}/profile`).catch((error) => {
+    if (error.status !== 404) throw error;
+  });
+  if (!profile) return finder(id);
   const regions = Object.keys(profile.regions).join(", ");
   return [
     heading(id, {
       above: h("a", { href: "#/users" }, "Customers"),
       below: [count(profile.reviews, "review"), regions].filter(Boolean).join(" · "),
-      actions: button("Erase this customer", () => confirmErasure(id)),
+      actions: button("Erase this customer", () => confirmErasure(id, profile.reviews)),
     }),
     h(
-      ".columns.from-top",
-      h(".stack", prioritiesCard(profile), ratingsCard(profile)),
-      recommendationsCard(id),
+      ".columns.wide-first.from-top",
+      await reviewsCard(id),
+      h(".stack", prioritiesCard(profile), recommendationsCard(id)),
     ),
   ];
 }
 
-async function finder() {
-  const largest = byCategory(await get("categories")).slice(0, CATEGORIES_SEARCHED);
-  const pages = await Promise.all(largest.map((each) => getFor(each, "reviews")));
-  const recent = pages.flatMap((page) => page.reviews);
-  const ids = [...new Set(recent.map((review) => review.user_id).filter(Boolean))].slice(0, 24);
+/** With an id that nobody has, it offers those that are like it, and not the latest reviewers. */
+async function finder(unknown) {
+  const customers = await get("users", { text: unknown });
+  const typed = h("input", { name: "id", value: unknown, required: true, autocomplete: "off" });
   const search = form(
-    field("Customer id", h("input", { name: "id", required: true })),
-    h("button.button.primary", "Open"),
+    field("Customer id or e-mail address, or a part of an id", typed),
+    h("button.button.primary", "Find"),
     ({ id }) => location.assign(links.user(id.trim())),
   );
-  const reviewers = ids.length
-    ? h(
-        ".actions",
-        ids.map((id) => h("a.button", { href: links.user(id) }, id)),
-      )
-    : empty("user", "No recent customer ids", "Profiles need reviews that have a user_id.");
+  const row = ({ user_id, reviews }) =>
+    h(
+      "a.customer",
+      { href: links.user(user_id) },
+      h("span", user_id),
+      h("small", count(reviews, "review")),
+    );
+  const none = unknown
+    ? empty("user", "No similar ids", "They may have been erased, or have written no review.")
+    : empty(
+        "user",
+        "No customer ids",
+        "No stored review names its author. Import a column of ids.",
+      );
+  const missing = unknown && h("p.fault", { role: "alert" }, `No review is by “${unknown}”.`);
   return [
-    heading("Customers", { below: "What each one cares about, and what to recommend to them." }),
+    heading("Customers", { below: "What each one wrote, cares about and might like." }),
     h(
       ".columns.from-top",
-      card("Find a customer", {}, search),
-      card("Recent reviewers", {}, reviewers),
+      card("Find a customer", {}, h(".stack", missing, search)),
+      card(
+        unknown ? "Similar ids" : "Latest reviewers",
+        {},
+        customers.length ? customers.map(row) : none,
+      ),
     ),
   ];
+}
+
+async function reviewsCard(id) {
+  const load = async (cursor) => {
+    const query = { cursor, limit: REVIEWS_A_PAGE };
+    const { reviews, next } = await get(path`users/${id}/reviews`, query);
+    return [reviews.map((review) => reviewCard(review, { author: false })), next];
+  };
+  return card("Their reviews", { note: "The newest first." }, await paged(load));
 }
 
 function prioritiesCard({ priorities }) {
@@ -75,39 +110,27 @@ function prioritiesCard({ priorities }) {
   );
 }
 
-function productLink(product_id) {
-  return h("a", { href: links.product({ product_id }) }, product_id);
-}
-
-function ratingsCard({ refined_ratings }) {
-  const row = ([product, rating]) =>
-    h(".ranked", productLink(product), meter(rating / 5), h("strong", `${rating.toFixed(1)} ★`));
-  const rows = Object.entries(refined_ratings).map(row);
-  return (
-    rows.length > 0 && card("Reviewed", { note: "Their stars, refined by their words." }, rows)
-  );
-}
-
 /** The first ones can take a while, as the models are fitted, so the page does not wait. */
 function recommendationsCard(id) {
-  const row = ({ product_id, because }) =>
-    h("li", h("", h("h3", productLink(product_id)), h("p.note", because)));
+  const row = (product) => {
+    const name = h("a", { href: links.product(product) }, productName(product));
+    return h("li", h("", h("h3", name), h("p.note", capital(product.because))));
+  };
   const none = empty(
     "overview",
     "Nothing to recommend",
     "There is no product that they have not reviewed.",
   );
-  const place = h("", { role: "status" }, h("p.note", "Working them out…"));
+  const place = h("", waiting("Working them out…"));
   get(path`users/${id}/recommendations`, { top: 6 })
     .then(({ products }) => (products.length ? h("ol.list.numbered", products.map(row)) : none))
     .catch((error) => h("p.fault", error.message))
     .then((content) => fill(place, content));
-  return card("Recommendations", {}, place);
+  return card("Recommendations", { note: "Each with a reason that you could show them." }, place);
 }
 
-function confirmErasure(id) {
-  const note =
-    "Their reviews are removed, and none of theirs is stored again. It cannot be undone.";
+function confirmErasure(id, reviews) {
+  const note = `This removes their ${count(reviews, "review")}, and none of theirs is stored again. It cannot be undone.`;
   ask({ title: `Erase ${id}`, note, verb: "Erase", danger: true }, async () => {
     const erased = await send("DELETE", path`users/${id}`);
     toast(`Erased, with ${count(erased.reviews, "review")}.`);

@@ -1,30 +1,80 @@
-// An alert, with the sentences that raised it.
+// An alert, with the sentences that raised it. It opens its complaints, and can be marked as handled.
 
+import { canWrite, get, path, send } from "../core/api.js";
 import { h, icon } from "../core/dom.js";
-import { day, number, percent, productName, corpusName } from "../core/format.js";
-import { links } from "../core/links.js";
+import { corpusName, count, day, number, percent, productName } from "../core/format.js";
+import { links, reload } from "../core/links.js";
+import { reviewEntries } from "./corrections.js";
+import { openPanel } from "./panel.js";
+import { button, empty, paged, toast } from "./widgets.js";
+
+export const STATUSES = {
+  open: { name: "Open", meaning: "The complaints are still above their usual rate." },
+  acknowledged: { name: "Handled", meaning: "Someone has marked it as handled." },
+  recovered: { name: "Recovered", meaning: "Later reviews are back to the usual rate." },
+  lapsed: { name: "Lapsed", meaning: "It is too old to want attention." },
+};
 
 export function alertCard(alert, quotes = 2) {
-  const isComplaint = alert.kind === "complaint";
-  const title = isComplaint
-    ? `Complaints about ${alert.term ?? alert.aspect} are up`
-    : `Customers have started to mention “${alert.term}”`;
+  const { name, meaning } = STATUSES[alert.status];
   const subject = alert.product_id
     ? h("a", { href: links.product(alert, { aspect: alert.aspect }) }, productName(alert))
     : h("a", { href: links.category(alert) }, corpusName(alert));
+  const usually = alert.kind === "new_product" ? "in its category" : "before";
   const rate = [
-    h("b", `${number(alert.count)} of the latest ${number(alert.out_of)} reviews`),
-    ` (${percent(alert.count / alert.out_of)}), against ${percent(alert.usual_rate)} before.`,
+    h("b", `${number(alert.count)} of ${count(alert.out_of, "review")}`),
+    ` (${percent(alert.count / alert.out_of)}), against ${percent(alert.usual_rate)} ${usually}.`,
   ];
+  const read = button(`Read ${count(alert.complaints, "complaint")}`, () => showComplaints(alert));
   return h(
     `article.alert${alert.open ? ".open" : ""}`,
     icon(alert.open ? "alert" : "check"),
     h(
       "",
-      h("h3", title, h("span.badge", alert.open ? "Open" : "Over")),
+      h("h3", alert.title, h("span.badge", { title: meaning }, name)),
       h("p.byline", subject, h("time", { datetime: alert.at }, day(alert.at))),
       h("p", rate),
       alert.evidence.slice(0, quotes).map(({ sentence }) => h("blockquote", sentence)),
+      h(".actions", read, handleButton(alert)),
     ),
   );
+}
+
+function handleButton({ id, open }, then = () => {}) {
+  const handle = async () => {
+    await send("POST", path`alerts/${id}/ack`);
+    toast("Marked as handled.");
+    then();
+    reload();
+  };
+  return open && canWrite() && button("Mark as handled", handle);
+}
+
+/** Open the reviews that make the complaint of the alert that has this id. */
+export async function showComplaints({ id }) {
+  const alert = await get(path`alerts/${id}`);
+  const entries = reviewEntries(alert, (review) => complaintsIn(review, alert));
+  const load = async (cursor) => {
+    const { reviews, next } = await get(path`alerts/${id}/reviews`, { cursor });
+    return [await entries.draw(reviews), next];
+  };
+  const list = await paged(load, empty("quote", "No such reviews", "They have been deleted."));
+  const subject = alert.product_id ? productName(alert) : corpusName(alert);
+  const tally = `${count(alert.complaints, "complaint")}, the last on ${day(alert.last_complaint_at)}`;
+  const bar = h(
+    ".filters",
+    h("p.note", tally),
+    handleButton(alert, () => drawer.close()),
+  );
+  const drawer = openPanel({ kind: "alert", id }, alert.title, subject, bar, h(".evidence", list));
+  entries.watch(drawer);
+}
+
+/** Tests for a review's complaints of an alert's subject or, if it has none now, for any. */
+function complaintsIn(review, { aspect_id, term }) {
+  const isComplaint = (mention) => mention.polarity === "negative";
+  const isOfSubject = (mention) =>
+    isComplaint(mention) &&
+    (aspect_id ? mention.aspect_id === aspect_id : mention.term.toLowerCase().includes(term));
+  return review.mentions.some(isOfSubject) ? isOfSubject : isComplaint;
 }

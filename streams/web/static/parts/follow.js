@@ -16,7 +16,8 @@ export function followButton(subject) {
 }
 
 /** `examples` are sentences that say it, and `rejected` are those that only seem to. */
-export function follow({ category, language, name, examples = [], rejected = [] }) {
+export function follow({ category, language, name, examples = [], rejected = [], ...words }) {
+  const { title = "Follow as an aspect", verb = "Follow" } = words;
   const corpus = { category, language };
   const boxes = examples.map((value) => h("input", { type: "checkbox", value, checked: true }));
   const named = h("input", { name: "name", value: name, required: true, maxlength: LONGEST_NAME });
@@ -28,11 +29,14 @@ export function follow({ category, language, name, examples = [], rejected = [] 
         h("legend", "Sentences that say it"),
         boxes.map((box) => h("label", box, h("span", { lang: language }, box.value))),
       ),
+    !boxes.length &&
+      field("Sentences that say it, one a line", h("textarea", { name: "typed", rows: 4 })),
     rejected.length > 0 &&
       h("p.note", `It also learns from ${count(rejected.length, "rejected hit")}.`),
   ];
-  const create = async ({ name }) => {
+  const create = async ({ name, typed = "" }) => {
     const kept = boxes.filter((box) => box.checked).map((box) => box.value);
+    kept.push(...typed.split("\n").filter((line) => line.trim()));
     const edit = { edit: "add-aspect", name: name.trim(), examples: kept, rejected };
     await send("POST", path`categories/${category}/lexicon/edits`, edit, { language });
     const outcome = h(".outcome", { role: "status", tabindex: -1 }, waiting("Counting it…"));
@@ -42,9 +46,9 @@ export function follow({ category, language, name, examples = [], rejected = [] 
     const said = await counted(corpus, edit.name).catch((error) => h("p.fault", error.message));
     fill(outcome, said);
   };
-  const box = form(fields, h("button.button.primary", "Follow"), create);
+  const box = form(fields, h("button.button.primary", verb), create);
   const note = `It becomes an aspect of ${corpusName(corpus)}: counted in past and future reviews, with a trend and alerts.`;
-  openDialog("question", "Follow as an aspect", note, box);
+  openDialog("question", title, note, box);
   named.select();
 }
 

@@ -47,7 +47,7 @@ function within(marks, first, last) {
     .sort((a, b) => a.start - b.start || b.end - a.end);
 }
 
-export function byline(review, { product = true } = {}) {
+export function byline(review, { product = true, author = true } = {}) {
   const subject = review.product_id
     ? h("a", { href: links.product(review) }, productName(review))
     : h("a", { href: links.category(review) }, corpusName(review));
@@ -55,12 +55,13 @@ export function byline(review, { product = true } = {}) {
     "p.byline",
     review.rating && stars(review.rating),
     product && subject,
-    review.user_id && h("a.who", { href: links.user(review.user_id) }, review.user_id),
+    author && review.user_id && h("a.who", { href: links.user(review.user_id) }, review.user_id),
     review.created_at && h("time", { datetime: review.created_at }, day(review.created_at)),
+    review.corrections > 0 && h("span.badge", "Corrected"),
   );
 }
 
-function stars(rating) {
+export function stars(rating) {
   const label = `${Number(rating.toFixed(1))} of 5 stars`;
   const whole = Math.round(rating);
   const attributes = { role: "img", "aria-label": label, title: label };

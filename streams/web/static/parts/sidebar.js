@@ -1,10 +1,11 @@
 // The navigation, the state of the live connection, and the choice of theme.
 
-import { access, canWrite, get } from "../core/api.js";
+import { access, canWrite, get, hasToken } from "../core/api.js";
 import { fill, h, icon } from "../core/dom.js";
 import { byCategory, capital, number } from "../core/format.js";
 import { currentPlace, links, reload } from "../core/links.js";
 import { every, live } from "../core/live.js";
+import { accountNote } from "./account.js";
 import { button, keptFresh } from "./widgets.js";
 
 export const MOST_CATEGORIES = 12;
@@ -36,6 +37,7 @@ export async function startNavigation() {
   }
   corner.prepend(state);
   if (access.demo) corner.before(h("p.demo-note", h("b", "Demo. "), "All reviews are invented."));
+  if (hasToken()) corner.before(accountNote());
   addEventListener("reload", refresh);
   every(5000, new AbortController().signal, refresh);
   await refresh();
