@@ -41,7 +41,6 @@ def main() -> None:
     tagger = Tagger.load()
     corpora = {s: read_corpus(tagger, source_reviews(data, s)) for s in PAIRS.values()}
     default.word_vectors = cache(default.word_vectors)
-    default.sentence_topics = cache(default.sentence_topics)
     print_header("Left out", PAIRS)
     for stage in ("nothing", *get_args(default.Stage)):
         with patch.object(
@@ -50,10 +49,7 @@ def main() -> None:
             lexicons = {s: build.build_lexicon(c, s, BuildOptions()) for s, c in corpora.items()}
         print_row(stage, {s: in_process(tagger, each) for s, each in lexicons.items()}, data, PAIRS)
         aspects = [aspect for lexicon in lexicons.values() for aspect in lexicon.aspects]
-        print(
-            f"  {sum(len(aspect.cues) for aspect in aspects)} cues,",
-            f"{sum(len(aspect.sub_aspects) for aspect in aspects)} sub-aspects",
-        )
+        print(f"  {sum(len(aspect.sub_aspects) for aspect in aspects)} sub-aspects")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def builds(monkeypatch):
     """Stands in for discovery: each term is an aspect. It lists the categories that were built."""
     built = []
 
-    def build(texts, category, options, previous=None):
+    def build(texts, category, options, previous=None, report=None):
         require_min_corpus(texts, category)
         built.append(category)
         aspects = {f"a{n}": [term] for n, term in enumerate(texts.term_counts, 1)}

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.optimize import linear_sum_assignment
 
 from ..lexicon.curation import all_edits, all_terms, pinned_terms
 from ..lexicon.edits import Merge
@@ -111,6 +110,8 @@ class _Alignment:
 
     def _heirs(self) -> dict[str, str]:
         """Pair fresh aspects with old ones so that the most mentions keep their id."""
+        from scipy.optimize import linear_sum_assignment  # Slow to import.
+
         column = {aspect_id: number for number, aspect_id in enumerate(self.old)}
         shared = np.zeros((len(self.fresh.aspects), len(column)))
         for row, aspect in zip(shared, self.fresh.aspects, strict=True):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pkgutil import resolve_name
 
 from threadpoolctl import threadpool_limits
@@ -29,26 +30,37 @@ _PUBLISHED = {
 
 
 def build_lexicon(
-    corpus: Corpus, category: str, options: BuildOptions, *, previous: Lexicon | None = None
+    corpus: Corpus,
+    category: str,
+    options: BuildOptions,
+    *,
+    previous: Lexicon | None = None,
+    report: Callable[[float], None] = lambda share: None,
 ) -> Lexicon:
-    """Learn a category's aspects. With `previous`, keep its ids, names and curation."""
+    """Learn a category's aspects. With `previous`, keep its ids, names and curation.
+
+    `report` is called now and then with the share of the work that is done.
+    """
     require_min_corpus(corpus, category)
     options = options.for_language(corpus.language)
     growth = Growth(previous.baseline if previous else Baseline(), corpus.term_counts)
+    method: Callable[[Corpus, BuildOptions], list[Theme]]
+    if options.method == "default":
+        method = partial(
+            default_themes, category=category, previous=previous, growth=growth, report=report
+        )
+    else:
+        method = resolve_name(f"aspectstream.models.papers.{_PUBLISHED[options.method]}")
     # One thread adds numbers up in one order, so that any machine's core count gives one result.
     with threadpool_limits(1):
-        if options.method == "default":
-            themes = default_themes(corpus, category, options, previous, growth)
-        else:
-            method: Callable[[Corpus, BuildOptions], list[Theme]]
-            method = resolve_name(f"aspectstream.models.papers.{_PUBLISHED[options.method]}")
-            themes = method(corpus, options)
+        themes = method(corpus, options)
     if not themes:
         raise TooFewReviews(
             f"The method {options.method} found no aspect in the reviews of {category!r}. "
             "Add more reviews, or choose another method."
         )
-    candidates = Lexicon(category=category, aspects=_aspects(themes))
+    report(0.9)
+    candidates = Lexicon(category=category, method=options.method, aspects=_aspects(themes))
     chosen = _most_mentioned(candidates, corpus)[: options.max_aspects]
     for aspect in chosen:
         aspect.id = ""
@@ -65,7 +77,8 @@ def build_lexicon(
         )
     if previous:
         lexicon = align_versions(previous, lexicon, growth, options.max_aspects)
-    lexicon.aspects = _most_mentioned(lexicon, corpus)
+    if previous or len(chosen) < len(candidates.aspects):  # Other aspects give other counts.
+        lexicon.aspects = _most_mentioned(lexicon, corpus)
     return lexicon
 
 

@@ -1,21 +1,17 @@
 """The default method: the tagger's terms, grouped by meaning, with topics and a hierarchy."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
-import numpy as np
-
 from ..lexicon.forms import normal_form
 from ..lexicon.lexicon import OVERALL, Lexicon
-from ..papers.topic_cleaning.cleaning import Topic
 from .anchors import borne_out, with_own
 from .choosing import Scales
 from .clauses import Clauses
 from .coherence import hosts, misfits
 from .compounds import owners_of_aspects, product_compounds, subjects_of
 from .corpus import Corpus
-from .cues import cleaned, sentence_topics, topic_words
 from .encoder import load_encoder
 from .facets import nearby_word_facets
 from .grouping import Core, Group, gather, split_off_news
@@ -32,19 +28,21 @@ from .theme import Theme
 from .vectors import word_vectors
 
 _MUTED_NAMES = 40
-Stage = Literal["seed aspects", "opinion words", "ADM-LDA", "cleaning", "hierarchy", "coherence"]
+Stage = Literal["seed aspects", "opinion words", "hierarchy", "coherence"]
 
 
 def default_themes(
     corpus: Corpus,
-    category: str,
     options: BuildOptions,
+    *,
+    category: str,
     previous: Lexicon | None,
     growth: Growth,
+    report: Callable[[float], None],
     without: Collection[Stage] = (),
 ) -> list[Theme]:
     """Learn a category's themes. `without` leaves stages out, to measure what each is worth."""
-    space, topics = _space_and_topics(corpus, options)
+    space = _term_space(corpus, options, report)
     familiar = seed_aspects_for(corpus.language)
     anchors = with_own([] if "seed aspects" in without else familiar.anchors, previous)
 
@@ -82,16 +80,11 @@ def default_themes(
     groups = [g if scales.is_familiar(g) else Group(g.terms, [], g.is_news) for g in groups]
     moved = {} if "coherence" in without else misfits(homes, groups, clauses, counts)
     homes = {t: to for t, home in homes.items() if (to := moved.get(t, home)) is not None}
-    set_aside = products | moved.keys()
 
     # 4. Find the words that point to an aspect without naming it.
     opinions = {} if "opinion words" in without else tie_opinions(corpus, homes, groups)
-    cues: dict[str, int] = {}
-    if groups and "ADM-LDA" not in without:
-        topics = topics if "cleaning" in without else cleaned(topics, corpus, space)
-        centres = np.array([core.centre(group.terms) for group in groups])
-        found = topic_words(topics, homes | opinions, centres, space).items()
-        cues = {w: aspect for w, aspect in found if not (familiar.is_generic(w) or w in set_aside)}
+
+    report(0.8)
 
     # 5. Name the aspects, divide them, and give them facets.
     spelt, themes = spellings(corpus), []
@@ -107,7 +100,7 @@ def default_themes(
             name = spelt[terms[0] if "hierarchy" in without else hypernym(group.terms, core)]
         subs = [Theme(spelt.get(sub.name, sub.name), sub.terms) for sub in subs]
         facets = clauses.facets(group.anchors, muted)
-        themes.append(Theme(name, terms, subs, _of(opinions, number), _of(cues, number), facets))
+        themes.append(Theme(name, terms, subs, _of(opinions, number), facets=facets))
     if groups:
         nearby = nearby_word_facets([each.name for each in themes], groups, core, corpus, products)
         for theme, group, facet in zip(themes, groups, nearby, strict=True):
@@ -126,14 +119,20 @@ def default_themes(
     return [*kept, Theme(OVERALL, names, facets=clauses.facets([Anchor(OVERALL, [], [])]))]
 
 
-def _space_and_topics(corpus: Corpus, options: BuildOptions) -> tuple[TermSpace, list[Topic]]:
-    """The three slow steps. All leave the interpreter's lock, so they can share two cores."""
+def _term_space(
+    corpus: Corpus, options: BuildOptions, report: Callable[[float], None]
+) -> TermSpace:
+    """The two slow steps both leave the interpreter's lock, so they can share two cores."""
+    phrases = sure_to_be_embedded(corpus)
+    report(0.1)
     encoder = load_encoder(options.encoder)
     with ThreadPoolExecutor(1) as other_core:
-        local = other_core.submit(word_vectors, corpus, options)
-        topics = sentence_topics(corpus, options.seed)
-        encoder.embed(sure_to_be_embedded(corpus))
-    return TermSpace(corpus, encoder, local.result()), topics
+        embedded = other_core.submit(encoder.embed, phrases)
+        local = word_vectors(corpus, options)
+        report(0.5)
+    embedded.result()
+    report(0.7)
+    return TermSpace(corpus, encoder, local)
 
 
 def _products(

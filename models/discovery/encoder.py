@@ -1,6 +1,6 @@
 """Sentence encoders: two that need no PyTorch, or any sentence-transformers model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -13,9 +13,9 @@ from tokenizers import Tokenizer
 
 from ..arrays import Floats, Ints, unit
 from ..errors import UserError
-from .bert import Bert
+from .encoder_graphs import PIECE_VECTORS, quantise, read_onnx, read_safetensors
 from .options import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
-from .word_pieces import WordPieces, onnx_piece_vectors
+from .word_pieces import WordPieces
 
 _FILES = {
     DEFAULT_ENCODER: ("tokenizer.json", "onnx/model.onnx"),
@@ -35,7 +35,7 @@ _REMEMBERED = 30_000
 class Encoder:
     """Turns words, phrases or sentences into unit vectors, and remembers the recent ones."""
 
-    def __init__(self, network: "_MeanPooling | _SentenceTransformer") -> None:
+    def __init__(self, network: "_OnnxNetwork | _SentenceTransformer") -> None:
         self._encode = encode = network
         self._width = encode(["width"]).shape[1]
         self._known: dict[str, Floats] = {}
@@ -50,18 +50,18 @@ class Encoder:
 
     @cached_property
     def word_pieces(self) -> WordPieces:
-        return WordPieces(self._encode.tokenizer, self._encode.piece_vectors())
+        return WordPieces(self._encode.tokenizer, self._encode.piece_vectors)
 
 
 @lru_cache(maxsize=2)
 def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
     """One of our two encoders, a folder laid out like one, or a sentence-transformers model."""
     if name in _FILES:
-        return Encoder(_MeanPooling(*(fetch_file(name, file) for file in _FILES[name])))
+        return Encoder(_OnnxNetwork(*(fetch_file(name, file) for file in _FILES[name])))
     for files in _FILES.values():
         paths = [Path(name, file) for file in files]
         if all(path.is_file() for path in paths) and not Path(name, "modules.json").exists():
-            return Encoder(_MeanPooling(*map(str, paths)))
+            return Encoder(_OnnxNetwork(*map(str, paths)))
     return Encoder(_SentenceTransformer(name))
 
 
@@ -86,37 +86,29 @@ def fetch_file(name: str, file: str) -> str:
         ) from error
 
 
-def _onnx(path: str) -> Callable[[Ints], Floats]:
-    onnxruntime.disable_telemetry_events()  # In case it was imported before its switch was set.
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-
-    def run(ids: Ints) -> Floats:
-        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        return np.asarray(session.run(None, inputs)[0])
-
-    return run
-
-
-class _MeanPooling:
-    """The mean of a network's token vectors. A batch holds texts of one length: none is padded."""
+class _OnnxNetwork:
+    """Runs an encoder with ONNX Runtime, and gives the mean of each text's token vectors."""
 
     def __init__(self, tokenizer_path: str, *model_paths: str) -> None:
         self.tokenizer = Tokenizer.from_file(tokenizer_path)
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(_MAX_TOKENS)
         is_onnx = model_paths[0].endswith(".onnx")
-        self._network = _onnx(*model_paths) if is_onnx else Bert(*model_paths)
-        self._path = model_paths[0]
-
-    def piece_vectors(self) -> Floats:
-        if isinstance(self._network, Bert):
-            return self._network.piece_vectors
-        return onnx_piece_vectors(self._path, self.tokenizer.get_vocab_size())
+        model, self.piece_vectors = (
+            read_onnx(*model_paths) if is_onnx else read_safetensors(*model_paths)
+        )
+        quantise(model)
+        onnxruntime.disable_telemetry_events()  # In case it was imported before its switch was set.
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(
+            model.SerializeToString(), options, ["CPUExecutionProvider"]
+        )
+        self._inputs = [each.name for each in self._session.get_inputs()]
 
     def __call__(self, texts: list[str]) -> Floats:
         pieces = [self.tokenizer.encode(text).ids for text in texts]
+        # A batch holds texts of one length, so that none is padded.
         by_length: dict[int, list[int]] = {}
         for row, ids in enumerate(pieces):
             by_length.setdefault(len(ids), []).append(row)
@@ -126,14 +118,21 @@ class _MeanPooling:
             for start in range(0, len(rows), _BATCH_TOKENS // length)
         ]
 
-        def means(batch: list[int]) -> Floats:
-            states = self._network(np.array([pieces[row] for row in batch], np.int64))
-            return np.asarray(states.mean(axis=1))
-
         # Each batch keeps to one thread, so that the number of cores changes no result.
         with ThreadPoolExecutor(_THREADS) as pool:
-            vectors = np.concatenate(list(pool.map(means, batches)))
+            grids = (np.array([pieces[row] for row in batch], np.int64) for batch in batches)
+            vectors = np.concatenate(list(pool.map(self._means, grids)))
         return vectors[np.argsort(np.concatenate(batches))]
+
+    def _means(self, ids: Ints) -> Floats:
+        known = {
+            PIECE_VECTORS: self.piece_vectors[ids],
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        states = self._session.run(None, {name: known[name] for name in self._inputs})[0]
+        return np.asarray(states.mean(axis=1))
 
 
 class _SentenceTransformer:
@@ -162,6 +161,7 @@ class _SentenceTransformer:
         tokenizer.no_padding()
         return tokenizer
 
+    @property
     def piece_vectors(self) -> Floats:
         transformer: Any = self._model[0]
         return np.asarray(transformer.auto_model.get_input_embeddings().weight.detach().float())

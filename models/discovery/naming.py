@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..lexicon.matcher import parts
-from ..papers.aabsa.centres import centre_words
-from ..papers.aabsa.network import merge_overlaps, nearest_links, pagerank
+from ..papers.aabsa.hierarchy import centre_words, merge_overlaps, nearest_links, pagerank
 from .grouping import Core
 from .stop_words import is_content_word
 from .theme import Theme

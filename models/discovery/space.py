@@ -21,7 +21,7 @@ _ENOUGH_WORDS = 50_000
 def sure_to_be_embedded(corpus: Corpus) -> list[str]:
     """An encoder that is given these early will remember them."""
     terms = islice(corpus.term_counts, _COMMON_WORDS)
-    return [*corpus.vocabulary[:_COMMON_WORDS], *_familiar_terms(corpus), *terms]
+    return [*corpus.vocabulary[:3000], *_familiar_terms(corpus), *terms]
 
 
 def _familiar_terms(corpus: Corpus) -> list[str]:

@@ -2,16 +2,18 @@
 
 from collections.abc import Container, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-from gensim.models import FastText, KeyedVectors, Word2Vec
 
 from ..arrays import Floats, unit
 from ..errors import UserError
 from .corpus import Corpus
 from .encoder import load_encoder
 from .options import BuildOptions
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
 
 _WORDS_TO_TRAIN_ON = 2_000_000
 
@@ -24,7 +26,7 @@ class WordVectors(Protocol):
 class WordTable:
     """A phrase is the mean of its words, with the last, its head, counted twice."""
 
-    def __init__(self, vectors: KeyedVectors) -> None:
+    def __init__(self, vectors: "KeyedVectors") -> None:
         self._vectors = vectors
 
     def embed(self, phrases: Sequence[str]) -> Floats:
@@ -68,6 +70,8 @@ def word_vectors(corpus: Corpus, options: BuildOptions) -> WordVectors:
 
 def train_vectors(corpus: Corpus, seed: int, *, subwords: bool = False) -> WordTable:
     """Skip-gram vectors of the content words. One worker, so that a seed gives one result."""
+    from gensim.models import FastText, Word2Vec  # gensim takes most of a second to import.
+
     settings = {"vector_size": 64, "sg": 1, "window": 5, "min_count": 2, "workers": 1, "seed": seed}
     model = FastText(bucket=100_000, **settings) if subwords else Word2Vec(**settings)
     model.build_vocab(corpus.content)
@@ -79,6 +83,8 @@ def train_vectors(corpus: Corpus, seed: int, *, subwords: bool = False) -> WordT
 
 def read_glove(path: Path, wanted: Container[str]) -> WordTable:
     """The `wanted` words of a text file with a word and its numbers on each line."""
+    from gensim.models import KeyedVectors
+
     try:
         with path.open(encoding="utf-8") as lines:
             entries = (line.partition(" ") for line in lines)

@@ -1,21 +1,16 @@
 """An encoder's first layer alone: a vector for each piece of a word, whatever its context."""
 
-import mmap
 import re
 from functools import cached_property, lru_cache
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from ..arrays import Floats, Ints, unit
-from ..errors import UserError
 from .stop_words import STOP_WORDS
 
 _WORD = re.compile(r"[^\W_]{1,60}(?:['’][a-z]{1,2}\b)?")
-_ONNX_TENSOR = re.compile(rb"word_embeddings\.weightJ([\x80-\xff]{0,5}[\x00-\x7f])")
-"""A tensor's name, the tag of its raw data, and their length in groups of seven bits."""
 
 
 class WordPieces:
@@ -51,13 +46,3 @@ class WordPieces:
         if (word := word.lower().replace("’", "'")) in STOP_WORDS:
             return []
         return list(self._tokenizer.encode(word, add_special_tokens=False).ids)
-
-
-def onnx_piece_vectors(path: str, pieces: int) -> Floats:
-    """Map the table of embeddings within an ONNX file, which ONNX Runtime does not give out."""
-    with Path(path).open("rb") as file:
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    if not (found := _ONNX_TENSOR.search(mapped)):
-        raise UserError(f"{path} has no unquantised word embeddings. Name another --encoder.")
-    length = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(found[1]))
-    return np.frombuffer(mapped, np.float32, length // 4, found.end()).reshape(pieces, -1)

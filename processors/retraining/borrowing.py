@@ -24,7 +24,7 @@ from ..database.engine import Database
 from ..database.schema import lexicon_history, review_totals
 from ..ingest.verdicts import CORPUS
 from ..lexicons import BORROWED, EDITED, FROM_FILE, GRADUATED, ROLLED_BACK
-from .learning import ERASURES, build, recording_failure
+from .learning import ERASURES, Report, build, recording_failure
 from .sample import SAMPLE_SIZE, sample_latest, stored_texts
 
 ENOUGH = 100
@@ -129,7 +129,11 @@ def languages_of_borrowers(db: Connection, asked: Collection[int] = ()) -> list[
 
 
 def lend(
-    database: Database, language: str, options: BuildOptions, asked: Collection[int] = ()
+    database: Database,
+    language: str,
+    options: BuildOptions,
+    asked: Collection[int] = (),
+    report: Report = lambda share: None,
 ) -> str | None:
     """Bring a language's borrowers up to date, and say what was done, if anything.
 
@@ -149,7 +153,8 @@ def lend(
     if texts:
         try:
             with recording_failure(database, [corpus.key for corpus in lacking], BORROWED):
-                lent, takers = _trimmed(build(texts, _ANY, options, lent), texts), shop.borrowers
+                lent = _trimmed(build(texts, _ANY, options, lent, report), texts)
+            takers = shop.borrowers
         except TooFewReviews as error:
             fault = str(error).replace(f"of {_ANY!r}", "in the whole shop")
     published = 0
@@ -169,7 +174,7 @@ def lend(
             return f"Small categories ({language}) that took up the shop's aspects: {published:,}."
         return (fault or "The shop's aspects have not changed.") if asked else None
     # What was learnt may hold the words of a user who has been erased meanwhile.
-    return lend(database, language, options, asked)
+    return lend(database, language, options, asked, report)
 
 
 def _sizes(db: Connection) -> dict[Corpus, int]:

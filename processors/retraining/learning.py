@@ -3,7 +3,7 @@
 The discovery methods take seconds to import, so they are loaded only to be used.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ from ..database.engine import Database
 from ..database.schema import erased_users
 from .sample import sample_stored, stored_texts
 
+Report = Callable[[float], None]
+"""Hears of the share of a build that is done."""
 ERASURES = select(func.count()).select_from(erased_users)
 
 
@@ -33,13 +35,17 @@ class Outcome(NamedTuple):
 
 
 def build(
-    texts: Texts, category: str, options: BuildOptions, previous: Lexicon | None = None
+    texts: Texts,
+    category: str,
+    options: BuildOptions,
+    previous: Lexicon | None = None,
+    report: Report = lambda share: None,
 ) -> Lexicon:
     require_min_corpus(texts, category)
 
     from ...models.discovery.build import build_lexicon
 
-    return build_lexicon(texts, category, options, previous=previous)
+    return build_lexicon(texts, category, options, previous=previous, report=report)
 
 
 @contextmanager
@@ -61,15 +67,21 @@ def recording_failure(database: Database, corpus_keys: Iterable[int], cause: str
         raise
 
 
-def retrain(database: Database, corpus_key: int, options: BuildOptions, cause: str) -> Outcome:
+def retrain(
+    database: Database,
+    corpus_key: int,
+    options: BuildOptions,
+    cause: str,
+    report: Report = lambda share: None,
+) -> Outcome:
     """Publishing is a compare-and-set: if the live version has changed meanwhile, that stays."""
-    while not (outcome := _retrain_once(database, corpus_key, options, cause)):
+    while not (outcome := _retrain_once(database, corpus_key, options, cause, report)):
         pass
     return outcome
 
 
 def _retrain_once(
-    database: Database, corpus_key: int, options: BuildOptions, cause: str
+    database: Database, corpus_key: int, options: BuildOptions, cause: str, report: Report
 ) -> Outcome | None:
     """None if a user was erased meanwhile, since the candidate may hold their words."""
     with database.read() as db:
@@ -81,7 +93,7 @@ def _retrain_once(
         texts, held_out = (stored_texts(db, corpus.language, keys) for keys in sides)
     try:
         with recording_failure(database, [corpus_key], cause):
-            candidate = build(texts, corpus.category, options, live)
+            candidate = build(texts, corpus.category, options, live, report)
     except TooFewReviews as error:
         outcome = Outcome(None, str(error))
     else:

@@ -50,8 +50,8 @@ def retrain(
                 log.info(waiting, corpus, borrowing.ENOUGH)
                 continue
             cause = GRADUATED if stage is borrowing.Stage.GRADUATES else "asked for"
-            with progress(f"Retraining {corpus.category}", measured=False):
-                outcome = lexicon_learning.retrain(database, corpus.key, options, cause)
+            with progress(f"Retraining {corpus.category}", measured=False) as report:
+                outcome = lexicon_learning.retrain(database, corpus.key, options, cause, report)
             log.info("%s", outcome)
         for language in languages:
             with progress("Retraining the small categories", measured=False):

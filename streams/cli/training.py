@@ -185,7 +185,7 @@ def _code(language: str) -> str:
 
 
 def _require_extra() -> None:
-    if missing := [name for name in ("torch", "transformers", "onnx") if not find_spec(name)]:
+    if missing := [name for name in ("torch", "transformers") if not find_spec(name)]:
         raise UserError(
             f"Training needs {', '.join(missing)}. "
             "In a clone of aspectstream, run: pip install '.[train]'."

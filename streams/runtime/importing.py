@@ -15,7 +15,7 @@ from ...processors.encoding import Encoding, NoEncoderError
 from ...processors.ingest.admit import Revision, Status, Submission
 from ...processors.ingest.erased import erased_among
 from ...processors.retraining import borrowing
-from ...processors.retraining.learning import retrain
+from ...processors.retraining.learning import Report, retrain
 from ..files.formats.table import Table
 from ..files.options import ReadOptions
 from ..files.questions import OTHER_CATEGORIES, AmbiguousFileError
@@ -120,19 +120,19 @@ def _learn_missing_lexicons(
 ) -> Iterator[str]:
     """Yield the reason for each failure that is not for lack of reviews."""
     with database.read() as db:
-        work: dict[str, Callable[[], object]] = {
+        work: dict[str, Callable[[Report], object]] = {
             str(corpus): partial(retrain, database, corpus.key, options, cause)
             for corpus, stage in borrowing.stages(db).items()
             if (cause := borrowing.first_cause(db, corpus, stage))
         }
         for language in borrowing.languages_of_borrowers(db):
             work[f"small categories ({language})"] = partial(
-                borrowing.lend, database, language, options
+                borrowing.lend, database, language, options, ()
             )
     for name, learn in work.items():
         try:
-            with progress(f"Learning the aspects of {name}", measured=False):
-                learn()
+            with progress(f"Learning the aspects of {name}", measured=False) as report:
+                learn(report)
         except UnavailableError:
             raise
         except UserError as error:

@@ -13,6 +13,7 @@ from ...processors.queries.alerts import all_alerts
 from ...processors.queries.recap import CORPORA_SHOWN, CorpusRecap, RecapLine, recap_corpora
 from ...processors.queries.selection import Selection
 from .problem_tables import problem_table
+from .progress import progress
 
 _BAR_WIDTH = 10
 _WIDEST = 130
@@ -23,7 +24,7 @@ def print_recap(encoding: Encoding) -> None:
     """Each corpus's problems and aspects, and then the latest alerts."""
     console = Console(highlight=False)
     console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
-    with encoding.database.read() as db:
+    with encoding.database.read() as db, progress("Finding the top problems", measured=False):
         everything = Selection.of(db)
         recaps, raised = recap_corpora(everything, encoding), all_alerts(everything)
     _write(console, recaps)

@@ -13,7 +13,14 @@ PHRASES = ["battery", "battery life", "The waiter forgot our drinks, twice.", "c
 def test_onnx_agrees_with_sentence_transformers(minilm):
     pytest.importorskip("sentence_transformers", reason="needs the encoders extra")
     reference = encoder.load_encoder("sentence-transformers/all-MiniLM-L6-v2")
-    assert np.allclose(minilm.embed(PHRASES), reference.embed(PHRASES), atol=1e-4)
+    assert (minilm.embed(PHRASES) * reference.embed(PHRASES)).sum(axis=1).min() > 0.99
+    assert np.allclose(*(each.word_pieces.vectors([99, 6046]) for each in (minilm, reference)))
+
+
+def test_a_vector_does_not_depend_on_the_texts_beside_it(minilm):
+    network = minilm._encode
+    together = network(["zip", "collar", "awful", *PHRASES])
+    assert np.allclose(network(["collar"])[0], together[1], atol=1e-6)
 
 
 def test_a_folder_stands_in_for_the_download(minilm):
@@ -42,9 +49,9 @@ def test_offline_with_no_cache_says_what_to_do(monkeypatch):
         encoder.load_encoder()
 
 
-def test_the_numpy_network_agrees_with_sentence_transformers(minilm):
+def test_the_multilingual_graph_agrees_with_sentence_transformers(minilm):
     library = pytest.importorskip("sentence_transformers", reason="needs the encoders extra")
     phrases = ["物流很快", "사이즈가 작아요", *PHRASES]
     ours = encoder.load_encoder(MULTILINGUAL_ENCODER).embed(phrases)
     reference = library.SentenceTransformer(MULTILINGUAL_ENCODER, device="cpu")
-    assert np.allclose(ours, reference.encode(phrases, normalize_embeddings=True), atol=1e-4)
+    assert (ours * reference.encode(phrases, normalize_embeddings=True)).sum(axis=1).min() > 0.99

@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.metrics import adjusted_rand_score
 
-from aspectstream.models.papers.aabsa.centres import cluster
-from aspectstream.models.papers.aabsa.clauses import informative_clauses
-from aspectstream.models.papers.aabsa.network import hyponyms, merge_overlaps, pagerank
+from aspectstream.models.papers.aabsa.clustering import cluster, informative_clauses
+from aspectstream.models.papers.aabsa.hierarchy import hyponyms, merge_overlaps, pagerank
 from aspectstream.models.papers.parser import parse
 
 

@@ -150,6 +150,6 @@ def test_mistakes_are_named(tmp_path, monkeypatch, words, message):
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnx", None)
+    monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(UserError, match=r"pip install '\.\[train\]'"):
         train("distil", "labels.parquet", "-o", "out")

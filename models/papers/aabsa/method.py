@@ -13,9 +13,8 @@ from ...discovery.options import BuildOptions
 from ...discovery.theme import Theme
 from ...discovery.vectors import Centred, word_vectors
 from ..parser import parse, sample_sentences
-from .centres import centre_words, cluster
-from .clauses import informative_clauses, nouns
-from .network import hyponyms, merge_overlaps
+from .clustering import cluster, informative_clauses, nouns
+from .hierarchy import centre_words, hyponyms, merge_overlaps
 
 _SENTENCES = 8000
 _CLAUSES = 6000

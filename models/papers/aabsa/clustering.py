@@ -1,7 +1,7 @@
-"""Cluster clauses, and find the words at each cluster's centre (AABSA's step 4)."""
+"""Cut sentences into short, informative clauses, and cluster those (AABSA's steps 1 to 4)."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +9,33 @@ from scipy.stats import rankdata
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
-from ...arrays import Floats, unit
+from ...arrays import Floats
+from ...discovery.stop_words import is_content_word
+from ..parser import Word
 
 Labels = NDArray[np.integer]
+_BREAKS = frozenset(["but", "although", "though", "however", "whereas", "while", "because", "yet"])
+_MOST_WORDS = 24
 _SILHOUETTE_SAMPLE = 2000
+
+
+def informative_clauses(sentence: Sequence[Word]) -> Iterator[list[Word]]:
+    """The parts between commas and contrasts that have a noun and say something more of it.
+
+    >>> parts = {"strap": "NOUN", "buy": "NOUN"}
+    >>> words = [Word(w, parts.get(w, "X"), 0) for w in "very good but the strap slips".split()]
+    >>> [[word.form for word in clause] for clause in informative_clauses(words)]
+    [['the', 'strap', 'slips']]
+    """
+    for is_break, group in groupby(sentence, lambda word: not word.form or word.form in _BREAKS):
+        clause = [] if is_break else list(group)[:_MOST_WORDS]
+        if nouns(clause) and sum(is_content_word(word.form) for word in clause) >= 2:
+            yield clause
+
+
+def nouns(words: Sequence[Word]) -> list[str]:
+    """Common nouns only, which leaves out brand names."""
+    return [word.form for word in words if word.part == "NOUN" and is_content_word(word.form)]
 
 
 def cluster(vectors: Floats, sizes: Iterable[int], seed: int = 0) -> Labels:
@@ -40,23 +63,6 @@ def bic(vectors: Floats, labels: Labels) -> float:
     likelihood = sum(len(rows) * np.log(len(rows) / points) for rows in clusters)
     likelihood -= vectors.size / 2 * (np.log(2 * np.pi * variance) + 1)
     return float(len(clusters) * (dimensions + 1) * np.log(points) - 2 * likelihood)
-
-
-def centre_words(words: Sequence[Iterable[str]], vectors: Floats) -> dict[str, float]:
-    """The words of one cluster's clauses, most central first.
-
-    Each time that a word occurs, it earns its clause's cosine to the centre of the cluster.
-
-    >>> vectors = np.array([[1, 0], [0.8, 0.6], [0, 1]], np.float32)
-    >>> list(centre_words([["zip"], ["strap"], ["clasp", "strap"]], vectors))
-    ['strap', 'zip', 'clasp']
-    """
-    importance: Counter[str] = Counter()
-    cosines = (vectors @ unit(vectors.sum(axis=0))).tolist()
-    for clause, cosine in zip(words, cosines, strict=True):
-        for word in clause:
-            importance[word] += cosine
-    return dict(importance.most_common())
 
 
 def _silhouette(vectors: Floats, labels: Labels) -> float:

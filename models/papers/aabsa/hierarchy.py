@@ -1,13 +1,31 @@
-"""Hyponyms, by PageRank on a network of related words (AABSA's steps 5 and 6)."""
+"""Choose hypernyms at the centres of clusters, and hyponyms by PageRank (AABSA's steps 4 to 6)."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats
+from ...arrays import Floats, unit
 
 _DAMPING = 0.85
+
+
+def centre_words(words: Sequence[Iterable[str]], vectors: Floats) -> dict[str, float]:
+    """The words of one cluster's clauses, most central first.
+
+    Each time that a word occurs, it earns its clause's cosine to the centre of the cluster.
+
+    >>> vectors = np.array([[1, 0], [0.8, 0.6], [0, 1]], np.float32)
+    >>> list(centre_words([["zip"], ["strap"], ["clasp", "strap"]], vectors))
+    ['strap', 'zip', 'clasp']
+    """
+    importance: Counter[str] = Counter()
+    cosines = (vectors @ unit(vectors.sum(axis=0))).tolist()
+    for clause, cosine in zip(words, cosines, strict=True):
+        for word in clause:
+            importance[word] += cosine
+    return dict(importance.most_common())
 
 
 def pagerank(links: Floats, restart: Floats | None = None) -> NDArray[np.float64]:
