@@ -9,6 +9,7 @@ from operator import neg
 
 from msgspec import Struct
 
+from ...models.errors import UserError
 from ...models.scores import Verdicts, category_score, shrunk_score
 from ..ingest.verdicts import PRODUCT
 from ..lexicons import aspects_of
@@ -160,23 +161,31 @@ def scored_product(product: ProductCounts, categories: list[CorpusCounts]) -> Pr
 
 
 def product_grid(
-    selection: Selection, *, limit: int = 30, offset: int = 0, best_at: str | None = None
+    selection: Selection,
+    *,
+    limit: int = 30,
+    offset: int = 0,
+    best_at: str | None = None,
+    worst_at: str | None = None,
 ) -> ProductGrid:
-    """Products by their number of reviews or, with `best_at`, by how surely they are good at it.
+    """Products by their number of reviews, or by how surely they are good or bad at an aspect.
 
-    That is the low end of the score's interval, which a few reviews cannot lift to the top.
+    That is the far end of the score's interval, which a few reviews cannot bring to the top.
     """
+    if best_at is not None and worst_at is not None:
+        raise UserError("Give best_at or worst_at, and not both.")
     whole = counts_of(selection, Ratings(), totals.verdicts(selection.all_products()))
-    if best_at is None:
+    if (wanted := worst_at if best_at is None else best_at) is None:
         rank: Mapping[str, float] = totals.reviews_by_product(selection)
     else:
-        [aspect] = selection.find_aspects(best_at)
+        [aspect] = selection.find_aspects(wanted)
         priors = (each.verdicts for each in whole.aspects if each.aspect_id == aspect.aspect_id)
         prior = next(priors, Verdicts())
         speaking = [has_verdict([aspect.key], None)] if selection.conditions else []
         counted = totals.grouped_verdicts(selection.narrowed(*speaking), PRODUCT, [aspect.key])
-        low = cache(lambda own: shrunk_score(own, prior).low)
-        rank = {at: low(own[aspect.key]) for at, own in counted.items() if at}
+        scored = cache(lambda own: shrunk_score(own, prior))
+        scores = ((at, scored(own[aspect.key])) for at, own in counted.items() if at)
+        rank = {at: -score.high if best_at is None else score.low for at, score in scores}
     best = nsmallest(offset + limit, zip(map(neg, rank.values()), rank, strict=True))
     page = [product for _, product in best[offset:]]
     counts = product_counts(replace(selection, products=tuple(page)))

@@ -1,18 +1,23 @@
-"""Ways in for someone who is browsing: the categories, and a product's id."""
+"""Ways in for someone who is browsing: the categories, and products by name."""
 
-from heapq import nsmallest
+from collections import Counter
 
 from msgspec import Struct
 
+from ...models.iterables import in_lists
 from . import totals
 from .counts import product_names
 from .selection import Selection
+
+_NAMED_AT_ONCE = 1000
 
 
 class CategoryRow(Struct):
     category: str
     language: str
     reviews: int
+    rated: int
+    """How many of them have a rating. `stars` is the mean of those."""
     stars: float | None
     lexicon_version: int | None
     updating: bool
@@ -30,6 +35,8 @@ class ProductRow(Struct):
 class Found(Struct):
     product_id: str
     product_name: str | None
+    category: str
+    """That of most of its reviews."""
     reviews: int
 
 
@@ -39,9 +46,8 @@ def categories(selection: Selection) -> list[CategoryRow]:
     for own in selection.each():
         corpus, rated = own.corpus, totals.ratings(own)
         about = corpus.lexicon_version or None, corpus.updating
-        rows.append(
-            CategoryRow(corpus.category, corpus.language, rated.reviews, rated.stars, *about)
-        )
+        counts = rated.reviews, rated.rated, rated.stars
+        rows.append(CategoryRow(corpus.category, corpus.language, *counts, *about))
     return sorted(rows, key=lambda row: -row.reviews)
 
 
@@ -60,10 +66,20 @@ def all_products(selection: Selection) -> list[ProductRow]:
 
 
 def find_products(selection: Selection, text: str, limit: int) -> list[Found]:
-    """The most reviewed products whose ids hold `text`, in any letter case."""
-    wanted = text.strip().casefold()
-    counted = totals.reviews_by_product(selection).items()
-    matching = ((-reviews, at) for at, reviews in counted if wanted in at.casefold())
-    best = nsmallest(limit, matching)
-    names = product_names(selection.db, [product for _, product in best])
-    return [Found(product, names[product], -fewer) for fewer, product in best]
+    """The most reviewed products whose names or ids hold each word of `text`, in any case."""
+    sizes: Counter[str] = Counter()
+    homes: dict[str, tuple[int, str]] = {}
+    for own in selection.each():
+        for product, reviews in totals.reviews_by_product(own).items():
+            sizes[product] += reviews
+            homes[product] = max(homes.get(product, (0, "")), (reviews, own.corpus.category))
+    words, found = text.casefold().split(), []
+    # Names are slow to look up, so the less reviewed products are named only if they are needed.
+    for some in in_lists(sorted(sizes, key=lambda at: (-sizes[at], at)), _NAMED_AT_ONCE):
+        names = product_names(selection.db, some)
+        for product in some:
+            if all(word in f"{names[product] or ''} {product}".casefold() for word in words):
+                found.append(Found(product, names[product], homes[product][1], sizes[product]))
+        if len(found) >= limit:
+            break
+    return found[:limit]

@@ -1,16 +1,19 @@
-"""A real Prometheus, scraping a real worker, answers every query in the Grafana dashboard."""
+"""Both dashboards on a real cluster: Grafana's queries in Prometheus, and ours in a browser."""
 
 import json
 import math
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
 import httpx
 import pytest
 import yaml
-from rig import until
+from browsing import card, chromium, press, watched_page
+from playwright.sync_api import expect
+from rig import review, until
 from servers import Server, free_port
 
 from aspectstream.processors.feedback.learning import learn
@@ -69,3 +72,40 @@ def test_every_query_has_an_answer(rig, make_lexicon, tmp_path):
     learn(rig.database)
     with prometheus(tmp_path, address, worker.url.removeprefix("http://")):
         until(all_are_answered, unanswered)
+
+
+def test_reviews_from_kafka_reach_the_feed_a_products_page_and_its_problems(
+    rig, make_lexicon, downloaded_encoder
+):
+    def produce(reviews):
+        with ThreadPoolExecutor(1) as thread:  # The browser's event loop runs in this one.
+            thread.submit(rig.produce, reviews).result()
+
+    def of_amp(review_id, text, month):
+        written = {"created_at": f"2025-{month:02}-10", "product_name": "Tube Amp"}
+        return review(review_id, text, category="amps", product_id="amp", **written)
+
+    rig.run("lexicon", "publish", make_lexicon("amps"))
+    rig.start()
+    server = rig.start("serve").ready()
+    rig.produce([of_amp(f"old-{at}", "The price is too high.", at + 1) for at in range(3)])
+    rig.settle()
+    with chromium() as browser, watched_page(browser) as page:
+        page.goto(server.url)
+        expect(page.locator(".connection")).to_have_text("Live")
+        produce([of_amp(f"new-{at}", "The cable frayed badly.", 6) for at in range(10)])
+        expect(page.locator(".feed [data-id^=new-]")).to_have_count(10)
+
+        page.get_by_role("searchbox").fill("tube")
+        page.locator(".matches a", has_text="Tube Amp").click()
+        card(page, "Problems").locator(".opener", has_text="frayed").click()
+        expect(page.get_by_role("dialog").locator(".review")).to_have_count(10)
+        press(page, "Close")
+        expect(page.locator(".readout")).to_contain_text("10 complaints")
+
+        merge = {"edit": "merge", "aspect": "price", "into": "cable"}
+        assert server.http.post("/v1/categories/amps/lexicon/edits", json=merge).is_success
+        expect(page.locator(".updating")).to_be_visible()  # No retrainer is running yet.
+        rig.start("retrainer")
+        expect(page.get_by_role("button", name="Complaint of cable: 13")).to_be_visible()
+        expect(page.locator(".updating")).to_be_hidden()

@@ -51,15 +51,15 @@ def test_a_category_leads_to_sentences_and_to_products(visit):
     press(page, "Battery")
     expect(page.locator("[aria-sort]")).to_contain_text("Battery")
     page.get_by_role("searchbox").fill("pulse")
-    page.locator(".matches a").click()
+    page.locator(".matches a", has_text=PRODUCT).click()
     expect(page.locator("h1")).to_have_text(PRODUCT)
 
 
 def test_a_products_trend_opens_on_its_alert_and_works_by_keyboard(visit):
     page = visit(f"products/{PRODUCT}")
     expect(card(page, "Highlights").locator(".review").first).to_be_visible()
-    expect(card(page, "Pros and cons")).to_contain_text("Battery")
-    expect(card(page, "Week by week")).to_contain_text("Alerts: ")
+    expect(card(page, "Problems")).to_contain_text("Battery")
+    expect(card(page, "Over time")).to_contain_text("Alerts: ")
     last_week = page.locator(".readout b").inner_text()
     page.locator(".trend").press("ArrowLeft")
     week = page.locator(".readout b").inner_text()

@@ -9,7 +9,7 @@ NOT_QUERIES = (
     r"/lexicon|/reviews/\{|/\{alert_id\}$|^/v1/(events|activity|access)|^/(metrics|healthz|readyz)"
     r"|^/v1/(imports|feedback|users$)"  # The demo has no uploads, corrections or user "pulse".
 )
-REQUIRED = {"text": "pulse", "by": "stars", "a": "1-3", "b": "4-5"}
+REQUIRED = {"aspect": "battery", "text": "pulse", "by": "stars", "a": "1-3", "b": "4-5"}
 KEPT_BY = {
     "since=2026-05-01": lambda row: row["created_at"] >= "2026-05-01",
     "until=2026-08-20": lambda row: row["created_at"] < "2026-08-20",

@@ -13,6 +13,7 @@ from ....processors.decoding.limits import MAX_RECORD_BYTES
 from ....processors.events import TaggedReview
 from ....processors.feedback.correcting import Feedback
 from ....processors.queries import segments as segment_queries
+from ....processors.queries import timeline
 from ....processors.queries.corrections import (
     CorrectedPage,
     CorrectedReview,
@@ -81,6 +82,13 @@ def latest(
     with asked.selection() as selection:
         found = with_ids(selection, review_id) if review_id else newest(selection, limit)
         return shown_to(role, found)
+
+
+@routes.read("/months")
+def months(asked: Everything) -> list[timeline.Month]:
+    """How many reviews were written in each month, oldest first."""
+    with asked.selection() as selection:
+        return timeline.months(selection)
 
 
 @routes.full("/segments")

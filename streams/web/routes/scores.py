@@ -9,12 +9,14 @@ from msgspec.structs import asdict, replace
 
 from ....models.tagger.reading import Polarity
 from ....processors import reviews as stored_reviews
+from ....processors.decoding.limits import MAX_NAME_LENGTH
 from ....processors.events import TaggedReview
 from ....processors.filters import Filter
 from ....processors.queries import DRIVERS_SAMPLE, overview, profiles
 from ....processors.queries import aspects as aspect_queries
 from ....processors.queries import highlights as highlight_queries
 from ....processors.queries import pros_and_cons as sides
+from ....processors.queries import timeline as timelines
 from ....processors.queries import trends as trend_queries
 from ....processors.queries.aspects import CategoryView, ProductGrid, ProductView
 from ....processors.queries.drivers import Drivers, joint_drivers
@@ -27,10 +29,18 @@ from ..service import TheService
 
 products = Routes("products", "/v1/products")
 categories = Routes("categories", "/v1/categories")
+Words = Annotated[str, Query(max_length=MAX_NAME_LENGTH)]
 
 
 class HighlightedReviews(highlight_queries.Highlights):
     reviews: list[TaggedReview]
+
+
+@products.read("")
+def find(asked: Everything, text: Words = "", limit: Limit = 10) -> list[overview.Found]:
+    """The most reviewed products of any category that have these words in their names or ids."""
+    with asked.selection() as selection:
+        return overview.find_products(selection, text, limit)
 
 
 @products.read("/{product_id}/aspects")
@@ -96,15 +106,18 @@ def grid(
     limit: Limit = 20,
     offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
     best_at: Name = None,
+    worst_at: Name = None,
 ) -> ProductGrid:
-    """Its products with their aspects: the most reviewed first, or the best at one aspect."""
+    """Its products with their aspects: the most reviewed first, or the best or worst at one."""
     with asked.selection() as selection:
-        return aspect_queries.product_grid(selection, limit=limit, offset=offset, best_at=best_at)
+        return aspect_queries.product_grid(
+            selection, limit=limit, offset=offset, best_at=best_at, worst_at=worst_at
+        )
 
 
 @categories.read("/{category}/search")
-def search(asked: Category, text: str, limit: Limit = 10) -> list[overview.Found]:
-    """The most reviewed products that have this text in their ids."""
+def search(asked: Category, text: Words, limit: Limit = 10) -> list[overview.Found]:
+    """The most reviewed products that have these words in their names or ids."""
     with asked.selection() as selection:
         return overview.find_products(selection, text, limit)
 
@@ -123,6 +136,19 @@ def _add_shared_routes(
         """Aspects week by week."""
         with asked.selection() as selection:
             return trend_queries.trends(selection, aspect or (), weeks=weeks)
+
+    @routes.read(f"{path}/timeline")
+    def timeline(
+        asked: Annotated[Question, Depends(about)],
+        aspect: Words,
+        sub_aspect: Name = None,
+        length: Annotated[
+            timelines.Length | None, Query(description="Default: the shortest that is well filled.")
+        ] = None,
+    ) -> timelines.Timeline:
+        """One aspect's own score in each week, month, quarter or year of its whole history."""
+        with asked.selection() as selection:
+            return timelines.timeline(selection, aspect, sub_aspect, length)
 
     @routes.read(f"{path}/reviews")
     def reviews(

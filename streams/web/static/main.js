@@ -7,9 +7,11 @@ import { follow } from "./core/live.js";
 import { addPage } from "./pages/add.js";
 import { alertsPage } from "./pages/alerts.js";
 import { categoryPage } from "./pages/category.js";
+import { comparePage, reopenCompared } from "./pages/compare.js";
 import { lexiconPage } from "./pages/lexicon.js";
 import { overviewPage } from "./pages/overview.js";
 import { productPage } from "./pages/product.js";
+import { searchPage } from "./pages/search.js";
 import { signInPage } from "./pages/sign-in.js";
 import { userPage } from "./pages/user.js";
 import { showComplaints } from "./parts/alerts.js";
@@ -24,6 +26,8 @@ const PAGES = {
   alerts: alertsPage,
   categories: categoryPage,
   products: productPage,
+  search: searchPage,
+  compare: comparePage,
   lexicons: lexiconPage,
   users: userPage,
   add: addPage,
@@ -33,6 +37,7 @@ const PANELS = {
   alert: showComplaints,
   reviews: (panel) => showEvidence(panel),
   problem: reopenProblem,
+  compared: reopenCompared,
 };
 const main = document.getElementById("page");
 let shown = new AbortController();

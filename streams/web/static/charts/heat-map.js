@@ -1,16 +1,18 @@
 // Products by aspects. Colour shows the gap to the category, since most scores are high.
 
-import { getFor } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { capital, count, number, productName, signed, total } from "../core/format.js";
-import { links } from "../core/links.js";
+import { currentPlace, getFiltered, links, remember } from "../core/links.js";
 import { evidenceButton } from "../parts/evidence.js";
-import { button, card, empty } from "../parts/widgets.js";
+import { button, card, choice, empty, picker } from "../parts/widgets.js";
 import { shade, shadeLegend } from "./shade.js";
 
 const ROWS = 12;
-const COLUMNS = 10;
 const FULL_COLOUR_GAP = 0.4;
+const ORDERS = [
+  ["worst_at", "Worst first"],
+  ["best_at", "Best first"],
+];
 
 /** ▲ or ▼ if the category's score lies outside the product's interval. */
 export function standing({ low, high, category_score }) {
@@ -19,53 +21,90 @@ export function standing({ low, high, category_score }) {
   return { arrow: "", words: "not surely different from the category" };
 }
 
+/** The address holds the order, as an aspect's id in `worst_at` or `best_at`, and the `offset`. */
 export async function heatMapCard(scope, aspects) {
-  const place = h("");
-  const columns = aspects.slice(0, COLUMNS);
-  const show = async (offset, best_at, focus) => {
-    const grid = await getFor(scope, "products", { limit: ROWS, offset, best_at });
-    if (!grid.total) {
+  const [place, controls] = [h(""), h(".contents")];
+  const rank = (order, id, offset) => {
+    remember({ worst_at: null, best_at: null, [order]: id, offset: offset || null });
+    return show();
+  };
+  const show = async () => {
+    const address = currentPlace();
+    const order = address.best_at ? "best_at" : "worst_at";
+    const ranked = aspects.find((each) => each.aspect_id === address[order])?.aspect_id;
+    const offset = Math.max(0, parseInt(address.offset) || 0);
+    const grid = await getFiltered(scope, "products", { limit: ROWS, offset, [order]: ranked });
+    if (offset && !grid.products.length) return rank(order, ranked);
+    if (!grid.total && !ranked) {
       return fill(place, empty("overview", "No products", "These reviews have no product ids."));
     }
     const header = ({ aspect_id: id, aspect }) => {
-      const sort = () => show(0, id === best_at ? null : id, id);
-      const label = [capital(aspect), id === best_at && " ↓"];
-      const control = button(label, sort, ".quiet", { title: `Best at ${aspect} first`, name: id });
-      return h("th", { scope: "col", "aria-sort": id === best_at && "descending" }, control);
+      const [isRanked, isWorst] = [id === ranked, id === ranked && order === "worst_at"];
+      const label = [capital(aspect), isRanked && (isWorst ? "\u00a0↑" : "\u00a0↓")];
+      const title = `${isWorst ? "Best" : "Worst"} at ${aspect} first`;
+      const sort = () => rank(isWorst ? "best_at" : "worst_at", id);
+      const sorted = isRanked && (isWorst ? "ascending" : "descending");
+      return h(
+        "th",
+        { scope: "col", "aria-sort": sorted },
+        button(label, sort, ".quiet", { title, name: id }),
+      );
     };
     const turn = (name, to) =>
-      button(name, () => show(to, best_at, name), "", {
-        name,
-        disabled: to < 0 || to >= grid.total,
+      button(name, () => rank(order, ranked, to), "", {
+        disabled: to <= -ROWS || to >= grid.total,
       });
-    const head = h("tr", h("th", { scope: "col" }, "Product"), columns.map(header));
-    const rows = grid.products.map((each) => row(each, columns));
-    if (columns.length) rows.unshift(categoryRow(scope, columns));
+    const head = h("tr", h("th", { scope: "col" }, "Product"), aspects.map(header));
+    const rows = grid.products.map((each) => row(each, aspects));
+    if (aspects.length) rows.unshift(categoryRow(scope, aspects));
     const range = `${offset + 1}–${offset + grid.products.length} of ${number(grid.total)}`;
     const paging = [
       h("span.note", range),
       turn("Previous", offset - ROWS),
       turn("Next", offset + ROWS),
     ];
+    const scrolled = place.querySelector(".scrolling")?.scrollLeft;
+    const scrolling = h(".scrolling", h("table.heat", h("thead", head), h("tbody", rows)));
     fill(
       place,
-      h(".scrolling", h("table.heat", h("thead", head), h("tbody", rows))),
+      scrolling,
       h(
         "footer",
-        columns.length > 0 && shadeLegend("Worse than the category", "Better; ▲ ▼ surely so"),
+        aspects.length > 0 && shadeLegend("Worse than the category", "Better; ▲ ▼ surely so"),
         grid.total > ROWS && h(".actions", paging),
       ),
     );
-    [...place.querySelectorAll("button")].find((each) => each.name === focus)?.focus();
+    keepRankedInSight(scrolling, scrolled);
+    const names = aspects.map((each) => [each.aspect_id, capital(each.aspect)]);
+    const options = [["", "Most reviewed"], ...names.sort((a, b) => a[1].localeCompare(b[1]))];
+    fill(
+      controls,
+      ranked && choice("Order", ORDERS, order, (chosen) => rank(chosen, ranked)),
+      names.length > 0 && picker("Rank by", options, ranked ?? "", (id) => rank(order, id)),
+    );
   };
-  await show(0);
+  await show();
   const note =
-    columns.length > 0 && "Press an aspect to rank by it, or a score to read its sentences.";
-  return card(
-    note ? "Products by aspect" : "Products",
-    { note, actions: productSearch(scope) },
-    place,
-  );
+    aspects.length > 0 &&
+    "Press an aspect for the products most surely bad at it, or a score for its sentences.";
+  return card(note ? "Products by aspect" : "Products", { note, actions: controls }, place);
+}
+
+/** The table has no width until it is on the page, so this waits for its first layout. */
+function keepRankedInSight(scrolling, scrolled = 0) {
+  const sizes = new ResizeObserver(() => {
+    sizes.disconnect();
+    scrolling.scrollLeft = scrolled;
+    const cells = ["[aria-sort]", "th"].map((selector) => scrolling.querySelector(selector));
+    if (!cells[0]) return;
+    const [ranked, names, frame] = [...cells, scrolling].map((each) =>
+      each.getBoundingClientRect(),
+    );
+    if (ranked.left < names.right || ranked.right > frame.right) {
+      scrolling.scrollLeft += ranked.left - names.right;
+    }
+  });
+  sizes.observe(scrolling);
 }
 
 function categoryRow(scope, columns) {
@@ -93,28 +132,4 @@ function row(product, columns) {
     h("small", count(product.reviews, "review"), stars),
   );
   return h("tr", header, columns.map(cell));
-}
-
-function productSearch(scope) {
-  const matches = h(".matches", { role: "status" });
-  const match = (found) =>
-    h(
-      "a",
-      { href: links.product({ ...scope, ...found }) },
-      productName(found),
-      h("small", found.reviews),
-    );
-  const oninput = async () => {
-    const text = input.value.trim();
-    const found = text ? await getFor(scope, "search", { text }).catch(() => []) : [];
-    if (text !== input.value.trim()) return;
-    fill(
-      matches,
-      found.map(match),
-      text && !found.length && h("p.note", "No product's id holds that."),
-    );
-  };
-  const label = "Find a product by id";
-  const input = h("input", { type: "search", placeholder: label, "aria-label": label, oninput });
-  return h("search", input, matches);
 }

@@ -10,13 +10,16 @@ const SHOWN_AT_FIRST = 10;
 const along = (score) => `${(score + 1) * 50}%`;
 
 export function intervalsCard(product) {
-  const rows = product.aspects.map((aspect, at) => row(product, aspect, at >= SHOWN_AT_FIRST));
+  // An aspect in which the product is surely worse is shown, however little it is discussed.
+  const isMinor = (aspect, at) => at >= SHOWN_AT_FIRST && standing(aspect).arrow !== "▼";
+  const rows = product.aspects.map((aspect, at) => row(product, aspect, isMinor(aspect, at)));
+  const minor = rows.filter((each) => each.hidden);
   const showAll = () => {
-    rows.forEach((each) => (each.hidden = false));
-    rows[SHOWN_AT_FIRST].querySelector("button").focus();
+    minor.forEach((each) => (each.hidden = false));
+    minor[0].querySelector("button").focus();
     more.remove();
   };
-  const more = button(`Show all ${rows.length}`, showAll, "", { hidden: !rows[SHOWN_AT_FIRST] });
+  const more = button(`Show all ${rows.length}`, showAll, "", { hidden: !minor.length });
   const column = (classes, ...content) => h(`th${classes}`, { scope: "col" }, content);
   const head = h(
     "tr",

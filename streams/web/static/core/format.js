@@ -7,8 +7,10 @@ export const POLARITIES = {
 };
 
 export const number = (value) => value.toLocaleString("en");
-export const percent = (share) =>
-  share > 0 && share < 0.005 ? "under 1%" : `${Math.round(share * 100)}%`;
+export function percent(share) {
+  if (share > 0 && share < 0.0005) return "under 0.1%";
+  return `${Number((share * 100).toFixed(share < 0.02 ? 1 : 0))}%`;
+}
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const total = ({ positive, neutral, negative }) => positive + neutral + negative;
 export const sum = (values) => values.reduce((all, each) => all + each, 0);

@@ -11,7 +11,6 @@ const filtered = (query) => ({ ...currentFilter(), ...query });
 
 /** Links to the pages that have a filter bar carry the present filter with them. */
 export const links = {
-  overview: () => withQuery("#/", filtered()),
   category: ({ category, language }, query) =>
     to("categories", category, filtered({ language, ...query })),
   product: ({ product_id }, query) => to("products", product_id, filtered(query)),

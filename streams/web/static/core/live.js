@@ -3,7 +3,8 @@
 import { request } from "./api.js";
 
 const RETRY_MS = 2000;
-const MOST_A_TICK = 4;
+/** As many as the feed shows, so that a burst fills it. */
+export const MOST_A_TICK = 12;
 
 /** Fires "review", "connected" and "disconnected", each with its `detail`. */
 export const live = new EventTarget();

@@ -1,4 +1,4 @@
-// A category: its aspects as a map, and its products side by side.
+// A category: its problems, its aspects as a map, and its products side by side.
 
 import { heatMapCard } from "../charts/heat-map.js";
 import { hierarchy } from "../charts/hierarchy.js";
@@ -7,63 +7,76 @@ import { trendCard } from "../charts/trend.js";
 import { get, getFor } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { capital, count, percent } from "../core/format.js";
-import { links } from "../core/links.js";
+import { getFiltered, links } from "../core/links.js";
 import { driverList, driversCard } from "../parts/drivers.js";
 import { evidenceButton } from "../parts/evidence.js";
+import { filterBar, noneKept } from "../parts/filter.js";
+import { freshness } from "../parts/freshness.js";
 import { problemsCard } from "../parts/problems.js";
-import { card, empty, heading, languageChoice, updateOffer } from "../parts/widgets.js";
+import { reportButton } from "../parts/report.js";
+import { card, empty, heading, languageChoice } from "../parts/widgets.js";
 
 const MARGINS = 90;
 
 export async function categoryPage({ id, language }, signal) {
-  const [view, corpora] = await Promise.all([
-    getFor({ category: id, language }, "aspects"),
-    get("categories"),
-  ]);
+  const fresh = await freshness({ category: id }, signal);
+  const view = await getFiltered({ category: id, language }, "aspects");
   const { category } = view;
   const scope = { category, language: view.language };
-  const own = corpora.filter((corpus) => corpus.category === category && corpus.reviews);
   const facts = [
     count(view.reviews, "review"),
     view.stars && `${view.stars.toFixed(2)} stars`,
-    view.updating && "updating, so these figures are not final",
     view.coverage && `${percent(view.coverage)} of mentions have an aspect`,
   ];
   const actions = [
-    updateOffer((review) => review.category === category, signal),
+    fresh.element,
     languageChoice(
-      own.map((corpus) => corpus.language),
+      fresh.corpora.filter((corpus) => corpus.reviews).map((corpus) => corpus.language),
       view.language,
       (language) => links.category({ category, language }),
     ),
     evidenceButton("button", scope, {}, {}, "Read reviews"),
+    h("a.button", { href: links.compare({ category }) }, "Compare"),
     view.aspects.length > 0 && h("a.button", { href: links.lexicon(scope) }, "Edit aspects"),
+    reportButton(scope),
   ];
   const below = facts.filter(Boolean).join(" · ");
-  const top = heading(capital(category), { above: "Category", below, actions });
-  if (!view.aspects.length) return [top, await noAspects(scope), await heatMapCard(scope, [])];
+  const top = [heading(capital(category), { above: "Category", below, actions }), filterBar(scope)];
+  if (!view.reviews) return [top, noneKept()];
+  if (!view.aspects.length) {
+    return [
+      top,
+      await noAspects(scope),
+      problemsCard([scope], signal),
+      await heatMapCard(scope, []),
+    ];
+  }
 
   const [heatMap, trend, drivers] = await Promise.all([
     heatMapCard(scope, view.aspects),
-    get("alerts", { category }).then(({ alerts }) => {
-      const here = alerts.filter((alert) => alert.language === view.language && !alert.product_id);
-      return trendCard(scope, view.aspects, here, null, signal);
+    get("alerts", scope).then(({ alerts }) => {
+      const here = alerts.filter((alert) => !alert.product_id);
+      return trendCard(scope, view.aspects, here, signal);
     }),
-    getFor(scope, "drivers"),
+    getFiltered(scope, "drivers"),
   ]);
   const width = document.getElementById("page").clientWidth - MARGINS;
   const note = "Sized by reviews, and scored from −1 (all complaints) to +1 (all praise).";
   const legend = shadeLegend("Complaints", "Praise");
   return [
     top,
-    problemsCard([scope], signal),
+    h(
+      ".columns.wide-first",
+      problemsCard([scope], signal, { shown: 5 }),
+      driversCard(driverList([drivers])),
+    ),
     card(
       "What customers talk about",
       { note, actions: legend },
       hierarchy(scope, view.aspects, width),
     ),
     heatMap,
-    h(".columns.wide-first", trend, driversCard(driverList([drivers]))),
+    trend,
   ];
 }
 

@@ -1,14 +1,18 @@
-// The first page: throughput, open alerts, what to fix first, and the live feed.
+// The first page: the worst problems, open alerts, what to fix first, and the live feed.
 
 import { throughput } from "../charts/throughput.js";
-import { canWrite, get, getFor } from "../core/api.js";
+import { canWrite, get } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { byCategory, capital, count, number, sum } from "../core/format.js";
-import { links, reload } from "../core/links.js";
+import { currentFilter, getFiltered, links, reload } from "../core/links.js";
 import { every } from "../core/live.js";
 import { alertCard } from "../parts/alerts.js";
 import { driverList, driversCard } from "../parts/drivers.js";
 import { feedCard } from "../parts/feed.js";
+import { filterBar, noneKept } from "../parts/filter.js";
+import { freshness } from "../parts/freshness.js";
+import { problemsCard } from "../parts/problems.js";
+import { reportButton } from "../parts/report.js";
 import { MOST_CATEGORIES } from "../parts/sidebar.js";
 import { card, empty, heading, keptFresh, stat } from "../parts/widgets.js";
 
@@ -17,63 +21,79 @@ const ALERTS_COUNTED = 100;
 const CATEGORIES_RANKED = 4;
 
 export async function overviewPage(_, signal) {
-  const corpora = await get("categories");
-  if (!corpora.some((corpus) => corpus.reviews)) return welcome(signal);
+  const fresh = await freshness({}, signal);
+  if (!fresh.corpora.some((corpus) => corpus.reviews)) return welcome(signal);
 
+  const filter = currentFilter();
+  let corpora;
   const speed = throughput(signal);
   const totals = keptFresh(h(".contents"), totalStats);
   const open = keptFresh(h(".list"), openAlerts);
   const drivers = keptFresh(h(""), driverList);
+  const recount = whenChanged(async () => (corpora = await get("categories", filter)));
   const refreshCounts = async () => {
-    const [rows, { alerts }, activity] = await Promise.all([
-      get("categories"),
-      get("alerts", { open: true, limit: ALERTS_COUNTED }),
+    const [{ alerts }, activity] = await Promise.all([
+      get("alerts", { ...filter, open: true, limit: ALERTS_COUNTED }),
       get("activity"),
+      recount(),
     ]);
-    totals.update({ rows, open: alerts.length });
+    totals.update({ rows: corpora, open: alerts.length });
     open.update(alerts.slice(0, ALERTS_SHOWN));
     speed.update(activity);
   };
-  const refreshDrivers = async () => {
-    const largest = byCategory(await get("categories")).slice(0, CATEGORIES_RANKED);
-    drivers.update(await Promise.all(largest.map((corpus) => getFor(corpus, "drivers"))));
-  };
-  const [feed] = await Promise.all([feedCard(signal), refreshCounts(), refreshDrivers()]);
+  const refreshDrivers = whenChanged(async () => {
+    const largest = byCategory(corpora).slice(0, CATEGORIES_RANKED);
+    drivers.update(await Promise.all(largest.map((corpus) => getFiltered(corpus, "drivers"))));
+  });
+  const [feed] = await Promise.all([feedCard(signal), refreshCounts().then(refreshDrivers)]);
+  const below = "What your customers praise and complain about, as it arrives.";
+  const top = [heading("Overview", { below, actions: reportButton() }), filterBar()];
+  const categories = byCategory(corpora);
+  if (!categories.length) return [top, noneKept()];
   every(2000, signal, refreshCounts);
   every(15_000, signal, refreshDrivers);
 
   const all = h("a.button", { href: "#/alerts" }, "All alerts");
+  const problems = problemsCard(categories.slice(0, MOST_CATEGORIES), signal, {
+    note: `What exactly goes wrong, the most harmful ${categories.length > 1 ? "of each category " : ""}first.`,
+    actions: fresh.element,
+  });
   return [
-    heading("Overview", { below: "What your customers praise and complain about, as it arrives." }),
+    top,
     h(".stats", totals.element, speed.element),
     h(
-      ".columns",
-      h(
-        ".stack",
-        card("Open alerts", { actions: all }, open.element),
-        driversCard(drivers.element),
-      ),
-      h(".tall", feed),
+      ".columns.wide-first",
+      h(".stack", problems, driversCard(drivers.element)),
+      h(".stack", card("Open alerts", { actions: all }, open.element), h(".tall", feed)),
     ),
-    byCategory(corpora).length > MOST_CATEGORIES && allCategories(byCategory(corpora)),
+    categories.length > MOST_CATEGORIES && allCategories(categories),
   ];
 }
 
+/** Filtered counts and drivers read many rows, so they are asked for only if the totals move. */
+function whenChanged(work) {
+  let seen;
+  return async () => {
+    const totals = JSON.stringify(await get("categories"));
+    if (totals !== seen) await work();
+    seen = totals;
+  };
+}
+
 function totalStats({ rows, open }) {
-  const reviews = (some) => sum(some.map((row) => row.reviews));
-  const rated = rows.filter((row) => row.stars);
-  const stars = sum(rated.map((row) => row.stars * row.reviews)) / reviews(rated);
+  const rated = sum(rows.map((row) => row.rated));
+  const stars = sum(rows.map((row) => row.stars * row.rated)) / rated;
   const categories = byCategory(rows).length;
   return [
     stat(
       "Reviews",
-      number(reviews(rows)),
+      number(sum(rows.map((row) => row.reviews))),
       `in ${categories} categor${categories > 1 ? "ies" : "y"}`,
     ),
     stat(
       "Mean rating",
-      rated.length ? stars.toFixed(2) : "–",
-      rated.length ? "of 5 stars" : "no ratings",
+      rated ? stars.toFixed(2) : "–",
+      rated ? `from ${count(rated, "rating")}` : "no ratings",
     ),
     stat(
       "Open alerts",

@@ -16,7 +16,7 @@ export function driversCard(content) {
 export function driverList(reports) {
   const drivers = reports
     .flatMap((report) => report.drivers)
-    .filter((driver) => driver.worth >= 0.005)
+    .filter((driver) => driver.worth >= 0.0005)
     .sort((a, b) => b.worth - a.worth)
     .slice(0, SHOWN);
   if (!drivers.length) {
@@ -28,9 +28,11 @@ export function driverList(reports) {
     );
   }
   const mixed = new Set(drivers.map(corpusName)).size > 1;
+  // Where nearly everyone is content, all the gains are hundredths and would read alike.
+  const stars = (worth) => worth.toFixed(drivers.at(-1).worth < 0.05 ? 3 : 2);
   const row = (driver) => {
     const where = reports.length > 1 || mixed ? `${corpusName(driver)} · ` : "";
-    const range = `95% interval: ${driver.worth_low.toFixed(2)} to ${driver.worth_high.toFixed(2)}`;
+    const range = `95% interval: ${stars(driver.worth_low)} to ${stars(driver.worth_high)}`;
     return evidenceButton(
       "ranked",
       driver,
@@ -39,10 +41,13 @@ export function driverList(reports) {
       h(
         "span",
         h("b", capital(driver.aspect)),
-        h("small", `${where}${percent(driver.complaint_share)} complain`),
+        h(
+          "small",
+          `${where}${percent(driver.complaint_share)} complain, and give ${(-driver.coefficient).toFixed(1)}\u00a0★ less`,
+        ),
       ),
       meter(driver.worth / drivers[0].worth),
-      h("strong", `+${driver.worth.toFixed(2)} ★`),
+      h("strong", `+${stars(driver.worth)} ★`),
     );
   };
   return [drivers.map(row), h("p.footnote", reports.find((each) => each.drivers.length).note)];

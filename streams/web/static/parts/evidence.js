@@ -3,7 +3,7 @@
 import { get } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { capital, corpusName, count, period, productName } from "../core/format.js";
-import { currentFilter, getFiltered, rememberPanel } from "../core/links.js";
+import { currentFilter, getFiltered, isFiltered, rememberPanel } from "../core/links.js";
 import { reviewEntries } from "./corrections.js";
 import { openPanel } from "./panel.js";
 import { choice, empty, paged, sayingWhy } from "./widgets.js";
@@ -18,16 +18,26 @@ const FILTERS = [
 
 /**
  * Open the reviews of a category or a product that the filter keeps. `about` may narrow them by
- * aspect_id (with its name as aspect, and its own category and language), sub_aspect, polarity,
- * and a period from `since` up to `until`.
+ * aspect (its name, with its aspect_id, category and language if those are known), sub_aspect,
+ * polarity, a period from `since` up to `until`, the stars they are `rated`, and a `segment`.
  */
 export async function showEvidence(within, about = within) {
-  const { aspect_id, aspect, sub_aspect, since, until } = about;
+  const { aspect_id, aspect, sub_aspect, since, until, rated, segment } = about;
   const { category, language } = about.category ? about : within;
   const scope = { product_id: within.product_id, category, language };
-  const panel = { kind: "reviews", ...scope, aspect_id, aspect, sub_aspect, since, until };
+  const panel = {
+    kind: "reviews",
+    ...scope,
+    aspect_id,
+    aspect,
+    sub_aspect,
+    since,
+    until,
+    rated,
+    segment,
+  };
   const relevant = () => (mention) =>
-    (!aspect_id || mention.aspect_id === aspect_id) &&
+    (aspect_id ? mention.aspect_id === aspect_id : !aspect || mention.aspect === aspect) &&
     (!sub_aspect || mention.sub_aspect === sub_aspect);
   const entries = reviewEntries(scope, relevant);
   const [found, tally] = [h(".evidence"), h("p.note", { role: "status" })];
@@ -36,7 +46,13 @@ export async function showEvidence(within, about = within) {
     wanted = polarity;
     let counted;
     const load = async (cursor) => {
-      const query = { aspect: aspect_id, sub_aspect, polarity, cursor, ...overlap(since, until) };
+      const query = {
+        aspect: aspect_id ?? aspect,
+        sub_aspect,
+        polarity,
+        cursor,
+        ...narrowed(about),
+      };
       const { reviews, next, total, updating } = await getFiltered(scope, "reviews", query);
       named ??= reviews[0];
       counted ??= count(total, "review") + (updating ? " so far: still updating" : "");
@@ -51,34 +67,50 @@ export async function showEvidence(within, about = within) {
   await show(about.polarity ?? "");
   const title = [aspect ?? "Reviews", sub_aspect].filter(Boolean).map(capital).join(" › ");
   const subject = scope.product_id ? productName(named ?? scope) : corpusName(scope);
-  const note = [subject, since && period(since, until)].filter(Boolean).join(" · ");
+  const note = [
+    subject,
+    since && period(since, until),
+    rated && `${rated} ★`,
+    segment,
+    isFiltered() && "filtered",
+  ]
+    .filter(Boolean)
+    .join(" · ");
   const filters = h(".filters", choice("Polarity", FILTERS, wanted, choose), tally);
   entries.watch(openPanel({ ...panel, polarity: wanted }, title, note, filters, found));
 }
 
-/** The part of a period that the filter's own dates keep. Dates in ISO form sort as text. */
-function overlap(since, until) {
+/** The filter, narrowed to a panel's period, stars and segment. Dates in ISO form sort as text. */
+export function narrowed({ since, until, rated, segment }) {
   const filter = currentFilter();
   const sorted = (...dates) => dates.filter(Boolean).sort();
-  return { since: sorted(since, filter.since).at(-1), until: sorted(until, filter.until)[0] };
+  const isOfOtherField = (condition) => condition.split("=")[0] !== segment?.split("=")[0];
+  return {
+    since: sorted(since, filter.since).at(-1),
+    until: sorted(until, filter.until)[0],
+    stars: rated ?? filter.stars,
+    where: [...(filter.where ?? []).filter(isOfOtherField), segment],
+  };
 }
 
 /**
  * Open the reviews that have these `ids`, in that order. `relevant(review)` gives a test of which
  * mentions to show, `note(first review)` the line under the title, and `panel` goes in the address.
+ * To show only some of them, give the filter that they are `kept` by, and their `total`.
  */
-export async function showReviews({ panel, title, note, scope = {}, ids, relevant, actions }) {
+export async function showReviews({ panel, title, note, ids, relevant, ...options }) {
+  const { scope = {}, kept, total = ids.length, actions } = options;
   const entries = reviewEntries(scope, relevant);
   let first;
   const load = async (cursor) => {
     const [from, to] = [cursor ?? 0, (cursor ?? 0) + A_PAGE];
-    const reviews = await get("reviews", { review_id: ids.slice(from, to) });
+    const reviews = await get("reviews", { ...kept, review_id: ids.slice(from, to) });
     first ??= reviews[0];
     return [await entries.draw(reviews), to < ids.length ? to : null];
   };
   const gone = empty("quote", "No such reviews", "They have been deleted.");
   const found = h(".evidence", ids.length ? await paged(load, gone) : gone);
-  const bar = h(".filters", h("p.note", count(ids.length, "review")), actions);
+  const bar = h(".filters", h("p.note", count(total, "review")), actions);
   entries.watch(openPanel(panel, title, note(first ?? scope), bar, found));
 }
 

@@ -4,7 +4,7 @@ import { canWrite, get } from "../core/api.js";
 import { h, icon } from "../core/dom.js";
 import { capital, fieldName } from "../core/format.js";
 import { currentFilter, go, isFiltered, NO_FILTER } from "../core/links.js";
-import { button, field } from "./widgets.js";
+import { button, empty, field } from "./widgets.js";
 
 const STARS = ["1", "1-2", "1-3", "2", "3", "4", "4-5", "5"];
 
@@ -49,6 +49,12 @@ export function filterBar(scope = {}) {
   segment.hidden = !canWrite(); // The read-only token sees no region or extra field.
   if (canWrite()) offerSegments(scope, segment.querySelector("select"));
   return h(".filtering", foldButton(), bar);
+}
+
+/** What a page shows when it has no reviews to count. */
+export function noneKept() {
+  const advice = isFiltered() ? "The filter keeps none of them." : "None has been stored yet.";
+  return h(".card", empty("filter", "No reviews", advice, clearButton()));
 }
 
 export function clearButton() {

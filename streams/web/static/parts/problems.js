@@ -3,7 +3,7 @@
 import { canWrite, get, withQuery } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { capital, corpusName, count, number, percent, productName } from "../core/format.js";
-import { currentFilter, currentPanel, currentPlace, go } from "../core/links.js";
+import { currentFilter, currentPanel, currentPlace, go, links } from "../core/links.js";
 import { showReviews } from "./evidence.js";
 import { followButton } from "./follow.js";
 import { button, card, empty, sayingWhy, unavailable, waiting } from "./widgets.js";
@@ -32,11 +32,11 @@ const answers = new Map();
  * A card that fills itself, since a first answer can take a minute and no page should wait for it.
  * `scopes` are { category, language } or { product_id, language }, and are read in turn.
  * `options` may set `list` to "strengths", `no_aspect`, how many are `shown`, and the card's
- * `title`, `note` and what it says when there is `nothing`.
+ * `title`, `note`, `actions` and what it says when there is `nothing`.
  */
 export function problemsCard(scopes, signal, options = {}) {
   const { list = "problems", no_aspect, shown = 6, ...words } = options;
-  const { title, note, nothing, sample } = { ...KINDS[list], ...words };
+  const { title, note, actions, nothing, sample } = { ...KINDS[list], ...words };
   const isDeep = list === "problems" && currentPlace().read === "more";
   const questions = scopes.map(({ category, language, product_id }) => ({
     ...{ list, category, language, product_id, no_aspect },
@@ -89,7 +89,7 @@ export function problemsCard(scopes, signal, options = {}) {
       fill(place, unavailable(`The ${list} cannot be listed`, error, start));
     });
   start();
-  return card(title, { note }, place);
+  return card(title, { note, actions }, place);
 }
 
 function progress(unread, all) {
@@ -121,8 +121,8 @@ function interleaved(questions) {
 }
 
 function problemRow(row, isMixed) {
-  const where = [isMixed && corpusName(row), row.aspect && capital(row.aspect)];
-  const isTelling = (quote) => quote.length > row.name.length + 8;
+  const where = [isMixed && corpusName(row), row.aspect && !isFollowed(row) && capital(row.aspect)];
+  const quote = row.quotes.find((each) => !isSame(each, row.name));
   const hasCost = row.question.list === "problems" && row.stars_lost >= 0.05;
   const opener = h(
     "button.opener",
@@ -131,7 +131,7 @@ function problemRow(row, isMixed) {
       "span.said",
       { lang: row.language },
       h("span", h("b", capital(row.name)), h("small", where.filter(Boolean).join(" · "))),
-      h("q", row.quotes.find(isTelling) ?? row.quotes[0]),
+      quote && h("q", quote),
     ),
     h(
       "span.figures",
@@ -146,7 +146,18 @@ function problemRow(row, isMixed) {
 
 const COST = "How far below the other reviews these are rated. It is no proof of cause.";
 
+const lettersOf = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+const isSame = (one, other) => lettersOf(one) === lettersOf(other);
+const isFollowed = (row) => row.aspect && isSame(row.aspect, row.name);
+
+/** A problem that is an aspect already leads to its trend instead. */
 function follow(row) {
+  if (isFollowed(row)) {
+    const { product_id } = row.question;
+    const trend = { aspect: row.aspect, to: "trend" };
+    const href = product_id ? links.product({ product_id }, trend) : links.category(row, trend);
+    return h("a.button", { href, "aria-label": `Trend: ${row.name}` }, "Trend");
+  }
   const isProblem = row.question.list === "problems";
   return canWrite() && isProblem && followButton({ ...row, examples: row.quotes });
 }
@@ -158,7 +169,7 @@ function showProblem(row) {
     const clause = Array.from(review[mention.field]).slice(...(mention.clause ?? mention.sentence));
     return clause.join("") === clauseOf.get(review.review_id);
   };
-  const share = `${number(row.reviews)} of ${count(row.out_of, "review")} (${percent(row.share)})`;
+  const share = `${percent(row.share)} of ${count(row.out_of, "review")}`;
   return showReviews({
     panel: { kind: "problem", name, ...question },
     title: capital(name),

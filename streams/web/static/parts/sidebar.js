@@ -1,14 +1,16 @@
 // The navigation, the state of the live connection, and the choice of theme.
 
-import { access, canWrite, get, hasToken } from "../core/api.js";
+import { access, canWrite, get, hasToken, withQuery } from "../core/api.js";
 import { fill, h, icon } from "../core/dom.js";
 import { byCategory, capital, number } from "../core/format.js";
-import { currentPlace, links, reload } from "../core/links.js";
+import { currentFilter, currentPlace, links, reload } from "../core/links.js";
 import { every, live } from "../core/live.js";
 import { accountNote } from "./account.js";
+import { searchBox } from "./search-box.js";
 import { button, keptFresh } from "./widgets.js";
 
 export const MOST_CATEGORIES = 12;
+const FILTERED_PAGES = /^#\/($|compare|categories)/;
 const navigation = document.getElementById("navigation");
 const corner = document.getElementById("corner");
 
@@ -22,12 +24,14 @@ export async function startNavigation() {
   fill(
     navigation,
     entry("#/", "overview", "Overview"),
+    entry("#/compare", "compare", "Compare"),
     entry("#/alerts", "alert", "Alerts"),
     entry("#/lexicons", "lexicon", "Lexicons"),
     canWrite() && entry("#/users", "user", "Customers"),
     entry("#/add", "add", canWrite() ? "Import" : "Try it"),
     categories.element,
   );
+  navigation.before(searchBox());
   const state = h("span.connection", { role: "status" }, "Connecting");
   for (const [event, name] of [
     ["connected", "Live"],
@@ -54,11 +58,14 @@ function categoryLinks(rows) {
   return rows.length > 0 && [h("h2", "Categories"), rows.map(link)];
 }
 
+/** Mark the present page's link, and have the links to pages with a filter bar carry the filter. */
 export function markCurrent() {
   const { page, id } = currentPlace();
   const here = page === "categories" ? `#/${page}/${encodeURIComponent(id)}` : `#/${page}`;
   for (const link of navigation.querySelectorAll("a")) {
-    link.ariaCurrent = link.hash.split("?")[0] === here ? "page" : null;
+    const [address] = link.hash.split("?");
+    link.ariaCurrent = address === here ? "page" : null;
+    if (FILTERED_PAGES.test(address)) link.href = withQuery(address, currentFilter());
   }
 }
 

@@ -2,8 +2,6 @@
 
 import { fill, h, icon } from "../core/dom.js";
 import { languageName, POLARITIES } from "../core/format.js";
-import { reload } from "../core/links.js";
-import { live } from "../core/live.js";
 
 const TOAST_MS = 6000;
 
@@ -44,6 +42,17 @@ export function waiting(what) {
 /** Stands in for content that could not be had, with the server's reason. */
 export function unavailable(title, error, retry) {
   return empty("alert", title, error.message, button("Try again", retry));
+}
+
+/** A place that `content()` fills when it is ready, so that the page need not wait for it. */
+export function later(meanwhile, failure, content) {
+  const place = h(".later");
+  const load = async () => {
+    fill(place, waiting(meanwhile));
+    fill(place, await content().catch((error) => unavailable(failure, error, load)));
+  };
+  load();
+  return place;
 }
 
 /** Do what the user asked for, and if it fails, tell them. */
@@ -122,14 +131,6 @@ export function keptFresh(element, draw) {
     fill(element, draw(data));
   };
   return { element, update };
-}
-
-/** Appears when a review arrives that `matters`. A page that is being read should not move. */
-export function updateOffer(matters, signal) {
-  const offer = button("New reviews: update", reload, ".primary", { hidden: true });
-  const consider = ({ detail }) => (offer.hidden &&= !matters(detail));
-  live.addEventListener("review", consider, { signal });
-  return offer;
 }
 
 /** `load(cursor)` gives [elements, the next cursor]. */

@@ -1,0 +1,108 @@
+// Two sides' rates of complaint, and their difference with its interval.
+
+import { h } from "../core/dom.js";
+import { capital, count, number } from "../core/format.js";
+import { button, sayingWhy } from "../parts/widgets.js";
+
+const SHOWN_AT_FIRST = 8;
+const FINDINGS = {
+  mix: ["Mix of products", "The same products fare alike. The sides hold different ones."],
+  unclear: ["Cause unclear", "The sides differ, but share too few products to say why."],
+  none: ["Could be chance", "The interval holds zero."],
+};
+
+const ADJUSTED = "The difference with the mix of products held fixed.";
+
+const rate = (share) => `${(100 * share).toFixed(1)}%`;
+const points = (share) => {
+  const digits = Math.abs(100 * share).toFixed(1);
+  return Number(digits) ? (share > 0 ? "+" : "−") + digits : digits;
+};
+
+/** `rows` are of one corpus. `open(row, side)` shows the reviews behind a rate; a side is a or b. */
+export function differencesTable(rows, [a, b], open, caption) {
+  const reach = Math.max(...rows.flatMap((row) => [-row.low, row.high]), 0.001);
+  const isHidden = (row, at) => at >= SHOWN_AT_FIRST && row.change === "none";
+  const lines = rows.map((row, at) => line(row, reach, open, isHidden(row, at)));
+  const showAll = () => {
+    const hidden = lines.filter((each) => each.hidden);
+    hidden.forEach((each) => (each.hidden = false));
+    (
+      hidden[0].querySelector("button:enabled") ?? lines[0].querySelector("button:enabled")
+    )?.focus();
+    more.remove();
+  };
+  const more = button(`Show all ${rows.length}`, showAll, "", { hidden: !rows.some(isHidden) });
+  const side = (name, reviews) =>
+    h("th.figure.side-name", { scope: "col", title: name }, h("b", name), count(reviews, "review"));
+  const head = h(
+    "tr",
+    h("th", { scope: "col" }, capital(rows[0].kind)),
+    side(`A: ${a}`, rows[0].a_reviews),
+    side(`B: ${b}`, rows[0].b_reviews),
+    h(
+      "th.track-cell.wide-only",
+      { scope: "col" },
+      h("span.scale", h("i", "Fewer in B"), h("i", "More in B")),
+    ),
+    rows[0].adjusted_difference !== null &&
+      h("th.figure.adjusted.wide-only", { scope: "col", title: ADJUSTED }, "Same products"),
+    h("th.figure", { scope: "col" }, "B less A"),
+  );
+  return h(
+    ".compared",
+    caption && h("h3", caption),
+    h("table.intervals.differences", h("thead", head), h("tbody", lines)),
+    more,
+  );
+}
+
+function line(row, reach, open, hidden) {
+  const name = capital(row.problem ?? row.aspect);
+  const isRise = (row.adjusted_difference || row.difference) > 0;
+  const tone = row.change === "real" ? (isRise ? ".negative" : ".positive") : "";
+  const [finding, reason] = FINDINGS[row.change] ?? [
+    isRise ? "Surely more" : "Surely fewer",
+    "Neither chance nor the mix of products explains it.",
+  ];
+  const title = `From ${points(row.low)} to ${points(row.high)} points. ${reason}`;
+  const along = (share) => `${50 + (50 * share) / reach}%`;
+  const places = {
+    "--low": along(row.low),
+    "--high": along(row.high),
+    "--score": along(row.difference),
+  };
+  const cell = (side) => {
+    const complaints = row[`${side}_complaints`];
+    const attributes = {
+      type: "button",
+      title: `${number(complaints)} of ${count(row[`${side}_reviews`], "review")}`,
+      "aria-label": `${name} on side ${side.toUpperCase()}: ${rate(row[`${side}_rate`])}`,
+      disabled: !complaints,
+      onclick: () => sayingWhy(() => open(row, side)),
+    };
+    return h("td.figure", h("button.cell", attributes, rate(row[`${side}_rate`])));
+  };
+  const track = h(
+    `.track${tone}`,
+    { role: "img", "aria-label": title, title, ...places },
+    h("i.range"),
+    h("i.dot"),
+  );
+  return h(
+    "tr",
+    { hidden },
+    h("th", { scope: "row", title: row.quote }, name),
+    cell("a"),
+    cell("b"),
+    h("td.track-cell.wide-only", track),
+    row.adjusted_difference !== null &&
+      h("td.figure.adjusted.wide-only", `${points(row.adjusted_difference)} pts`),
+    h(
+      `td.figure.finding${tone}`,
+      { title },
+      h("b", `${points(row.difference)} pts`),
+      h("small", finding),
+    ),
+  );
+}
