@@ -10,7 +10,6 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from itertools import chain
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -23,7 +22,7 @@ from aspectstream.models.papers.rcm.predictor import RatingPearson, mean_ratings
 from aspectstream.models.recommendation.blend import Blend
 from aspectstream.models.recommendation.matrices import best_first, chunks
 from aspectstream.models.tagger.reading import Finding, Reading
-from aspectstream.processors import curation, reviews
+from aspectstream.processors import curation
 from aspectstream.processors.database.engine import Database
 from aspectstream.processors.events import Review
 from aspectstream.processors.ingest.admit import Submission
@@ -76,12 +75,7 @@ def comparisons(state: Path, ablate: bool) -> dict[str, Lists]:
     with connect(Settings(state=state)) as database, database.read() as db:
         everything = Selection.of(db)
         catalogue = Catalogue.of(everything)
-        parts = (
-            reviews.by_time(db, own.where(), newest_first=False) for own in everything.by_name()
-        )
-        stored = list(chain.from_iterable(parts))
-    history = catalogue.history(stored, grow=True)
-    users = list(dict.fromkeys(each.review.user_id for each in stored))
+        history, users = catalogue.whole_history(everything)
     stars, reviewed = mean_ratings(history, history.stars), history.authors() @ history.product
     pearson, popularity = RatingPearson(stars), reviewed.sum(axis=0)
     scorers = {

@@ -1,5 +1,6 @@
-"""Sparse matrices, kept to a few entries a row so that none grows with a square."""
+"""Operations on sparse matrices. Rows keep few entries, so that memory grows linearly."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ from ..arrays import Floats, Ints
 
 TINY = 1e-9
 _CELLS_AT_ONCE = 4_000_000
+_MOST_COMPARED, _CLUSTER_SIZE = 5000, 150
 
 
 def sparse(values: Floats, rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
-    """With 32-bit indices: multiplying by wider ones makes SciPy copy the other matrix's."""
+    """Make a matrix with 32-bit indices. Wider ones make SciPy copy what they are multiplied by."""
     return csr_array((values, (rows.astype(np.int32), columns.astype(np.int32))), shape)
 
 
@@ -31,10 +33,12 @@ def with_values(matrix: csr_array, values: Any) -> csr_array:
 
 
 def present(matrix: csr_array) -> csr_array:
+    """Replace every stored entry with a one."""
     return with_values(matrix, np.ones(matrix.nnz))
 
 
 def row_shares(matrix: csr_array, prior: float = TINY) -> csr_array:
+    """Divide each row by its sum plus `prior`."""
     return scaled(matrix, rows=1 / (matrix.sum(axis=1) + prior))
 
 
@@ -56,27 +60,55 @@ def largest(matrix: csr_array, count: int) -> csr_array:
     return kept
 
 
+def columns_in(matrix: csr_array, row: int) -> Ints:
+    """Return the columns in which a row has entries."""
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]  # type: ignore[no-any-return]
+
+
 def nearest(vectors: Floats, count: int) -> csr_array:
-    """Each row's positive cosines to its nearest rows, itself among them."""
+    """Return each unit vector's positive cosines to its `count` nearest, itself among them."""
     size = len(vectors)
     count = min(count, size)
     columns, cosines = np.empty((size, count), np.int32), np.empty((size, count), np.float32)
-    for some in chunks(np.arange(size), size):
-        block = vectors[some] @ vectors.T
-        columns[some] = np.argpartition(block, -count)[:, -count:]
-        cosines[some] = np.take_along_axis(block, columns[some], axis=1).clip(0)
+    for rows, compared in _neighbourhoods(vectors):
+        others = vectors[compared].T
+        for some in chunks(rows, len(compared)):
+            block = vectors[some] @ others
+            best = np.argpartition(block, -count)[:, -count:]
+            columns[some] = compared[best]
+            cosines[some] = np.take_along_axis(block, best, axis=1).clip(0)
     starts = np.arange(size + 1, dtype=np.int32) * count
     return csr_array((cosines.ravel(), columns.ravel(), starts), (size, size))
 
 
+def _neighbourhoods(vectors: Floats) -> Iterator[tuple[Ints, Ints]]:
+    """Yield groups of rows, each with the rows among which its nearest neighbours are sought.
+
+    Comparing every pair would grow with a square. So many rows are clustered, and each cluster is
+    compared with its own rows and with those that are closest to its centre.
+    """
+    from sklearn.cluster import MiniBatchKMeans
+
+    rows = np.arange(len(vectors))
+    if len(rows) <= _MOST_COMPARED or not vectors.shape[1]:
+        yield rows, rows[:_MOST_COMPARED]
+        return
+    kmeans = MiniBatchKMeans(len(rows) // _CLUSTER_SIZE, max_iter=5, n_init=1, random_state=0)
+    labels = kmeans.fit_predict(vectors)
+    for cluster in np.unique(labels):
+        closeness = vectors @ kmeans.cluster_centers_[cluster]
+        closest = np.argpartition(closeness, -_MOST_COMPARED)[-_MOST_COMPARED:]
+        yield rows[labels == cluster], np.union1d(closest, rows[labels == cluster])
+
+
 def chunks(rows: Ints, width: int) -> list[Ints]:
-    """As many rows at a time as make a small dense block of this width."""
+    """Split rows into chunks, each of which makes a small dense block of this width."""
     step = max(_CELLS_AT_ONCE // max(width, 1), 1)
     return [rows[at : at + step] for at in range(0, len(rows), step)]
 
 
 def best_first(scores: Floats, count: int) -> Ints:
-    """The places of the highest finite scores. Ties go to the earlier place.
+    """Return the places of the highest finite scores. Ties go to the earlier place.
 
     >>> best_first(np.array([1, -np.inf, 3, 1]), 4).tolist()
     [2, 0, 3]

@@ -1,29 +1,28 @@
-"""Keep the stored recommenders up with the reviews. They can always be fitted again."""
+"""Fit the recommenders, store them, and fit them again when the reviews have changed."""
 
 import time
 from collections import Counter
-from itertools import chain
 from secrets import token_hex
 
 import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, delete, select
 
-from .. import corpora, reviews
+from .. import corpora
 from ..database import properties
 from ..database.bulk import insert
 from ..database.engine import Database
 from ..database.schema import recommender
 from ..queries.selection import Selection
 
-FORMAT = 1
+FORMAT = 2
 CATALOGUE, BLEND, RCM = "catalogue", "blend", "rcm"
 _CHANGE_THAT_MATTERS = 0.02
 _SHARE_OF_TIME = 0.1
 
 
-class Stamp(Struct):
-    """Names a fit, and says how the database stood then."""
+class FitStamp(Struct):
+    """Identifies the stored fit, and records how many reviews there were when it was made."""
 
     id: str = ""
     format: int = 0
@@ -32,8 +31,8 @@ class Stamp(Struct):
     rest_until: float = 0
 
 
-def stamp_of(db: Connection) -> Stamp:
-    return msgspec.convert(properties.get(db, "recommender", {}), Stamp)
+def stamp_of(db: Connection) -> FitStamp:
+    return msgspec.convert(properties.get(db, "recommender", {}), FitStamp)
 
 
 def parts_of(db: Connection) -> dict[str, bytes]:
@@ -50,30 +49,30 @@ def refit(database: Database, *, at_once: bool = False) -> bool:
             stamp, started, totals = stamp_of(db), time.time(), _totals(db)
             if stamp.format == FORMAT:
                 resting = started < stamp.rest_until and not at_once
-                if resting or not _have_moved(Counter(stamp.totals), totals):
+                if resting or not _have_changed_enough(Counter(stamp.totals), totals):
                     return False
             parts = _fit(Selection.of(db).with_copies())
         rest_until = started + (time.time() - started) / _SHARE_OF_TIME
         with database.write() as db:
             # Another stamp means another fit, or an erasure that this one has missed.
             if stamp_of(db) == stamp:
-                _replace(db, Stamp(token_hex(8), FORMAT, totals, rest_until), parts)
+                _replace(db, FitStamp(token_hex(8), FORMAT, totals, rest_until), parts)
                 return True
 
 
 def discard(db: Connection) -> None:
-    """The new stamp also makes a fit that is under way start again."""
-    _replace(db, Stamp(token_hex(8)), {})
+    """Delete the stored fit. The new stamp also makes a fit that is under way start again."""
+    _replace(db, FitStamp(token_hex(8)), {})
 
 
-def _replace(db: Connection, stamp: Stamp, parts: dict[str, bytes]) -> None:
+def _replace(db: Connection, stamp: FitStamp, parts: dict[str, bytes]) -> None:
     db.execute(delete(recommender))
     insert(db, recommender, list(parts.items()))
     properties.put(db, "recommender", stamp)
 
 
 def _totals(db: Connection) -> Counter[str]:
-    """Reviews by corpus and lexicon version."""
+    """Count the reviews of each corpus, under a name that changes with its lexicon."""
     return Counter(
         {
             f"{corpus.key}@{corpus.lexicon_version}{'…' * corpus.updating}": size
@@ -82,7 +81,7 @@ def _totals(db: Connection) -> Counter[str]:
     )
 
 
-def _have_moved(then: Counter[str], now: Counter[str]) -> bool:
+def _have_changed_enough(then: Counter[str], now: Counter[str]) -> bool:
     return ((then - now) + (now - then)).total() > _CHANGE_THAT_MATTERS * now.total()
 
 
@@ -96,10 +95,7 @@ def _fit(selection: Selection) -> dict[str, bytes]:
     catalogue = Catalogue.of(selection)
     if not catalogue.products:
         return {}
-    stored = (
-        reviews.by_time(own.db, own.where(), newest_first=False) for own in selection.by_name()
-    )
-    history = catalogue.history(chain.from_iterable(stored), grow=True)
+    history, _ = catalogue.whole_history(selection)
     return {
         CATALOGUE: msgspec.json.encode(catalogue),
         BLEND: pack(Blend.fit(history)),

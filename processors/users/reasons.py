@@ -1,67 +1,104 @@
-"""Why a product might suit a user, in the words of its reviewers' counts."""
+"""Say why a product might suit a user, from the counts of what its reviewers say."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
+from ..ingest.verdicts import PRODUCT
 from ..lexicons import aspects_of
-from ..queries.counts import CorpusCounts, product_counts
+from ..queries import totals
 from ..queries.profiles import Profile
 from ..queries.selection import Selection
+from ..queries.totals import Ratings
 
 _FEWEST_PRAISES = 2
 _LEAST_SHARE = 0.6
+_AspectName = tuple[str, str, str]
+"""A category, a language and an aspect's id."""
+
+
+class _Praise(NamedTuple):
+    """An aspect of a product that most of those who mention it praise."""
+
+    aspect: _AspectName
+    strength: float
+    """The share of praise less that of complaints, which takes a few reviews to approach one."""
+    reason: str
+    """What to tell a user who cares about the aspect."""
+
+
+class _ProductReasons(NamedTuple):
+    praises: list[_Praise]
+    """The strongest comes first."""
+    general: str
+    """What to tell a user who cares about none of those."""
+
+
+_NO_COUNTS = _ProductReasons([], "others have reviewed it")
 
 
 class Reasons:
-    """Reads the live counts, so a reason always agrees with `export aspects`."""
+    """Words the reasons for recommendations. It reads live counts, as `export aspects` does."""
 
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, corpus_keys: Mapping[str, int]) -> None:
+        """`corpus_keys` has, for each product, the key of the corpus with most of its reviews."""
         self._corpora = {own.corpus.key: own for own in selection.each()}
-        self._counts: dict[str, CorpusCounts | None] = {}
-        # Nobody "cares about overall", so the product as a whole is left out.
-        self._fixable: dict[int, set[str]] = {}
+        self._corpus_keys = corpus_keys
+        self._known: dict[str, _ProductReasons] = {}
 
-    def __call__(self, homes: dict[str, int], user: Profile | None) -> list[str]:
-        """`homes` has the key of each product's corpus."""
-        for key in set(homes.values()) & self._corpora.keys():
-            new = tuple(at for at, home in homes.items() if home == key and at not in self._counts)
-            if new:
-                own = self._corpora[key]
-                found = product_counts(replace(own, products=new)).items()
-                self._counts |= {at: next(iter(each.categories), None) for at, each in found}
-                fixable = aspects_of(own.db, own.corpus).fixable.values()
-                self._fixable[key] = {each.aspect_id for each in fixable}
+    def load(self, products: Iterable[str]) -> None:
+        """Read the counts of those products that have not been read yet, a corpus at a time."""
+        by_corpus = defaultdict(list)
+        for product in set(products).difference(self._known):
+            by_corpus[self._corpus_keys[product]].append(product)
+            self._known[product] = _NO_COUNTS
+        for key in by_corpus.keys() & self._corpora.keys():
+            self._known |= _reasons(replace(self._corpora[key], products=tuple(by_corpus[key])))
+
+    def for_user(self, products: list[str], user: Profile | None) -> list[str]:
+        """Give the best reason for each of these products, which must have been loaded."""
         priorities = user.priorities if user else []
-        cares = {(each.category, each.language, each.aspect_id): each.weight for each in priorities}
-        return [
-            _praise(counts, self._fixable[home], cares) or _stars(counts)
-            if (counts := self._counts.get(product)) and counts.reviews
-            else "others have reviewed it"
-            for product, home in homes.items()
+        weights = {
+            (each.category, each.language, each.aspect_id): each.weight for each in priorities
+        }
+        reasons = []
+        for product in products:
+            (praises, best), most = self._known[product], 0.0
+            for aspect, strength, reason in praises:
+                if aspect in weights and (appeal := weights[aspect] * strength) > most:
+                    best, most = reason, appeal
+            reasons.append(best)
+        return reasons
+
+
+def _reasons(selection: Selection) -> dict[str, _ProductReasons]:
+    # Nobody "cares about overall", so the aspect for the product as a whole is left out.
+    corpus, aspects = selection.corpus, aspects_of(selection.db, selection.corpus).fixable
+    names = {key: (corpus.category, corpus.language, at.aspect_id) for key, at in aspects.items()}
+    verdicts, found = totals.grouped_verdicts(selection, PRODUCT, aspects), {}
+    for product, ratings in totals.ratings_by_product(selection).items():
+        praised = []
+        for key, (tally, _) in verdicts.get(product, {}).items():
+            reviews = sum(tally)
+            if tally.positive >= max(_FEWEST_PRAISES, _LEAST_SHARE * reviews):
+                strength = (tally.positive - tally.negative) / (reviews + 5)
+                praised.append(
+                    (key, strength, f"{tally.positive / reviews:.0%} of {reviews:,} reviews")
+                )
+        praised.sort(key=lambda each: -each[1])
+        praises = [
+            _Praise(names[key], strength, f"you care about {aspects[key].name}; {share} praise it")
+            for key, strength, share in praised
         ]
+        general = (
+            f"{share} that mention {aspects[key].name} praise it" for key, _, share in praised
+        )
+        found[product] = _ProductReasons(praises, next(general, None) or _by_stars(ratings))
+    return found
 
 
-def _praise(
-    counts: CorpusCounts, fixable: set[str], cares: dict[tuple[str, str, str], float]
-) -> str | None:
-    ranked = []
-    for each in counts.aspects:
-        reviews = each.positive + each.neutral + each.negative
-        enough = each.positive >= max(_FEWEST_PRAISES, _LEAST_SHARE * reviews)
-        if enough and each.aspect_id in fixable:
-            # Net praise, which takes a few reviews to approach one.
-            strength = (each.positive - each.negative) / (reviews + 5)
-            care = cares.get((counts.category, counts.language, each.aspect_id), 0)
-            ranked.append((care * strength, strength, reviews, each))
-    if not ranked:
-        return None
-    cared_for, _, reviews, best = max(ranked, key=lambda row: row[:2])
-    evidence = f"{best.positive / reviews:.0%} of {reviews:,} reviews"
-    if cared_for:
-        return f"you care about {best.aspect}; {evidence} praise it"
-    return f"{evidence} that mention {best.aspect} praise it"
-
-
-def _stars(counts: CorpusCounts) -> str:
-    if not (rated := counts.rated):
+def _by_stars(ratings: Ratings) -> str:
+    if not (rated := ratings.rated):
         return "others have reviewed it, and gave no stars"
-    return f"{counts.ratings.stars:.1f} stars from {rated:,} review{'s' * (rated > 1)}"
+    return f"{ratings.stars:.1f} stars from {rated:,} review{'s' * (rated > 1)}"

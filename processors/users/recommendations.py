@@ -1,8 +1,10 @@
-"""Products for a user. The models are fitted now and then; the user's own reviews are read live."""
+"""Recommend products. The models are fitted now and then, and a user's reviews are read live."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
+from itertools import chain, groupby
+from operator import itemgetter
 from threading import Lock
 
 import msgspec
@@ -10,33 +12,34 @@ import numpy as np
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
+from ...models.arrays import Bools, Floats
 from ...models.errors import UserError
 from ...models.iterables import in_lists
 from ...models.papers.rcm.predictor import Rcm
 from ...models.recommendation.blend import Blend
+from ...models.recommendation.history import History, Ranking
 from ...models.recommendation.matrices import best_first
 from ...models.recommendation.packing import unpack
-from .. import reviews
-from ..database.bulk import among
+from ..database.bulk import among, columns
 from ..database.engine import Database
 from ..database.schema import stored_reviews
 from ..filters import Filter
 from ..queries import profiles, totals
 from ..queries.selection import Selection
-from ..reviews import Stored
 from . import fitting
 from .catalogue import Catalogue
 from .reasons import Reasons
 
 METHODS = ("blend", "rcm", "popular")
-_USERS_AT_ONCE = 32
+_USERS_READ_AT_ONCE = 5000
+_USERS_SCORED_AT_ONCE = {"blend": 500, "rcm": 32, "popular": 32}
 _MOST_REVIEWS = 1000
 """An id with more is a shared one, such as "guest", and its newest reviews stand for it."""
 _TIE_BREAK = 1e-6
 _EVERYTHING = Filter()
 
 
-class Recommendation(Struct, frozen=True):
+class Recommendation(Struct, frozen=True, gc=False):
     product_id: str
     score: float
     """Orders one user's list; it means nothing across users or methods."""
@@ -67,7 +70,7 @@ class _Fit:
 
 
 class Recommender:
-    """Keep one: it holds the fitted models, and swaps in newer ones. Threads may share it."""
+    """Holds the fitted models in memory, and loads newer ones. Threads may share one."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -81,9 +84,10 @@ class Recommender:
         method: str = "blend",
         wanted: Filter = _EVERYTHING,
     ) -> Iterator[Recommendations]:
-        """Products that each user has not reviewed, of those that have a review which is `wanted`.
+        """Yield each user's `top` products, of those that they have not reviewed.
 
-        None stands for everyone who has a review. A user who is unknown gets the popular list.
+        If `users` is None, that is everyone who has a review. An unknown user gets the popular
+        list. A product is offered only if it has a review that is `wanted`.
         """
         if method not in METHODS:
             raise UserError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
@@ -94,25 +98,19 @@ class Recommender:
             if fit is None:
                 yield from (Recommendations(user, []) for user in asked)
                 return
-            excluded = [] if wanted == _EVERYTHING else _unselected(fit, selection)
-            reasons = Reasons(everything)
-            for some in in_lists(asked, _USERS_AT_ONCE):
+            ranker = _Ranker(fit, method, top, _allowed(fit, selection, wanted))
+            reasons = Reasons(everything, fit.catalogue.products)
+            for some in in_lists(asked, _USERS_READ_AT_ONCE):
                 ids = some if users is None else [profiles.stored_id(db, u) or u for u in some]
-                scores = dict(_scores(fit, _written_by(db, ids), method))
-                known = dict(profiles.profiles(everything, ids))
+                ranked, known = ranker.rank(db, ids), dict(profiles.profiles(everything, ids))
+                reasons.load(chain.from_iterable(products for products, _ in ranked.values()))
                 for user, user_id in zip(some, ids, strict=True):
-                    own = scores[user_id].copy()
-                    own[excluded] = -np.inf
-                    chosen = best_first(own, top)
-                    products = [fit.catalogue.product_ids[column] for column in chosen]
-                    why = reasons(
-                        {at: fit.catalogue.products[at] for at in products}, known[user_id]
-                    )
-                    figures = own[chosen].astype(float).round(3).tolist()
-                    yield Recommendations(user, list(map(Recommendation, products, figures, why)))
+                    products, scores = ranked[user_id]
+                    why = reasons.for_user(products, known[user_id])
+                    yield Recommendations(user, list(map(Recommendation, products, scores, why)))
 
     def _current(self) -> _Fit | None:
-        """Only if there is no fit to go on with is one made here, and not by the agent."""
+        """Return the latest fit. One is made here only if there is none, in memory or stored."""
         with self._loading:
             with self._database.read() as db:
                 stamp = fitting.stamp_of(db)
@@ -134,39 +132,64 @@ def _load(db: Connection) -> _Fit | None:
     return _Fit(fitting.stamp_of(db).id, catalogue, *models)
 
 
-def _unselected(fit: _Fit, selection: Selection) -> list[int]:
+def _allowed(fit: _Fit, selection: Selection, wanted: Filter) -> Bools:
+    """Mark the catalogue's products that have a review which the filter keeps."""
+    if wanted == _EVERYTHING:
+        return np.ones(len(fit.catalogue.products), np.bool_)
     selected = {at for own in selection.each() for at in totals.reviews_by_product(own)}
-    return [column for column, at in enumerate(fit.catalogue.product_ids) if at not in selected]
+    return np.array([product in selected for product in fit.catalogue.products])
 
 
-def _written_by(db: Connection, user_ids: list[str]) -> dict[str, list[Stored]]:
-    """Each user's reviews, oldest first."""
-    review = stored_reviews.c
-    keys: dict[str, list[int]] = {user_id: [] for user_id in user_ids}
-    theirs = select(review.user_id, review.key).where(among(db, review.user_id, user_ids))
-    for user_id, key in db.execute(theirs.order_by(review.sorted_at, review.review_id)):
-        keys[user_id].append(key)
-    written: dict[str, list[Stored]] = {user_id: [] for user_id in user_ids}
-    newest = (key for own in keys.values() for key in own[-_MOST_REVIEWS:])
-    for stored in reviews.with_keys(db, newest):
-        written[stored.review.user_id or ""].append(stored)
-    return written
+@dataclass(frozen=True)
+class _Ranker:
+    """Ranks the allowed products for users, by one method."""
 
+    fit: _Fit
+    method: str
+    top: int
+    allowed: Bools
 
-def _scores(
-    fit: _Fit, written: dict[str, list[Stored]], method: str
-) -> Iterator[tuple[str, np.ndarray]]:
-    """Each user's score for every product: minus infinity if they have reviewed it."""
-    popular = fit.blend.evidence.standing.for_newcomers()
-    yield from ((user_id, popular) for user_id, own in written.items() if not own)
-    if known := [user_id for user_id, own in written.items() if own]:
-        asking = fit.catalogue.history(chain.from_iterable(written.values()))
-        if method == "blend":
-            scores = fit.blend.scores(asking)
-        elif method == "rcm":
+    def rank(self, db: Connection, user_ids: list[str]) -> dict[str, tuple[list[str], list[float]]]:
+        """Return each user's best products and their scores."""
+        rankings: dict[str, Ranking] = {}
+        if keys := _review_keys(db, user_ids):
+            history, known = self.fit.catalogue.history(db, keys)
+            step = _USERS_SCORED_AT_ONCE[self.method]
+            for first in range(0, len(known), step):
+                some = history.of_users(np.arange(len(known))[first : first + step])
+                rankings.update(zip(known[first:], self._best(some), strict=False))
+        name_of, named = self.fit.catalogue.product_ids.__getitem__, {}
+        for user_id in user_ids:
+            places, scores = rankings.get(user_id) or self._for_newcomers
+            named[user_id] = (
+                list(map(name_of, places.tolist())),
+                scores.astype(float).round(3).tolist(),
+            )
+        return named
+
+    def _best(self, history: History) -> list[Ranking]:
+        if self.method == "blend":
+            return self.fit.blend.best(history, self.top, self.allowed)
+        scores = self._popular
+        if self.method == "rcm":
             # Popularity orders what no like-minded user has rated.
-            scores = fit.rcm.scores(asking) + popular * _TIE_BREAK
-        else:
-            scores = np.tile(popular, (len(known), 1))
-        scores[(asking.authors() @ asking.product).nonzero()] = -np.inf
-        yield from zip(known, scores, strict=True)
+            scores = self.fit.rcm.scores(history) + scores * _TIE_BREAK
+        return history.best_unreviewed(scores, self.top, self.allowed)
+
+    @cached_property
+    def _popular(self) -> Floats:
+        return self.fit.blend.models.popularity.for_newcomers()
+
+    @cached_property
+    def _for_newcomers(self) -> Ranking:
+        chosen = best_first(np.where(self.allowed, self._popular, -np.inf), self.top)
+        return chosen, self._popular[chosen]
+
+
+def _review_keys(db: Connection, user_ids: list[str]) -> list[int]:
+    """List the keys of these users' newest reviews, a user at a time and oldest first."""
+    review = stored_reviews.c
+    query = select(review.user_id, review.sorted_at, review.review_id, review.key)
+    rows = sorted(zip(*columns(db, query.where(among(db, review.user_id, user_ids))), strict=True))
+    by_user = (list(own) for _, own in groupby(rows, itemgetter(0)))
+    return [key for own in by_user for *_, key in own[-_MOST_REVIEWS:]]
