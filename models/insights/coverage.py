@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Doubles, Ints
 
-_THRIFTS = (0, 0.5, 1)
-"""Powers of its cost by which a row's gain is divided. The best outcome is kept."""
+_COST_EXPONENTS = (0, 0.5, 1)
+"""A row's gain is divided by its cost to each of these powers, and the best outcome is kept."""
 _SWAP_ROUNDS = 3
 
 
@@ -23,7 +23,7 @@ class Coverage:
     """What each column is worth."""
 
     def uncovered(self, chosen: list[int]) -> Doubles:
-        """The expected worth that these rows leave in each column."""
+        """Return the expected worth that these rows leave in each column."""
         left = self.weights.copy()
         for row in chosen:
             cells = slice(*self.rows.searchsorted((row, row + 1)))
@@ -32,7 +32,7 @@ class Coverage:
 
 
 def choose(coverage: Coverage, costs: Ints, count: int, budget: int | None = None) -> list[int]:
-    """Up to `count` rows, the most telling first: greedy, and then mended by swaps.
+    """Choose up to `count` rows, the best first: greedily and, within a budget, then by swaps.
 
     >>> cells = np.array([0, 0, 1, 1, 2]), np.array([0, 1, 0, 1, 2])
     >>> twins_and_a_loner = Coverage(*cells, np.full(5, 0.9), np.ones(3))
@@ -41,9 +41,10 @@ def choose(coverage: Coverage, costs: Ints, count: int, budget: int | None = Non
     """
     search = _Search(coverage, costs, np.inf if budget is None else budget)
     if budget is None:
-        return search.fill([], count, thrift=0)
+        return search.fill([], count, exponent=0)
     tries = (
-        search.fill(search.swap(search.fill([], count, thrift)), count, 1) for thrift in _THRIFTS
+        search.fill(search.swap(search.fill([], count, exponent)), count, 1)
+        for exponent in _COST_EXPONENTS
     )
     best = min(tries, key=lambda chosen: coverage.uncovered(chosen).sum())
     return sorted(best, key=lambda row: coverage.uncovered([row]).sum())
@@ -55,12 +56,13 @@ class _Search:
     costs: Ints
     budget: float
 
-    def fill(self, chosen: list[int], count: int, thrift: float) -> list[int]:
+    def fill(self, chosen: list[int], count: int, exponent: float) -> list[int]:
         while len(chosen) < min(count, len(self.costs)):
-            gains = self._gains(chosen) / (self.costs + 5.0) ** thrift
-            if gains.max() < 0:
+            gains = self._gains(chosen)
+            best = int((gains / (self.costs + 5.0) ** exponent if exponent else gains).argmax())
+            if gains[best] < 0:
                 break
-            chosen = [*chosen, int(gains.argmax())]
+            chosen = [*chosen, best]
         return chosen
 
     def swap(self, chosen: list[int]) -> list[int]:
@@ -74,10 +76,11 @@ class _Search:
         return chosen
 
     def _gains(self, chosen: list[int]) -> Doubles:
-        """What each row would add; -1 if it is chosen already or costs too much."""
+        """Return what each row would add, or -1 if it is chosen already or costs too much."""
         cover = self.coverage
         cells = cover.chances * cover.uncovered(chosen)[cover.columns]
         gains = np.bincount(cover.rows, cells, len(self.costs)).astype(np.float64)
-        gains[self.costs > self.budget - self.costs[chosen].sum()] = -1
+        if self.budget < np.inf:
+            gains[self.costs > self.budget - self.costs[chosen].sum()] = -1
         gains[chosen] = -1
         return gains

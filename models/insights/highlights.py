@@ -1,4 +1,4 @@
-"""Which reviews say the most of what a product's reviewers say.
+"""Measure how much of what a product's reviewers say each review covers.
 
 Frequent words stand in for opinions better than tags alone do: most opinions ("my son loves it")
 name no aspect. Tags see to it that the main complaints are heard, however few make them.
@@ -9,10 +9,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple, TypeVar
+from zlib import crc32
 
 import numpy as np
 
-from ..arrays import Doubles, Floats, Ints
+from ..arrays import Bools, Doubles, Floats, Ints
 from ..discovery.stop_words import is_content_word
 from ..lexicon.forms import plain_text, singular
 from ..tagger.reading import Polarity
@@ -22,18 +23,19 @@ Embed = Callable[[Sequence[str]], Floats]
 Key = TypeVar("Key", bound=Hashable)
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7a3]")
+_PAIR, _ROW_BITS = 1 << 45, 16
 _CHANCE_OF_A_VERDICT = 0.99
 _WORTH_OF_COMPLAINTS = 0.05
 _WORTH_OF_THE_MAIN_COMPLAINT = 0.3
 _WORTH_OF_PRIORITIES = 1.5
-"""Every worth is against 1 for all content words together."""
+"""Each of these is on a scale where all the content words together are worth 1."""
 
 
 class Tuning(NamedTuple):
     chance: float
-    """That a review which uses a word holds the opinion that others use it for."""
+    """The chance that a review which uses a word holds the opinion that others use it for."""
     worth_of_phrasing: float
-    """That of all words, stop words too; and as much again for pairs of words."""
+    """What all words are worth, stop words included. Pairs of words are worth as much again."""
 
 
 ANY_LENGTH = Tuning(chance=0.7, worth_of_phrasing=0.3)
@@ -41,7 +43,7 @@ WITHIN_A_BUDGET = Tuning(chance=0.4, worth_of_phrasing=0)
 
 
 class Candidate(NamedTuple):
-    """A review, as far as choosing goes."""
+    """A review that may be chosen as a highlight."""
 
     text: str
     rating: float | None
@@ -53,10 +55,13 @@ class Candidate(NamedTuple):
 def word_coverage(
     candidates: Sequence[Candidate], lengths: Ints, priorities: Mapping[str, float], tuning: Tuning
 ) -> Coverage:
-    """`priorities` are a reader's weights for the subjects of the verdicts."""
+    """Say which words and verdicts each candidate covers, and what each of those is worth.
+
+    `priorities` are a reader's weights for the subjects of the verdicts.
+    """
     words, verdicts = _by_words(candidates, lengths, tuning), _by_verdicts(candidates, priorities)
     rows = np.concatenate([words.rows, verdicts.rows])
-    order = rows.argsort(kind="stable")
+    order = rows.astype(np.uint16).argsort(kind="stable")  # NumPy has a radix sort for 16 bits.
     return Coverage(
         rows[order],
         np.concatenate([words.columns, verdicts.columns + len(words.weights)])[order],
@@ -66,22 +71,17 @@ def word_coverage(
 
 
 def _by_words(candidates: Sequence[Candidate], lengths: Ints, tuning: Tuning) -> Coverage:
-    """A column for each word, and for each pair of neighbouring words."""
-    owners, words, vocabulary = cells([_words(each.text) for each in candidates])
-    size, adjacent = len(vocabulary), owners[1:] == owners[:-1]
-    pairs, pair = np.unique((words[:-1] * size + words[1:])[adjacent], return_inverse=True)
-    width = max(size + len(pairs), 1)
-    used = np.concatenate([owners * width + words, owners[1:][adjacent] * width + size + pair])
-    rows, columns = np.divmod(np.unique(used), width)
-
+    """Make a column of each word, and of each pair of neighbouring words."""
+    rows, columns, codes = _words_and_pairs([each.text for each in candidates])
+    size = codes.searchsorted(_PAIR)
     # A short review has room only for what matters most to its writer.
     voices = np.sqrt(60 / (lengths + 10))
     # A word is worth little until someone else uses it too.
     echo = np.bincount(columns, voices[rows]) * (1 - 0.999 / np.bincount(columns))
-    content = echo[:size] * list(map(is_content_word, vocabulary))
+    content = echo[:size] * (codes[:size] & 1)
     of_words = _scaled(content, 1) + _scaled(echo[:size], tuning.worth_of_phrasing)
     weights = np.concatenate([of_words, _scaled(echo[size:], tuning.worth_of_phrasing)])
-    votes = np.array([each.helpful_votes for each in candidates]).clip(0, 100)
+    votes = np.array([min(each.helpful_votes, 100) for each in candidates])
     chances = tuning.chance * (1 + votes) ** 0.04
     kept = weights[columns] > 0
     return Coverage(rows[kept], columns[kept], chances[rows[kept]], weights)
@@ -100,7 +100,7 @@ def _by_verdicts(candidates: Sequence[Candidate], priorities: Mapping[str, float
 
 
 def cells(rows: Sequence[Iterable[Key]]) -> tuple[Ints, Ints, list[Key]]:
-    """A sparse matrix's rows and columns, and what each column stands for."""
+    """Turn rows of keys into a sparse matrix's rows and columns, and the key of each column."""
     lists = list(map(list, rows))
     keys = list(chain.from_iterable(lists))
     number = {key: at for at, key in enumerate(dict.fromkeys(keys))}
@@ -108,17 +108,38 @@ def cells(rows: Sequence[Iterable[Key]]) -> tuple[Ints, Ints, list[Key]]:
     return owners, np.fromiter(map(number.__getitem__, keys), np.int64, len(keys)), list(number)
 
 
-def _words(text: str) -> Iterable[str]:
-    return chain.from_iterable(map(_forms, plain_text(text).split()))
+def _words_and_pairs(texts: Sequence[str]) -> tuple[Ints, Ints, Ints]:
+    """Return a sparse matrix of texts by the words and pairs that they use, and each column's code.
+
+    Words are hashed, so that one sort finds the columns. A pair's code is above every word's.
+    """
+    coded = [b"".join(map(_word_codes, plain_text(text).split())) for text in texts]
+    words = np.frombuffer(b"".join(coded), "<u4").astype(np.int64)
+    owners = np.arange(len(texts)).repeat([len(each) // 4 for each in coded])
+    pairs = (words[:-1] * 1_000_003 + words[1:]) % _PAIR + _PAIR
+    of_pairs = (pairs << _ROW_BITS | owners[1:])[owners[1:] == owners[:-1]]
+    used = np.sort(np.concatenate([words << _ROW_BITS | owners, of_pairs]))
+    used = used[_starts_a_run(used)]
+    is_first = _starts_a_run(codes := used >> _ROW_BITS)
+    return used & (1 << _ROW_BITS) - 1, is_first.cumsum() - 1, codes[is_first]
 
 
-@lru_cache(1 << 16)
-def _forms(chunk: str) -> tuple[str, ...]:
-    """The words between two spaces; in Chinese and Korean, the characters."""
+def _starts_a_run(values: Ints) -> Bools:
+    starts = np.ones(len(values), np.bool_)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+@lru_cache(1 << 17)
+def _word_codes(chunk: str) -> bytes:
+    """Hash the words between two spaces or, in Chinese and Korean, the characters.
+
+    Each gets four bytes, whose lowest bit says whether it is a content word.
+    """
     words = _WORD.findall(chunk)
-    if _UNSPACED.search(chunk):
-        return tuple("".join(words))
-    return tuple(filter(None, map(singular, words)))
+    forms = "".join(words) if _UNSPACED.search(chunk) else filter(None, map(singular, words))
+    codes = (crc32(form.encode()) & ~1 | is_content_word(form) for form in forms)
+    return b"".join([code.to_bytes(4, "little") for code in codes])
 
 
 def _scaled(weights: Doubles, total: float) -> Doubles:

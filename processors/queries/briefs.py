@@ -1,17 +1,34 @@
-"""Highlights together with pros and cons, for many products."""
+"""What the command `highlights` prints: each product's highlights, with its pros and cons."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-
-from msgspec import Struct
-from msgspec.structs import asdict
+from operator import itemgetter
 
 from ...models.insights.highlights import Embed
-from .. import reviews
+from ...models.quoting import quotability, tidy
+from ..corpora import Corpus
 from ..encoding import Encoding
-from . import profiles, totals
-from .highlights import Highlights, cluster_highlights, highlights
+from ..events import Mention
+from ..ingest.verdicts import PRODUCT
+from ..lexicons import StoredAspect, aspects_of
+from . import totals
+from .highlights import (
+    Highlights,
+    Pool,
+    PooledReview,
+    choose_by_clusters,
+    choose_by_words,
+    pools,
+    product_batches,
+    reader_priorities,
+)
 from .pros_and_cons import Point, pros_and_cons
 from .selection import Selection
+
+_POINTS, _QUOTED_FROM, _LONGEST_QUOTE = 5, 10, 300
+_Said = tuple[PooledReview, Mention]
+_Counted = tuple[int, Corpus, StoredAspect, list[_Said]]
+"""How many reviews take one side on an aspect, with the pool's mentions that do."""
 
 
 class Brief(Highlights):
@@ -19,61 +36,85 @@ class Brief(Highlights):
     cons: list[Point]
 
 
-class HighlightRow(Struct):
-    """One highlighted review, as a row of a flat table. A product's best has the rank 1."""
-
-    product_id: str | None
-    rank: int
-    review_id: str
-    rating: float | None
-    title: str | None
-    text: str | None
-    praises: list[str]
-    complains_about: list[str]
-
-
 def briefs(
     selection: Selection,
-    encoding: Encoding,
+    encoding: Encoding | None,
     *,
     top: int,
     words: int | None,
     user_id: str | None,
     embed: Embed | None,
 ) -> Iterator[Brief]:
-    """Yield a brief for each selected product. With `embed`, the published method is used."""
-    for own, chosen in _each_product(selection, top, words, user_id, embed):
-        points = pros_and_cons(own, encoding)
-        yield Brief(**asdict(chosen), pros=points.pros, cons=points.cons)
+    """Yield a brief for each selected product. With `embed`, the published method chooses.
+
+    With an `encoding`, pros and cons are specific strengths and problems. Without one they are
+    aspects, which is hundreds of times quicker, since no clause has to be encoded.
+    """
+    priorities_in = reader_priorities(selection, user_id)
+    for batch in product_batches(selection):
+        by_aspect = _AspectPoints(batch)
+        for pool in pools(batch):
+            if embed:
+                chosen = choose_by_clusters(pool, top, words, embed)
+            else:
+                chosen = choose_by_words(pool, top, words, priorities_in(pool.corpora))
+            if encoding:
+                specific = pros_and_cons(selection.holding([pool.product_id or ""]), encoding)
+                pros, cons = specific.pros, specific.cons
+            else:
+                pros, cons = by_aspect.points(pool)
+            yield Brief(chosen.product_id, chosen.review_ids, chosen.opinions, pros, cons)
 
 
-def highlight_rows(
-    selection: Selection, *, top: int, words: int | None, user_id: str | None
-) -> Iterator[HighlightRow]:
-    """Yield a row for each highlighted review of each selected product."""
-    for _, chosen in _each_product(selection, top, words, user_id, None):
-        stored = reviews.with_ids(selection.db, chosen.review_ids).values()
-        for rank, (*_, review) in enumerate(stored, 1):
-            held = [each for each in chosen.opinions if review.review_id in each.review_ids]
-            yield HighlightRow(
-                *(chosen.product_id, rank, review.review_id, review.rating, review.title),
-                review.text,
-                [each.subject for each in held if each.polarity == "positive"],
-                [each.subject for each in held if each.polarity == "negative"],
-            )
+class _AspectPoints:
+    """Makes pros and cons of the aspects that a product's reviews most often take a side on."""
+
+    def __init__(self, products: Selection) -> None:
+        self._aspects, self._verdicts, self._reviews = {}, {}, {}
+        for own in products.each():
+            key = own.corpus.key
+            self._aspects[key] = aspects = aspects_of(own.db, own.corpus).fixable
+            self._verdicts[key] = totals.grouped_verdicts(own, PRODUCT, aspects)
+            self._reviews[key] = totals.reviews_by_product(own)
+
+    def points(self, pool: Pool) -> tuple[list[Point], list[Point]]:
+        """Count over all the product's reviews, and quote from those in its pool."""
+        said: dict[tuple[int, str | None, str], list[_Said]] = defaultdict(list)
+        for review in pool.reviews:
+            for each in review.mentions:
+                said[review.corpus_key, each.aspect_id, each.polarity].append((review, each))
+        pros: list[_Counted] = []
+        cons: list[_Counted] = []
+        product = pool.product_id or ""
+        for corpus in pool.corpora:
+            aspects, key = self._aspects[corpus.key], corpus.key
+            for at, (tally, _) in self._verdicts[key].get(product, {}).items():
+                if tally.positive and (own := said.get((key, aspects[at].aspect_id, "positive"))):
+                    pros.append((tally.positive, corpus, aspects[at], own))
+                if tally.negative and (own := said.get((key, aspects[at].aspect_id, "negative"))):
+                    cons.append((tally.negative, corpus, aspects[at], own))
+        return self._commonest(product, pros), self._commonest(product, cons)
+
+    def _commonest(self, product: str, counted: list[_Counted]) -> list[Point]:
+        points = []
+        for count, corpus, aspect, said in sorted(counted, key=itemgetter(0), reverse=True)[
+            :_POINTS
+        ]:
+            quoted = max(said[:_QUOTED_FROM], key=_worth_as_a_quote) if said[1:] else said[0]
+            about = aspect.name, corpus.category, corpus.language, aspect.aspect_id, aspect.name
+            out_of, quote = self._reviews[corpus.key][product], tidy(_sentence(quoted))
+            points.append(Point(*about, count, out_of, quote, quoted[0].review_id))
+        return points
 
 
-def _each_product(
-    selection: Selection, top: int, words: int | None, user_id: str | None, embed: Embed | None
-) -> Iterator[tuple[Selection, Highlights]]:
-    reader = profiles.profile(Selection.of(selection.db), user_id) if user_id else None
-    product_ids = selection.products or sorted(
-        {product for own in selection.each() for product in totals.reviews_by_product(own)}
-    )
-    for product_id in product_ids:
-        own = selection.of_products([product_id])
-        if embed:
-            yield own, cluster_highlights(own, embed, top=top, words=words)
-        else:
-            weights = profiles.priorities_within(reader, own) if reader else None
-            yield own, highlights(own, top=top, words=words, priorities=weights)
+def _sentence(said: _Said) -> str:
+    review, mention = said
+    start, end = mention.sentence
+    text = (review.title if mention.field == "title" else review.text) or ""
+    return text[start:end][:_LONGEST_QUOTE]
+
+
+def _worth_as_a_quote(said: _Said) -> float:
+    """A good quote is sure and stands well alone. One with no term may be about something else."""
+    mention = said[1]
+    return quotability(_sentence(said)) * mention.confidence**4 / (1 + 2 * mention.implicit)

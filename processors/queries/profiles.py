@@ -29,7 +29,7 @@ Rarities = Callable[[str, str], dict[str, float]]
 """For a category and a language, how rare each aspect is, by id."""
 _Aspect = tuple[str, str, str, str, float]
 """An aspect's category, language, id, name and rarity."""
-_USERS_AT_ONCE = 5000
+_USERS_AT_ONCE = 40_000
 _review, _verdict = stored_reviews.c, stored_verdicts.c
 
 
@@ -175,13 +175,16 @@ def _read_profiles(
 ) -> dict[str, Profile]:
     """Build these users' profiles. A syndicated review rates each product, but counts once."""
     db, is_counted = selection.db, and_(*selection.where(indexed=False))
+    # Going by key reads the tables in the order in which they are stored.
+    signed = stored_reviews.alias("signed").c
+    theirs = _review.key.in_(select(signed.key).where(among(db, signed.user_id, ids)))
     query = select(
         *(_review.user_id, _review.sorted_at, _review.review_id, _review.key, _review.corpus_key),
         *(_review.product_id, _review.region, review_tags.c.refined_rating),
         case((is_counted, 1), else_=0),
     ).join_from(stored_reviews, review_tags, review_tags.c.review_key == _review.key)
-    theirs = among(db, _review.user_id, ids), *selection.with_copies().where(indexed=False)
-    rows = sorted(zip(*columns(db, query.where(*theirs)), strict=True))
+    query = query.where(theirs, *selection.with_copies().where(indexed=False))
+    rows = sorted(zip(*columns(db, query), strict=True))
 
     authors = {row[3]: row[0] for row in rows if row[8]}
     aspects = {key: at for each in {row[4] for row in rows} for key, at in aspects_in(each).items()}

@@ -74,6 +74,13 @@ def highlights(
             help="`clusters` is the published method, on sentence vectors or Doc2Vec's.",
         ),
     ] = "default",
+    points: Annotated[
+        Literal["specific", "aspects"] | None,
+        Option(
+            help="Pros and cons are specific strengths and problems, which take seconds a product "
+            "at first, or aspects. Default: specific, or aspects with --all."
+        ),
+    ] = None,
     encoder: EncoderName = DEFAULT_ENCODER,
     output: Output = None,
 ) -> None:
@@ -99,7 +106,8 @@ def highlights(
             from ...models.insights.clusters import doc2vec
 
             embed = doc2vec
-        rows = briefs(selection, encoding, top=top, words=words, user_id=user, embed=embed)
+        specific = encoding if points == "specific" or not (points or all_) else None
+        rows = briefs(selection, specific, top=top, words=words, user_id=user, embed=embed)
         write_rows(rows, Brief, output)
 
 

@@ -19,9 +19,9 @@ from ...processors.queries import problems as problem_queries
 from ...processors.queries import search as search_queries
 from ...processors.queries.alerts import AlertRow, all_alerts
 from ...processors.queries.aspects import AspectRow, all_aspects
-from ...processors.queries.briefs import HighlightRow, highlight_rows
 from ...processors.queries.drivers import Driver, star_drivers
 from ...processors.queries.groups import GroupRow, aspects_by
+from ...processors.queries.highlights import HighlightRow, highlight_rows
 from ...processors.queries.mentions import VerdictRow, all_mentions, all_verdicts
 from ...processors.queries.overview import CategoryRow, ProductRow
 from ...processors.queries.problems import ProblemRow, Side
