@@ -1,6 +1,8 @@
 """Time every command, route and Python function on 1, 1,000 and 300,000 reviews.
 
 The reviews are five public streams as one category. It prints a Markdown table for each interface.
+With --state, it times copies of that state folder instead, and leaves out what reads a file of
+reviews. GET routes and Python functions are discovered, so new ones are timed without an edit here.
 """
 
 import json
@@ -9,167 +11,195 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from statistics import median
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import psycopg
 from client import Client, serving
 from common import COMMAND, Row, Run, arguments, aspectstream, endless_shop, measure, write_rows
 
+import aspectstream as library
+
 sys.path.append(str(Path(__file__).parents[1] / "deploy"))
 from loopback.servers import Kafka, Postgres, Redis
 
 Timings = Iterator[tuple[str, str]]
-FEWEST_TO_LEARN_FROM, CALLS = 100, 5
+FEWEST_TO_LEARN_FROM, CALLS = 100, 3
+TEXT = "the battery does not last"
+
+# Each is a command's words. A name in braces is one of `Shop.names`, and a repeat is a warm call.
+COMMANDS = """
+    export reviews | export reviews -o {folder}/o.csv | export reviews -o {folder}/o.parquet
+    export mentions | export aspects | export aspects --by quarter | export weekly | export alerts
+    export opinions | export profiles | drivers | alerts list | problems | problems | strengths
+    search {text} | compare --by stars 1-3 4-5 | summary {product} | summary
+    report -o {folder}/o.html | report -o {folder}/o.xlsx | highlights {product} | highlights --all
+    recommend {user} | recommend {user} | recommend --all | backup {folder}/backup
+    alerts ack {alert} | feedback {corrections} | erase {user}
+    lexicon list | lexicon show {category} | lexicon diff {category}
+    lexicon rename {category} {aspect} x | lexicon merge {category} {other_aspect} x
+    lexicon add-term {category} x box | lexicon remove-term {category} box
+    lexicon add-aspect {category} stamina --example {text} | lexicon rollback {category}
+    lexicon publish {lexicon}
+"""
+# The arguments of the functions that take more than a state. Those that change it come last.
+ARGUMENTS = {
+    "tag": "map(json.loads, open({file!r})), {lexicon!r}",
+    "build_lexicon": "map(json.loads, open({file!r}))",
+    "search": "{text!r}, state",
+    "compare": "'stars', '1-3', '4-5', state",
+    "report": "{folder!r} + '/o.html', state",
+    "run": "{file!r}, state={empty!r}",
+    "acknowledge": "{alert!r}, state",
+    "feedback": "map(json.loads, open({corrections!r})), state",
+    "add_aspect": "{category!r}, 'stamina', state, examples=[{text!r}]",
+}
 
 
 @dataclass(frozen=True)
 class Shop:
     folder: Path
+    state: Path
     rows: list[Row]
-    file: Path
-    lexicon: Path
+    """Up to 1,000 of its reviews."""
+    names: dict[str, str]
+    """The ids and paths that calls need. A call is left out if one that it needs is missing."""
 
-    @property
-    def product(self) -> str:
-        """The most reviewed."""
-        return Counter(row["product_id"] for row in self.rows).most_common(1)[0][0]
-
-    def filled(self, name: str) -> Path:
-        """A copy of the state that `run` leaves, which is made on first use."""
-        if not (original := self.folder / "filled").exists():
-            aspectstream("lexicon", "publish", self.lexicon, "--state", original)
-            aspectstream("run", self.file, "--state", original)
-        return shutil.copytree(original, self.folder / name)
-
-    def corrections(self) -> list[Row]:
-        rows = (row for row in self.rows if " the " in row.get("text", "") or len(self.rows) == 1)
+    @classmethod
+    def of(cls, folder: Path, state: Path, **names: str) -> "Shop":
+        """Find the ids to ask about, in a state's largest category."""
+        category = library.categories(state)[0]
+        wanted = {"category": category.category, "language": category.language}
+        reviews = islice((each for each in library.reviews(state, **wanted) if each.text), 1000)
+        rows = [
+            {name: getattr(each, name) for name in ("review_id", "product_id", "user_id", "text")}
+            | {"category": each.category, "rating": each.rating}
+            for each in reviews
+        ]
         span = {"start": 0, "end": 2, "polarity": "negative"}
-        return [{"review_id": row["review_id"], **span} for row in islice(rows, 100)]
+        corrections = ({"review_id": row["review_id"], **span} for row in rows[:100])
+        shown = ["lexicon", "show", category.category, "--language", category.language]
+        lexicon = aspectstream(*shown, "--state", state).output
+        (folder / "lexicon.json").write_bytes(lexicon)
+        aspects = [each["id"] for each in json.loads(lexicon)["aspects"]]
+        names |= {"aspect": aspects[1], "other_aspect": aspects[2], "text": TEXT, **wanted}
+        names |= {"folder": str(folder), "lexicon": str(folder / "lexicon.json")}
+        names["corrections"] = str(write_rows(folder / "corrections.jsonl", corrections))
+        names["product"] = library.products(state, **wanted)[0].product_id
+        names["review"] = rows[0]["review_id"]
+        if users := [row["user_id"] for row in rows if row["user_id"]]:
+            names["user"] = users[0]
+        if alerts := library.alerts(state):
+            names["alert"] = alerts[-1].id
+        return cls(folder, state, rows, names)
+
+    @contextmanager
+    def copy(self) -> Iterator[Path]:
+        """Each interface starts from the same state, with nothing cached."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as top:
+            yield shutil.copytree(self.state, Path(top, "state"))
 
 
 def shown(run: Run) -> str:
     return f"{run.seconds:.1f} s, {run.megabytes:,.0f} MB"
 
 
-def commands(shop: Shop) -> Timings:
-    folder, user = shop.folder, shop.rows[0]["user_id"]
-    state = folder / "filled"
-
-    def timed(*words: str | Path | int) -> str:
-        return shown(aspectstream(*words, "--state", state))
-
-    yield "`tag`", shown(aspectstream("tag", shop.file, "--lexicon", shop.lexicon))
-    if len(shop.rows) >= FEWEST_TO_LEARN_FROM:
-        yield "`lexicon build`", shown(aspectstream("lexicon", "build", shop.file))
-    yield "`run`, from nothing", shown(aspectstream("run", shop.file, "--state", folder / "new"))
-    shutil.rmtree(folder / "new")
-    aspectstream("lexicon", "publish", shop.lexicon, "--state", state)
-    yield "`run`, with a lexicon", timed("run", shop.file)
-    yield "`run`, again", timed("run", shop.file)
-    for ending in ("jsonl", "csv", "parquet"):
-        yield (
-            f"`export reviews`, .{ending}",
-            timed("export", "reviews", "-o", folder / f"o.{ending}"),
-        )
-    for kind in ("aspects", "weekly", "alerts", "opinions", "profiles"):
-        yield f"`export {kind}`", timed("export", kind)
-    yield "`drivers`", timed("drivers")
-    yield "`highlights PRODUCT`", timed("highlights", shop.product)
-    yield "`highlights --all`", timed("highlights", "--all")
-    yield "`recommend USER`, with the fit", timed("recommend", user)
-    yield "`recommend USER`", timed("recommend", user)
-    users = islice(dict.fromkeys(row["user_id"] for row in shop.rows if "user_id" in row), 1000)
-    yield "`recommend`, up to 1,000 users", timed("recommend", *users)
-    yield "`backup`", timed("backup", folder / "backup")
-    state = folder / "backup"
-    yield "`feedback`, up to 100", timed("feedback", write_rows(folder / "f", shop.corrections()))
-    yield "`erase`", timed("erase", user)
-    for words in ("list", "show shop", "diff shop"):
-        yield f"`lexicon {words.split()[0]}`", timed("lexicon", *words.split())
-    first, second = (each["id"] for each in json.loads(shop.lexicon.read_bytes())["aspects"][1:3])
-    edits = [f"rename shop {first} x", f"merge shop {second} x", "add-term shop x box"]
-    edits += ["remove-term shop box", "rollback shop", f"publish {shop.lexicon}"]
-    for words in edits:
-        yield f"`lexicon {words.split()[0]}`", timed("lexicon", *words.split())
-    if len(shop.rows) >= FEWEST_TO_LEARN_FROM:
-        yield "`retrain`", timed("retrain")
+def importing(file: Path, size: int, lexicon: Path, state: Path) -> Timings:
+    """Time the commands that read a file of reviews. They leave it stored in `state`."""
+    yield "`tag`", shown(aspectstream("tag", file, "--lexicon", lexicon))
+    if size >= FEWEST_TO_LEARN_FROM:
+        yield "`lexicon build`", shown(aspectstream("lexicon", "build", file))
+    yield "`run`, from nothing", shown(aspectstream("run", file, "--state", state))
     shutil.rmtree(state)
+    aspectstream("lexicon", "publish", lexicon, "--state", state)
+    yield "`run`, with a lexicon", shown(aspectstream("run", file, "--state", state))
+    yield "`run`, again", shown(aspectstream("run", file, "--state", state))
+
+
+def commands(shop: Shop) -> Timings:
+    lines = [each.strip() for each in COMMANDS.strip().replace("\n", "|").split("|")]
+    lines += ["retrain"] * (len(shop.rows) >= FEWEST_TO_LEARN_FROM)
+    with shop.copy() as state:
+        for before, line in pairwise(["", *lines]):
+            with suppress(KeyError):
+                words = [word.format(**shop.names) for word in line.split()]
+                if "{category}" in line:
+                    words += ["--language", shop.names["language"]]
+                name = f"`{line.replace('{folder}/', '')}`{', again' * (line == before)}"
+                yield name, shown(aspectstream(*words, "--state", state))
 
 
 def python(shop: Shop) -> Timings:
-    state, empty = shop.filled("python"), shop.folder / "python-run"
-    aspectstream("lexicon", "publish", shop.lexicon, "--state", empty)
-    rows = f"map(json.loads, open({str(shop.file)!r}))"
-    calls = {
-        "tag": f"tag({rows}, {str(shop.lexicon)!r})",
-        "build_lexicon": f"build_lexicon({rows})",
-        "run": f"run({str(shop.file)!r}, state={str(empty)!r})",
-        "reviews": f"sum(1 for _ in reviews({str(state)!r}))",
-        "aspects": f"aspects({str(state)!r})",
-    }
-    for name, call in calls.items():
-        if name != "build_lexicon" or len(shop.rows) >= FEWEST_TO_LEARN_FROM:
-            program = f"import json; from aspectstream import {name}; {call}"
-            yield f"`{name}`", shown(measure([sys.executable, "-c", program]))
-    for folder in (state, empty):
-        shutil.rmtree(folder)
+    queries = [name for name in library.__all__ if name.islower() and name not in ARGUMENTS]
+    empty = shop.folder / "empty"
+    aspectstream("lexicon", "publish", shop.names["lexicon"], "--state", empty)
+    with shop.copy() as state:
+        for name in [*queries, *ARGUMENTS]:
+            if name == "build_lexicon" and len(shop.rows) < FEWEST_TO_LEARN_FROM:
+                continue
+            with suppress(KeyError):
+                call = f"{name}({ARGUMENTS.get(name, 'state')})".format(
+                    empty=str(empty), **shop.names
+                )
+                call = f"sum(1 for _ in {call})" if name == "reviews" else call
+                program = f"import json; from aspectstream import {name}; state = {str(state)!r}"
+                yield f"`{name}`", shown(measure([sys.executable, "-c", f"{program}; {call}"]))
 
 
 def routes(shop: Shop) -> Timings:
-    first, state = shop.rows[0], shop.filled("served")
-    names = {"{product}": shop.product, "{user}": first["user_id"], "{review}": first["review_id"]}
-    aspectstream("recommend", first["user_id"], "--state", state)
-    lexicon = shop.lexicon.read_bytes()
-    aspect = json.loads(lexicon)["aspects"][1]["id"]
-    shared = ["aspects", "trends", "drivers", f"reviews?aspect={aspect}"]
-    reads = [f"products/{{product}}/{each}" for each in (*shared, "highlights", "pros-and-cons")]
-    shared += ["products", "search?text=a", "lexicon", "lexicon/versions", "lexicon/diff"]
-    reads += [f"categories/shop/{each}" for each in shared]
-    reads += ["users/{user}/profile", "users/{user}/recommendations", "reviews/{review}", "reviews"]
-    reads += ["categories", "alerts", "activity", "access", "/metrics", "/healthz", "/readyz"]
+    ids = {name: quote(value, safe="") for name, value in shop.names.items()}
+    ids |= {f"{name}_id": value for name, value in ids.items()}
+    required = {"text": TEXT, "by": "stars", "a": "1-3", "b": "4-5"}
 
-    def fresh(count: int) -> list[Row]:
+    def fresh(count: int) -> bytes:
         rows = (shop.rows[at % len(shop.rows)] for at in range(count))
-        return [row | {"review_id": f"{time.time_ns()}-{at}"} for at, row in enumerate(rows)]
+        new = (row | {"review_id": f"{time.time_ns()}-{at}"} for at, row in enumerate(rows))
+        return "\n".join(map(json.dumps, new)).encode()
 
-    def lines(rows: list[Row]) -> bytes:
-        return "\n".join(map(json.dumps, rows)).encode()
-
-    with serving(state) as address:
-        client = Client(address)
-
-        def timed(method: str, route: str, body: Callable[[], bytes], calls: int = CALLS) -> str:
-            for mark, name in names.items():
-                route = route.replace(mark, quote(name, safe=""))
-            taken = median(client.call(route, body(), method)[0] for _ in range(calls))
-            return f"{taken:,.0f} ms"
-
-        for route in reads:
-            yield f"`GET {route.partition('?')[0]}`", timed("GET", route, bytes)
-        for route in ("tag", "reviews"):
-            yield f"`POST {route}`, one", timed("POST", route, lambda: lines(fresh(1)))
-            yield f"`POST {route}`, 1,000", timed("POST", route, lambda: lines(fresh(1000)))
-        yield "`POST imports`, 1,000", timed("POST", "imports", lambda: lines(fresh(1000)))
-        correction = lines(shop.corrections()[:1])
-        yield "`POST feedback`", timed("POST", "feedback", lambda: correction, 1)
-        for route in ("reviews/{review}", "users/{user}"):
-            yield f"`DELETE {route}`", timed("DELETE", route, bytes, 1)
-        rename = lines([{"edit": "rename", "aspect": aspect, "name": "x"}])
-        route = "categories/shop/lexicon"
-        yield f"`POST {route}/edits`", timed("POST", f"{route}/edits", lambda: rename, 1)
-        yield f"`POST {route}/rollback`", timed("POST", f"{route}/rollback", bytes, 1)
-        yield f"`PUT {route}`", timed("PUT", route, lambda: lexicon, 1)
-    shutil.rmtree(state)
+    rename = {"edit": "rename", "aspect": shop.names["aspect"], "name": "x"}
+    lexicon = "categories/{category}/lexicon"
+    changes = [
+        *(("POST", route, size) for route in ("tag", "reviews") for size in (1, 1000)),
+        ("POST", "imports", 1000),
+        ("POST", "feedback", Path(shop.names["corrections"]).read_bytes().splitlines()[0]),
+        ("POST", "alerts/{alert_id}/ack", b""),
+        ("DELETE", "reviews/{review_id}", b""),
+        ("DELETE", "users/{user_id}", b""),
+        ("POST", f"{lexicon}/edits", json.dumps(rename).encode()),
+        ("POST", f"{lexicon}/rollback", b""),
+        ("PUT", lexicon, Path(shop.names["lexicon"]).read_bytes()),
+    ]
+    with shop.copy() as state:
+        aspectstream("recommend", "anyone", "--state", state)  # Or the agent would be fitting.
+        with serving(state) as address:
+            client = Client(address)
+            for path, methods in client.call("/openapi.json")[1]["paths"].items():
+                if "get" in methods and path != "/v1/events":
+                    asked = methods["get"].get("parameters", ())
+                    needed = [at["name"] for at in asked if at["required"] and at["in"] == "query"]
+                    query = urlencode({name: required[name] for name in needed})
+                    with suppress(KeyError):
+                        url = f"{path.format(**ids)}?{query}"
+                        first, *later = (client.call(url)[0] for _ in range(1 + CALLS))
+                        yield f"`GET {path}`", f"{median(later):,.0f} ms (first {first:,.0f})"
+            for method, route, body in changes:
+                size, body = (f", {body:,}", fresh(body)) if isinstance(body, int) else ("", body)
+                with suppress(KeyError):
+                    taken, _ = client.call(route.format(**ids), body, method)
+                    yield f"`{method} /v1/{route}`{size}", f"{taken:,.0f} ms"
 
 
 def cluster(shop: Shop) -> Timings:
-    folder, counted = shop.folder, "SELECT sum(reviews) FROM review_totals WHERE grain = 'corpus'"
+    if "file" not in shop.names:
+        return
+    folder, counted = shop.folder, "SELECT count(*) FROM stored_reviews"
+    reviews = Path(shop.names["file"]).read_bytes().count(b"\n")
     with (
         Kafka(folder / "kafka") as kafka,
         Redis(folder / "redis") as redis,
@@ -177,13 +207,13 @@ def cluster(shop: Shop) -> Timings:
         psycopg.connect(postgres.url, autocommit=True) as db,
     ):
         servers = ["--kafka", kafka.address, "--redis", redis.url, "--database", postgres.url]
-        aspectstream("lexicon", "publish", shop.lexicon, *servers)
-        yield "`send`", shown(aspectstream("send", shop.file, *servers))
+        aspectstream("lexicon", "publish", shop.names["lexicon"], *servers)
+        yield "`send`", shown(aspectstream("send", shop.names["file"], *servers))
         started = time.perf_counter()
         with subprocess.Popen([COMMAND, "worker", *servers], stderr=subprocess.DEVNULL) as worker:
-            while (db.execute(counted).fetchone()[0] or 0) < len(shop.rows):
+            while db.execute(counted).fetchone()[0] < reviews:
                 assert worker.poll() is None, "The worker has stopped."
-                time.sleep(0.1)
+                time.sleep(0.1 + reviews / 500_000)
             yield "`worker`, until all are counted", f"{time.perf_counter() - started:.1f} s"
             worker.terminate()
         yield "`export aspects`", shown(aspectstream("export", "aspects", *servers))
@@ -202,26 +232,42 @@ INTERFACES = {each.__name__: each for each in (commands, routes, python, cluster
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 1000, 300_000])
+    parser.add_argument("--state", type=Path, nargs="+", default=[], help="in place of --sizes")
     parser.add_argument("--only", nargs="+", choices=INTERFACES, default=list(INTERFACES))
     given = parser.parse_args()
-    tables: dict[str, dict[str, dict[int, str]]] = defaultdict(lambda: defaultdict(dict))
+    tables: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+    columns = {
+        f"{at:,}" if isinstance(at, int) else at.name: at for at in given.state or given.sizes
+    }
+
+    def record(interface: str, column: str, timings: Timings) -> None:
+        for what, taken in timings:
+            tables[interface][what][column] = taken
+            print(f"{column}: {what} {taken}", file=sys.stderr)
+
     with tempfile.TemporaryDirectory() as top:
         lexicon = Path(top, "lexicon.json")
-        sample = write_rows(Path(top, "sample.jsonl"), islice(endless_shop(given.data), 5000))
-        aspectstream("lexicon", "build", sample, "-o", lexicon)
-        for size in sorted(given.sizes, reverse=True):
+        if not given.state:
+            sample = write_rows(Path(top, "sample.jsonl"), islice(endless_shop(given.data), 5000))
+            aspectstream("lexicon", "build", sample, "-o", lexicon)
+        for column, source in columns.items():
             with tempfile.TemporaryDirectory() as name:
-                rows = list(islice(endless_shop(given.data), size))
-                shop = Shop(Path(name), rows, write_rows(Path(name, "shop.jsonl"), rows), lexicon)
+                folder, state = Path(name), Path(name, "state")
+                if given.state:
+                    shop = Shop.of(folder, shutil.copytree(source, state))
+                else:
+                    file = write_rows(
+                        folder / "shop.jsonl", islice(endless_shop(given.data), source)
+                    )
+                    record("commands", column, importing(file, source, lexicon, state))
+                    shop = Shop.of(folder, state, file=str(file))
                 for interface in filter(given.only.__contains__, INTERFACES):
-                    for what, taken in INTERFACES[interface](shop):
-                        tables[interface][what][size] = taken
-                        print(f"{size:,}: {what} {taken}", file=sys.stderr)
+                    record(interface, column, INTERFACES[interface](shop))
     for interface, table in tables.items():
-        print(f"\n| {interface.title()} |", *(f"{size:,} |" for size in given.sizes))
-        print("|---|" + "--:|" * len(given.sizes))
+        print(f"\n| {interface.title()} |", *(f"{column} |" for column in columns))
+        print("|---|" + "--:|" * len(columns))
         for what, cells in table.items():
-            print(f"| {what} |", *(f"{cells.get(size, '')} |" for size in given.sizes))
+            print(f"| {what} |", *(f"{cells.get(column, '')} |" for column in columns))
 
 
 if __name__ == "__main__":
