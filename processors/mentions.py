@@ -1,12 +1,13 @@
 """A review's mentions as flat rows, for spreadsheets and DataFrames."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from ..models.tagger.reading import Polarity
-from .events import Field, TaggedReview
+from ..models.tagger.reading import Polarity, Span
+from .events import Field, Mention, TaggedReview
 
 
 class ReviewKey(Struct, gc=False):
@@ -43,10 +44,22 @@ class MentionRow(ReviewKey):
 def mention_rows(review: TaggedReview) -> list[MentionRow]:
     """Make a row of each of a review's mentions."""
     about = review.review_id, review.product_id, review.category, review.language
-    circumstances = review.rating, review.region, review.created_at
-    rows = []
-    for each in review.mentions:
-        text = review.text_of(each.field)
-        sentence, clause = text[slice(*each.sentence)], each.clause and text[slice(*each.clause)]
-        rows.append(MentionRow(*about, *circumstances, *astuple(each)[:-2], sentence, clause))  # type: ignore[call-arg]
+    key = ReviewKey(*about, review.rating, review.region, review.created_at)
+    return rows_of(key, review.title, review.text, review.mentions)
+
+
+def rows_of(
+    review: ReviewKey, title: str | None, text: str | None, mentions: Iterable[Mention]
+) -> list[MentionRow]:
+    """Make a row of each mention, with its sentence and clause cut from the title or the text."""
+    about, rows = astuple(review), []
+    # Mentions of one sentence share one string, which matters when a million rows are kept.
+    passages: dict[tuple[Field, Span | None], str] = {}
+    for each in mentions:
+        field, written = each.field, (title if each.field == "title" else text) or ""
+        for span in each.sentence, each.clause:
+            if span and (field, span) not in passages:
+                passages[field, span] = written[span[0] : span[1]]
+        cut = passages[field, each.sentence], passages.get((field, each.clause))
+        rows.append(MentionRow(*(about + astuple(each)[:-2] + cut)))
     return rows

@@ -33,7 +33,7 @@ def _parts(matrix: csr_array) -> _Sparse:
     return starts, columns, matrix.data.astype(np.float32, copy=False)
 
 
-@njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
+@njit(cache=True, nogil=True, fastmath=True)
 def _fill(dots: Floats, users: _Sparse, products: _Sparse, shortlists: Ints, row: Floats) -> None:
     """Spread each user's values over the dense `row`, and multiply their products' rows by it."""
     user_starts, user_columns, user_values = users

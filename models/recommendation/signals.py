@@ -65,10 +65,10 @@ class Users:
         """Take the scored products' values from an array that has one for every product."""
         return by_product if self.shortlists is None else by_product[self.shortlists]
 
-    def entries(self, by_user: csr_array) -> np.ndarray:
+    def entries(self, by_user: csr_array) -> Any:
         """Take the scored products' entries from a sparse matrix of users by products."""
         if self.shortlists is None:
-            return by_user.toarray()  # type: ignore[no-any-return]
+            return by_user.toarray()
         return self.dots(by_user, eye_array(by_user.shape[1], dtype=np.float32, format="csr"))
 
     def dots(self, by_user: Any, by_product: Any) -> Any:

@@ -2,28 +2,39 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from sys import intern
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import astuple
 from sqlalchemy import select
 
 from ...models.iterables import in_lists
 from ...models.tagger.reading import Polarity
 from .. import reviews
-from ..database.bulk import select_among
-from ..database.schema import packed_verdicts, stored_reviews
+from ..database.bulk import Query, select_among
+from ..database.schema import packed_verdicts, review_contents, review_tags, stored_reviews
 from ..ingest.verdicts import POLARITY_OF, unpack
 from ..lexicons import aspects_of
-from ..mentions import MentionRow, ReviewKey, mention_rows
+from ..mentions import MentionRow, ReviewKey, mention_rows, rows_of
 from ..times import from_micros
-from .reviews import all_reviews, review_page
+from .reviews import review_page
 from .selection import Selection
 
 _REVIEWS_AT_ONCE = 5000
-_review = stored_reviews.c
-_VERDICTS = select(
+_review, _content = stored_reviews.c, review_contents.c
+_KEYS = select(
     *(_review.key, _review.review_id, _review.product_id, _review.rating, _review.region),
-    *(_review.created_at, packed_verdicts.c.verdicts),
-).join_from(stored_reviews, packed_verdicts, packed_verdicts.c.review_key == _review.key)
+    _review.created_at,
+)
+_VERDICTS = _KEYS.add_columns(packed_verdicts.c.verdicts).join_from(
+    stored_reviews, packed_verdicts, packed_verdicts.c.review_key == _review.key
+)
+_MENTIONS = (
+    _KEYS.add_columns(_content.title, _content.text, review_tags.c.mentions)
+    .join_from(stored_reviews, review_contents, _content.review_key == _review.key)
+    .join(review_tags, review_tags.c.review_key == _review.key)
+)
 
 
 class VerdictRow(ReviewKey):
@@ -45,7 +56,14 @@ class MentionPage(Struct):
 
 def all_mentions(selection: Selection) -> Iterator[MentionRow]:
     """Yield the mentions by category, language and time, with every copy of a syndicated review."""
-    return chain.from_iterable(map(mention_rows, all_reviews(selection)))
+    for own in selection.by_name():
+        names = aspects_of(own.db, own.corpus).names
+        for review, (title, text, stored) in chain.from_iterable(_pages(own, _MENTIONS)):
+            mentions = reviews.decode_mentions(stored)
+            for each in mentions:
+                if each.aspect_id:
+                    each.aspect_id, each.aspect = intern(each.aspect_id), names[each.aspect_id]
+            yield from rows_of(review, title, text, mentions)
 
 
 def mention_page(selection: Selection, *, cursor: str | None, limit: int) -> MentionPage:
@@ -57,21 +75,25 @@ def mention_page(selection: Selection, *, cursor: str | None, limit: int) -> Men
 
 def all_verdicts(selection: Selection) -> Iterator[VerdictRow]:
     """Yield the verdicts by category, language and time, with every copy of a syndicated review."""
-    for own in selection.with_copies().by_name():
-        corpus, live = own.corpus, aspects_of(own.db, own.corpus).live
+    for own in selection.by_name():
+        live = aspects_of(own.db, own.corpus).live
         names = [(each.aspect_id, each.name) for each in live.values()]
-        places = reviews.places_by_time(own.db, own.where(), newest_first=False) if live else []
-        for keys in in_lists((key for *_, key in places), _REVIEWS_AT_ONCE):
-            by_key = {row[0]: row for row in select_among(own.db, _VERDICTS, _review.key, keys)}
-            rows = [by_key[key] for key in keys if key in by_key]
-            about = [
-                (
-                    *(review_id, product_id, corpus.category, corpus.language, rating, region),
-                    None if created_at is None else from_micros(created_at),
-                )
-                for _, review_id, product_id, rating, region, created_at, _ in rows
-            ]
-            found = unpack([row[-1] for row in rows], list(live))
+        for page in _pages(own, _VERDICTS) if live else ():
+            about = [astuple(review) for review, _ in page]
+            found = unpack([packed for _, (packed,) in page], list(live))
             parts = found.review, found.aspect, found.sign, found.score / 100
             for row, aspect, sign, score in zip(*(each.tolist() for each in parts), strict=True):
                 yield VerdictRow(*about[row], *names[aspect], POLARITY_OF[sign], score)  # type: ignore[call-arg]
+
+
+def _pages(selection: Selection, query: Query) -> Iterator[list[tuple[ReviewKey, list[Any]]]]:
+    """Read one corpus's reviews oldest first, with the columns that `query` adds to `_KEYS`."""
+    db, names = selection.db, (selection.corpus.category, selection.corpus.language)
+    places = reviews.places_by_time(db, selection.with_copies().where(), newest_first=False)
+    for keys in in_lists([key for *_, key in places], _REVIEWS_AT_ONCE):
+        found = {}
+        for row in select_among(db, query, _review.key, keys):
+            key, review_id, product_id, rating, region, created_at, *added = row
+            written = None if created_at is None else from_micros(created_at)
+            found[key] = ReviewKey(review_id, product_id, *names, rating, region, written), added
+        yield [found[key] for key in keys if key in found]

@@ -139,13 +139,11 @@ def rarities_in(counts: CorpusCounts) -> dict[str, float]:
 
 def weighted(found: Profile, rarities: Rarities) -> Profile:
     """Work out a profile's weights again, from its mentions and how rare each aspect is now."""
-    mentioned = (
-        (
-            (*astuple(each)[:4], rarities(each.category, each.language).get(each.aspect_id, 0)),
-            each.mentions,
-        )
-        for each in found.priorities
-    )
+    mentioned = []
+    for each in found.priorities:
+        rare = rarities(each.category, each.language).get(each.aspect_id, 0)
+        aspect = each.category, each.language, each.aspect_id, each.aspect, rare
+        mentioned.append((aspect, each.mentions))
     return replace(found, priorities=_priorities(mentioned))
 
 
@@ -168,6 +166,10 @@ def _priorities(mentioned: Iterable[tuple[_Aspect, int]]) -> list[Priority]:
         for amount, (category, language, aspect_id, name, _), count in ranked
         if amount
     ]
+
+
+def _region_shares(regions: list[str]) -> dict[str, float]:
+    return {name: round(regions.count(name) / len(regions), 4) for name in sorted(set(regions))}
 
 
 def _read_profiles(
@@ -200,7 +202,7 @@ def _read_profiles(
     found = {}
     for user_id, written in groupby(rows, itemgetter(0)):
         reviews, regions, ratings = 0, [], {}
-        for *_, product_id, region, rating, counted in written:
+        for _, _, _, _, _, product_id, region, rating, counted in written:
             reviews += counted
             if region and counted:
                 regions.append(region)
@@ -211,7 +213,7 @@ def _read_profiles(
             user_id,
             reviews,
             _priorities(zip(map(aspects.__getitem__, own), own.values(), strict=True)),
-            {at: round(regions.count(at) / len(regions), 4) for at in sorted(set(regions))},
-            dict(sorted(ratings.items())),
+            _region_shares(regions) if regions else {},
+            dict(sorted(ratings.items())) if len(ratings) > 1 else ratings,
         )
     return found

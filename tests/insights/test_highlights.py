@@ -11,6 +11,7 @@ from shop import record, review
 from aspectstream.models.insights.clusters import doc2vec
 from aspectstream.models.insights.coverage import Coverage, choose
 from aspectstream.models.insights.highlights import cells
+from aspectstream.processors.queries.briefs import briefs
 from aspectstream.processors.queries.highlights import cluster_highlights, highlights
 
 
@@ -63,6 +64,31 @@ def test_a_readers_priorities_choose_the_review(tents):
     for priorities, subject in ((None, "poles"), ({"price": 1.0}, "price")):
         [opinion] = of_dome(tents, highlights, top=1, priorities=priorities).opinions
         assert opinion.subject == subject
+
+
+def test_all_products_at_once_get_what_each_gets_alone_and_aspects_as_points(tents, monkeypatch):
+    monkeypatch.setattr("aspectstream.processors.queries.highlights._PRODUCTS_AT_ONCE", 3)
+    monkeypatch.setattr("aspectstream.processors.queries.highlights._REVIEWS_AT_ONCE", 5)
+    products = ["arch"] + ["bivvy"] * 4 + ["dome"] * 170 + ["yurt"] * 7
+    said = ["+poles", "+poles -zip", "+price +poles"]
+    record(
+        tents,
+        [review(n, said[n % 3], aside=chatter(n), product_id=at) for n, at in enumerate(products)],
+    )
+    options = {"top": 3, "words": None, "user_id": None, "embed": None}
+    found = ask(tents, lambda selection: list(briefs(selection, None, **options)))
+    assert [each.product_id for each in found] == sorted(set(products))
+    for each in found:
+        alone = ask(tents, partial(highlights, top=3), product=each.product_id)
+        assert (each.review_ids, each.opinions) == (alone.review_ids, alone.opinions)
+    dome = found[2]
+    assert [(at.name, at.reviews, at.out_of) for at in dome.pros + dome.cons] == [
+        ("poles", 170, 170),
+        ("price", 57, 170),
+        ("fabric", 56, 170),
+    ]
+    assert dome.cons[0].quote == "The zip is bad."
+    assert dome.cons[0].quote in stored(tents)[dome.cons[0].review_id].text
 
 
 def test_copies_and_bare_ratings_are_not_highlights(tents):

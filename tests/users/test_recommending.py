@@ -7,8 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from aspectstream.models.arrays import unit
 from aspectstream.models.errors import UserError
 from aspectstream.models.papers.rcm.predictor import Rcm
+from aspectstream.models.recommendation import blend, matrices
 from aspectstream.models.recommendation.blend import Blend
 from aspectstream.models.recommendation.history import WORD_COLUMNS, History
 from aspectstream.models.recommendation.packing import pack, unpack
@@ -98,6 +100,43 @@ def test_a_model_grows_in_step_with_the_shop(kind):
 
 
 @pytest.fixture
+def shortlisting(monkeypatch):
+    """Treats a catalogue of over 30 products as a large one."""
+    monkeypatch.setattr(blend, "ALL_SCORED_UP_TO", 30)
+    monkeypatch.setattr(blend, "_SHORTLIST", 30)
+
+
+def test_a_shortlist_gets_the_scores_that_the_whole_catalogue_would(shortlisting):
+    history = random_history(users=40, products=90, reviews=300)
+    model, users = Blend.fit(history), history.of_users(np.arange(40))
+    scores, reviewed = model.scores(users), (users.authors() @ users.product).toarray()
+    for allowed in (np.full(90, True), np.arange(90) % 2 == 0, np.arange(90) < 2):
+        best, exact = model.best(users, 3, allowed), users.best_unreviewed(scores, 3, allowed)
+        for user, (products, own) in enumerate(best):
+            assert own == pytest.approx(scores[user, products], abs=1e-3)
+            assert allowed[products].all() and not reviewed[user, products].any()
+            assert len(set(products)) == len(exact[user][0])
+        [(alone, _)] = model.best(history.of_users(np.array([39])), 3, allowed)
+        assert alone.tolist() == best[39][0].tolist()
+
+
+def test_fitting_sees_the_same_signals_when_only_the_rivals_are_scored(request):
+    history = random_history(users=40, products=90, reviews=300)
+    whole = blend._choice_sets(history)
+    request.getfixturevalue("shortlisting")
+    assert np.allclose(blend._choice_sets(history), whole, atol=1e-3, equal_nan=True)
+
+
+def test_nearest_neighbours_are_found_without_comparing_every_pair(monkeypatch):
+    draw = np.random.default_rng(0)
+    vectors = unit(draw.normal(size=(20, 16)).repeat(60, axis=0) + draw.normal(0, 0.3, (1200, 16)))
+    exact = matrices.nearest(vectors, 10)
+    monkeypatch.setattr(matrices, "_MOST_COMPARED", 300)
+    monkeypatch.setattr(matrices, "_CLUSTER_SIZE", 30)
+    assert exact.multiply(matrices.nearest(vectors, 10)).nnz > 0.95 * exact.nnz
+
+
+@pytest.fixture
 def players(shop):
     """Drummers and guitarists keep to their own products, and everybody hates the kazoo."""
     shop.publish(sound="sound", price="price")
@@ -142,6 +181,15 @@ def test_a_drummer_is_offered_the_other_drums_and_told_why(players, method):
     assert {*ids(found), *own} == {f"drum{number}" for number in range(8)}
     reviews = players.ask(product_view, product=found.products[0].product_id).reviews
     assert found.products[0].because == f"you care about sound; 100% of {reviews} reviews praise it"
+
+
+def test_a_short_shortlist_still_holds_the_other_drums(players, monkeypatch):
+    monkeypatch.setattr(blend, "ALL_SCORED_UP_TO", 8)
+    monkeypatch.setattr(blend, "_SHORTLIST", 12)
+    monkeypatch.setattr(blend, "_SHORTLISTED_FOR_EACH", 1)
+    found = offered(Recommender(players.database), "u1", top=4)
+    own = players.ask(profile, "u1").refined_ratings
+    assert {*ids(found), *own} == {f"drum{number}" for number in range(8)}
 
 
 def test_a_newcomer_gets_what_is_liked_and_their_first_review_counts_at_once(players):

@@ -75,6 +75,9 @@ def test_the_read_token_sees_reviews_without_their_authors(api, viewer):
         shown = viewer.get(f"/v1/{path}").text
         assert "Great sound." in shown
         assert "private-" not in shown
+    assert "private-region" in api.get("/v1/mentions?category=own").text
+    [mention] = ok(viewer.get("/v1/mentions?category=own"))["mentions"]
+    assert (mention["sentence"], mention["region"]) == ("Great sound.", None)
 
 
 def test_the_read_token_cannot_learn_a_private_field_by_filtering(api, viewer):
