@@ -39,6 +39,7 @@ COMMANDS = """
     export mentions | export aspects | export aspects --by quarter | export weekly | export alerts
     export opinions | export profiles | drivers | alerts list | problems | problems | strengths
     search {text} | compare --by stars 1-3 4-5 | summary {product} | summary
+    compare --by stars 1-3 4-5 --problems | compare --by stars 1-3 4-5 --problems
     report -o {folder}/o.html | report -o {folder}/o.xlsx | highlights {product} | highlights --all
     recommend {user} | recommend {user} | recommend --all | backup {folder}/backup
     alerts ack {alert} | feedback {corrections} | erase {user}

@@ -19,18 +19,20 @@ _LEAST_DETAIL_SHARE = 0.04
 """Of the reviews that take that side on the aspect."""
 _MOST_CLAIMS: dict[Sentiment, int] = {"positive": 4, "divided": 2, "negative": 3}
 _MOST_DESCRIBED, _MOST_DESCRIPTORS, _LONGEST_DESCRIPTOR = 2, 2, 24
+_QUOTED_LANGUAGES = ("en", "zh")
+"""In Korean, the tagger's opinion words are often stems, which cannot stand alone."""
 _SYNONYMS = {"large": "big", "huge": "big", "tiny": "small", "comfy": "comfortable"}
 _EXCESSES = {"big", "small", "long", "short", "tight", "loose", "wide", "narrow", "heavy", "thin"}
 """In a complaint, each of these means the same with "too" before it as without."""
+_HAN_ADJECTIVES = "大小快慢多少新旧脏贵薄厚吵甜咸淡辣凉硬软紧短长香臭卡重轻"
+"""Any other lone character is likelier to be a piece of a word."""
 _NO_ADJECTIVES = {"well", "worth", "broke"}
 _DEGREE = (
     r"(?:very|really|so|super|extremely|incredibly|quite|pretty|fairly|rather|just|way|much|also"
     r"|always|all|slightly|somewhat|kind of|a (?:little bit|little|bit|tad))"
 )
 _CHINESE_DEGREE = "也|都|还|真的|真是|真心|真|非常|特别|超级|超|比较|相当|十分|有点|很|挺|蛮|太"
-_WITHOUT_DEGREE = re.compile(
-    rf"\b{_DEGREE} |^(?:{_CHINESE_DEGREE})+|[了的啊呀哦啦]+$|^(?:너무|정말|진짜|아주) "
-)
+_WITHOUT_DEGREE = re.compile(rf"\b{_DEGREE} |^(?:{_CHINESE_DEGREE})+|[了的啊呀哦啦]+$")
 _CONJUNCTION = re.compile(r"\s*(?:[,&/，、]|\band\b|\bbut\b)\s*")
 _PLAIN_WORDS = re.compile(r"[^\W\d_]+(?:[ -][^\W\d_]+){0,2}")
 
@@ -96,6 +98,7 @@ def findings_from(evidence: Sequence[Evidence], reviews: int, language: str) -> 
     always one, since praise of its parts would otherwise mislead.
     """
     found = [finding for each in evidence if (finding := _finding(each, reviews))]
+    found = [each for each in found if language != "zh" or _is_chinese_noun(each.aspect)]
     found.sort(key=lambda each: (-len(each.review_ids), each.aspect))
     parts = [each for each in found if not each.is_whole_product]
     chosen = [each for each in found if each.is_whole_product and _is_news(each, len(parts))][:1]
@@ -106,7 +109,7 @@ def findings_from(evidence: Sequence[Evidence], reviews: int, language: str) -> 
         described = 0
         for each in islice((each for each in parts if each.sentiment == sentiment), most):
             own, is_praise = by_aspect[each.aspect], sentiment == "positive"
-            if described < _MOST_DESCRIBED:
+            if described < _MOST_DESCRIBED and language in _QUOTED_LANGUAGES:
                 using = _uses(own, is_praise, product_terms, language)
                 each.details.extend(_details(each, using, said, language))
                 said.update(detail.descriptor for detail in each.details)
@@ -126,8 +129,17 @@ def _finding(evidence: Evidence, reviews: int) -> Finding | None:
         if fewer < _FEWEST_PEOPLE - is_clear:
             return None
     # The more reviews there are, the larger a claim the tagger's mistakes alone could make up.
-    fewest_reviews = max(0.02 * reviews, 0.45 * sqrt(reviews))
+    fewest_reviews = max((0.1 if found.is_whole_product else 0.02) * reviews, 0.6 * sqrt(reviews))
     return found if more >= _FEWEST_PEOPLE and len(found.review_ids) >= fewest_reviews else None
+
+
+def _is_chinese_noun(name: str) -> bool:
+    """Tell a name that can be the subject of a claim from a lone verb or a parting phrase.
+
+    >>> [_is_chinese_noun(name) for name in ("配送", "送", "下次还来")]
+    [True, False, False]
+    """
+    return name.isascii() or (len(name) > 1 and is_specific(name.replace("还", "")))
 
 
 def _is_news(overall: Finding, other_findings: int) -> bool:
@@ -172,7 +184,7 @@ def _details(
         if (people := _people(own)) >= fewest
         and word not in said
         and not _is_same_word(word, finding.aspect)
-        and (language != "en" or _is_adjective(word, own))
+        and (_is_adjective(word, own) if language == "en" else word[1:] or word in _HAN_ADJECTIVES)
     )
     if not usable:
         return []
@@ -227,7 +239,9 @@ def _is_same_word(one: str, other: str) -> bool:
 
 def _roots(phrase: str) -> Iterator[str]:
     for word in re.split("[ -]", phrase.lower()):
-        if word not in ("too", "not", "to", "of"):
+        if not word.isascii():
+            yield from word
+        elif word not in ("too", "not", "to", "of"):
             yield word.removeprefix("un").replace("easy", "ease").replace("pricey", "price")[:4]
 
 

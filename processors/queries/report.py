@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from dateutil.relativedelta import relativedelta
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from ...models.arrays import Bools, Doubles, Ints
 from ...models.scores import PRIOR_REVIEWS, Tally, Verdicts
@@ -20,7 +20,7 @@ from ..encoding import Encoding, NoEncoderError
 from ..filters import Filter
 from ..ingest.verdicts import PRODUCT, unpack
 from ..lexicons import aspects_of
-from . import PROBLEMS_SAMPLE, totals
+from . import COMPLAINTS_SAMPLE, PROBLEMS_SAMPLE, totals
 from .comparison import ComparisonRow, Sides
 from .counts import product_names
 from .drivers import Driver, star_drivers
@@ -112,6 +112,8 @@ class Section:
 @dataclass(slots=True)
 class Report:
     wanted: Filter
+    product_name: str | None
+    """The name, or else the id, if the filter names one product."""
     made_at: datetime
     span: Period | None
     """From the day of the first review to that of the last, if any has a date."""
@@ -148,8 +150,10 @@ def report(selection: Selection, wanted: Filter, encoding: Encoding) -> Report:
     shown = shown[:_MOST_SECTIONS]
     dated = np.sort(np.concatenate([np.empty(0), *(read.times for _, read in shown)]))
     dated = dated[~np.isnan(dated)]
+    named = list(selection.products or ())
     found = Report(
         wanted,
+        _name_of(selection.db, named[0]) if len(named) == 1 else None,
         datetime.now(UTC),
         _whole_days(dated[0], dated[-1]) if len(dated) else None,
         periods_to_compare(wanted, dated, len(shown)),
@@ -158,7 +162,7 @@ def report(selection: Selection, wanted: Filter, encoding: Encoding) -> Report:
         [],
         selection.updating,
     )
-    in_all = sum(int(read.complaints.sum()) for _, read in shown)
+    in_all = sum(int(read.complaints.sum()) * _encoding_cost(own.corpus) for own, read in shown)
     share_read = _COMPLAINTS_READ / max(in_all, 1)
     has_encoder = True
     for section, (own, read) in zip(found.sections, shown, strict=True):
@@ -198,13 +202,18 @@ def periods_to_compare(
         return Period(start, since), Period(since, until)
     month_end = (end - timedelta(days=1)).replace(day=1) + relativedelta(months=1)
     until = min(until or month_end, month_end)
-    enough = max(_FEWEST_TO_COMPARE, min(_ENOUGH_TO_COMPARE * corpora, len(dated) / 20))
+    enough = max(_FEWEST_TO_COMPARE, min(_ENOUGH_TO_COMPARE * corpora, len(dated) / 6))
     for months in _PERIOD_MONTHS:
         bounds = [until - relativedelta(months=months * steps) for steps in (2, 1, 0)]
         if np.diff(np.searchsorted(dated, list(map(times.to_micros, bounds)))).min() >= enough:
             return Period(*bounds[:2]), Period(*bounds[1:])
     middle = _whole_days(dated[len(dated) // 2], dated[-1]).since
     return (Period(first, middle), Period(middle, end)) if first < middle else None
+
+
+def _encoding_cost(corpus: Corpus) -> int:
+    """The multilingual encoder takes about three times as long as the English one."""
+    return 1 if corpus.language == "en" else 3
 
 
 def _whole_days(first: float, last: float) -> Period:
@@ -326,7 +335,11 @@ def _reported(row: ProblemRow, selection: Selection, section: Section) -> Report
     [(product_id, reviews)] = Counter(db.scalars(query)).most_common(1)
     if not (product_id and section.products > 1 and 2 * reviews > row.reviews):
         return ReportedProblem(row, None)
-    return ReportedProblem(row, product_names(db, [product_id]).get(product_id) or product_id)
+    return ReportedProblem(row, _name_of(db, product_id))
+
+
+def _name_of(db: Connection, product_id: str) -> str:
+    return product_names(db, [product_id]).get(product_id) or product_id
 
 
 def _fixes(selection: Selection, section: Section, rows: Sequence[ProblemRow]) -> list[Fix]:
@@ -362,7 +375,8 @@ def _add_changes(
     sides = Sides(before, after)
     rows = sides.aspects()
     if encoding:
-        rows += sides.problems(encoding, corpora=_SECTIONS_WITH_CHANGED_PROBLEMS)
+        sample = COMPLAINTS_SAMPLE // _encoding_cost(corpora[0])
+        rows += sides.problems(encoding, sample, corpora=_SECTIONS_WITH_CHANGED_PROBLEMS)
     found.notes += sides.notes if sides.pairs else []
     for section, earlier, later in zip(found.sections, before.each(), after.each(), strict=True):
         section.before, section.after = _read(earlier).figures(), _read(later).figures()

@@ -34,8 +34,8 @@ _FINDINGS = {
 
 
 def title(report: Report) -> str:
-    if report.wanted.product and len(report.wanted.product) == 1:
-        return f"What customers say about {tidy(report.wanted.product[0])}"
+    if report.product_name:
+        return f"What customers say about {tidy(report.product_name)}"
     if len({each.corpus.category for each in report.sections}) == 1:
         return f"What customers say: {tidy(report.sections[0].corpus.category)}"
     return "What customers say"
@@ -86,7 +86,9 @@ def in_brief(report: Report, section: Section) -> Iterator[tuple[str, str]]:
         yield "Fix first", f"{text}{cost or ''}."
     if section.problems:
         worst = section.problems[0].row
-        yield "Worst problem", f"“{capitalised(worst.name)}”, in {count(worst.reviews, 'review')}."
+        is_sample = section.problems_of < section.figures.reviews
+        among = f" of the latest {section.problems_of:,}" * is_sample
+        yield "Worst problem", f"“{capitalised(worst.name)}”, in {worst.reviews:,}{among} reviews."
     yield "What changed", change_in_brief(report, section)
     liked = [
         name for name, each in section.aspects.items() if each.positive > 2 * each.negative + 2

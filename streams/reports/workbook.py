@@ -116,7 +116,7 @@ def _topics(section: Section) -> Iterator[Row]:
 
 
 def _history(section: Section) -> Iterator[Row]:
-    return ((label, *figures) for label, figures in section.history)
+    return ((label, *figures) for label, figures in section.history if section.history[1:])
 
 
 def _overview(book: Any, report: Report) -> None:
@@ -160,10 +160,11 @@ def _sheet(
     top = {"bold": True, "text_wrap": True, "bg_color": "#f3f4f9", "bottom": 1, "valign": "top"}
     styles = []
     for at, column in enumerate(columns):
+        side = {"align": "right"} if column.number_format else {"align": "left", "indent": 1}
         look = {"num_format": column.number_format} if column.number_format else {"text_wrap": True}
-        styles.append(book.add_format({"valign": "top", **look}))
+        styles.append(book.add_format({"valign": "top", **side, **look}))
         sheet.set_column(at, at, column.width)
-        sheet.write_string(0, at, column.heading, book.add_format(top))
+        sheet.write_string(0, at, column.heading, book.add_format(top | side))
     sheet.set_row(0, 3 * _LINE_HEIGHT)
     for number, row in enumerate(rows, 1):
         lines = 1
