@@ -23,7 +23,7 @@ from aspectstream.models.sentiment.emotions import Cooccurrence, emotion_of
 from aspectstream.models.sentiment.example import Example, correctness
 from aspectstream.models.sentiment.prequential import PrequentialState
 from aspectstream.models.sentiment.weights import Adjuster
-from aspectstream.models.sentiment.words import telling_words
+from aspectstream.models.sentiment.words import sentiment_words
 from aspectstream.models.tagger.reading import POLARITIES
 from aspectstream.models.tagger.tagger import Tagger
 from aspectstream.models.tagger.taggers import Taggers
@@ -156,7 +156,7 @@ def stars(data: Path) -> None:
     emotions, rows = seen.emotions(), rows[5000:]
     readings, untaught = tagger.read([row["text"] for row in rows]), Adjuster({}, emotions)
     tones = {
-        "dictionary": [emotion_of(telling_words(row["text"]), emotions) for row in rows],
+        "dictionary": [emotion_of(sentiment_words(row["text"]), emotions) for row in rows],
         "tagger": [reading.score for reading in readings],
         "both": [untaught.refine(reading.score, reading.findings) for reading in readings],
     }

@@ -11,8 +11,9 @@ from common import Row, arguments
 from grouping import Tag, print_header, print_row
 from grouping_gold import PAIRS, source_reviews
 
-from aspectstream.models.discovery import build, default
+from aspectstream.models.discovery import build
 from aspectstream.models.discovery.corpus import Corpus
+from aspectstream.models.discovery.default import method, term_vectors
 from aspectstream.models.discovery.options import BuildOptions
 from aspectstream.models.lexicon.filing import Filer
 from aspectstream.models.lexicon.lexicon import Lexicon
@@ -40,12 +41,10 @@ def main() -> None:
     data = arguments(__doc__).parse_args().data
     tagger = Tagger.load()
     corpora = {s: read_corpus(tagger, source_reviews(data, s)) for s in PAIRS.values()}
-    default.word_vectors = cache(default.word_vectors)
+    term_vectors.word_vectors = cache(term_vectors.word_vectors)
     print_header("Left out", PAIRS)
-    for stage in ("nothing", *get_args(default.Stage)):
-        with patch.object(
-            build, "default_themes", partial(default.default_themes, without=[stage])
-        ):
+    for stage in ("nothing", *get_args(method.Stage)):
+        with patch.object(build, "default_themes", partial(method.default_themes, without=[stage])):
             lexicons = {s: build.build_lexicon(c, s, BuildOptions()) for s, c in corpora.items()}
         print_row(stage, {s: in_process(tagger, each) for s, each in lexicons.items()}, data, PAIRS)
         aspects = [aspect for lexicon in lexicons.values() for aspect in lexicon.aspects]

@@ -46,7 +46,7 @@ def labelled_sentences(sentences: list[str]) -> Iterator[Row]:
 
 
 def write_facets(sentences: list[str], sources: list[str], path: Path) -> None:
-    from aspectstream.models.discovery.seed_aspects import seed_aspects_for
+    from aspectstream.models.discovery.default.method.seed_aspects import seed_list_for
     from aspectstream.models.lexicon.forms import normal_words
     from aspectstream.models.training.facets import learn_facets
 
@@ -55,9 +55,9 @@ def write_facets(sentences: list[str], sources: list[str], path: Path) -> None:
     for line in (LABELS / "written-facets.txt").read_text("utf-8").splitlines():
         aspect, clause = line.split(": ", 1)
         examples.append((clause, [aspect]))
-    for anchor in seed_aspects_for("en").anchors:
-        words = [*anchor.terms, *anchor.all_terms, *anchor.opinions]
-        examples += [(word, [anchor.key]) for word in words]
+    for seed in seed_list_for("en").aspects:
+        words = [*seed.terms, *seed.all_terms, *seed.opinions]
+        examples += [(word, [seed.key]) for word in words]
     free = (s for s, source in zip(sentences, sources, strict=True) if source not in RESTRICTED)
     uses = Counter(word for sentence in free for word in normal_words(sentence))
     vocabulary = (word for word, count in uses.items() if count >= _FEWEST_USES and word.isalpha())

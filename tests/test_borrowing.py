@@ -8,7 +8,7 @@ import pytest
 from ingesting import corpus_of, lexicon_of, publish, put, stored, text_saying
 
 import aspectstream
-from aspectstream.models.discovery.min_corpus import require_min_corpus
+from aspectstream.models.discovery.corpus import require_min_corpus
 from aspectstream.models.discovery.options import BuildOptions
 from aspectstream.models.lexicon.adoption import adopt_ids
 from aspectstream.models.lexicon.edits import Rename

@@ -1,4 +1,4 @@
-"""Make a newly learnt lexicon the successor of the live one: its ids, names and curation."""
+"""Align a newly learnt lexicon with the previous one, so that ids, names and edits carry over."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -16,40 +16,42 @@ from ..lexicon.matcher import Matcher
 from .growth import Growth
 
 _MOST_TERMS = 8000
-_HEIR_SHARE = 0.25
+_INHERITING_SHARE = 0.25
 """An aspect inherits an id if this much of it comes from the aspect that had the id."""
 _SURVIVING_SHARE = 0.001
-"""An aspect with no heir stays while its terms have this share of all mentions."""
+"""An old aspect whose id no new one inherits stays while it has this share of all mentions."""
 
 
-class _Home(NamedTuple):
+class _Place(NamedTuple):
     aspect_id: str
     sub_aspect: str | None = None
 
 
 def align_versions(previous: Lexicon, fresh: Lexicon, growth: Growth, max_aspects: int) -> Lexicon:
-    """`fresh`, as the version after `previous`."""
+    """Return `fresh` as the next version of `previous`, with that one's ids, names and edits."""
     return _Alignment(previous, fresh, growth).lexicon(max_aspects)
 
 
 class _Alignment:
-    """Terms that the shop placed never move. Nor do others, unless there is new evidence.
+    """Decides which aspects and terms of two lexicons go into the next version, and where.
 
-    That last rule is the default method's own: a published method's aspects only inherit ids.
+    Terms that the shop placed never move. Under the default method, no other term moves either
+    unless there is new evidence for it. Under the papers' methods, aspects only inherit their ids.
     """
 
     def __init__(self, previous: Lexicon, fresh: Lexicon, growth: Growth) -> None:
         self.previous, self.fresh, self.growth = previous, fresh, growth
         self.counts = Counter(growth.counts)
-        self.settled = previous.method == fresh.method == "default" and growth.comparable
+        self.is_stable = previous.method == fresh.method == "default" and growth.comparable
+        """Whether terms stay where they were, unless their own mentions have grown."""
         self.old = {aspect.id: aspect for aspect in previous.aspects}
-        self.old_homes = dict(_homes(previous))
-        self.fresh_homes = dict(_homes(fresh))
+        self.old_places = dict(_places(previous))
+        self.fresh_places = dict(_places(fresh))
         self.old_matcher = Matcher(previous)
         self.edits = all_edits(previous)
         self.pinned = {k: v for k, v in pinned_terms(self.edits).items() if k in self.old}
-        self.sealed = {edit.into for edit in self.edits if isinstance(edit, Merge)}
-        self.held = dict(self._held())
+        self.merge_targets = {edit.into for edit in self.edits if isinstance(edit, Merge)}
+        self.fixed = dict(self._fixed_terms())
         self.result = replace(
             fresh,
             version=previous.version + 1,
@@ -61,25 +63,28 @@ class _Alignment:
         )
 
     def lexicon(self, max_aspects: int) -> Lexicon:
-        heirs = self._heirs()
+        inherited = self._inherited_ids()
         ids = {
-            a.id: heirs.get(a.id) or self._holder(a) or self.result.new_id()
+            a.id: inherited.get(a.id) or self._main_holder(a) or self.result.new_id()
             for a in self.fresh.aspects
         }
         learnt = {
-            t: _Home(ids[home.aspect_id], home.sub_aspect) for t, home in self.fresh_homes.items()
+            t: _Place(ids[place.aspect_id], place.sub_aspect)
+            for t, place in self.fresh_places.items()
         }
-        kept = self._survivors(learnt | self.held, ids, set(heirs.values()), max_aspects)
-        homes = {
-            term: home
-            for choice in (learnt, self.held)
-            for term, home in choice.items()
-            if home.aspect_id in kept and term not in self.previous.excluded
+        kept = self._survivors(learnt | self.fixed, ids, set(inherited.values()), max_aspects)
+        places = {
+            term: place
+            for choice in (learnt, self.fixed)
+            for term, place in choice.items()
+            if place.aspect_id in kept and term not in self.previous.excluded
         }
-        self.result.aspects = self._aspects(kept, homes, ids)
+        self.result.aspects = self._aspects(kept, places, ids)
         self.result.changes = list(self._changes())
-        if self.settled:
-            moved = [term for term, home in homes.items() if home.aspect_id != self._old_id(term)]
+        if self.is_stable:
+            moved = [
+                term for term, place in places.items() if place.aspect_id != self._old_id(term)
+            ]
             self.result.baseline = self.growth.updated_baseline(moved)
         return self.result
 
@@ -87,28 +92,28 @@ class _Alignment:
         placement = self.old_matcher.place_term(term)
         return placement.aspect_id if placement else None
 
-    def _held(self) -> Iterator[tuple[str, _Home]]:
-        """The terms that stay where they are, whatever has just been learnt."""
-        for term in self.old_homes | self.fresh_homes:
+    def _fixed_terms(self) -> Iterator[tuple[str, _Place]]:
+        """Yield the terms that stay where they are, whatever has just been learnt."""
+        for term in self.old_places | self.fresh_places:
             was = self.old_matcher.place_term(term)
             if not was:
                 continue
             unchanged = not self.growth.grew(term, 2)
-            sealed = was.aspect_id in self.sealed and term in self.old_homes
-            if (self.settled and unchanged) or (
-                sealed and (unchanged or term in self.previous.baseline.terms)
+            merged = was.aspect_id in self.merge_targets and term in self.old_places
+            if (self.is_stable and unchanged) or (
+                merged and (unchanged or term in self.previous.baseline.terms)
             ):
-                yield term, _Home(was.aspect_id, was.sub_aspect)
+                yield term, _Place(was.aspect_id, was.sub_aspect)
         for aspect_id, terms in self.pinned.items():
             words = {*self.old[aspect_id].opinions, *self.old[aspect_id].cues}
             for term in terms:
-                if term in words and term not in self.old_homes and term not in self.fresh_homes:
+                if term in words and term not in self.old_places and term not in self.fresh_places:
                     continue  # It stays an opinion word or a cue, which `_owners` holds in place.
                 was = self.old_matcher.place_term(term)
                 sub_aspect = was.sub_aspect if was and was.aspect_id == aspect_id else None
-                yield term, _Home(aspect_id, sub_aspect)
+                yield term, _Place(aspect_id, sub_aspect)
 
-    def _heirs(self) -> dict[str, str]:
+    def _inherited_ids(self) -> dict[str, str]:
         """Pair fresh aspects with old ones so that the most mentions keep their id."""
         from scipy.optimize import linear_sum_assignment  # Slow to import.
 
@@ -119,7 +124,7 @@ class _Alignment:
                 # A term's growth is no claim on its old aspect: it may be a new theme.
                 if old_id := self._old_id(term):
                     row[column[old_id]] += min(self.counts[term], self.growth.expected(term) + 1)
-            row[row < _HEIR_SHARE * self._mentions(aspect.terms)] = 0
+            row[row < _INHERITING_SHARE * self._mentions(aspect.terms)] = 0
             for old in self.old.values():
                 same_name = normal_form(old.name_as_term) == normal_form(aspect.name)
                 if same_name or (old.whole_product and aspect.whole_product):
@@ -129,12 +134,12 @@ class _Alignment:
             self.fresh.aspects[i].id: self.previous.aspects[j].id for i, j in pairs if shared[i, j]
         }
 
-    def _holder(self, aspect: Aspect) -> str | None:
-        """The old aspect that keeps this one's terms, if too few are free to make a new aspect."""
+    def _main_holder(self, aspect: Aspect) -> str | None:
+        """If most of a new aspect's terms must stay in old ones, return the id of the main one."""
         holders: Counter[str] = Counter()
         for term in aspect.terms:
-            if term in self.held:
-                holders[self.held[term].aspect_id] += self.counts[term]
+            if term in self.fixed:
+                holders[self.fixed[term].aspect_id] += self.counts[term]
         if 2 * holders.total() > self._mentions(aspect.terms):
             return holders.most_common(1)[0][0]
         return None
@@ -143,23 +148,23 @@ class _Alignment:
         return sum(self.counts[term] for term in terms)
 
     def _survivors(
-        self, homes: dict[str, _Home], ids: dict[str, str], heirs: set[str], max_aspects: int
+        self, places: dict[str, _Place], ids: dict[str, str], inherited: set[str], max_aspects: int
     ) -> list[str]:
-        """The shop's aspects always stay. A new aspect displaces the least mentioned old one."""
+        """Choose the ids to keep. The shop's stay, and a new one displaces the smallest other."""
         sizes: Counter[str] = Counter()
-        for term, home in homes.items():
-            sizes[home.aspect_id] += self.counts[term]
+        for term, place in places.items():
+            sizes[place.aspect_id] += self.counts[term]
         for aspect in self.fresh.aspects:
             sizes[ids[aspect.id]] += max(0, aspect.mentions - self._mentions(aspect.terms))
         new = [aspect_id for aspect_id in ids.values() if aspect_id not in self.old]
         floor = _SURVIVING_SHARE * self.growth.total
-        old = [each for each, size in sizes.most_common() if each in heirs or size >= floor]
+        old = [each for each, size in sizes.most_common() if each in inherited or size >= floor]
         half = max_aspects // 2
         ranked = dict.fromkeys([*self.pinned, *old[:half], *new, *old])
         return list(ranked)[: max(max_aspects, len(self.pinned))]
 
     def _aspects(
-        self, kept: list[str], homes: dict[str, _Home], ids: dict[str, str]
+        self, kept: list[str], places: dict[str, _Place], ids: dict[str, str]
     ) -> list[Aspect]:
         learnt = {ids[aspect.id]: aspect for aspect in reversed(self.fresh.aspects)}
         aspects = {}
@@ -176,20 +181,18 @@ class _Alignment:
             aspects[each].facets = self._facets(each, ids)
 
         pinned = {term for terms in self.pinned.values() for term in terms}
-        subs: defaultdict[_Home, list[str]] = defaultdict(list)
-        for rank, term in enumerate(sorted(homes, key=lambda term: -self.counts[term])):
+        subs: defaultdict[_Place, list[str]] = defaultdict(list)
+        for rank, term in enumerate(sorted(places, key=lambda term: -self.counts[term])):
             if rank < _MOST_TERMS or term in pinned:
-                aspects[homes[term].aspect_id].terms.append(term)
-                subs[homes[term]].append(term)
+                aspects[places[term].aspect_id].terms.append(term)
+                subs[places[term]].append(term)
         for (aspect_id, name), terms in subs.items():
             if name:
                 aspects[aspect_id].sub_aspects.append(SubAspect(name, terms))
         for opinion, owner in self._owners(lambda aspect: aspect.opinions, ids, kept).items():
             aspects[owner].opinions.append(opinion)
         for cue, owner in self._owners(lambda aspect: aspect.cues, ids, kept).items():
-            # A topic model finds other cues on every run, which is no reason to reassign.
-            if not (self.settled and owner in self.old) or cue in self.old[owner].cues:
-                aspects[owner].cues.append(cue)
+            aspects[owner].cues.append(cue)
         for each, aspect in aspects.items():
             if each in self.old and self.old[each].whole_product_overrides:
                 self._mark_product_names(aspect)
@@ -197,15 +200,15 @@ class _Alignment:
         return list(aspects.values())
 
     def _facets(self, aspect_id: str, ids: dict[str, str]) -> list[Facet]:
-        """An aspect keeps its facets for as long as its terms are settled."""
+        """Choose an aspect's facets. It keeps its old ones for as long as its terms stay put."""
         old = self.old[aspect_id].facets if aspect_id in self.old else []
         fresh = [f for a in self.fresh.aspects if ids[a.id] == aspect_id for f in a.facets]
-        if old and (self.settled or aspect_id in self.sealed or not fresh):
+        if old and (self.is_stable or aspect_id in self.merge_targets or not fresh):
             return old
         return fresh
 
     def _mark_product_names(self, merged: Aspect) -> None:
-        """Say which phrases name the product, in an aspect merged from it and from a part of it."""
+        """Mark which phrases name the product, in an aspect that "overall" was merged with."""
         fresh_matcher = Matcher(self.fresh)
         for phrase in (phrase for kind in KINDS for phrase in merged.phrases(kind)):
             was = self.old_matcher.listing_of(phrase)
@@ -216,10 +219,11 @@ class _Alignment:
     def _owners(
         self, words: Callable[[Aspect], list[str]], ids: dict[str, str], kept: list[str]
     ) -> dict[str, str]:
+        """Give each opinion word, or each cue, the id of the aspect that lists it next."""
         owners = {word: ids[aspect.id] for aspect in self.fresh.aspects for word in words(aspect)}
         by_hand = self.previous.method == BY_HAND
         for aspect in self.previous.aspects:
-            if aspect.id in kept and (self.settled or by_hand or aspect.id in self.pinned):
+            if aspect.id in kept and (self.is_stable or by_hand or aspect.id in self.pinned):
                 owners |= dict.fromkeys(words(aspect), aspect.id)
         for aspect_id, terms in self.pinned.items():
             owners |= {term: aspect_id for term in terms if term in owners}
@@ -240,7 +244,7 @@ class _Alignment:
                 taken.add(aspect.name.casefold())
 
     def _changes(self) -> Iterator[Change]:
-        """A new aspect that was mostly one old aspect's is a split; the reverse is a merge."""
+        """List the aspects that are new, retired, split from an old one, or merged into another."""
         matcher = Matcher(self.result)
         now = {aspect.id for aspect in self.result.aspects}
         for aspect in self.result.aspects:
@@ -252,12 +256,15 @@ class _Alignment:
                     yield Change("new", after=[aspect.id])
         for aspect in self.previous.aspects:
             if aspect.id not in now:
-                if heir := self._majority(aspect, matcher):
-                    yield Change("merge", [heir] * (heir in self.old) + [aspect.id], [heir])
+                if successor := self._majority(aspect, matcher):
+                    yield Change(
+                        "merge", [successor] * (successor in self.old) + [aspect.id], [successor]
+                    )
                 else:
                     yield Change("retired", before=[aspect.id])
 
     def _majority(self, aspect: Aspect, matcher: Matcher) -> str:
+        """Return the id under which a matcher files most of an aspect's mentions, or ""."""
         votes: Counter[str] = Counter()
         for term in all_terms(aspect):
             placement = matcher.place_term(term)
@@ -265,9 +272,9 @@ class _Alignment:
         return next((each for each, size in votes.items() if 2 * size > votes.total()), "")
 
 
-def _homes(lexicon: Lexicon) -> Iterator[tuple[str, _Home]]:
+def _places(lexicon: Lexicon) -> Iterator[tuple[str, _Place]]:
     matcher = Matcher(lexicon)
     for aspect in lexicon.aspects:
         for term in all_terms(aspect):
             if placement := matcher.place_term(term):
-                yield term, _Home(placement.aspect_id, placement.sub_aspect)
+                yield term, _Place(placement.aspect_id, placement.sub_aspect)

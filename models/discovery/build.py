@@ -1,4 +1,4 @@
-"""From a corpus to a lexicon, by the default method or a published one."""
+"""Learn a lexicon from a corpus, by the default method or by one of the papers'."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -8,15 +8,13 @@ from pkgutil import resolve_name
 from threadpoolctl import threadpool_limits
 
 from ..lexicon.filing import Filer
-from ..lexicon.forms import normal_form
-from ..lexicon.lexicon import Aspect, Baseline, Lexicon, SubAspect
+from ..lexicon.lexicon import Aspect, Baseline, Lexicon
 from .align_versions import align_versions
-from .corpus import Corpus
-from .default import default_themes
+from .corpus import Corpus, require_min_corpus
+from .default.method import default_themes
 from .growth import Growth
-from .min_corpus import require_min_corpus
 from .options import BuildOptions, TooFewReviews
-from .theme import Theme
+from .themes import Theme, to_aspects
 
 _THIN_MENTIONS = 1000
 _PUBLISHED = {
@@ -26,7 +24,7 @@ _PUBLISHED = {
     "aabsa": "aabsa.method:aabsa",
     "frequent-features": "hu_liu.method:frequent_features",
 }
-"""Imported on use, since some need spaCy."""
+"""Each is imported only when it is used, since they need spaCy, numba or scikit-learn."""
 
 
 def build_lexicon(
@@ -60,7 +58,7 @@ def build_lexicon(
             "Add more reviews, or choose another method."
         )
     report(0.9)
-    candidates = Lexicon(category=category, method=options.method, aspects=_aspects(themes))
+    candidates = Lexicon(category=category, method=options.method, aspects=to_aspects(themes))
     chosen = _most_mentioned(candidates, corpus)[: options.max_aspects]
     for aspect in chosen:
         aspect.id = ""
@@ -82,48 +80,8 @@ def build_lexicon(
     return lexicon
 
 
-def _aspects(themes: list[Theme]) -> list[Aspect]:
-    """Give each term to the theme that ranks it highest, and each theme a name of its own."""
-    terms = _share_out([[*t.terms, *(w for s in t.sub_themes for w in s.terms)] for t in themes])
-    opinions = _share_out([theme.opinions for theme in themes])
-    aspects: dict[str, Aspect] = {}
-    for theme, own_terms, own_opinions in zip(themes, terms, opinions, strict=True):
-        names = (name for name in (theme.name, *own_terms) if name)
-        name = next((name for name in names if name.casefold() not in aspects), None)
-        if name and (own_terms or own_opinions or theme.facets):
-            own = set(own_terms)
-            shares = _share_out([sub.terms for sub in theme.sub_themes])
-            subs = (
-                SubAspect(sub.name, [term for term in share if term in own])
-                for sub, share in zip(theme.sub_themes, shares, strict=True)
-            )
-            aspects[name.casefold()] = Aspect(
-                name=name,
-                terms=own_terms,
-                sub_aspects=[sub for sub in subs if sub.terms],
-                opinions=own_opinions,
-                cues=theme.cues,
-                facets=theme.facets,
-                orientations=theme.orientations,
-            )
-    return list(aspects.values())
-
-
-def _share_out(lists: list[list[str]]) -> list[list[str]]:
-    ranked = sorted(
-        (rank, i, word) for i, words in enumerate(lists) for rank, word in enumerate(words)
-    )
-    shares: list[list[str]] = [[] for _ in lists]
-    seen = {""}
-    for _, owner, word in ranked:
-        if (form := normal_form(word)) not in seen:
-            seen.add(form)
-            shares[owner].append(form)
-    return shares
-
-
 def _most_mentioned(lexicon: Lexicon, corpus: Corpus) -> list[Aspect]:
-    """The aspects with their `mentions` counted, most first."""
+    """Count each aspect's `mentions` in the corpus, and return the aspects with the most first."""
     filed = Filer(lexicon).file(corpus.texts, [reading.findings for reading in corpus.readings])
     counts = Counter(place.aspect_id for own in filed for _, place in own if place)
     for aspect in lexicon.aspects:

@@ -1,4 +1,4 @@
-"""The text handling that every discovery method shares. Each view is computed on first use."""
+"""The texts that a lexicon is learnt from, as sentences, words and terms for every method."""
 
 import re
 from collections import Counter
@@ -10,14 +10,16 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from ..lexicon.east_asian import is_east_asian, split_words, without_particle
+from ..languages import language_for
+from ..languages.east_asian import is_east_asian, split_words, without_particle
 from ..lexicon.forms import normal_form, plain_text, singular
 from ..tagger.reading import Finding, Reading
-from .stop_words import is_content_word
+from .options import TooFewReviews
 
 Ints = NDArray[np.int32]
 _TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*|[^\w\s-]")
-_JOINED_WORDS = ("zh", "ko")
+MIN_REVIEWS = 30
+_FEWEST_TERMS = 8
 _FEWEST_FOR_DICTIONARY = 3
 
 
@@ -33,7 +35,7 @@ class Occurrence(Struct, gc=False):
 
 
 class Corpus:
-    """Texts and the tagger's readings of them.
+    """Texts and the tagger's readings of them. Each other view is computed when first used.
 
     >>> corpus = Corpus(["The straps dig in. Wide straps!"], [Reading([], [(0, 18), (19, 31)], 0)])
     >>> corpus.content
@@ -48,6 +50,7 @@ class Corpus:
         self.texts = texts
         self.readings = readings
         self.language = language
+        self.rules = language_for(language)
 
     @cached_property
     def sentences(self) -> list[str]:
@@ -67,7 +70,7 @@ class Corpus:
     def tokens(self) -> list[list[str]]:
         """Each sentence's words in normal form, with its stop words and punctuation."""
         runs = [list(map(singular, _TOKEN.findall(plain_text(s)))) for s in self.sentences]
-        if self.language not in _JOINED_WORDS:
+        if not self.rules.joins_words:
             return runs
         # What the tagger has found serves as the dictionary, so no segmenter is needed.
         known = _dictionary(self.mentions)
@@ -78,7 +81,9 @@ class Corpus:
     def word_counts(self) -> dict[str, int]:
         """The content words, commonest first."""
         counts = Counter(chain.from_iterable(self.tokens))
-        return {word: count for word, count in counts.most_common() if is_content_word(word)}
+        return {
+            word: count for word, count in counts.most_common() if self.rules.is_content_word(word)
+        }
 
     @cached_property
     def vocabulary(self) -> list[str]:
@@ -139,7 +144,7 @@ class Corpus:
 
 
 def _dictionary(mentions: list[Occurrence]) -> set[str]:
-    """The common words of terms and opinions, less opinions that have swallowed their term."""
+    """Collect the common words of terms and opinions, except opinions that begin with a term."""
     terms = Counter(word for mention in mentions for word in mention.term.split())
     opinions = Counter(
         word for mention in mentions for word in map(without_particle, mention.opinion.split())
@@ -147,3 +152,15 @@ def _dictionary(mentions: list[Occurrence]) -> set[str]:
     nouns = {word for word, count in terms.items() if count >= _FEWEST_FOR_DICTIONARY}
     common = (word for word, count in opinions.items() if count >= _FEWEST_FOR_DICTIONARY)
     return nouns | {word for word in common if next(split_words(word, nouns)) not in nouns}
+
+
+def require_min_corpus(corpus: Corpus, category: str) -> None:
+    """Raise `TooFewReviews` unless the corpus says enough to learn aspects from."""
+    pairs = zip(corpus.texts, corpus.readings, strict=True)
+    distinct = len({text for text, reading in pairs if reading.findings})
+    if distinct < MIN_REVIEWS or len(corpus.term_counts) < _FEWEST_TERMS:
+        raise TooFewReviews(
+            f"Too few reviews of {category!r} to learn its aspects: {distinct} different texts "
+            f"name {len(corpus.term_counts)} terms. At least {MIN_REVIEWS} reviews that name "
+            f"{_FEWEST_TERMS} terms between them are needed."
+        )

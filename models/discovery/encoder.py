@@ -55,7 +55,7 @@ class Encoder:
 
 @lru_cache(maxsize=2)
 def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
-    """One of our two encoders, a folder laid out like one, or a sentence-transformers model."""
+    """Load a standard encoder, a folder laid out like one, or a sentence-transformers model."""
     if name in _FILES:
         return Encoder(_OnnxNetwork(*(fetch_file(name, file) for file in _FILES[name])))
     for files in _FILES.values():
@@ -73,7 +73,7 @@ def fetch_encoders() -> None:
 
 
 def fetch_file(name: str, file: str) -> str:
-    """The path of a file of one of our encoders, at its pinned revision. Downloads it if absent."""
+    """Return the path of a standard encoder's file at its pinned revision. Fetch it if absent."""
     cached = try_to_load_from_cache(name, file, revision=_REVISIONS[name])
     if isinstance(cached, str):
         return cached

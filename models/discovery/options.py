@@ -47,6 +47,8 @@ class BuildOptions(Struct, frozen=True, kw_only=True):
 
     def for_language(self, language: str) -> Self:
         """The default encoder reads only English, so other languages get the multilingual one."""
-        if language != "en" and self.encoder == DEFAULT_ENCODER:
+        from ..languages import language_for
+
+        if self.encoder == DEFAULT_ENCODER and language_for(language).multilingual_encoder:
             return replace(self, encoder=MULTILINGUAL_ENCODER)
         return self

@@ -52,7 +52,7 @@ def validate_lexicon(
 
 
 def explained(vectors: Floats, weights: Floats, groups: list[str | None]) -> float:
-    """The share of the vectors' weighted variance between groups, less what chance would give.
+    """Return the share of the vectors' weighted variance that is between groups, less chance's.
 
     One group for everything explains nothing; nor does a term with no group.
 
@@ -76,15 +76,15 @@ def _aspect_ids(lexicon: Lexicon, terms: list[str]) -> list[str | None]:
 
 
 def _new_themes(candidate: Lexicon, live: Lexicon, held_out: Corpus) -> list[str]:
-    """New aspects that held-out texts do talk about, in terms that the live one hardly knew."""
+    """Name the new aspects that held-out texts speak of in terms that the live one hardly knew."""
     live_ids = {aspect.id for aspect in live.aspects}
     matcher, live_matcher = Matcher(candidate), Matcher(live)
     growth = Growth(live.baseline, held_out.term_counts)
     mentions: Counter[str] = Counter()
     for term, count in held_out.term_counts.items():
         placement = matcher.place_term(term)
-        is_news = growth.grew(term, 2) or not live_matcher.place_term(term)
-        if placement and placement.aspect_id not in live_ids and is_news:
+        is_new = growth.grew(term, 2) or not live_matcher.place_term(term)
+        if placement and placement.aspect_id not in live_ids and is_new:
             mentions[placement.aspect] += count
     enough = max(2, _THEME_SHARE * len(held_out.texts))
     return [name for name, count in mentions.items() if count >= enough]

@@ -24,7 +24,7 @@ class WordVectors(Protocol):
 
 
 class WordTable:
-    """A phrase is the mean of its words, with the last, its head, counted twice."""
+    """Looks words up in gensim's table. A phrase is the mean of its words, the last one twice."""
 
     def __init__(self, vectors: "KeyedVectors") -> None:
         self._vectors = vectors
@@ -56,7 +56,7 @@ class Centred:
 
 
 def word_vectors(corpus: Corpus, options: BuildOptions) -> WordVectors:
-    """The vectors that `options.vectors` names. Training takes seconds: keep the result."""
+    """Train or load the vectors that `options.vectors` names. Training takes seconds."""
     match options.vectors:
         case "word2vec":
             return train_vectors(corpus, options.seed)
@@ -69,7 +69,7 @@ def word_vectors(corpus: Corpus, options: BuildOptions) -> WordVectors:
 
 
 def train_vectors(corpus: Corpus, seed: int, *, subwords: bool = False) -> WordTable:
-    """Skip-gram vectors of the content words. One worker, so that a seed gives one result."""
+    """Train skip-gram vectors of the content words, on one thread so that the result repeats."""
     from gensim.models import FastText, Word2Vec  # gensim takes most of a second to import.
 
     settings = {"vector_size": 64, "sg": 1, "window": 5, "min_count": 2, "workers": 1, "seed": seed}
@@ -82,7 +82,7 @@ def train_vectors(corpus: Corpus, seed: int, *, subwords: bool = False) -> WordT
 
 
 def read_glove(path: Path, wanted: Container[str]) -> WordTable:
-    """The `wanted` words of a text file with a word and its numbers on each line."""
+    """Read the `wanted` words from a text file with a word and its numbers on each line."""
     from gensim.models import KeyedVectors
 
     try:

@@ -8,13 +8,13 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from ..arrays import Floats, Ints, unit
-from .stop_words import STOP_WORDS
+from ..languages.by_script import STOP_WORDS
 
 _WORD = re.compile(r"[^\W_]{1,60}(?:['’][a-z]{1,2}\b)?")
 
 
 class WordPieces:
-    """It is far cruder than the whole network, and a thousand times as quick."""
+    """Embeds words by table look-up: far cruder than the encoder, and a thousand times as quick."""
 
     def __init__(self, tokenizer: Tokenizer, table: Floats) -> None:
         self._tokenizer, self._table = tokenizer, table[: tokenizer.get_vocab_size()]

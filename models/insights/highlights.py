@@ -14,7 +14,7 @@ from zlib import crc32
 import numpy as np
 
 from ..arrays import Bools, Doubles, Floats, Ints
-from ..discovery.stop_words import is_content_word
+from ..languages.by_script import is_content_word
 from ..lexicon.forms import plain_text, singular
 from ..tagger.reading import Polarity
 from .coverage import Coverage

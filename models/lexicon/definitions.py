@@ -4,8 +4,7 @@ from collections.abc import Container
 
 from msgspec import Struct
 
-from .east_asian import is_east_asian, split_words
-from .forms import normal_words
+from ..languages.east_asian import known_words_in
 
 _MOST_CHARACTERS = 400
 
@@ -31,7 +30,4 @@ class Definition(Struct, kw_only=True):
 
 def words_in(clause: str, known: Container[str]) -> list[str]:
     """Each word once, in normal form. Chinese and Korean are split at the `known` words."""
-    words = normal_words(clause[:_MOST_CHARACTERS])
-    if is_east_asian(clause):
-        words = [word for run in words for word in split_words(run, known)]
-    return list(dict.fromkeys(words))
+    return list(dict.fromkeys(known_words_in(clause[:_MOST_CHARACTERS], known)))

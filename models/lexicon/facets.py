@@ -12,8 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .east_asian import is_east_asian, split_words
-from .forms import normal_words
+from ..languages.east_asian import known_words_in
 from .lexicon import Facet
 
 SEED_FACETS = Path(__file__).with_name("familiar-facets.npz")
@@ -123,9 +122,7 @@ class _TokenRows(dict[str, bytes]):
         self._rows, self._unknown, self.bias = rows, unknown, bias
 
     def __missing__(self, token: str) -> bytes:
-        words = normal_words(token)
-        if is_east_asian(token):
-            words = [word for run in words for word in split_words(run, self._rows)]
+        words = known_words_in(token, self._rows)
         rows = [self._rows.get(word, self._unknown) for word in words]
         if len(self) > _REMEMBERED_TOKENS:
             self.clear()

@@ -1,8 +1,13 @@
-"""The one spelling under which a word or a term is counted, stored and looked up."""
+"""The one spelling under which a word or a term is counted, stored and looked up.
+
+It is a part of the stored format, so it is the same in every language, although the endings that
+it removes are English. Both a lexicon's phrases and a review's words go through it.
+"""
 
 import html
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
@@ -74,7 +79,7 @@ def singular(word: str) -> str:
     return singular(word[:-1])
 
 
-def normal_words(text: str) -> list[str]:
+def normal_words(text: str, singular: Callable[[str], str] = singular) -> list[str]:
     """The words of `text`, each in its normal form."""
     is_plain = text.isascii() and text.replace(" ", "").isalpha()
     return list(
@@ -82,13 +87,13 @@ def normal_words(text: str) -> list[str]:
     )
 
 
-def normal_form(term: str) -> str:
+def normal_form(term: str, singular: Callable[[str], str] = singular) -> str:
     """A term in lower case and the singular, without punctuation or a leading determiner.
 
     >>> normal_form("The kid’s Batteries &amp; chargers")
     'kid battery charger'
     """
-    words = normal_words(term)
+    words = normal_words(term, singular)
     start = 0
     while start < len(words) - 1 and words[start] in _DETERMINERS:
         start += 1

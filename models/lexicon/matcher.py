@@ -1,14 +1,14 @@
 """Place the tagger's findings in a lexicon. This runs for every mention, so answers are cached."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 from msgspec import Struct
 
+from ..languages.east_asian import is_east_asian, known_words_in, pieces
 from ..tagger.reading import Finding
-from .east_asian import is_east_asian, pieces, split_words
-from .forms import normal_form, normal_words
+from .forms import normal_form
 from .lexicon import Lexicon, Listing
 
 _CACHE_SIZE = 1 << 15
@@ -82,9 +82,7 @@ class Matcher:
 
     def _place_by_cues(self, sentence: str) -> Placement | None:
         cues = self._cues.listings
-        words: Iterable[str] = normal_words(sentence[:_MOST_CHARACTERS]) if cues else ()
-        if is_east_asian(sentence):
-            words = (word for run in words for word in split_words(run, cues))
+        words = known_words_in(sentence[:_MOST_CHARACTERS], cues) if cues else []
         return self._placement(next(filter(None, map(cues.get, words)), None))
 
     def _placement(self, listing: Listing | None) -> Placement | None:

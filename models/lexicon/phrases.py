@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from .east_asian import is_east_asian, split_characters
+from ..languages.east_asian import is_east_asian, split_characters
 from .edits import AddAspect, AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
 from .forms import normal_form, normal_words, singular
 from .lexicon import BY_HAND, KINDS, OVERALL, Aspect, Lexicon

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from ..languages.east_asian import is_east_asian
 from ..tagger.reading import Finding, Span
 from .curation import shop_terms
-from .east_asian import is_east_asian
 from .forms import normal_words
 from .lexicon import Lexicon
 from .matcher import Matcher, Placement

@@ -14,13 +14,13 @@ from filelock import FileLock
 
 from ..discovery.corpus import Corpus
 from ..errors import UserError
-from ..lexicon.east_asian import without_particle
+from ..languages import CODES, language_for
+from ..languages.east_asian import without_particle
 from ..lexicon.forms import normal_words, plain_text
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-_PIPELINES = {"en": "en_core_web_sm", "zh": "zh_core_web_sm", "ko": "ko_core_news_md"}
 _VERSION = "3.8.0"
 _LONGEST_SENTENCE = 600  # characters; the parser's memory grows with its input
 
@@ -42,12 +42,12 @@ class Word(NamedTuple):
 
 def fetch_pipeline(language: str = "en", cache: Path | None = None) -> Path:
     """A language's pipeline under `cache`, by default the user's. Fetches it if it is absent."""
-    if language not in _PIPELINES:
+    if not (name := language_for(language).spacy_pipeline):
         raise UserError(
             f"This method parses sentences, and has no parser for the language {language!r}. "
             "Choose another method, or pass --spacy-pipeline the folder of a pipeline for it."
         )
-    name, cache = _PIPELINES[language], cache or platformdirs.user_cache_path("aspectstream")
+    cache = cache or platformdirs.user_cache_path("aspectstream")
     folder = cache / f"{name}-{_VERSION}"
     if folder.exists():
         return folder
@@ -68,8 +68,9 @@ def fetch_pipeline(language: str = "en", cache: Path | None = None) -> Path:
 
 def fetch_pipelines() -> None:
     """Fetch every language's pipeline into the cache, for a machine that will have no network."""
-    for language in _PIPELINES:
-        fetch_pipeline(language)
+    for language in CODES:
+        if language_for(language).spacy_pipeline:
+            fetch_pipeline(language)
 
 
 def _download(spec: str, folder: Path) -> None:

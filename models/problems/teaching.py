@@ -12,10 +12,10 @@ from scipy.sparse import csr_array, hstack
 from sklearn.linear_model import LogisticRegression
 
 from ..arrays import Bools, Doubles, Floats, unit
-from ..discovery.stop_words import is_content_word
 from ..discovery.word_pieces import WordPieces
+from ..languages.by_script import is_content_word
+from ..languages.east_asian import is_east_asian
 from ..lexicon.definitions import Definition, words_in
-from ..lexicon.east_asian import is_east_asian
 from ..lexicon.forms import normal_words
 from .groups import Embed
 from .opposites import leanings

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from ..discovery.stop_words import is_content_word
+from ..languages.by_script import is_content_word
 from ..lexicon.forms import normal_words, plain_text
 from ..quoting import tidy
 

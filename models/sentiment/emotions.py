@@ -10,13 +10,9 @@ from math import log
 
 from msgspec import Struct
 
-from .words import telling_words
+from ..languages import language_for
+from .words import sentiment_words
 
-_POSITIVE = "love great excellent perfect amazing wonderful happy best 满意 喜欢 만족 최고"
-_NEGATIVE = (
-    "disappointed disappointing poor terrible awful horrible worst waste 失望 垃圾 실망 별로"
-)
-POSITIVE_SEEDS, NEGATIVE_SEEDS = frozenset(_POSITIVE.split()), frozenset(_NEGATIVE.split())
 CAPACITY = 8_000
 """The most words that are kept count of."""
 _FEWEST_REVIEWS = 5
@@ -43,11 +39,12 @@ class Cooccurrence(Struct):
     words: dict[str, list[int]] = {}
     """Reviews that hold the word: in all, with a positive seed, and with a negative one."""
 
-    def add(self, texts: Iterable[str]) -> None:
+    def add(self, texts: Iterable[str], language: str = "en") -> None:
+        rules = language_for(language)
         for text in texts:
-            words = telling_words(text)
-            positive = not POSITIVE_SEEDS.isdisjoint(words)
-            negative = not NEGATIVE_SEEDS.isdisjoint(words)
+            words = sentiment_words(text, rules)
+            positive = not rules.positive_words.isdisjoint(words)
+            negative = not rules.negative_words.isdisjoint(words)
             self.positive += positive
             self.negative += negative
             for word in words:
@@ -61,7 +58,9 @@ class Cooccurrence(Struct):
     def reviews_with(self, word: str) -> int:
         return self.words[word][0] if word in self.words else 0
 
-    def emotions(self) -> Emotions:
+    def emotions(self, language: str = "en") -> Emotions:
+        """Return the dictionary: the seed words, and the words that clearly lean to one side."""
+        rules = language_for(language)
         grown = {
             word: round(max(-1, min(lean / _FULL_LEAN, 1)), 2)
             for word, (reviews, positive, negative) in self.words.items()
@@ -70,8 +69,8 @@ class Cooccurrence(Struct):
         }
         return (
             grown
-            | dict.fromkeys(sorted(POSITIVE_SEEDS), 1.0)
-            | dict.fromkeys(sorted(NEGATIVE_SEEDS), -1.0)
+            | dict.fromkeys(sorted(rules.positive_words), 1.0)
+            | dict.fromkeys(sorted(rules.negative_words), -1.0)
         )
 
     def _so_pmi(self, positive: int, negative: int) -> float:

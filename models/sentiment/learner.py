@@ -36,8 +36,9 @@ class Learner:
     [False, False, False, False, True, True]
     """
 
-    def __init__(self, weights: Weights, seen: Cooccurrence) -> None:
-        self.emotions = seen.emotions()
+    def __init__(self, weights: Weights, seen: Cooccurrence, language: str = "en") -> None:
+        self.emotions = seen.emotions(language)
+        self._language = language
         self._model = SoftmaxRegression(_Steps(lambda feature: _rate(feature, seen)))
         for column, polarity in enumerate(POLARITIES):
             self._model.weights[polarity][_TAGGER + polarity] = 1.0
@@ -51,7 +52,8 @@ class Learner:
             _TAGGER + polarity: log(max(chance, LEAST_CHANCE))
             for polarity, chance in zip(POLARITIES, example.tagger, strict=True)
         }
-        features |= term_features(example.term) | opinion_features(example.opinion, self.emotions)
+        features |= term_features(example.term, self._language)
+        features |= opinion_features(example.opinion, self.emotions, self._language)
         answer = self._model.predict_one(features)
         self._model.learn_one(features, example.polarity)
         return answer == example.polarity

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from ..lexicon.forms import normal_form
 from ..tagger.reading import Span
-from .words import telling_words
+from .words import sentiment_words
 
 REACH_SAMPLE = 2000
 """A rule's reach is the number of reviews that it would change in a sample of this many."""
@@ -65,11 +65,11 @@ class Wording(Struct, frozen=True):
         (start, end), (first, last) = span, clause or sentence
         term = term_of(text[start:end])
         near = text[max(first, start - _NEARBY_CHARACTERS) : min(last, end + _NEARBY_CHARACTERS)]
-        own = telling_words(term)
-        nearby = [word for word in telling_words(near) if word not in own]
+        own = sentiment_words(term)
+        nearby = [word for word in sentiment_words(near) if word not in own]
         whole = normal_form(text[slice(*sentence)]).encode()
         digest = blake2b(whole, digest_size=8).hexdigest() * (len(whole) >= _SHORTEST_SENTENCE)
-        return cls(term, telling_words(opinion or ""), nearby, digest)
+        return cls(term, sentiment_words(opinion or ""), nearby, digest)
 
     def cues(self) -> Iterator[Cue]:
         """The most specific first."""

@@ -34,7 +34,7 @@ class PrequentialState(Struct):
         """
         from .learner import Learner, changes_in  # river takes seconds to import.
 
-        learner = Learner(self.weights, seen)
+        learner = Learner(self.weights, seen, live.language)
         before = correctness(live, examples)
         unseen = [learner.learn(example) for example in examples[self.scored :]]
         gains = [ours - theirs for ours, theirs in zip(unseen, before[self.scored :], strict=True)]
@@ -45,7 +45,7 @@ class PrequentialState(Struct):
         self.recent = (self.recent + unseen)[-_RECENT:]
         self.trial = (self.trial + gains)[-max(_TRIAL, len(gains)) :]
 
-        after = correctness(Adjuster(self.weights, learner.emotions), examples)
+        after = correctness(Adjuster(self.weights, learner.emotions, live.language), examples)
         disagreements = sum(map(abs, self.trial))
         passed = sum(self.trial) >= sqrt(disagreements) and sum(after) >= sum(before)
         if passed:

@@ -10,10 +10,11 @@ from itertools import chain
 
 import numpy as np
 
+from ..languages import language_for
 from ..lexicon.forms import normal_form
 from ..tagger.reading import POLARITIES, Finding, Reading
 from .emotions import Emotions, emotion_of
-from .words import telling_words
+from .words import sentiment_words
 
 Triple = tuple[float, float, float]
 """A value for each of negative, neutral and positive."""
@@ -50,22 +51,25 @@ def opinion_of(finding: Finding, text: str) -> str:
     return text[max(first, start - _NEARBY_CHARACTERS) : min(last, end + _NEARBY_CHARACTERS)]
 
 
-def term_features(term: str) -> dict[str, float]:
-    return {TERM + normal_form(term): 1.0}
+def term_features(term: str, language: str) -> dict[str, float]:
+    return {TERM + normal_form(term, language_for(language).singular): 1.0}
 
 
-def opinion_features(opinion: str, emotions: Emotions) -> dict[str, float]:
-    words = telling_words(opinion)
+def opinion_features(opinion: str, emotions: Emotions, language: str) -> dict[str, float]:
+    words = sentiment_words(opinion, language_for(language))
     return {OPINION + word: 1.0 for word in words} | {ORIENTATION: emotion_of(words, emotions)}
 
 
 class Adjuster:
     """Applies one frozen set of weights, with the dictionary that they were learnt beside."""
 
-    def __init__(self, weights: Weights, emotions: Emotions) -> None:
+    def __init__(self, weights: Weights, emotions: Emotions, language: str = "en") -> None:
+        self.language = language
         self._weights = weights
         self._emotions = emotions
-        self._by_term = lru_cache(_CACHE_SIZE)(lambda term: self._sum(term_features(term)))
+        self._by_term = lru_cache(_CACHE_SIZE)(
+            lambda term: self._sum(term_features(term, language))
+        )
         self._by_opinion = lru_cache(_CACHE_SIZE)(self._read_opinion)
 
     def chances(
@@ -113,7 +117,7 @@ class Adjuster:
         return tone + _DICTIONARY_SHARE * (sum(leans) / len(leans) - tone) if leans else tone
 
     def _read_opinion(self, opinion: str) -> tuple[Triple, float]:
-        features = opinion_features(opinion, self._emotions)
+        features = opinion_features(opinion, self._emotions, self.language)
         return self._sum(features), features[ORIENTATION]
 
     def _sum(self, features: dict[str, float]) -> Triple:

@@ -1,22 +1,21 @@
-"""The words of a text that can carry feeling."""
+"""Find the words of a text that can carry sentiment, which are the learner's features."""
 
 import re
 
-from ..discovery.stop_words import is_content_word
-from ..lexicon.forms import plain_text, singular
+from ..languages import by_script
+from ..languages.language import Language
+from ..lexicon.forms import plain_text
 
 _UNSPACED = "\u3400-\u9fff\uac00-\ud7a3"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+(?:'[a-z]+)?)|[.,;:!?，。！？]")
-_NEGATIONS = frozenset(["not", "no", "never", "hardly", "without", "cannot", "dont", "isnt"])
-_INTENSIFIERS = frozenset(
-    ["absolutely", "bit", "completely", "extremely", "incredibly", "super", "totally", "utterly"]
-)
 
 
-def telling_words(text: str) -> list[str]:
-    """Each once, in order. A negation joins the next one. Han and Hangul give overlapping pairs.
+def sentiment_words(text: str, language: Language = by_script.LANGUAGE) -> list[str]:
+    """List a text's content words, each once and in order, with a negation joined to the next.
 
-    >>> telling_words("Absolutely filthy riffs, and it isn't very loud. 很满意")
+    Chinese and Korean give overlapping pairs of characters instead.
+
+    >>> sentiment_words("Absolutely filthy riffs, and it isn't very loud. 很满意")
     ['filthy', 'riff', 'not loud', '很满', '满意']
     """
     words: list[str] = []
@@ -26,9 +25,11 @@ def telling_words(text: str) -> list[str]:
             words += [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
         elif not word or word == "but":
             negation = ""
-        elif word in _NEGATIONS or word.endswith("n't"):
+        elif language.negation and language.negation.fullmatch(word):
             negation = "not "
-        elif word not in _INTENSIFIERS and is_content_word(word := singular(word)):
+        elif word not in language.intensifiers and language.is_content_word(
+            word := language.singular(word)
+        ):
             words.append(negation + word)
             negation = ""
     return list(dict.fromkeys(words))

@@ -8,8 +8,8 @@ from typing import Self, TypeVar
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..text.language import Role
 from ..text.segments import Segments
+from ..text.splitting import Role
 from .network import POLARITY, SENTENCE, TARGET, TERM
 from .reading import Span
 

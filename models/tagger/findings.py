@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..text.language import Role
-from ..text.languages import rules_for
+from ..languages import language_for
 from ..text.segments import LONGEST_SENTENCE
+from ..text.splitting import Role
 from .analysis import Analysis, rounded, sigmoid
 from .card import Card
 from .network import OPINION, POLARITY, TARGET, TERM
@@ -60,7 +60,7 @@ def find(analysis: Analysis, card: Card) -> list[list[Finding]]:
     ends = words.end[np.maximum(lasts[clause], drafts.last)].tolist()
     findings = _describe(analysis, drafts, zip(starts, ends, strict=True))
     found = analysis.by_text(findings, drafts.first)
-    if tidy := rules_for(card.language).tidy_term:
+    if tidy := language_for(card.language).splitting.tidy_term:
         return [_tidied(each, text, tidy) for each, text in zip(found, analysis.texts, strict=True)]
     return found
 

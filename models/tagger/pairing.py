@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Ints
-from ..text.language import Role
 from ..text.segments import Segments
+from ..text.splitting import Role
 from .card import Card
 from .phrases import Phrases
 

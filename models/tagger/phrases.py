@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..text.language import Role
-from ..text.languages import rules_for
+from ..languages import language_for
 from ..text.segments import Segments
+from ..text.splitting import Role
 from ..text.tokens import runs
 from .analysis import Analysis, sigmoid
 from .card import Card
@@ -53,7 +53,7 @@ def find_terms(analysis: Analysis, card: Card) -> Phrases:
     first, last = solid[first[first <= last]], solid[last[first <= last]]
     sure = np.append(0, np.cumsum(chance > card.term_threshold))
     remains = sure[last + 1] > sure[first]
-    if rules_for(card.language).syllabic:
+    if language_for(card.language).splitting.syllabic:
         remains &= ~_is_piece(analysis, first, last)
     return phrases_at(first[remains], last[remains], logits)
 

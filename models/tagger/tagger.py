@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from ..errors import UserError
+from ..languages import language_for
 from ..text.clauses import clause_bounds
-from ..text.languages import rules_for
 from ..text.replies import without_reply
 from ..text.segments import segment
 from .analysis import Analysis
@@ -24,7 +24,7 @@ _CHARACTERS_PER_PASS = 700_000  # Bounds memory, however many texts are given at
 class Tagger:
     def __init__(self, card: Card, vocabulary: Vocabulary, network: Network) -> None:
         self.card = card
-        self._language = rules_for(card.language)
+        self._splitting = language_for(card.language).splitting
         self._vocabulary = vocabulary
         self._network = network
 
@@ -55,7 +55,7 @@ class Tagger:
         readings: list[Reading] = []
         first = size = 0
         # A character of Chinese costs about as much as a word of English.
-        most = _CHARACTERS_PER_PASS // (5 if self._language.syllabic else 1)
+        most = _CHARACTERS_PER_PASS // (5 if self._splitting.syllabic else 1)
         for stop, text in enumerate(texts, 1):
             size += len(text) + 1
             if size >= most or stop == len(texts):
@@ -66,10 +66,10 @@ class Tagger:
 
     def analyse(self, texts: Sequence[str], leanings: Sequence[float] = ()) -> Analysis:
         """The network's part of the work, which no setting of the card affects."""
-        words = segment(texts, self._language)
+        words = segment(texts, self._splitting)
         logits = self._network.logits(*self._vocabulary.encode(words))
         given = np.array(leanings or [0] * len(texts), np.float32)
-        return Analysis.of(texts, words, logits, clause_bounds(words, self._language), given)
+        return Analysis.of(texts, words, logits, clause_bounds(words, self._splitting), given)
 
     def _read(
         self,

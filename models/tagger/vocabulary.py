@@ -10,8 +10,8 @@ from zlib import crc32
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..text.language import Word
 from ..text.segments import Segments
+from ..text.splitting import Word
 from .steps import Steps, fold
 
 _SPELT_LETTERS = 12

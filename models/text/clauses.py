@@ -3,17 +3,17 @@
 import numpy as np
 
 from ..arrays import Bools, Ints
-from .language import Language, Role
 from .segments import Segments
+from .splitting import Role, SplittingRules
 
 _SHORTEST = 4
 """In words. A comma or "and" does not cut off less, which keeps "the fit and the colour" whole."""
 
 
-def clause_bounds(words: Segments, language: Language) -> Ints:
+def clause_bounds(words: Segments, rules: SplittingRules) -> Ints:
     """Clause `i` is words `bounds[i]` up to `bounds[i + 1]`.
 
-    >>> from .english import ENGLISH
+    >>> from ..languages.english.splitting import SPLITTING as ENGLISH
     >>> from .segments import segment
     >>> words = segment(["Soft, but the zip broke and it will not close."], ENGLISH)
     >>> clause_bounds(words, ENGLISH).tolist()
@@ -28,7 +28,7 @@ def clause_bounds(words: Segments, language: Language) -> Ints:
     opens |= _fitting((role == Role.CONTRAST) & ~is_noun, opens, left=1, right=3)
     pauses = (before == Role.COMMA) | (before == Role.ELLIPSIS)
     pauses |= (before == Role.DASH) & ~words.touches
-    if not language.syllabic:
+    if not rules.syllabic:
         joins = role == Role.CONJUNCTION
         pauses &= joins | (role == Role.PRONOUN) | (before != Role.COMMA)
         pauses |= joins & (after == Role.PRONOUN)

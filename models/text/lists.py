@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Bools, Ints
-from .language import Case, Role
+from .splitting import Case, Role
 
 _LEANS = {Role.PROS: 1, Role.CONS: -1, Role.VERDICT: 0}
 _MARKS = (Role.COLON, Role.DASH)

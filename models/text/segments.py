@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Ints
-from .language import Case, Language, Role, Word
 from .lists import read_lists
+from .splitting import Case, Role, SplittingRules, Word
 from .tokens import tokenise
 
 LONGEST_SENTENCE = 200
@@ -41,16 +41,16 @@ class Segments:
         return touches
 
 
-def segment(texts: Sequence[str], language: Language) -> Segments:
+def segment(texts: Sequence[str], rules: SplittingRules) -> Segments:
     """Find the words and sentences of each text. Markup is passed over, never cut out.
 
-    >>> from .english import ENGLISH
+    >>> from ..languages.english.splitting import SPLITTING as ENGLISH
     >>> found = segment(["Good grip<br>Bad smell"], ENGLISH)
     >>> found.start.tolist(), found.sentence.tolist()
     ([0, 5, 13, 17], [0, 0, 1, 1])
     """
-    tokens, word, start, end = tokenise(texts, language)
-    distinct = list(map(language.interpret, tokens))
+    tokens, word, start, end = tokenise(texts, rules)
+    distinct = list(map(rules.interpret, tokens))
     role = np.fromiter([each.role for each in distinct], np.int64)[word]
     case = np.fromiter([each.case for each in distinct], np.int64)[word]
 

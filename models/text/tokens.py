@@ -9,8 +9,8 @@ import numpy as np
 
 from ..arrays import Ints
 from .boilerplate import without_boilerplate
-from .language import Language
 from .markup import close_up_tags
+from .splitting import SplittingRules
 
 _END = " "
 """The chunk that follows each text. No other chunk can hold a space."""
@@ -24,16 +24,16 @@ class Tokens(NamedTuple):
     end: Ints
 
 
-def tokenise(texts: Sequence[str], language: Language) -> Tokens:
+def tokenise(texts: Sequence[str], rules: SplittingRules) -> Tokens:
     """Most chunks between spaces are repeats, so the pattern reads each distinct chunk once.
 
-    >>> from .english import ENGLISH
+    >>> from ..languages.english.splitting import SPLITTING as ENGLISH
     >>> tokens = tokenise(["Soft, so soft"], ENGLISH)
     >>> [tokens.distinct[number] for number in tokens.number], tokens.start.tolist()
     (['Soft', ',', 'so', 'soft', ''], [0, 4, 6, 9, 14])
     """
     texts = list(map(without_boilerplate, texts))
-    if ending := language.unmarked_end:
+    if ending := rules.unmarked_end:
         texts = [ending.sub("\n", text) for text in texts]
     chunks = [_END]
     for text in texts:
@@ -45,7 +45,7 @@ def tokenise(texts: Sequence[str], language: Language) -> Tokens:
     places = widths.cumsum() - widths
 
     # Gaps and tokens alternate, starting with the empty token of the end chunk.
-    pieces = ["", "", *language.token.split(" ".join(distinct_chunks))]
+    pieces = ["", "", *rules.token.split(" ".join(distinct_chunks))]
     edges = _lengths(pieces).cumsum()
     starts, ends = edges[0:-1:2], edges[1::2]
     distinct, number = _numbered(pieces[1::2])

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import UserError
+from ..languages import language_for
 from ..tagger.gold import Gold
 from ..tagger.network import STANCE, TERM
-from ..text.languages import rules_for
 from ..text.segments import segment
 from .labels import GOLD_SOURCE, Labelled, read_labels
 from .phrasebook import expand_phrasebook
@@ -77,7 +77,7 @@ def with_phrasebook(examples: Examples, language: str) -> Examples:
 
 def align(batch: Labelled, language: str) -> Examples:
     """Give each of our words the label of the labelled word in which it starts."""
-    words = segment(batch.texts, rules_for(language))
+    words = segment(batch.texts, language_for(language).splitting)
     width = max(map(len, batch.texts)) + 1
     labelled_at = [text * width + at for text, row in enumerate(batch.starts) for at in row]
     source = np.searchsorted(labelled_at, words.text * width + words.start, "right") - 1

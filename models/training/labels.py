@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from ..arrays import Floats
 from ..errors import UserError
+from ..languages import language_for
 from ..tagger.network import (
     COLUMNS,
     CONTINUES,
@@ -24,7 +25,6 @@ from ..tagger.network import (
     TERM,
 )
 from ..text.detection import script_language
-from ..text.languages import rules_for
 
 GOLD_SOURCE = "gold-train"
 """The ending of the `source` of sentences that the teacher itself learnt from."""
@@ -50,7 +50,7 @@ class Labelled:
 
 def word_starts(text: str, language: str) -> list[int]:
     """The file's own simple words, so that it outlives changes to the tagger's splitting."""
-    pattern = _SYLLABIC_WORD if rules_for(language).syllabic else _SPACED_WORD
+    pattern = _SYLLABIC_WORD if language_for(language).splitting.syllabic else _SPACED_WORD
     return [word.start() for word in pattern.finditer(text)]
 
 

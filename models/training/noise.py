@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Ints
-from ..text.language import Case
+from ..text.splitting import Case
 from ..text.tokens import runs
 from .examples import Examples
 

@@ -3,10 +3,10 @@
 import random
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
+from ..languages import language_for
 from ..tagger.network import COLUMNS, CONTINUES, OPINION, POLARITY, SENTENCE, TARGET, TERM
 from .labels import Labelled, word_starts
 
@@ -18,8 +18,8 @@ _COPIES_WITH_ANY_TERM, _COPIES_AS_WRITTEN, _COPIES_PER_CHOICE = 60, 15, 14
 
 def expand_phrasebook(language: str, terms: Sequence[str]) -> Labelled | None:
     """Fill each `*` with `terms`, commonest first. None if the language has no phrasebook."""
-    path = Path(__file__).with_name(f"phrasebook-{language}.txt")
-    if not path.exists() or not terms:
+    path = language_for(language).file("phrasebook.txt")
+    if not path or not terms:
         return None
     rng = random.Random(0)
     lines = path.read_text("utf-8").splitlines()

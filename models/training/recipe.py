@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ..text.languages import rules_for
+from ..languages import language_for
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,4 +47,4 @@ _SYLLABIC = Recipe(
 def recipe_for(language: str) -> Recipe:
     if language == "ko":
         return replace(_SYLLABIC, pair_rows=16_000, steps=2000, batch_sentences=768, dropout=0.35)
-    return _SYLLABIC if rules_for(language).syllabic else Recipe()
+    return _SYLLABIC if language_for(language).splitting.syllabic else Recipe()

@@ -11,7 +11,7 @@ from torch.nn import functional
 from ..tagger.card import NETWORK, VOCABULARY
 from ..tagger.network import COLUMNS
 from ..tagger.vocabulary import Tables, Vocabulary
-from ..text.language import Case
+from ..text.splitting import Case
 from .graph import reach_of, student_graph
 from .recipe import Recipe
 from .schedule import half_precision

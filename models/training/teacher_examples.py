@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
+from ..languages import language_for
 from ..tagger.gold import Gold, Label
 from ..tagger.network import COLUMNS, CONTINUES, OPINION, POLARITY, SENTENCE, STANCE, TARGET, TERM
 from ..tagger.reading import POLARITIES, Span
-from ..text.languages import rules_for
 from ..text.segments import segment
 from .labels import word_starts
 
@@ -27,7 +27,7 @@ class TeacherExample(NamedTuple):
 
 def sentence_spans(texts: Sequence[str], language: str) -> Iterator[tuple[int, Span]]:
     """Each sentence, after the number of its text."""
-    words = segment(texts, rules_for(language))
+    words = segment(texts, language_for(language).splitting)
     for first, stop in zip(words.bounds[:-1], words.bounds[1:], strict=True):
         yield int(words.text[first]), (int(words.start[first]), int(words.end[stop - 1]))
 

@@ -122,12 +122,14 @@ def _update_learner(db: Connection, corpus: Corpus, changes: int) -> _Learnt:
     seen, size = _grown(db, corpus, row.cooccurrence, row.reviews_counted)
     drifts, passed = state.drifts, False
     if len(examples) > state.scored:
-        passed = state.update(examples, seen, Adjuster(live.weights, live.emotions))
+        passed = state.update(
+            examples, seen, Adjuster(live.weights, live.emotions, corpus.language)
+        )
     if state.drifts > drifts:
         log.info("%s: the share of corrections that the learner foresees has changed.", corpus)
     sentiment = None
     if passed:
-        sentiment = Sentiment(next_version, state.weights, seen.emotions(), rules)
+        sentiment = Sentiment(next_version, state.weights, seen.emotions(corpus.language), rules)
     elif withdrawn or rules_differ:
         sentiment = replace(live, version=next_version, rules=rules)
     return _Learnt(Progress(changes, state, filings=filings), seen, size, sentiment)
@@ -141,7 +143,10 @@ def _grown(
     size = corpora.sizes(db).get(corpus.key, 0)
     own = [stored_reviews.c.corpus_key == corpus.key, counted_once()]
     arrived = reviews.by_time(db, own, min(size - counted, _MOST_REVIEWS_COUNTED))
-    seen.add(f"{each.text_of('title')}. {each.text_of('text')}" for *_, each in arrived)
+    seen.add(
+        (f"{each.text_of('title')}. {each.text_of('text')}" for *_, each in arrived),
+        corpus.language,
+    )
     return seen, size
 
 

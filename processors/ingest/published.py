@@ -69,7 +69,7 @@ class Versions(NamedTuple):
             corpus.label(corpus.lexicon_version),
             matcher,
             corpus.label(corpus.sentiment_version),
-            Adjuster(learnt.weights, learnt.emotions) if learnt.weights else None,
+            Adjuster(learnt.weights, learnt.emotions, corpus.language) if learnt.weights else None,
             Overrider(lexicon, matcher, learnt.rules),
             Follower(lexicon),
         )

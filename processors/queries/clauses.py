@@ -9,12 +9,12 @@ import msgspec
 from sqlalchemy import select
 
 from ...models.iterables import in_lists
+from ...models.languages import language_for
 from ...models.problems.groups import Group, find_groups
 from ...models.problems.terms import Terms
 from ...models.problems.wording import Gist, is_specific
 from ...models.tagger.reading import Finding, Polarity, Span
 from ...models.text.clauses import clause_bounds
-from ...models.text.languages import rules_for
 from ...models.text.replies import without_reply
 from ...models.text.segments import segment
 from .. import reviews
@@ -134,8 +134,10 @@ def _untagged(rows: list[Any], language: str) -> Iterator[Clause]:
     rows = [row for row in sorted(rows, key=lambda row: row.rating) if row.text][:_MOST_DOUBTFUL]
     if not rows:
         return
-    words = segment([without_reply(row.text[:_LONGEST_READ]) for row in rows], rules_for(language))
-    bounds = clause_bounds(words, rules_for(language))
+    words = segment(
+        [without_reply(row.text[:_LONGEST_READ]) for row in rows], language_for(language).splitting
+    )
+    bounds = clause_bounds(words, language_for(language).splitting)
     spans = words.text[bounds[:-1]], words.start[bounds[:-1]], words.end[bounds[1:] - 1]
     sided = [
         [

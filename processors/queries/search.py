@@ -9,16 +9,16 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from ...models.arrays import Floats, Ints
-from ...models.discovery.stop_words import STOP_WORDS
 from ...models.discovery.word_pieces import WordPieces
 from ...models.errors import UserError
+from ...models.languages import language_for
+from ...models.languages.by_script import STOP_WORDS
 from ...models.problems.search import rank
 from ...models.problems.wording import LONGEST
 from ...models.quoting import tidy
 from ...models.tagger.reading import Span
 from ...models.text.clauses import clause_bounds
 from ...models.text.detection import script_language
-from ...models.text.languages import rules_for
 from ...models.text.segments import segment
 from .. import reviews
 from ..corpora import last_review_key
@@ -170,8 +170,8 @@ def _passages(selection: Selection, keys: list[int], language: str) -> Iterator[
     ]
     if not fields:
         return
-    words = segment([written for *_, written in fields], rules_for(language))
-    bounds = clause_bounds(words, rules_for(language))
+    words = segment([written for *_, written in fields], language_for(language).splitting)
+    bounds = clause_bounds(words, language_for(language).splitting)
     first, last = bounds[:-1], bounds[1:] - 1
     sentence = words.sentence[first]
     spans = (

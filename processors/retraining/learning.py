@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from ...models.discovery.corpus import Corpus as Texts
-from ...models.discovery.min_corpus import require_min_corpus
+from ...models.discovery.corpus import require_min_corpus
 from ...models.discovery.options import BuildOptions, TooFewReviews
 from ...models.errors import UserError, without_paths
 from ...models.lexicon.diff import diff

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, select
 from ...models.iterables import in_lists
 from ...models.recommendation.history import ANONYMOUS, WORD_COLUMNS, History
 from ...models.recommendation.matrices import sparse
-from ...models.sentiment.words import telling_words
+from ...models.sentiment.words import sentiment_words
 from .. import reviews, times
 from ..database.bulk import among, columns, select_among
 from ..database.schema import aspects as stored_aspects
@@ -142,7 +142,7 @@ def _hashed_words(titles: Sequence[str | None], texts: Sequence[str | None]) -> 
     hashes: list[int] = []
     starts = [0]
     for title, text in zip(titles, texts, strict=True):
-        words = telling_words(f"{title or ''}. {text or ''}"[:_MOST_CHARACTERS])
+        words = sentiment_words(f"{title or ''}. {text or ''}"[:_MOST_CHARACTERS])
         hashes += map(crc32, map(str.encode, words))
         starts.append(len(hashes))
     places = (np.array(hashes, np.int64) % WORD_COLUMNS).astype(np.int32)

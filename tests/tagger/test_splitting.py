@@ -1,23 +1,23 @@
 import pytest
 
-from aspectstream.models.text.korean import tidy_term
-from aspectstream.models.text.languages import rules_for
+from aspectstream.models.languages import language_for
+from aspectstream.models.languages.korean.particles import tidy_term
 from aspectstream.models.text.segments import LONGEST_SENTENCE, segment
 
 
 def sentences(text, language="en", before=()):
-    words = segment([*before, text], rules_for(language))
+    words = segment([*before, text], language_for(language).splitting)
     ends = zip(words.bounds[:-1], words.bounds[1:] - 1, strict=True)
     return [text[words.start[a] : words.end[b]] for a, b in ends if words.text[a] == len(before)]
 
 
 def forms(text):
-    words = segment([text], rules_for("en"))
+    words = segment([text], language_for("en").splitting)
     return " ".join(words.distinct[word].form for word in words.word)
 
 
 def leaning(text, language="en"):
-    words = segment([text], rules_for(language))
+    words = segment([text], language_for(language).splitting)
     listed = zip(words.start, words.end, words.lean, strict=True)
     return " ".join(
         "- +"[lean + 1] + text[a:b] for a, b, lean in listed if lean and text[a].isalpha()

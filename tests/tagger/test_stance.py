@@ -1,7 +1,7 @@
 import pytest
 
+from aspectstream.models.languages import language_for
 from aspectstream.models.text.clauses import clause_bounds
-from aspectstream.models.text.languages import rules_for
 from aspectstream.models.text.replies import without_reply
 from aspectstream.models.text.segments import segment
 from aspectstream.processors.events import Review
@@ -28,7 +28,7 @@ def complaints(bundled, text, rating=None, title=None):
     ],
 )
 def test_clauses(language, clauses):
-    text, rules = " ".join(clauses), rules_for(language)
+    text, rules = " ".join(clauses), language_for(language).splitting
     words = segment([text], rules)
     bounds = clause_bounds(words, rules)
     spans = zip(words.start[bounds[:-1]], words.end[bounds[1:] - 1], strict=True)

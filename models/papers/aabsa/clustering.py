@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 from ...arrays import Floats
-from ...discovery.stop_words import is_content_word
+from ...languages.by_script import is_content_word
 from ..parser import Word
 
 Labels = NDArray[np.integer]

@@ -10,7 +10,7 @@ from ...arrays import Floats
 from ...discovery.corpus import Corpus
 from ...discovery.encoder import load_encoder
 from ...discovery.options import BuildOptions
-from ...discovery.theme import Theme
+from ...discovery.themes import Theme
 from ...discovery.vectors import Centred, word_vectors
 from ..parser import parse, sample_sentences
 from .clustering import cluster, informative_clauses, nouns

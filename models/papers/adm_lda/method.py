@@ -9,7 +9,7 @@ import numpy as np
 
 from ...discovery.corpus import Corpus
 from ...discovery.options import BuildOptions
-from ...discovery.theme import Theme
+from ...discovery.themes import Theme
 from ...discovery.vectors import Centred, WordVectors, word_vectors
 from ..topic_cleaning.labels import label_topics, sub_aspects
 from .documents import Documents

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import combinations, pairwise, product
 
-from ...discovery.stop_words import is_content_word
+from ...languages.by_script import is_content_word
 from ..parser import Word
 
 Sentence = Sequence[Word]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...discovery.corpus import Corpus
 from ...discovery.options import BuildOptions
-from ...discovery.theme import Theme
+from ...discovery.themes import Theme
 from ...tagger.reading import Polarity
 from ..parser import parse, sample_sentences
 from .frequent import (

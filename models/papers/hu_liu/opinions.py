@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from itertools import groupby
 
-from ...discovery.stop_words import is_content_word
+from ...languages.by_script import is_content_word
 from .frequent import Features, Itemset, Sentence, noun_places
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.cluster import DBSCAN
 
-from ...discovery.stop_words import is_content_word
 from ...discovery.vectors import WordVectors
+from ...languages.by_script import is_content_word
 from .coherence import coherence
 
 Topic = dict[str, float]

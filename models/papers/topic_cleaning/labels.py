@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from ...arrays import Floats, unit
 from ...discovery.corpus import Corpus
-from ...discovery.stop_words import is_content_word
 from ...discovery.vectors import WordVectors
+from ...languages.by_script import is_content_word
 from ..parser import Word, parse
 
 Weights = Mapping[str, float]

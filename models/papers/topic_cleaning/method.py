@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...discovery.corpus import Corpus
 from ...discovery.options import BuildOptions
-from ...discovery.theme import Theme
+from ...discovery.themes import Theme
 from ...discovery.vectors import Centred, WordVectors, word_vectors
 from ..adm_lda.documents import Documents
 from ..adm_lda.estimates import top_terms

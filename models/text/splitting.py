@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 
@@ -50,9 +51,11 @@ class Word(NamedTuple):
     case: Case = Case.LOWER
 
 
-@dataclass(frozen=True, slots=True)
-class Language:
-    token: re.Pattern[str]
+@dataclass(frozen=True)
+class SplittingRules:
+    """How one language's text is split into tokens, sentences and terms."""
+
+    token_pattern: str
     """Its one group captures a token, which never holds a space."""
     interpret: Callable[[str], Word]
     syllabic: bool = False
@@ -61,3 +64,8 @@ class Language:
     """Matches a space that ends a sentence although no full stop says so."""
     tidy_term: Callable[[str, int, int], tuple[int, int] | None] | None = None
     """Takes a text and a term's span in it, and gives a better span, or None for no term."""
+
+    @cached_property
+    def token(self) -> re.Pattern[str]:
+        """The compiled pattern. Compiling is slow, so it waits for the language's first text."""
+        return re.compile(self.token_pattern)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Container, Iterator
 
+from ..lexicon.forms import normal_words
+
 _SCRIPT = re.compile(r"[\u3400-\u9fff\uac00-\ud7a3]")
 _HANGUL = re.compile(r"[\uac00-\ud7a3]")
 _PARTICLE = re.compile(
@@ -48,6 +50,18 @@ def pieces(phrase: str) -> Iterator[str]:
                 yield word[start:end]
     for word in map(without_particle, words):
         yield word if _HANGUL.search(word) else word[-1]
+
+
+def known_words_in(text: str, known: Container[str]) -> list[str]:
+    """Return a text's words in normal form. Chinese and Korean are split at the `known` words.
+
+    >>> known_words_in("Loose straps", {"物流"}), known_words_in("物流快，好", {"物流"})
+    (['loose', 'strap'], ['物流', '快', '好'])
+    """
+    words = normal_words(text)
+    if is_east_asian(text):
+        return [word for run in words for word in split_words(run, known)]
+    return words
 
 
 def split_words(run: str, known: Container[str]) -> Iterator[str]:

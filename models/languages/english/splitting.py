@@ -5,8 +5,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from . import emoji, markup
-from .language import Case, Language, Role, Word
+from ...text import emoji, markup
+from ...text.splitting import Case, Role, SplittingRules, Word
 
 _APOSTROPHE = r"(?:['’‘`´]|&(?:amp;)?(?:#0?39|#[xX]27|#8217|apos|rsquo);)"
 _ACCENT = r"(?:&\w(?:acute|grave|uml|tilde|circ|cedil);|&#2[2-5]\d;|[\u0300-\u036f\xad])"
@@ -95,11 +95,11 @@ def _case(token: str) -> Case:
     return Case.UPPER if len(token) > 1 and token.isupper() else Case.CAPITALISED
 
 
-def token_pattern(word: str) -> re.Pattern[str]:
-    """Links, markup, punctuation and emoticons are the same whatever the language's words."""
-    return re.compile(f"(?! )({'|'.join((markup.LINK, word, *_OTHER_TOKENS))})")
+def token_pattern(word: str) -> str:
+    """Extend a language's pattern for words to match links, markup, punctuation and emoticons."""
+    return f"(?! )({'|'.join((markup.LINK, word, *_OTHER_TOKENS))})"
 
 
-ENGLISH = Language(
+SPLITTING = SplittingRules(
     token_pattern(rf"[^\W_]{{1,40}}(?:(?! )(?:{'|'.join(_WORD_ENDINGS)})){{0,4}}"), interpret
 )

@@ -1,12 +1,14 @@
-"""Chinese and Korean, read a character at a time, so that neither needs a dictionary."""
+"""What Chinese, Japanese and Korean share. Each is read by the character, with no dictionary."""
 
 import html
 import re
+from dataclasses import replace
 from functools import lru_cache
 
-from . import emoji, english
-from .korean import tidy_term
-from .language import Case, Language, Role, Word
+from ..text import emoji
+from ..text.splitting import Case, Role, SplittingRules, Word
+from . import english
+from .language import Language
 
 CHARACTERS = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 _JAMO = r"\u3131-\u318e"
@@ -29,7 +31,7 @@ _is_weeping = re.compile("[ㅠㅜ]+").fullmatch
 
 @lru_cache(maxsize=60_000)
 def interpret(token: str) -> Word:
-    """Latin letters, digits, punctuation and markup mean what they do in English.
+    """Say what part a token plays. Anything in another script means what it does in English.
 
     >>> interpret("好").form, interpret("ㅠㅠㅠ").form, interpret("！").role.name
     ('好', ':(', 'STOP')
@@ -38,15 +40,23 @@ def interpret(token: str) -> Word:
         return Word(emoji.FROWN, Role.EMOTICON)
     if _is_syllabic(form := html.unescape(token)):
         return Word(form if form in _ROLES else form[0], _ROLES.get(form, Role.WORD), Case.NONE)
-    return english.interpret(token)
+    return english.splitting.interpret(token)
 
 
-CHINESE = Language(english.token_pattern(_WORD), interpret, syllabic=True)
-KOREAN = Language(
-    CHINESE.token,
-    interpret,
-    syllabic=True,
-    # A polite verb ending closes a sentence, and reviewers often leave it at that.
-    unmarked_end=re.compile(r"(?<=니다|[어아해네세에예워와져려돼봐구군라]요) (?=[가-힣])"),
-    tidy_term=tidy_term,
-)
+SPLITTING = SplittingRules(english.splitting.token_pattern(_WORD), interpret, syllabic=True)
+
+
+def with_english_words(language: Language) -> Language:
+    """Add English's word lists to a language in which the words in Latin letters are English."""
+    latin = english.LANGUAGE
+    return replace(
+        language,
+        stop_words=language.stop_words | latin.stop_words,
+        demonstratives=latin.demonstratives,
+        phrase_endings=latin.phrase_endings,
+        singular=latin.singular,
+        negation=latin.negation,
+        intensifiers=latin.intensifiers,
+        positive_words=language.positive_words | latin.positive_words,
+        negative_words=language.negative_words | latin.negative_words,
+    )

@@ -1,8 +1,13 @@
-"""Words that say nothing of what a sentence is about."""
+"""English."""
 
-from ..lexicon.forms import normal_words
+import re
+from pathlib import Path
 
-_ENGLISH = """
+from ...lexicon.forms import singular
+from ..language import Language, word_set
+from .splitting import SPLITTING
+
+_STOP_WORDS = """
     a about above across actually after again against ago all almost along already also although
     always am among an and another any anyone anything anyway are aren't around as at away be
     because been before behind being below besides between both but by can can't cannot cant could
@@ -21,18 +26,19 @@ _ENGLISH = """
     which while who whom whose why will with within without won't would wouldn't yes yet you you'd
     you'll you're you've your yours yourself
 """
-_CHINESE = """
-    的了是在我你他她它们这那就也都还很太挺有和与但而又不没吧啊呀哦吗呢个一些么得地着过把被给到说要
-"""
-_KOREAN = """
-    너무 정말 진짜 아주 완전 그냥 조금 좀 많이 약간 살짝 딱 더 잘 다 안 못 또 꼭 것 거 수 때
-    제 저 이 그 근데 그리고 그래도 하지만 그래서 같아요 같습니다 있어요 있습니다 있어서 있는
-    합니다 했는데 해서 하고 입니다 생각
-"""
-STOP_WORDS = frozenset([*normal_words(_ENGLISH), *_CHINESE.strip(), *_KOREAN.split()])
 
-
-def is_content_word(word: str) -> bool:
-    """Whether a word in normal form can name or describe something."""
-    is_letter = len(word) == 1 and word.isascii()
-    return word[0].isalnum() and not (is_letter or word.isdigit() or word in STOP_WORDS)
+LANGUAGE = Language(
+    SPLITTING,
+    Path(__file__).parent,
+    stop_words=word_set(_STOP_WORDS),
+    demonstratives=("this", "these"),
+    phrase_endings=("in", "out", "up"),
+    singular=singular,
+    negation=re.compile(r"not|no|never|hardly|without|cannot|dont|isnt|.*n't"),
+    intensifiers=word_set("absolutely bit completely extremely incredibly super totally utterly"),
+    positive_words=word_set("love great excellent perfect amazing wonderful happy best"),
+    negative_words=word_set("disappointed disappointing poor terrible awful horrible worst waste"),
+    multilingual_encoder=False,
+    has_seed_facets=True,
+    spacy_pipeline="en_core_web_sm",
+)

@@ -1,0 +1,1 @@
+"""The default method of learning aspects. `method` lists its steps, which are the other modules."""
