@@ -120,8 +120,9 @@ def choose_columns(sample: Sample, wished: Columns, *, needs_text: bool) -> Colu
                 _swap_if_mixed_up(chosen, sample)
         elif needs_text and not chosen.keys() & {"title", "deleted"}:
             raise AmbiguousFileError(
-                f"no column looks like the reviews' text. The columns are: {listed(sample)}.",
+                "no column looks like the reviews' text.",
                 take_column("name the text's column", "text"),
+                detail=f"The columns are: {listed(sample)}.",
             )
     if not chosen.keys() & {"product_id", "product_name"}:
         chosen |= _id_and_name(free())
@@ -245,11 +246,11 @@ def _text(sample: Sample, chosen: Columns, *, named_only: bool) -> str | None:
         if sample[rival] != sample[best] and bulk[rival] > _RIVAL * bulk[best]:
             both = [name for name in sample if name in (best, rival)]
             raise AmbiguousFileError(
-                f'"{best}" and "{rival}" could each be the reviews\' text. '
-                f"The columns are: {listed(sample)}.",
+                f'"{best}" and "{rival}" could each be the reviews\' text.',
                 *(take_column(f'take only "{name}"', "text", name) for name in both),
                 take_column("join them", "text", *both),
                 take_column("take another column", "text"),
+                detail=f"The columns are: {listed(sample)}.",
             )
     # A shop's replies are often longer than the reviews that they answer.
     customers = [

@@ -21,7 +21,7 @@ from .rejects import RejectedRow
 from .source import Source
 
 _ROWS_TRIED, _SHOWN, _MOST_COLUMNS = 1000, 3, 200
-_LONGEST_CELL, _LONGEST_TEXT = 80, 300
+_LONGEST_CELL, _LONGEST_TEXT = 80, 160
 
 
 class Column(Struct):

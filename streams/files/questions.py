@@ -39,12 +39,16 @@ class Question(Struct):
 
     text: str
     answers: list[Answer]
+    detail: str = ""
+    """More to go on, for someone who has no preview of the file in front of them."""
 
     def __post_init__(self) -> None:
-        self.text = mend(self.text)  # It may quote bytes of the file that are not text.
+        # They may quote bytes of the file that are not text.
+        self.text, self.detail = mend(self.text), mend(self.detail)
 
     def __str__(self) -> str:
-        return f"{self.text} Give {', or '.join(map(str, self.answers))}."
+        advice = f"Give {', or '.join(map(str, self.answers))}."
+        return " ".join(filter(None, [self.text, self.detail, advice]))
 
 
 Note = str | Question
@@ -54,9 +58,9 @@ Note = str | Question
 class AmbiguousFileError(UserError):
     """A file cannot be read until a question is answered."""
 
-    def __init__(self, text: str, *answers: Answer) -> None:
+    def __init__(self, text: str, *answers: Answer, detail: str = "") -> None:
         super().__init__(text, *answers)  # With these it can be sent from process to process.
-        self.question = Question(text, list(answers))
+        self.question = Question(text, list(answers), detail)
 
     def __str__(self) -> str:
         return str(self.question)
@@ -66,7 +70,8 @@ def naming_the_file(name: str, error: UserError) -> UserError:
     """The same error, with the file's name in front if it is not there already."""
     prefix = "" if str(error).startswith(name) else f"{name}: "
     if isinstance(error, AmbiguousFileError):
-        return AmbiguousFileError(prefix + error.question.text, *error.question.answers)
+        asked = error.question
+        return AmbiguousFileError(prefix + asked.text, *asked.answers, detail=asked.detail)
     return UserError(f"{prefix}{error}")
 
 

@@ -24,6 +24,7 @@ from ...processors.retraining.learning import retrain
 from ...processors.users.fitting import refit
 from ..learning_options import Schedule
 from ..settings import Settings
+from . import import_history
 from .child_process import ChildProcess
 from .erasing import expire_unusable_records
 from .pipeline import Pipeline
@@ -81,6 +82,8 @@ class Agent:
 
     def _retrain_those_due(self) -> None:
         with self._database.read() as db:
+            if import_history.any_running(db):
+                return  # An upload learns what is missing itself, once all its rows are stored.
             known, languages = borrowing.stages(db), borrowing.languages_of_borrowers(db)
             sizes = corpora.sizes(db)
         for corpus, stage in known.items():

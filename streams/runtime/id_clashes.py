@@ -111,10 +111,11 @@ def _may_be_unrelated(review: Review, other: Review) -> bool:
 def _clash(file: ReviewFile, what: str) -> UserError:
     [column] = file.layout.columns["review_id"]
     return AmbiguousFileError(
-        f"{file.name}: {what}, so nothing was stored.",
+        f"{file.name}: {what}.",
         do_without(f'ignore "{column}", if it only numbers the rows', "review_id"),
         give_name("keep its ids apart, under a name for where it came from", "source"),
         take_column("replace the stored reviews, if its rows are edits", "review_id", column),
+        detail="Nothing was stored.",
     )
 
 

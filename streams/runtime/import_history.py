@@ -62,6 +62,10 @@ def latest(db: Connection) -> list[Imported]:
     ]
 
 
+def any_running(db: Connection) -> bool:
+    return any(report.state == "running" for report in latest(db))
+
+
 def find(db: Connection, import_id: str) -> Imported:
     for report in latest(db):
         if report.id == import_id:

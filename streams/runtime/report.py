@@ -38,6 +38,11 @@ class ImportReport:
         said = ", ".join(f"{count:,} {what}" for count, what in counts if count)
         return f"Reviews: {said or 'none'}."
 
+    @property
+    def usable(self) -> int:
+        """How many rows were not rejected, whatever became of them."""
+        return self.new + self.edited + self.deleted + self.unchanged + self.stale + self.withheld
+
     def raise_failure(self) -> None:
         if self.failures:
             raise UserError(f"{self.failures[0]} The reviews are stored; run again to add aspects.")

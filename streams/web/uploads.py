@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from threading import Event, Thread
 
@@ -28,6 +29,7 @@ class Upload:
 
     def __init__(self, pipeline: Pipeline, report: Imported) -> None:
         self._pipeline, self._report = pipeline, report
+        self._validator = row_validator(pipeline.database, pipeline.settings)
 
     def run(self, path: Path, reading: ReadOptions, learning: BuildOptions) -> Imported:
         report = self._report
@@ -52,8 +54,7 @@ class Upload:
         return report
 
     def _store(self, path: Path, reading: ReadOptions) -> list[int]:
-        pipeline, report = self._pipeline, self._report
-        validator = row_validator(pipeline.database, pipeline.settings)
+        pipeline, report, validator = self._pipeline, self._report, self._validator
         with open_reviews(path, reading) as file:
             try:
                 return store_files(pipeline, [file], validator, report, self._progress)
@@ -70,8 +71,8 @@ class Upload:
     @contextmanager
     def _progress(self, task: str, *, measured: bool = True) -> Iterator[Callable[[float], None]]:
         self._report.task, self._report.share = task, 0 if measured else None
-        yield lambda share: setattr(self._report, "share", round(share, 3))
-        self._report.share = None
+        yield lambda share: setattr(self._report, "share", share)
+        self._report.share = 1 if measured else None
 
     @contextmanager
     def _saving(self) -> Iterator[None]:
@@ -93,6 +94,10 @@ class Upload:
             self._save()
 
     def _save(self) -> None:
-        self._report.summary = str(self._report)
+        report = self._report
+        report.summary = str(report)
+        # A file is read far ahead of its being stored, and only what is stored counts as done.
+        stored = min(report.usable / max(self._validator.categories.total(), 1), 1)
+        share = report.share and round(report.share * stored, 3)
         with suppress(UnavailableError), self._pipeline.database.write() as db:
-            import_history.save(db, self._report)
+            import_history.save(db, replace(report, share=share))

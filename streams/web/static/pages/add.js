@@ -11,9 +11,8 @@ import { card, chip, field, heading } from "../parts/widgets.js";
 
 const EXAMPLE = "The quality is superb and it looks lovely, but the price is too high.";
 
-// These outlive the page, so that switching the theme does not empty them.
+// It outlives the page, so that switching the theme does not empty it.
 const pasted = h("textarea", { name: "text", rows: 4, placeholder: EXAMPLE });
-const result = h(".result", { role: "status" });
 let pastedInto;
 
 /** The page shows the report of the import that has this `id`, or else of the latest one. */
@@ -27,17 +26,20 @@ export async function addPage({ id }, signal) {
     ? (reports.find((each) => each.id === id) ?? (await get(path`imports/${id}`)))
     : reports[0];
   const reported = report && (await reportCard(report, signal, chooseMended));
+  const cards = [uploadCard(categories), reported];
+  if (id || report?.state === "running") cards.reverse();
   return [
     heading("Import", { below: "Bring in a file of reviews, or see how one review is read." }),
     h(
       ".columns.wide-first.from-top",
-      h(".stack", reported, uploadCard(categories)),
+      h(".stack", cards),
       h(".stack", tryCard(categories), reports.length > 1 && earlierImportsCard(reports, report)),
     ),
   ];
 }
 
 function tryCard(categories) {
+  const result = h(".result", { role: "status" });
   const option = (value) => h("option", { value, selected: value === pastedInto }, capital(value));
   const fields = [
     field("Review", pasted),

@@ -68,13 +68,20 @@ function top(lexicon, corpora) {
   return heading(corpusName(lexicon), { above: "Lexicon", below, actions });
 }
 
-function newAspect({ category, language }, name = "", examples = []) {
-  follow({ category, language, name, examples, title: "New aspect", verb: "Add the aspect" });
+function newAspect({ category, language }, term) {
+  follow({
+    category,
+    language,
+    name: term ?? "",
+    terms: term && [term],
+    title: "New aspect",
+    verb: "Add the aspect",
+  });
 }
 
 function aspectsCard(lexicon) {
   const isEditable = isLive(lexicon) && canWrite();
-  const note = isEditable && "An edit shows what it would move first, and survives retraining.";
+  const note = isEditable && "Each edit first shows what it would move. All survive retraining.";
   const rows = lexicon.aspects.map((aspect) => aspectRow(lexicon, aspect, isEditable));
   return card("Aspects", { note }, h(".list", rows));
 }
@@ -127,7 +134,7 @@ async function unplacedCards(lexicon, signal) {
           h(
             ".actions",
             action("Add to an aspect", term, () => placeTerm(lexicon, term)),
-            action("New aspect", term, () => newAspect(lexicon, term, [sentence])),
+            action("New aspect", term, () => newAspect(lexicon, term)),
           ),
       ),
       h("blockquote", { lang: language }, sentence),

@@ -171,8 +171,12 @@ function controls(row, name, aspects, correct) {
   return [
     row.is_opinion && [signs(row.polarity, name, setPolarity), aspects.length > 0 && aspect],
     button("Not an opinion", toggle, ".dismiss", { "aria-pressed": String(!row.is_opinion) }),
-    row.correction && button("Withdraw", withdraw, ".withdraw", { title: said(row.correction) }),
-    row.correction && h("small.corrected", said(row.correction)),
+    row.correction &&
+      h(
+        "p.correction",
+        h("span.corrected", said(row.correction)),
+        button("Withdraw", withdraw, ".link"),
+      ),
   ];
 }
 

@@ -16,8 +16,8 @@ export function followButton(subject) {
 }
 
 /** `examples` are sentences that say it, and `rejected` are those that only seem to. */
-export function follow({ category, language, name, examples = [], rejected = [], ...words }) {
-  const { title = "Follow as an aspect", verb = "Follow" } = words;
+export function follow({ category, language, name, examples = [], rejected = [], ...more }) {
+  const { terms, title = "Follow as an aspect", verb = "Follow" } = more;
   const corpus = { category, language };
   const boxes = examples.map((value) => h("input", { type: "checkbox", value, checked: true }));
   const named = h("input", { name: "name", value: name, required: true, maxlength: LONGEST_NAME });
@@ -37,7 +37,7 @@ export function follow({ category, language, name, examples = [], rejected = [],
   const create = async ({ name, typed = "" }) => {
     const kept = boxes.filter((box) => box.checked).map((box) => box.value);
     kept.push(...typed.split("\n").filter((line) => line.trim()));
-    const edit = { edit: "add-aspect", name: name.trim(), examples: kept, rejected };
+    const edit = { edit: "add-aspect", name: name.trim(), examples: kept, rejected, terms };
     await send("POST", path`categories/${category}/lexicon/edits`, edit, { language });
     const outcome = h(".outcome", { role: "status", tabindex: -1 }, waiting("Counting it…"));
     box.replaceWith(outcome);

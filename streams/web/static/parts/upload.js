@@ -3,7 +3,7 @@
 import { access, send } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { capital, count, day, number, productName } from "../core/format.js";
-import { currentPlace, reload } from "../core/links.js";
+import { currentPlace } from "../core/links.js";
 import { form } from "./dialogs.js";
 import { rejectedRow } from "./import-report.js";
 import { stars, words } from "./review.js";
@@ -58,7 +58,7 @@ const more = h(
   ),
 );
 const submit = h("button.button.primary", { disabled: true }, "Import");
-const fields = [field("File", chooser), status, shown, field("Category", controls.category), more];
+const fields = [field("File", chooser), field("Category", controls.category), status, shown, more];
 const box = form([...fields, knownCategories], submit, start);
 /** The columns that the user has chosen for fields. An empty list turns a field off. */
 let wishes = {};
@@ -147,29 +147,41 @@ async function start() {
   const [file] = chooser.files;
   fill(status, waiting(`Sending ${file.name}…`));
   const started = send("POST", "imports", file, { ...query(), wait: "false" });
-  await started.finally(() => fill(status));
+  const { id } = await started.finally(() => fill(status));
   chooser.value = "";
   more.open = false;
   await readWith({});
-  if (currentPlace().page !== "add") return;
-  history.replaceState(null, "", "#/add");
-  scrollTo(0, 0);
-  reload();
+  if (currentPlace().page === "add") location.assign(`#/add/${id}`);
 }
 
 function previewOf(found) {
   const isChanged = Object.keys(wishes).length > 0;
   const reset = () => readWith({ category: [controls.category.value] });
   return [
-    found.question && asking(found.question),
+    found.question ? asking(found.question) : destination(found.categories),
     found.columns.length > 0 && [
       h("header", h("h3", "Columns"), isChanged && button("Undo my choices", reset, ".link")),
       columnList(found),
     ],
+    wishes.review_id?.length > 0 &&
+      h("p.fault", "Each row will replace any stored review that has the same id."),
     found.notes.map((note) => h("p.note", note)),
     found.doubts.map((doubt) => h(".doubt", h("p.note", doubt.text), answers(doubt))),
     !found.question && firstRows(found),
   ];
+}
+
+/** Says where the reviews go if no category is typed in. */
+function destination(categories) {
+  const names = Object.keys(categories).map((name) => `“${name}”`);
+  if (!names.length || controls.category.value.trim()) return null;
+  const rest = names.length - CATEGORIES_NAMED;
+  const places =
+    names.slice(0, CATEGORIES_NAMED).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+  return h(
+    "p.note",
+    `With no category given, these reviews go into ${places}. Each category learns its own aspects.`,
+  );
 }
 
 function asking(question) {
@@ -203,8 +215,9 @@ function answers(question) {
   return h(".actions", offered.map(control), question.answers.some(isInList) && h("small", hint));
 }
 
-function columnList({ columns, fields, question }) {
-  const taken = question ? wishes : fields;
+function columnList({ columns, fields }) {
+  const isSettled = Object.keys(fields).length > 0;
+  const taken = isSettled ? fields : wishes;
   const choose = (column) => (chosen) => {
     for (const [name, own] of Object.entries(taken)) {
       if (own.includes(column)) wishes[name] = own.filter((each) => each !== column);
@@ -213,7 +226,7 @@ function columnList({ columns, fields, question }) {
     if (chosen) wishes[chosen] = chosen === "text" ? [...(taken.text ?? []), column] : [column];
     return refresh();
   };
-  const options = [["", question ? "Automatic" : "Extra field"], ...Object.entries(FIELDS)];
+  const options = [["", isSettled ? "Extra field" : "Automatic"], ...Object.entries(FIELDS)];
   const row = ({ name, examples }) => {
     const use = Object.keys(FIELDS).find((each) => taken[each]?.includes(name)) ?? "";
     return h(
@@ -225,7 +238,7 @@ function columnList({ columns, fields, question }) {
   return h("ul.file-columns", columns.map(row));
 }
 
-function firstRows({ rows_tried, reviews, categories, rejected, first_rejected }) {
+function firstRows({ rows_tried, reviews, rejected, first_rejected }) {
   const review = (each) =>
     h(
       "article.review",
@@ -237,10 +250,6 @@ function firstRows({ rows_tried, reviews, categories, rejected, first_rejected }
       ),
       words({ ...each, mentions: [] }),
     );
-  const names = Object.keys(categories).map((name) => `“${name}”`);
-  const rest = names.length - CATEGORIES_NAMED;
-  const places =
-    names.slice(0, CATEGORIES_NAMED).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
   return [
     reviews.length > 0 && [h("h3", "The first reviews, as read"), h(".list", reviews.map(review))],
     rejected > 0 && [
@@ -248,6 +257,5 @@ function firstRows({ rows_tried, reviews, categories, rejected, first_rejected }
       h("p.note", "They will be set aside for you to mend. For example:"),
       h(".list.rejected", first_rejected.map(rejectedRow)),
     ],
-    names.length > 0 && h("p.note", `These rows go into ${places}. A name below overrides that.`),
   ];
 }
