@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 from ...models.lexicon.diff import Diff, diff, is_same, places_alike
 from ...models.lexicon.forms import normal_form
 from ...models.lexicon.lexicon import Lexicon
+from ...models.quoting import quotability
 from ...models.tagger.reading import Polarity
 from .. import corrections, reviews
 from ..corpora import Corpus
@@ -25,6 +26,8 @@ from .totals import ratings
 SAMPLE = 10_000
 """How many of a corpus's latest reviews are read."""
 _EXAMPLES, _LONGEST_SENTENCE = 5, 300
+_TYPICAL = 0.02
+"""The share of the moves that a pair of aspects needs, to be given as an example."""
 _content = review_contents.c
 
 
@@ -164,7 +167,9 @@ def _varied(moves: list[MovedMention]) -> list[MovedMention]:
         seen[pair := (move.before, move.after)] += 1
         return seen[pair], -sizes[pair]
 
-    return sorted(moves, key=rank)[:_EXAMPLES]
+    typical = (move for move in moves if sizes[move.before, move.after] >= _TYPICAL * len(moves))
+    most_quotable = sorted(typical, key=lambda move: -quotability(move.sentence))
+    return sorted(most_quotable, key=rank)[:_EXAMPLES]
 
 
 def _sentence(review: TaggedReview, mention: Mention) -> str:

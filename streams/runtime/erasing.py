@@ -37,6 +37,7 @@ def erase_everywhere(pipeline: Pipeline, user: str) -> Erased:
     erased.dead_letters += erase_user(pipeline.settings.rejects_folder, given)
     with pipeline.database.write() as db:
         import_history.clear_errors(db)
+        import_history.drop_abandoned_uploads(db)
     # The name of an aspect that has left the lexicon is stored until its reviews are reassigned.
     pipeline.reassign()
     if pipeline.database.path:
@@ -59,6 +60,7 @@ def expire_unusable_records(database: Database, settings: Settings) -> None:
     before = times.now() - round(settings.keep_rejected_days * times.DAY)
     expire_rejects(settings.rejects_folder, before / times.SECOND)
     with database.read() as db:
+        import_history.drop_abandoned_uploads(db)
         expired = dead_letters.kept_before(db, before)
     if expired:
         with database.write() as db:

@@ -3,9 +3,12 @@
 A report holds counts and names. Only its `error` can quote a file, and an erasure clears that.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from secrets import token_hex
+from tempfile import gettempdir
 from typing import Literal
 
 import msgspec
@@ -18,6 +21,7 @@ from .report import ImportReport
 _PROPERTY, _KEPT = "uploads", 20
 _LONGEST_SILENCE = timedelta(minutes=2)
 """A running import saves its report every second or so. One that has stopped doing so is dead."""
+_LONGEST_PREVIEW = timedelta(minutes=10)
 INTERRUPTED = "The import was interrupted. Import the file again to finish it."
 _CLEARED = "The reason was removed when a customer was erased, since it may have quoted them."
 
@@ -78,6 +82,22 @@ def save(db: Connection, report: Imported) -> None:
     oldest_first = {each.id: each for each in reversed(latest(db))}
     oldest_first[report.id] = replace(report, notes=[], updated_at=now())
     properties.put(db, _PROPERTY, list(reversed(oldest_first.values()))[:_KEPT])
+
+
+def upload_prefix(db: Connection) -> str:
+    """How the name of each temporary folder that holds one of this shop's uploads begins."""
+    return f"aspectstream-{properties.get(db, 'id')}-"
+
+
+def drop_abandoned_uploads(db: Connection) -> None:
+    """Delete the uploaded files that a server left behind when it was killed."""
+    if any_running(db):
+        return
+    for file in Path(gettempdir()).glob(f"{upload_prefix(db)}*/*"):
+        with suppress(FileNotFoundError):  # Its own server has just deleted it.
+            if file.stat().st_mtime < (now() - _LONGEST_PREVIEW).timestamp():
+                file.unlink()
+                file.parent.rmdir()
 
 
 def clear_errors(db: Connection) -> None:

@@ -1,5 +1,6 @@
 """Previews, imports that nobody waits for, and their rejected rows."""
 
+import os
 from datetime import timedelta
 
 import pytest
@@ -87,13 +88,21 @@ def test_a_failure_is_reported_until_an_erasure_and_never_to_a_viewer(api, viewe
     assert "what went well" not in api.get(address).text
 
 
-def test_an_import_whose_server_died_does_not_run_for_ever(database, monkeypatch):
+def test_an_import_whose_server_died_ends_and_leaves_no_file(database, monkeypatch, tmp_path):
+    monkeypatch.setattr(import_history, "gettempdir", lambda: tmp_path)
     with database.write() as db:
+        (folder := tmp_path / f"{import_history.upload_prefix(db)}x").mkdir()
+        (folder / "a.csv").touch()
+        os.utime(folder / "a.csv", (0, 0))
         import_history.save(db, report := Imported(name="a.csv"))
         assert import_history.find(db, report.id).state == "running"
+        import_history.drop_abandoned_uploads(db)
+        assert folder.exists()
         later = import_history.now() + timedelta(minutes=3)
         monkeypatch.setattr(import_history, "now", lambda: later)
         assert import_history.find(db, report.id).error == import_history.INTERRUPTED
+        import_history.drop_abandoned_uploads(db)
+        assert not folder.exists()
 
 
 @pytest.mark.parametrize("reviews", [60, 500], ids=["borrowing", "learning"])

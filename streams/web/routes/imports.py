@@ -61,10 +61,15 @@ async def _reading(
 Reading = Annotated[ReadOptions, Depends(_reading)]
 
 
+def _prefix(service: Service) -> str:
+    with service.pipeline.database.read() as db:
+        return import_history.upload_prefix(db)
+
+
 @asynccontextmanager
-async def _received(request: Request, name: str) -> AsyncIterator[Path]:
+async def _received(request: Request, service: Service, name: str) -> AsyncIterator[Path]:
     """The request's body as a file, which is deleted on leaving."""
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(prefix=await run_in_threadpool(_prefix, service)) as folder:
         # Sixty characters may take four bytes each, and a file's name has room for 255.
         path = Path(folder, re.sub(r"[^\w.-]+", "-", name)[-60:].lstrip(".") or "upload")
         with path.open("wb") as file:
@@ -79,7 +84,7 @@ async def preview(
 ) -> Preview:
     """How the file in the body would be read, or the question that it raises. Nothing is kept."""
     with service.previews.taken():
-        async with _received(request, name) as path:
+        async with _received(request, service, name) as path:
             return await service.writer.ask(Writer.preview, path, reading)
 
 
@@ -96,7 +101,7 @@ async def upload(
     """Import the file in the body as `run` does. The reply comes when it is all stored."""
     async with AsyncExitStack() as held:
         held.enter_context(service.uploads.taken())
-        path = await held.enter_async_context(_received(request, name))
+        path = await held.enter_async_context(_received(request, service, name))
         report = Imported(name=path.name)
         await run_in_threadpool(_save, service, report)
         if wait:

@@ -70,11 +70,11 @@ export async function showComplaints({ id }) {
   entries.watch(drawer);
 }
 
-/** Tests for a review's complaints of an alert's subject or, if it has none now, for any. */
+/** Tests for a review's complaints of an alert's subject or, if it has none now, for the nearest thing. */
 function complaintsIn(review, { aspect_id, term }) {
   const isComplaint = (mention) => mention.polarity === "negative";
   const isOfSubject = (mention) =>
-    isComplaint(mention) &&
-    (aspect_id ? mention.aspect_id === aspect_id : mention.term.toLowerCase().includes(term));
-  return review.mentions.some(isOfSubject) ? isOfSubject : isComplaint;
+    aspect_id ? mention.aspect_id === aspect_id : mention.term.toLowerCase().includes(term);
+  const isBoth = (mention) => isComplaint(mention) && isOfSubject(mention);
+  return [isBoth, isOfSubject].find((test) => review.mentions.some(test)) ?? isComplaint;
 }

@@ -129,14 +129,10 @@ function effectOf({ publishes, diff, reviews, sampled, changed, aspects, example
   if (!publishes) return h("p", "That changes nothing: the lexicon is like this already.");
   const quoted = (terms) => terms.map((term) => `“${term}”`).join(", ");
   const among = sampled && sampled < reviews ? ` of the latest ${number(sampled)}` : "";
-  const example = ({ polarity, term, sentence, before, after }) =>
+  const example = ({ polarity, sentence, before, after }) =>
     h(
       "article",
-      h(
-        "p",
-        chip(polarity, term),
-        h("small", ` ${before ?? "no aspect"} → ${after ?? "no aspect"}`),
-      ),
+      chip(polarity, `${before ?? "no aspect"} → ${after ?? "no aspect"}`),
       h("blockquote", sentence),
     );
   return [
