@@ -109,8 +109,9 @@ def change_in_brief(report: Report, section: Section) -> str:
         has = "all have one date" if report.span else "have no dates"
         return f"These reviews {has}, so there is no earlier period to compare with."
     if not section.changes:
-        empty = report.periods[bool(section.before and section.before.reviews)]
-        return f"There are no reviews {_during(empty)} to compare with."
+        if section.after and section.after.reviews:
+            return "The period before this one has no reviews to compare with."
+        return f"There are no reviews {_during(report.periods[1])} to compare with earlier ones."
     sentences = []
     for change, cause in _CAUSES.items():
         moved: dict[str, list[str]] = {"rise": [], "fall": []}

@@ -76,7 +76,10 @@ def test_a_report_says_what_it_lacks(no_encoder):
         ({"category": "tents"}, "have no dates"),
         ({"category": "tents"}, "could not be listed"),
         ({"product": "dome"}, "Many complain about the poles"),
-        ({"category": "packs", "since": "0001-01-01", "until": "9999-12-31"}, "no reviews from"),
+        (
+            {"category": "packs", "since": "0001-01-01", "until": "9999-12-31"},
+            "has no reviews to compare",
+        ),
         ({"category": "pegs"}, "too few reviews"),
         ({"stars": 1}, "No reviews were found. Limited to ratings of 1 stars."),
     ):
