@@ -10,8 +10,10 @@ from pathlib import Path
 from statistics import mean, median
 from urllib.parse import quote
 
+import numpy as np
 from client import Client, serving
 from common import Row, arguments, aspectstream, endless_shop, read_rows, write_rows
+from model_labels import labelled_problems
 
 STARS = (1, 2, 2, 3, 3, 4, 5)
 EXAMPLES = 3
@@ -100,6 +102,25 @@ def followed(problem: Row, category: str, state: tuple[str, Path]) -> float:
     return f1(found - shown, set(problem["ids"]) - shown)
 
 
+def neighbours(data: Path) -> None:
+    """Print how many of a clause's nearest neighbours have its problem, as R-precision."""
+    from aspectstream.models.discovery.encoder import load_encoder
+    from aspectstream.models.problems.wording import Gist
+
+    print("| Clauses | The published encoder | With the adapter |")
+    for name in ("hotels", "echo", "clothing"):
+        rows, gist = list(labelled_problems(data, [], [name])), Gist()
+        labels = np.array([row["problem"] or "" for row in rows])
+        same = (labels[:, None] == labels) & (labels != "") & ~np.eye(len(rows), dtype=bool)
+        scores = []
+        for adapted in (False, True):
+            vectors = load_encoder(adapted=adapted).embed([gist(row["text"]) for row in rows])
+            order = (3 * np.eye(len(rows)) - vectors @ vectors.T).argsort(axis=1)
+            pairs = zip(same, order, strict=True)
+            scores.append(mean(own[at[: own.sum()]].mean() for own, at in pairs if own.sum() > 1))
+        print(f"| {name} |", *(f"{each:.2f} |" for each in scores))
+
+
 def speed(data: Path, size: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, tablets = Path(name), read_rows(data / "streams" / "tablets.jsonl.gz")
@@ -145,9 +166,12 @@ def main() -> None:
     parser.add_argument("--cases", type=Path, help="default: the data's planted-problems.jsonl")
     parser.add_argument("--seed", type=int, default=0, help="chooses the reviews and their stars")
     parser.add_argument("--speed", type=int, metavar="REVIEWS", help="in a category of this many")
+    parser.add_argument("--neighbours", action="store_true", help="measure the adapter alone")
     given = parser.parse_args()
     if given.speed:
         speed(given.data, given.speed)
+    elif given.neighbours:
+        neighbours(given.data)
     else:
         planted(given.data, given.cases or given.data / "planted-problems.jsonl", given.seed)
 

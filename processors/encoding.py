@@ -12,6 +12,7 @@ import numpy as np
 from sqlalchemy import Connection, delete, select
 
 from ..models.arrays import Floats, unit
+from ..models.discovery.adapter import ADAPTER_NAME
 from ..models.discovery.options import DEFAULT_ENCODER, BuildOptions
 from ..models.errors import UserError
 from ..models.iterables import in_lists
@@ -59,7 +60,7 @@ class Encoding:
 
         try:
             with _turn:
-                return load_encoder(self.name_for(language))
+                return load_encoder(self.name_for(language), adapted=True)
         except UserError as error:
             raise NoEncoderError(f"Reading by meaning needs a sentence encoder. {error}") from error
 
@@ -78,7 +79,7 @@ class Encoding:
     def vectors(self, db: Connection, language: str, wanted: Sequence[Keyed]) -> Floats:
         """A row for each, from the database or else from the encoder. `wanted` is not empty."""
         name = self.name_for(language)
-        digests = [digest_of(name, each.text) for each in wanted]
+        digests = [digest_of(name, ADAPTER_NAME, each.text) for each in wanted]
         keys = {each.review_key for each in wanted}
         rows = select_among(db, _VECTORS, _vector.review_key, keys)
         known = {digest: bytes(vector) for _, digest, vector in rows}

@@ -13,7 +13,8 @@ from tokenizers import Tokenizer
 
 from ..arrays import Floats, Ints, unit
 from ..errors import UserError
-from .encoder_graphs import PIECE_VECTORS, quantise, read_onnx, read_safetensors
+from .adapter import adapter_for
+from .encoder_graphs import PIECE_VECTORS, adapt, quantise, read_onnx, read_safetensors
 from .options import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 from .word_pieces import WordPieces
 
@@ -37,6 +38,7 @@ class Encoder:
 
     def __init__(self, network: "_OnnxNetwork | _SentenceTransformer") -> None:
         self._encode = encode = network
+        self.adapter = network.adapter
         self._width = encode(["width"]).shape[1]
         self._known: dict[str, Floats] = {}
 
@@ -53,15 +55,18 @@ class Encoder:
         return WordPieces(self._encode.tokenizer, self._encode.piece_vectors)
 
 
-@lru_cache(maxsize=2)
-def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
-    """Load a standard encoder, a folder laid out like one, or a sentence-transformers model."""
+@lru_cache(maxsize=3)
+def load_encoder(name: str = DEFAULT_ENCODER, adapted: bool = False) -> Encoder:
+    """Load a standard encoder, a folder laid out like one, or a sentence-transformers model.
+
+    With `adapted`, the default English encoder is fine-tuned to tell problems apart.
+    """
     if name in _FILES:
-        return Encoder(_OnnxNetwork(*(fetch_file(name, file) for file in _FILES[name])))
+        return Encoder(_OnnxNetwork([fetch_file(name, file) for file in _FILES[name]], adapted))
     for files in _FILES.values():
         paths = [Path(name, file) for file in files]
         if all(path.is_file() for path in paths) and not Path(name, "modules.json").exists():
-            return Encoder(_OnnxNetwork(*map(str, paths)))
+            return Encoder(_OnnxNetwork(list(map(str, paths)), adapted))
     return Encoder(_SentenceTransformer(name))
 
 
@@ -89,7 +94,8 @@ def fetch_file(name: str, file: str) -> str:
 class _OnnxNetwork:
     """Runs an encoder with ONNX Runtime, and gives the mean of each text's token vectors."""
 
-    def __init__(self, tokenizer_path: str, *model_paths: str) -> None:
+    def __init__(self, paths: list[str], adapted: bool) -> None:
+        tokenizer_path, *model_paths = paths
         self.tokenizer = Tokenizer.from_file(tokenizer_path)
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(_MAX_TOKENS)
@@ -97,6 +103,9 @@ class _OnnxNetwork:
         model, self.piece_vectors = (
             read_onnx(*model_paths) if is_onnx else read_safetensors(*model_paths)
         )
+        self.adapter = adapter_for(self.piece_vectors) if adapted and is_onnx else None
+        if self.adapter:
+            adapt(model, self.adapter)
         quantise(model)
         onnxruntime.disable_telemetry_events()  # In case it was imported before its switch was set.
         options = onnxruntime.SessionOptions()
@@ -136,6 +145,8 @@ class _OnnxNetwork:
 
 
 class _SentenceTransformer:
+    adapter = None
+
     def __init__(self, name: str) -> None:
         try:
             from sentence_transformers import SentenceTransformer

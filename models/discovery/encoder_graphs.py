@@ -16,6 +16,7 @@ from onnx.helper import make_node as node
 
 from ..arrays import Floats
 from ..errors import UserError
+from .adapter import Adapter
 
 PIECE_VECTORS = "piece_vectors"
 """The name of the graph's input, which is shaped (texts, tokens, width) and has no padding."""
@@ -87,6 +88,17 @@ def read_safetensors(config_path: str, weights_path: str) -> tuple[ModelProto, F
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
     _add_constants(model, {name: value for name, value in weights.items() if name in used})
     return model, table
+
+
+def adapt(model: ModelProto, adapter: Adapter) -> None:
+    """Add an adapter's changes to the dense layers of a model that PyTorch exported."""
+    weights = {each.name: each for each in model.graph.initializer}
+    for product in model.graph.node:
+        layer = product.name.removesuffix("/MatMul").strip("/").replace("/", ".")
+        if layer in adapter.factors:
+            (left, right), matrix = adapter.factors[layer], weights[product.input[1]]
+            changed = numpy_helper.to_array(matrix) + left @ right
+            matrix.CopyFrom(numpy_helper.from_array(changed, matrix.name))
 
 
 def quantise(model: ModelProto) -> None:

@@ -14,15 +14,15 @@ _CENTRING_PRIOR = 100
 _LEANING_WEIGHT = 0.35
 _LINKED_AT_ONCE = 4000
 """Linkage takes time and memory by the square of this."""
-_ROUNDS = 3
+_ROUNDS, _SETTLING_ROUNDS = 3, 3
 _NEIGHBOURS, _CROWDING = 30, 0.6
 """Two clauses count as less alike by this share of how alike each is to its nearest neighbours."""
 _CLAUSES, _LEAST_ALIKE = (5, 40, 160), (0.55, 0.3, 0.13)
 """Few clauses have little taken away, so the fewer they are the more alike a group must be."""
-_LINKED_ABOVE = 0.05
-_MERGED_ABOVE, _AS_IF_MORE = 0.72, 10
+_LINKED_ABOVE = 0.09
+_MERGED_ABOVE, _AS_IF_MORE = 0.78, 10
 _RIVALRY = 0.6
-_GROUP_SIZES, _JOINS_ABOVE = (15, 60), (0.13, 0.28)
+_GROUP_SIZES, _JOINS_ABOVE = (15, 60), (0.18, 0.28)
 """A small group needs every wording that it can get. A large one can afford to be strict."""
 _SURELY_JOINS_ABOVE = 0.7
 _SHARED_LEANING = 0.3
@@ -61,7 +61,9 @@ def cluster(points: Floats, leanings: Floats, order: Ints) -> list[Ints]:
         waiting = waiting[~np.isin(waiting, np.concatenate([[], *groups]))]
         if not len(waiting):
             break
-    return _joined(points, leanings, _merged(points, leanings, groups))
+    for _ in range(_SETTLING_ROUNDS):
+        groups = _joined(points, leanings, _merged(points, leanings, groups))
+    return groups
 
 
 def split_by_fault(vectors: Floats, leanings: Floats, subject: Floats) -> list[Ints]:

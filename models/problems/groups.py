@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from math import log
+from statistics import fmean
 
 import numpy as np
 from msgspec import Struct
@@ -11,6 +12,7 @@ from ..arrays import Floats, Ints, unit
 from ..quoting import width_of
 from .clustering import cluster, opposed_groups, space_of, split_by_fault
 from .hazards import EXAMPLES as HAZARD_EXAMPLES
+from .hazards import KINDS as HAZARD_KINDS
 from .hazards import hazards_in
 from .opposites import leanings
 from .spelling import spelling_vectors, spelling_weight
@@ -30,15 +32,28 @@ _EMPTY = """
 """
 _EMPTY_BETWEEN = (0.55, 0.75)
 """The likeness to one of those at which a group begins to count as empty, and fully does."""
+_VAGUE_BETWEEN = (0.2, 0.5)
+"""The same for the mean vagueness of its clauses."""
 _HAZARD_BETWEEN = (0.25, 0.45)
 """The same for the share of its clauses that tell of a hazard."""
+_COHESIVE_BETWEEN = (0.4, 0.62)
+"""The same for the mean likeness of its clauses to its name."""
 _HAZARD_BELONGS_ABOVE = 0.4
-_FEWEST_TO_SPLIT, _SHARED_SUBJECT = 45, 0.5
+_FEWEST_TO_SPLIT, _SHARED_SUBJECT, _GENERAL_TO_SPLIT = 45, 0.5, 0.25
+_STANDS_ALONE = 15
+"""A group is divided if this many of its clauses tell of a hazard, and as many do not."""
 _ALONE_AMONG = 200
 """Among fewer clauses than this, one that is like no other is a group of its own."""
-_SAME_ABOVE, _SAME_NAME_ABOVE, _SAME_HAZARD_ABOVE = 0.78, 0.66, 0.55
+_SAME_ABOVE, _SAME_NAME_ABOVE, _SAME_HAZARD_ABOVE = 0.8, 0.66, 0.55
 _SAME_FAULT_ABOVE = 0.86
+_SYNONYMS_ABOVE, _SYNONYMOUS_GROUPS_ABOVE = 0.52, 0.62
+"""Two groups are also one problem if their names, and they themselves, are this alike."""
+_EDGE_SIZES, _EDGES = (18, 35), (0.5, 0.88)
+"""A clause leaves a group if it has less than this share of the median likeness to its centre."""
+_GENERAL_NAME = 0.7
+"""The least generality of a group whose name does not say how."""
 _NAMED_FROM = 60
+_SHARED_WORDS = 0.12
 _MOST_WITH_UNTAGGED = 20
 """A larger group is plain to see without the clauses that the tagger may have missed."""
 
@@ -54,6 +69,8 @@ class Group(Struct, array_like=True, gc=False):
     generality: float = 0
     """How far it says only that some subject is good or bad, and not how."""
     hazard: float = 0
+    cohesion: float = 1
+    """How surely its clauses say what its name says."""
 
 
 def find_groups(
@@ -61,13 +78,15 @@ def find_groups(
     gists: Sequence[str],
     vectors: Floats,
     sureness: Sequence[float],
+    vagueness: Floats,
     terms: Terms,
     embed: Embed,
 ) -> list[Group]:
     """Group clauses, whose order should be as good as random.
 
     `vectors` are those of the `gists`. `sureness`, from 0 to 1, is how surely each takes its side.
-    A clause at 0 took none: it may join a small group, but founds none.
+    A clause at 0 took none: it may join a small group, but founds none. `vagueness` is the chance
+    that each names no specific problem, or 0 where that is not known.
     """
     leaning, hazard = leanings(gists), hazards_in(gists, vectors, embed(HAZARD_EXAMPLES))
     points, tagged = space_of(vectors, leaning), np.array(sureness) > 0
@@ -82,9 +101,9 @@ def find_groups(
             rows = rows[tagged[rows]]
         if subject := _shared_subject([gists[row] for row in rows], terms):
             faults = split_by_fault(vectors[rows], leaning[rows], embed([subject])[0])
-            found += [rows[each] for each in faults]
-        else:
-            found.append(rows)
+            found += [_without_edge(rows[each], points) for each in faults]
+        elif len(rows):
+            found.append(_without_edge(rows, points))
     found = _with_hazards_apart(found, points, hazard)
     if tagged.sum() < _ALONE_AMONG:
         alone = np.setdiff1d(np.flatnonzero(tagged), np.concatenate([hazard[:0], *found]))
@@ -95,15 +114,22 @@ def find_groups(
 
     common = vectors.sum(axis=0) / (len(vectors) + 100) / 2
     empty, groups = unit(embed(_listed(_EMPTY)) - common), []
-    for same in _same(found, [gists[row] for row in names], terms, points, leaning, hazard):
+    for same in _same(found, names, gists, terms, points, leaning, hazard):
         rows = np.concatenate([found[at] for at in same])
         rows = rows[np.argsort(-points[rows] @ points[rows].mean(axis=0), kind="stable")]
         core = rows[: (len(rows) + 1) // 2]
         centre = unit(vectors[core].mean(axis=0) - common)
         figures = (
-            np.interp((empty @ centre).max(), _EMPTY_BETWEEN, (0, 1)),
-            np.mean([not terms.says_how(gists[row]) for row in core[:: len(core) // 50 + 1]]),
+            max(
+                np.interp((empty @ centre).max(), _EMPTY_BETWEEN, (0, 1)),
+                np.interp(vagueness[rows].mean(), _VAGUE_BETWEEN, (0, 1)),
+            ),
+            max(
+                _generality([gists[row] for row in rows], terms),
+                _GENERAL_NAME * (not terms.says_how(gists[names[same[0]]])),
+            ),
             np.interp((hazard[rows] >= 0).mean(), _HAZARD_BETWEEN, (0, 1)),
+            np.interp(np.mean(points[rows] @ points[names[same[0]]]), _COHESIVE_BETWEEN, (0, 1)),
         )
         groups.append(Group(rows.tolist(), names[same[0]], *np.round(figures, 2).tolist()))
     return [group for group in groups if group.emptiness < 1]
@@ -118,7 +144,7 @@ def harm(group: Group, reviews: int, stars_lost: float | None) -> float:
     """
     cost = 1 if stars_lost is None else max(stars_lost, 0) * reviews / (reviews + 2)
     danger = 1 + 15 * group.hazard * min(cost / 2, 1) ** 2
-    usefulness = (1 - group.emptiness) * (1 - 0.8 * group.generality)
+    usefulness = (1 - group.emptiness) * (1 - 0.8 * group.generality) * (1 + 2 * group.cohesion) / 3
     return float(reviews**0.8 * (0.5 + cost) * danger * usefulness)
 
 
@@ -127,15 +153,24 @@ def appeal(group: Group, reviews: int) -> float:
     return reviews * (1 - group.emptiness) * (1 - 0.3 * group.generality)
 
 
+def _without_edge(rows: Ints, points: Floats) -> Ints:
+    """Drop a group's least typical clauses, most of which are about something else."""
+    nearness = points[rows] @ points[rows].mean(axis=0)
+    return np.extract(
+        nearness >= np.interp(len(rows), _EDGE_SIZES, _EDGES) * np.median(nearness), rows
+    )
+
+
 def _with_hazards_apart(found: list[Ints], points: Floats, hazard: Ints) -> list[Ints]:
     """Gather each hazard's clauses that have no group, or are lost in one about something else."""
     strays = hazard.copy()
     for rows in found:
         rest = rows[hazard[rows] < 0]
-        if len(rest) < (1 - _HAZARD_BETWEEN[0]) * len(rows):
+        is_divided = min(len(rest), len(rows) - len(rest)) >= _STANDS_ALONE
+        if len(rest) < (1 - _HAZARD_BETWEEN[0]) * len(rows) and not is_divided:
             near = points[rows] @ unit(points[rest].sum(axis=0)) > _HAZARD_BELONGS_ABOVE
             strays[rows[near] if 2 * len(rest) > len(rows) else rows] = -1
-    gathered = [np.flatnonzero(strays == kind) for kind in range(len(HAZARD_EXAMPLES))]
+    gathered = [np.flatnonzero(strays == kind) for kind in range(HAZARD_KINDS)]
     gathered = [rows for rows in gathered if len(rows) > 1]
     moved = np.zeros(len(hazard), np.bool_)
     moved[np.concatenate([hazard[:0], *gathered])] = True
@@ -143,7 +178,13 @@ def _with_hazards_apart(found: list[Ints], points: Floats, hazard: Ints) -> list
 
 
 def _same(
-    found: list[Ints], names: list[str], terms: Terms, points: Floats, leaning: Floats, hazard: Ints
+    found: list[Ints],
+    names: list[int],
+    gists: Sequence[str],
+    terms: Terms,
+    points: Floats,
+    leaning: Floats,
+    hazard: Ints,
 ) -> list[list[int]]:
     """The groups that are one problem: very alike, or alike and of one name or one hazard.
 
@@ -153,15 +194,22 @@ def _same(
         return []
     centres = unit(np.array([points[rows].mean(axis=0) for rows in found]))
     alike = np.where(opposed_groups(leaning, found), 0, centres @ centres.T)
-    words = [telling_words(name) for name in names]
+    words = [telling_words(gists[row]) for row in names]
     kinds = [int(np.bincount(hazard[rows] + 1).argmax()) for rows in found]
 
     def is_same(one: int, other: int) -> bool:
+        if bool(kinds[one]) != bool(kinds[other]) and len(found[other]) >= _STANDS_ALONE:
+            return False
         near, shorter = alike[one, other], min(words[one], words[other], key=len)
         within = shorter <= words[one] & words[other] and not shorter <= terms.subjects
         one_name = near > _SAME_NAME_ABOVE and (within or words[one] == words[other])
-        # Two faults of one subject are much alike by that alone.
-        above = _SAME_FAULT_ABOVE if words[one] & words[other] & terms.subjects else _SAME_ABOVE
+        are_synonyms = points[names[one]] @ points[names[other]] > _SYNONYMS_ABOVE
+        # "The room is small" and "the bathroom is small" are alike too, but are two problems.
+        ours, theirs = words[one] & terms.subjects, words[other] & terms.subjects
+        is_one_subject = not (ours and theirs and ours.isdisjoint(theirs))
+        one_name |= near > _SYNONYMOUS_GROUPS_ABOVE and are_synonyms and is_one_subject
+        # Two faults of one subject, or one fault of two, are much alike by that alone.
+        above = _SAME_FAULT_ABOVE if ours and theirs else _SAME_ABOVE
         return bool(near > above or one_name or kinds[one] == kinds[other] > 0)
 
     same: dict[int, list[int]] = {}
@@ -172,9 +220,15 @@ def _same(
     return list(same.values())
 
 
+def _generality(gists: list[str], terms: Terms) -> float:
+    """The share of a group's more typical half that calls a subject bad without saying how."""
+    core = gists[: (len(gists) + 1) // 2]
+    return fmean(not terms.says_how(gist) for gist in core[:: len(core) // 50 + 1])
+
+
 def _shared_subject(gists: list[str], terms: Terms) -> str | None:
     """What a large group is about, if that may be all that its clauses have in common."""
-    if len(gists) < _FEWEST_TO_SPLIT:
+    if len(gists) < _FEWEST_TO_SPLIT or _generality(gists, terms) < _GENERAL_TO_SPLIT:
         return None
     counts = Counter(subject for gist in gists for subject in terms.subjects_in(gist))
     shared = [subject for subject, count in counts.items() if count >= _SHARED_SUBJECT * len(gists)]
@@ -193,13 +247,18 @@ def _best_name(
     candidates = rows[: max(_NAMED_FROM, min(len(rows) // 3, 4 * _NAMED_FROM))].tolist()
     nearness = points[candidates] @ unit(points[rows].mean(axis=0))
     names = [name_of(clauses[row]) for row in candidates]
-    repeats = Counter(names)
+    repeats, words = Counter(names), [telling_words(gists[row]) for row in candidates]
+    uses = Counter(word for own in words for word in own)
+    has_words = all(word.isascii() for word, _ in uses.most_common(1))
 
     def merit(at: int) -> float:
         name, width = names[at], width_of(names[at])
         brevity = -0.002 * width - 0.004 * max(width - 40, 0) - 0.02 * max(9 - width, 0)
         row = candidates[at]
         telling = 0.1 * terms.says_how(gists[row]) + 0.2 * sureness[row] - 0.07 * is_story(name)
+        # A word that few others use, as "couch" in "stains on the couch", makes a name too narrow.
+        shared = min((uses[word] for word in words[at]), default=0) / len(candidates)
+        telling += _SHARED_WORDS * shared**0.5 * has_words
         return float(nearness[at] + brevity + 0.02 * log(repeats[name]) + telling)
 
     return int(candidates[max(range(len(candidates)), key=merit)])

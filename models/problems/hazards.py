@@ -43,7 +43,17 @@ _HAZARDS = {
     "we were bitten by bed bugs": (r"bed ?bug|\bbites\b|bitten", "臭虫|빈대"),
 }
 """An example of each, with its words in English, and in Chinese and Korean."""
-EXAMPLES = list(_HAZARDS)
+_HARMLESS = (
+    *("the fire alarm went off", "the fireplace did not work", "it works with the fire tv stick"),
+    *("it smelled of cigarette smoke", "there are cigarette burns on the furniture"),
+    *("the light bulb is burned out", "the food is burnt", "it smells like burnt rubber"),
+    *("it is too large and swallowed me", "the cut is not flattering", "i was shocked"),
+    *("the glass door is broken", "there are no drinking glasses", "it is made of cheap metal"),
+    *("it is dirty and stained", "i have allergies", "the chocolate melted", "the dye bleeds"),
+)
+"""Complaints that have a hazard's words, and are none."""
+KINDS = len(_HAZARDS)
+EXAMPLES = [*_HAZARDS, *_HARMLESS]
 _WORDS = [re.compile("|".join(words)) for words in _HAZARDS.values()]
 _ALIKE_ABOVE = 0.48
 
@@ -55,7 +65,8 @@ def hazards_in(gists: Sequence[str], vectors: Floats, examples: Floats) -> Ints:
     alone, a Fire tablet is a fire.
     """
     alike, found = vectors @ examples.T, np.full(len(gists), -1)
-    rows, kinds = np.nonzero(alike > _ALIKE_ABOVE)
+    needed = alike[:, KINDS:].max(axis=1, keepdims=True).clip(min=_ALIKE_ABOVE)
+    rows, kinds = np.nonzero(alike[:, :KINDS] > needed)
     for at in np.argsort(alike[rows, kinds], kind="stable"):
         if _WORDS[kinds[at]].search(gists[rows[at]]):
             found[rows[at]] = kinds[at]

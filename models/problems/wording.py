@@ -64,7 +64,9 @@ _HEDGE = re.compile(
     r"|extremely|pretty(?= \w+$)|quite|slightly|somewhat|rather) )+",
     re.IGNORECASE,
 )
-_STORY = re.compile(r"(?:i|we|my|our|there (?:is|was|are|were) (?!no))\b|我", re.IGNORECASE)
+_STORY = re.compile(
+    r"(?:i|we|my|our|he|they|if|when|there (?:is|was|are|were) (?!no))\b|我", re.IGNORECASE
+)
 _LONGEST_NAME = 70
 _ANY_PRODUCT = ("product", "item", "device", "unit", "purchase")
 _VAGUE_ENGLISH = """
@@ -82,7 +84,7 @@ _VAGUE_ENGLISH = """
     satisfied say seem seemed send sending sent shame size slightly somewhat sorry sort star stay
     stayed staying suck suggest super sure terrible thank think thought time took total totally
     tried try trying ugh unfortunately unhappy use used useful useless using want wanted wear wish
-    wonderful work worked working worse worst would wow wrong xl xs xxs
+    odd strange weird wonderful work worked working worse worst would wow wrong xl xs xxs
 """
 _VAGUE_WORDS = frozenset(normal_words(_VAGUE_ENGLISH))
 _VAGUE_SYLLABLES = re.compile(

@@ -1,11 +1,12 @@
 """The clauses that complain, or that praise, in one corpus's latest reviews, and their groups."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, NamedTuple
 from zlib import crc32
 
 import msgspec
+import numpy as np
 from sqlalchemy import select
 
 from ...models.iterables import in_lists
@@ -25,7 +26,7 @@ from ..events import Mention
 from . import PROBLEMS_SAMPLE
 from .selection import Selection
 
-_METHOD = "9"
+_METHOD = "10"
 """Change it whenever the same clauses would be grouped otherwise, so that none are reused."""
 _MOST_CLAUSES, _MOST_OF_A_REVIEW = 80_000, 30
 """The first bounds the memory that grouping takes."""
@@ -33,6 +34,7 @@ _ROOM, _MOST_UNTAGGED, _DOUBTFUL_STARS, _MOST_DOUBTFUL = 4000, 1500, 4, 600
 """Among fewer complaints than the first, those that the tagger missed are looked for too."""
 _LONGEST_READ = 2000
 _TERMS_FROM = 3000
+_VAGUE_ABOVE = 0.6
 _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
 WRITTEN = (
     select(_review.key, _review.review_id, _review.rating, _content.title, _content.text)
@@ -99,7 +101,7 @@ def said_in(
 
     def find() -> bytes:
         terms = Terms.of(_findings(selection, list(read)))
-        return msgspec.msgpack.encode(_grouped(selection, encoding, clauses, terms))
+        return msgspec.msgpack.encode(_grouped(selection, encoding, side, clauses, terms))
 
     method = _METHOD, encoding.name_for(corpus.language), corpus.model or ""
     digest = digest_of(*method, *read.values(), *(f"{c.sureness} {c.text}" for c in clauses))
@@ -164,18 +166,35 @@ def _findings(selection: Selection, keys: list[int]) -> Iterator[Finding]:
 
 
 def _grouped(
-    selection: Selection, encoding: Encoding, clauses: Sequence[Clause], terms: Terms
+    selection: Selection,
+    encoding: Encoding,
+    side: Polarity,
+    clauses: Sequence[Clause],
+    terms: Terms,
 ) -> list[Group]:
     language = selection.corpus.language
     all_gists = map(Gist(terms.product_names), (each.text for each in clauses))
     gists = {row: gist for row, gist in enumerate(all_gists) if is_specific(gist)}
-    if not (rows := list(gists)):
+    if not gists:
         return []
     keyed = [Keyed(clauses[row].review_key, gist) for row, gist in gists.items()]
     vectors = encoding.vectors(selection.db, language, keyed)
-    texts = [clauses[row].text for row in rows]
-    sureness, embed = [clauses[row].sureness for row in rows], encoding.embedder(language)
-    groups = find_groups(texts, list(gists.values()), vectors, sureness, terms, embed)
+    adapter = encoding.load(language).adapter
+    vagueness = np.zeros(len(gists), np.float32)
+    if adapter and side == "negative":
+        vagueness = adapter.vagueness(vectors)
+    kept = vagueness < _VAGUE_ABOVE
+    if not (rows := list(compress(gists, kept))):
+        return []
+    groups = find_groups(
+        [clauses[row].text for row in rows],
+        [gists[row] for row in rows],
+        vectors[kept],
+        [clauses[row].sureness for row in rows],
+        vagueness[kept],
+        terms,
+        encoding.embedder(language),
+    )
     for group in groups:
         group.rows, group.named_by = [rows[at] for at in group.rows], rows[group.named_by]
     return groups

@@ -61,7 +61,14 @@ def problems(
 def ranked(
     selection: Selection, said: Said, side: Side, fewest: int | None = None
 ) -> Iterator[ProblemRow]:
-    """Problems by their harm, and strengths by their number of reviews."""
+    """Give problems in order of their harm, or strengths in order of their number of reviews."""
+    return (row for row, _ in ranked_with_clauses(selection, said, side, fewest))
+
+
+def ranked_with_clauses(
+    selection: Selection, said: Said, side: Side, fewest: int | None = None
+) -> Iterator[tuple[ProblemRow, list[Clause]]]:
+    """Give the rows of `ranked`, each with its clauses, the most typical first."""
     corpus, names = selection.corpus, _aspect_names(selection)
     rated = {key: stars for key, stars in said.ratings.items() if stars is not None}
     all_stars, weighed = sum(rated.values()), []
@@ -78,11 +85,11 @@ def ranked(
         sureness = fmean(filter(None, (said.clauses[row].sureness for row in group.rows)))
         weighed.append((weight * sureness, group, lost))
     for _, group, lost in sorted(weighed, key=lambda each: -each[0]):
-        members = [said.clauses[row] for row in group.rows]
+        members = [said.clauses[at] for at in group.rows]
         aspect_id = _aspect_of(members, names)
         quotes = _quotes(members, aspect_id)
         review_ids = list(dict.fromkeys([*quotes, *(each.review_id for each in members)]))
-        yield ProblemRow(
+        row = ProblemRow(
             name_of(said.clauses[group.named_by].text),
             corpus.category,
             corpus.language,
@@ -94,6 +101,7 @@ def ranked(
             list(quotes.values()),
             review_ids,
         )
+        yield row, members
 
 
 def _aspect_names(selection: Selection) -> dict[str, str]:

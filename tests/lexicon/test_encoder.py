@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from aspectstream.models.discovery import encoder
+from aspectstream.models.discovery.adapter import Adapter
 from aspectstream.models.discovery.options import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 from aspectstream.models.errors import UserError
 
@@ -55,3 +56,25 @@ def test_the_multilingual_graph_agrees_with_sentence_transformers(minilm):
     ours = encoder.load_encoder(MULTILINGUAL_ENCODER).embed(phrases)
     reference = library.SentenceTransformer(MULTILINGUAL_ENCODER, device="cpu")
     assert (ours * reference.encode(phrases, normalize_embeddings=True)).sum(axis=1).min() > 0.99
+
+
+def test_the_adapter_groups_by_fault_more_than_by_subject_and_a_folder_gets_it_too(minilm):
+    folder = Path(encoder.fetch_file(DEFAULT_ENCODER, "tokenizer.json")).parent
+    adapted = encoder.load_encoder(str(folder), adapted=True)
+    clauses = ["the clerk was rude", "we got such an attitude", "the clerk was slow"]
+
+    def margin(model):
+        rude, same_fault, same_subject = model.embed(clauses)
+        return rude @ same_fault - rude @ same_subject
+
+    assert margin(adapted) > margin(minilm) + 0.15
+    assert minilm.adapter is None
+    vague, specific = adapted.adapter.vagueness(adapted.embed(["so we left", "the tap drips"]))
+    assert vague > 0.5 > specific
+
+
+def test_an_adapter_survives_saving(tmp_path):
+    left, right = np.random.default_rng(0).normal(size=(2, 8, 8)).astype(np.float32)
+    Adapter({"layer": (left, right)}, np.ones(3, np.float32)).save(tmp_path / "adapter.npz")
+    loaded = Adapter.load(tmp_path / "adapter.npz")
+    assert np.allclose(np.matmul(*loaded.factors["layer"]), left @ right, atol=0.1)

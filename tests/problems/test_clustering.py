@@ -4,7 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aspectstream.models.arrays import unit
+from aspectstream.models.discovery.encoder import load_encoder
 from aspectstream.models.problems import clustering
+from aspectstream.models.problems.hazards import EXAMPLES, hazards_in
 from aspectstream.models.problems.opposites import leanings
 from aspectstream.models.problems.wording import Gist, is_specific, name_of
 
@@ -65,3 +67,11 @@ def test_bare_disappointment_in_each_language(clause):
 def test_any_clause_gets_a_short_printable_name(clause):
     name = name_of(clause)
     assert len(name) <= 71 and "\x1b" not in name and "\n" not in name
+
+
+def test_a_complaint_that_only_has_a_hazards_words_is_no_hazard(downloaded_encoder):
+    embed = load_encoder(adapted=True).embed
+    harmless = ["fire alarms rang twice", "burn marks on the carpet", "the coat swallows me"]
+    gists = [*harmless, "the charger burst into flames", "it burned my wrist"]
+    found = hazards_in(gists, embed(gists), embed(EXAMPLES)) >= 0
+    assert found.tolist() == [False, False, False, True, True]

@@ -27,7 +27,7 @@ def rows_of(database, table):
 
 @pytest.fixture
 def go_offline(monkeypatch):
-    def refuse(_):
+    def refuse(_, adapted):
         raise UserError("Could not download the encoder.")
 
     return lambda: monkeypatch.setattr(encoder, "load_encoder", refuse)
