@@ -20,9 +20,8 @@ from msgspec.structs import replace
 from aspectstream.models.lexicon.filing import Filer
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.models.sentiment.emotions import Cooccurrence, emotion_of
-from aspectstream.models.sentiment.example import Example, correctness
 from aspectstream.models.sentiment.prequential import PrequentialState
-from aspectstream.models.sentiment.weights import Adjuster
+from aspectstream.models.sentiment.weights import Adjuster, Example, correctness
 from aspectstream.models.sentiment.words import sentiment_words
 from aspectstream.models.tagger.reading import POLARITIES
 from aspectstream.models.tagger.tagger import Tagger

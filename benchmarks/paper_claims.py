@@ -29,8 +29,8 @@ from aspectstream.models.papers.hu_liu.wordnet import WordNet
 from aspectstream.models.papers.parser import parse
 from aspectstream.models.papers.topic_cleaning import search
 from aspectstream.models.papers.topic_cleaning.cleaning import neighbour_cosine
-from aspectstream.models.papers.topic_cleaning.coherence import mean_coherence
 from aspectstream.models.papers.topic_cleaning.method import raw_and_clean_topics
+from aspectstream.models.papers.topic_cleaning.search import mean_coherence
 from aspectstream.models.tagger.tagger import Tagger
 
 Topics = list[list[str]]

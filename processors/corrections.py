@@ -9,8 +9,8 @@ from msgspec import Struct
 from sqlalchemy import Connection, delete, select, update
 
 from ..models.lexicon.matcher import Matcher
-from ..models.sentiment.example import Example
 from ..models.sentiment.overrides import Dismissal, Move, Ruling, Wording, changes_something
+from ..models.sentiment.weights import Example
 from ..models.tagger.reading import POLARITIES, Polarity, Span
 from . import syndication
 from .database.bulk import among, insert

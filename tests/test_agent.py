@@ -46,7 +46,7 @@ def agent_of(database, **schedule):
 
 
 def do_duties(agent):
-    agent.slow_duties()
+    agent.slow_tasks()
     agent.follow_changes()
 
 

@@ -56,7 +56,7 @@ def send(database, category, reviews, said, **fields):
 
 def tend(database):
     agent = Agent(Pipeline(database, Settings()), BuildOptions(), Schedule())
-    agent.slow_duties()
+    agent.slow_tasks()
     agent.follow_changes()
 
 

@@ -188,7 +188,7 @@ def by_the_agent(shop):
     with open_pipeline(shop.settings) as pipeline:
         agent = Agent(pipeline, BuildOptions(), Schedule())
         agent._retrain_those_due = lambda: None
-        agent.slow_duties()
+        agent.slow_tasks()
         assert shop.corpus("headphones").updating
         agent.follow_changes()
 

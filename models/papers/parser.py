@@ -41,7 +41,7 @@ class Word(NamedTuple):
 
 
 def fetch_pipeline(language: str = "en", cache: Path | None = None) -> Path:
-    """A language's pipeline under `cache`, by default the user's. Fetches it if it is absent."""
+    """Return the folder of a language's pipeline, fetching it into `cache` if it is absent."""
     if not (name := language_for(language).spacy_pipeline):
         raise UserError(
             f"This method parses sentences, and has no parser for the language {language!r}. "
@@ -86,7 +86,7 @@ def sample_sentences(corpus: Corpus, count: int, seed: int) -> list[str]:
 def parse(
     sentences: Iterable[str], pipeline: str | None, *, language: str = "en", heads: bool = True
 ) -> Iterator[list[Word]]:
-    """The words of each sentence. Without `heads` it only tags them, in about half the time."""
+    """Yield each sentence's words. Without `heads` they are only tagged, in about half the time."""
     texts = (" ".join(plain_text(sentence[:_LONGEST_SENTENCE]).split()) for sentence in sentences)
     nlp = _load(pipeline or str(fetch_pipeline(language)))
     for doc in nlp.pipe(texts, batch_size=128, disable=[] if heads else ["parser"]):

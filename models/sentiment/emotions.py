@@ -74,7 +74,7 @@ class Cooccurrence(Struct):
         )
 
     def _so_pmi(self, positive: int, negative: int) -> float:
-        """PMI with one side less PMI with the other. The word's own frequency cancels."""
+        """Return a word's PMI with the positive seeds less its PMI with the negative ones."""
         if not (rarer := min(self.positive, self.negative)):
             return 0.0
         chance = _SMOOTHING / rarer
@@ -88,6 +88,6 @@ class Cooccurrence(Struct):
 
 
 def emotion_of(words: list[str], emotions: Emotions) -> float:
-    """The mean orientation of those words that the dictionary holds, from -1 to 1."""
+    """Return the mean orientation of those words that the dictionary holds, from -1 to 1."""
     known = [emotions[word] for word in words if word in emotions]
     return sum(known) / len(known) if known else 0.0

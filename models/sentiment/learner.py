@@ -10,11 +10,11 @@ from river.optim.base import Optimizer
 
 from ..tagger.reading import POLARITIES
 from .emotions import Cooccurrence
-from .example import Example
 from .weights import (
     LEAST_CHANCE,
     ORIENTATION,
     TERM,
+    Example,
     Weights,
     opinion_features,
     term_features,
@@ -28,7 +28,7 @@ corrections of "great" say little against the thousand uses of it that they let 
 
 
 class Learner:
-    """Starts out agreeing with the tagger, or from where `weights` left off.
+    """A softmax regression that starts from `weights`. With none, it agrees with the tagger.
 
     >>> learner = Learner({}, Cooccurrence())
     >>> example = Example("bass", "filthy", tagger=(0.9, 0.05, 0.05), polarity="positive")
@@ -39,7 +39,7 @@ class Learner:
     def __init__(self, weights: Weights, seen: Cooccurrence, language: str = "en") -> None:
         self.emotions = seen.emotions(language)
         self._language = language
-        self._model = SoftmaxRegression(_Steps(lambda feature: _rate(feature, seen)))
+        self._model = SoftmaxRegression(_PerFeatureDescent(lambda feature: _rate(feature, seen)))
         for column, polarity in enumerate(POLARITIES):
             self._model.weights[polarity][_TAGGER + polarity] = 1.0
             self._model.weights[polarity].update(
@@ -47,7 +47,7 @@ class Learner:
             )
 
     def learn(self, example: Example) -> bool:
-        """Say whether the model had the example right before it was taught."""
+        """Learn from one example, and say whether the model had it right beforehand."""
         features: dict[Any, float] = {
             _TAGGER + polarity: log(max(chance, LEAST_CHANCE))
             for polarity, chance in zip(POLARITIES, example.tagger, strict=True)
@@ -68,15 +68,15 @@ class Learner:
         }
 
 
-def changes_in(marks: Iterable[bool]) -> list[int]:
-    """The positions at which ADWIN finds that the share of right answers has changed.
+def changes_in(outcomes: Iterable[bool]) -> list[int]:
+    """Return the positions at which ADWIN finds that the share of right answers has changed.
 
     >>> len(changes_in([True] * 200)), len(changes_in([True] * 200 + [False] * 50))
     (0, 1)
     """
     detector = ADWIN(clock=8)
     found = []
-    for position, right in enumerate(marks):
+    for position, right in enumerate(outcomes):
         detector.update(right)
         if detector.drift_detected:
             found.append(position)
@@ -92,7 +92,7 @@ def _rate(feature: str, seen: Cooccurrence) -> float:
     return rate * _COMMON / max(seen.reviews_with(feature.partition(":")[2]), _COMMON)
 
 
-class _Steps(Optimizer):
+class _PerFeatureDescent(Optimizer):
     """Gradient descent with a rate for each feature. An example's opinion words share one step."""
 
     def __init__(self, rate: Callable[[str], float]) -> None:

@@ -41,7 +41,7 @@ _VOTES_TO_DISMISS_A_TERM = 5
 
 
 class Cue(NamedTuple):
-    """Something that like mentions have in common."""
+    """The condition of a rule: a sentence, a term or a word that similar mentions share."""
 
     kind: Kind
     term: str = ""
@@ -72,7 +72,7 @@ class Wording(Struct, frozen=True):
         return cls(term, sentiment_words(opinion or ""), nearby, digest)
 
     def cues(self) -> Iterator[Cue]:
-        """The most specific first."""
+        """Yield each cue that a rule could match this mention by, the most specific first."""
         if self.sentence:
             yield Cue("sentence", self.term, self.sentence)
         if self.term:
@@ -89,11 +89,11 @@ class AspectRef(Struct, frozen=True):
 
     id: str
     term: str
-    """Its name in normal form, which finds its heir once it has been merged away."""
+    """Its name in normal form, which finds its successor once it has been merged away."""
 
 
 class Move(Struct, frozen=True, tag="move"):
-    """The lexicon files a mention under one aspect, and it belongs under another. None is none."""
+    """Moves a mention from one aspect to another. Either may be None, which means no aspect."""
 
     source: AspectRef | None
     target: AspectRef | None
@@ -109,7 +109,7 @@ Ruling = Move | Dismissal
 
 
 class Vote(NamedTuple):
-    """What one correction teaches."""
+    """One correction, as evidence for the rules that its wording would match."""
 
     voter: str
     """Stands for its review's words, so that a review and its copies vote once."""
@@ -130,14 +130,15 @@ def term_of(words: str) -> str:
 
 
 def changes_something(ruling: Ruling) -> bool:
-    """A ruling that only confirms the lexicon or the tagger is a vote against any other."""
+    """Say whether a ruling changes a tag. One that only confirms it is a vote against changes."""
     return ruling.source != ruling.target if isinstance(ruling, Move) else ruling.upheld
 
 
 def candidate_rules(votes: Iterable[Vote], names: Collection[str] = ()) -> list[Rule]:
-    """The rules that enough reviews agree on, whatever their reach.
+    """Return the rules that enough reviews agree on, however many others they would change.
 
-    `names` are the aspects'. Dirty rooms may count under cleanliness, but never every "room".
+    No rule moves an aspect's own name, given in `names`: a dirty room may count under
+    cleanliness, but never every "room".
 
     >>> texts = ["I cancelled cable.", "We cancelled our cable at last.", "The cable frayed."]
     >>> spans = [(text.index("cable"), text.index("cable") + 5) for text in texts]
@@ -155,11 +156,15 @@ def candidate_rules(votes: Iterable[Vote], names: Collection[str] = ()) -> list[
     for (cue, _), cast in ballots.items():
         if cue.kind == "term" and cue.term in names:
             continue
-        [(ruling, ayes)] = Counter(vote.ruling for vote in cast.values()).most_common(1)
-        noes = len(cast) - ayes
-        rule = Rule(cue, ruling, ayes - noes)
-        backers = [vote.wording for vote in cast.values() if vote.ruling == ruling]
-        if changes_something(ruling) and ayes >= _MAJORITY * noes and _is_sound(rule, backers):
+        [(ruling, votes_for)] = Counter(vote.ruling for vote in cast.values()).most_common(1)
+        votes_against = len(cast) - votes_for
+        rule = Rule(cue, ruling, votes_for - votes_against)
+        supporting = [vote.wording for vote in cast.values() if vote.ruling == ruling]
+        if (
+            changes_something(ruling)
+            and votes_for >= _MAJORITY * votes_against
+            and _is_sound(rule, supporting)
+        ):
             rules.append(rule)
     return rules
 
@@ -182,15 +187,15 @@ def is_safe(rule: Rule, reach: int, corrections: int) -> bool:
     return rule.votes < 2 or bool(pdtrc(rule.votes - 2, expected) < _COINCIDENCE)
 
 
-def _is_sound(rule: Rule, backers: list[Wording]) -> bool:
+def _is_sound(rule: Rule, supporting: list[Wording]) -> bool:
     kind, ruling = rule.cue.kind, rule.ruling
     if rule.votes < _VOTES_NEEDED[kind]:
         return False
     if kind == "opinion":
         # "The old one was awful" is dismissed for "old", and not for "awful".
-        return isinstance(ruling, Move) and len({each.term for each in backers}) > 1
+        return isinstance(ruling, Move) and len({each.term for each in supporting}) > 1
     if kind != "term":
         return True
-    if set(backers[0].nearby).intersection(*(each.nearby for each in backers)):
+    if set(supporting[0].nearby).intersection(*(each.nearby for each in supporting)):
         return False  # The word that they all share explains them.
     return isinstance(ruling, Move) or rule.votes >= _VOTES_TO_DISMISS_A_TERM

@@ -1,4 +1,4 @@
-"""The learner's progress through a corpus's examples, and whether its weights may go live."""
+"""Evaluate the learner prequentially, to decide whether its weights may replace the live ones."""
 
 from collections.abc import Sequence
 from math import sqrt
@@ -6,15 +6,14 @@ from math import sqrt
 from msgspec import Struct
 
 from .emotions import Cooccurrence
-from .example import Example, correctness
-from .weights import Adjuster, Weights
+from .weights import Adjuster, Example, Weights, correctness
 
 _RECENT = 1000
 _TRIAL = 200
 
 
 class PrequentialState(Struct):
-    """Every example is scored before it is learnt from."""
+    """The learner's weights and record so far. Each example is scored before it is learnt from."""
 
     weights: Weights = {}
     scored: int = 0
@@ -23,7 +22,8 @@ class PrequentialState(Struct):
     drifts: int = 0
     """How often the share of right answers has changed."""
     trial: list[int] = []
-    """Since the weights last passed: 1 where only they were right, -1 where only the live ones."""
+    """For each example since the weights last passed: 1 if only they were right, -1 if only the
+    live ones were, and otherwise 0."""
 
     def update(self, examples: Sequence[Example], seen: Cooccurrence, live: Adjuster) -> bool:
         """Learn the examples past those already `scored`, and say whether the weights pass.

@@ -26,7 +26,7 @@ def refined_rating(stars: float | None, tone: float | None) -> float | None:
 def overall_polarity(
     opinions: list[Polarity], stars: float | None, tone: float | None
 ) -> Polarity | Literal["mixed"]:
-    """The tone counts as one more opinion. The stars speak only for a review with no words."""
+    """Sum up a review from its opinions and its tone, or from its stars if it has no words."""
     if tone is None:
         tone = 0 if stars is None else (stars - 3) / 2
     praise = opinions.count("positive") + (tone > _CLEAR_TONE)

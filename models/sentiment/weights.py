@@ -7,12 +7,14 @@ weights nothing changes.
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
+from typing import Self
 
 import numpy as np
+from msgspec import Struct
 
 from ..languages import language_for
 from ..lexicon.forms import normal_form
-from ..tagger.reading import POLARITIES, Finding, Reading
+from ..tagger.reading import POLARITIES, Finding, Polarity, Reading
 from .emotions import Emotions, emotion_of
 from .words import sentiment_words
 
@@ -31,7 +33,7 @@ _NOTHING = (0.0, 0.0, 0.0)
 
 
 def chances_of(finding: Finding) -> Triple:
-    """The three chances, which a finding's polarity, confidence and score determine.
+    """Recover the chance of each polarity from a finding's polarity, confidence and score.
 
     >>> found = Finding(0, 3, "zip", None, False, "negative", -0.625, 0.75, 0, (0, 3))
     >>> chances_of(found)
@@ -43,7 +45,7 @@ def chances_of(finding: Finding) -> Triple:
 
 
 def opinion_of(finding: Finding, text: str) -> str:
-    """The finding's opinion words or, if the tagger saw none, the words around the term."""
+    """Return a finding's opinion words or, if the tagger saw none, the words around the term."""
     if finding.opinion:
         return finding.opinion
     first, last = finding.sentence
@@ -75,14 +77,14 @@ class Adjuster:
     def chances(
         self, tagger: Sequence[Triple], terms: Sequence[str], opinions: Sequence[str]
     ) -> np.ndarray:
-        """A row of three for each finding."""
+        """Return each finding's chances of being negative, neutral and positive."""
         shifts = _rows(map(self._by_term, terms))
         shifts += _rows(shift for shift, _ in map(self._by_opinion, opinions))
         odds = _rows(tagger).clip(LEAST_CHANCE) * np.exp(shifts - shifts.max(1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
     def adjust(self, readings: Iterable[tuple[Reading, str]]) -> None:
-        """Rescore, in place, the findings in each text. Its tone moves with them."""
+        """Rescore each text's findings in place, and move the text's own score with them."""
         found = [(each, reading, text) for reading, text in readings for each in reading.findings]
         if not found:
             return
@@ -108,7 +110,7 @@ class Adjuster:
             )
 
     def refine(self, tone: float, findings: Sequence[Finding]) -> float:
-        """Give the emotion dictionary its say in a review's tone."""
+        """Move a review's tone a little toward the emotion dictionary's score of its opinions."""
         leans = [
             lean
             for each in findings
@@ -132,3 +134,31 @@ class Adjuster:
 
 def _rows(triples: Iterable[Triple]) -> np.ndarray:
     return np.fromiter(chain.from_iterable(triples), float).reshape(-1, 3)
+
+
+class Example(Struct, frozen=True):
+    """The training example that one correction of a polarity gives."""
+
+    term: str
+    opinion: str
+    tagger: Triple
+    """The tagger's own chances, before any weights."""
+    polarity: Polarity
+    """The right answer."""
+
+    @classmethod
+    def of(cls, finding: Finding, text: str, polarity: Polarity) -> Self:
+        return cls(finding.term, opinion_of(finding, text), chances_of(finding), polarity)
+
+
+def correctness(adjuster: Adjuster, examples: Sequence[Example]) -> list[bool]:
+    """Say, for each example, whether these weights get it right."""
+    if not examples:
+        return []
+    chances = adjuster.chances(
+        [example.tagger for example in examples],
+        [example.term for example in examples],
+        [example.opinion for example in examples],
+    )
+    answers = zip(chances.argmax(axis=1), examples, strict=True)
+    return [POLARITIES[answer] == example.polarity for answer, example in answers]

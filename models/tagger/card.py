@@ -17,6 +17,8 @@ _StanceWeights = Annotated[tuple[float, ...], msgspec.Meta(min_length=11, max_le
 
 
 class Card(msgspec.Struct, frozen=True):
+    """A model card: a tagger's language and version, and the settings for decoding its outputs."""
+
     format: int
     language: str
     version: int
@@ -38,7 +40,7 @@ class Card(msgspec.Struct, frozen=True):
     )
     """A logistic model of complaint, and one of praise. Each weighs a clause's mean outputs for
     stance, sentiment and polarity, and its strongest opinion, all against and then in favour; then
-    the text's leaning, any list of pros or cons, and 1."""
+    the text's prior, any list of pros or cons, and 1."""
     veto_threshold: float = 0.1
     """A term is neutral if its clause has less chance than this of taking the term's side."""
     checksum: str = ""
@@ -46,7 +48,7 @@ class Card(msgspec.Struct, frozen=True):
 
     @property
     def label(self) -> str:
-        """As in "en@1", or "en-5f0c9a21@1" for a user's own model."""
+        """The name that tagged reviews carry, such as "en@1", or "en-5f0c9a21@1" for a user's."""
         name = f"{self.language}-{self.checksum}" if self.checksum else self.language
         return f"{name}@{self.version}"
 

@@ -1,4 +1,4 @@
-"""From the network's logits to findings: those that it sees itself, or those asked for."""
+"""Decode the network's logits into findings, or score spans that the caller gives."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, repeat
@@ -25,8 +25,8 @@ _TEXT_APART = 1 << 40
 """More than any offset, so that a text's number and an offset in it sort as one number."""
 
 
-class _Drafts(NamedTuple):
-    """Findings in the making, as arrays with an item for each."""
+class _Candidates(NamedTuple):
+    """Candidate findings, as parallel arrays with an item for each."""
 
     first: Ints
     """With `last`, the words that it spans."""
@@ -39,27 +39,27 @@ class _Drafts(NamedTuple):
     """Of negative, neutral and positive."""
     product_like: Floats
 
-    def only(self, kept: Bools | Ints) -> "_Drafts":
+    def only(self, kept: Bools | Ints) -> "_Candidates":
         columns: list[Any] = list(self)
-        return _Drafts(*(each[kept] for each in columns))
+        return _Candidates(*(each[kept] for each in columns))
 
 
 def find(analysis: Analysis, card: Card) -> list[list[Finding]]:
-    """Each text's terms, and the praise and complaints that no term took, in reading order."""
+    """Return each text's terms, and its praise and complaints that have none, in reading order."""
     terms, opinions = find_terms(analysis, card), find_opinions(analysis, card)
     pairing, stance = pair(analysis.words, terms, opinions, card), stances(analysis, card)
     firsts, lasts = _trimmed_clauses(analysis)
     explicit = _vetoed(_of_terms(terms, pairing, card), stance, card)
     lone = _of_opinions(opinions, stance, card).only(pairing.lone)
     lone = lone.only(np.abs(lone.chances[:, 2] - lone.chances[:, 0]) > 0)
-    drafts = _joined(explicit, lone)
-    drafts = _joined(drafts, _of_unspoken_clauses(drafts, stance, firsts, lasts))
-    drafts = drafts.only(np.argsort(drafts.first, kind="stable"))
-    clause, words = stance.clause[drafts.first], analysis.words
-    starts = words.start[np.minimum(firsts[clause], drafts.first)].tolist()
-    ends = words.end[np.maximum(lasts[clause], drafts.last)].tolist()
-    findings = _describe(analysis, drafts, zip(starts, ends, strict=True))
-    found = analysis.by_text(findings, drafts.first)
+    candidates = _joined(explicit, lone)
+    candidates = _joined(candidates, _of_termless_clauses(candidates, stance, firsts, lasts))
+    candidates = candidates.only(np.argsort(candidates.first, kind="stable"))
+    clause, words = stance.clause[candidates.first], analysis.words
+    starts = words.start[np.minimum(firsts[clause], candidates.first)].tolist()
+    ends = words.end[np.maximum(lasts[clause], candidates.last)].tolist()
+    findings = _describe(analysis, candidates, zip(starts, ends, strict=True))
+    found = analysis.by_text(findings, candidates.first)
     if tidy := language_for(card.language).splitting.tidy_term:
         return [_tidied(each, text, tidy) for each, text in zip(found, analysis.texts, strict=True)]
     return found
@@ -68,7 +68,7 @@ def find(analysis: Analysis, card: Card) -> list[list[Finding]]:
 def score_spans(
     analysis: Analysis, spans: Sequence[Sequence[Span]], card: Card
 ) -> list[list[Finding]]:
-    """One finding for each span, in the order given."""
+    """Return one finding for each span, in the order given."""
     phrases, has_words = phrases_over(analysis, spans)
     pairing = pair(analysis.words, phrases, find_opinions(analysis, card), card)
     described = iter(_describe(analysis, _of_terms(phrases, pairing, card), repeat(None)))
@@ -82,7 +82,7 @@ def score_spans(
 
 
 def phrases_over(analysis: Analysis, spans: Sequence[Sequence[Span]]) -> tuple[Phrases, Bools]:
-    """The words under each span of the texts that have any words, and which texts those are."""
+    """Find the words under each span. Also say which texts have any words, as the rest get none."""
     words = analysis.words
     bounds = np.searchsorted(words.text, np.arange(len(spans) + 1))
     has_words = np.diff(bounds) > 0
@@ -103,15 +103,17 @@ def polarity_chances(phrases: Phrases, card: Card) -> Floats:
     return chances
 
 
-def _of_terms(terms: Phrases, pairing: Pairing, card: Card) -> _Drafts:
+def _of_terms(terms: Phrases, pairing: Pairing, card: Card) -> _Candidates:
     term, target = sigmoid(terms.logits[:, [TERM, TARGET]]).T
     spans = terms.first, terms.last, pairing.first, pairing.last
     implicit = np.zeros(len(term), np.bool_)
-    return _Drafts(*spans, implicit, polarity_chances(terms, card), np.maximum(target - term, 0))
+    return _Candidates(
+        *spans, implicit, polarity_chances(terms, card), np.maximum(target - term, 0)
+    )
 
 
-def _vetoed(terms: _Drafts, stance: Stances, card: Card) -> _Drafts:
-    """A term keeps its side only if its clause may be taking that side about this product."""
+def _vetoed(terms: _Candidates, stance: Stances, card: Card) -> _Candidates:
+    """Make a term neutral if its clause is unlikely to hold its polarity about this product."""
     side = terms.chances.argmax(axis=1)
     support = stance.chances[stance.clause[terms.first], side // 2]
     vetoed = (side != 1) & (support < card.veto_threshold)
@@ -119,8 +121,8 @@ def _vetoed(terms: _Drafts, stance: Stances, card: Card) -> _Drafts:
     return terms
 
 
-def _of_opinions(opinions: Phrases, stance: Stances, card: Card) -> _Drafts:
-    """Opinion words take their clause's side, unless their own is the opposite."""
+def _of_opinions(opinions: Phrases, stance: Stances, card: Card) -> _Candidates:
+    """Make candidates of opinion phrases. One has a polarity only if its clause agrees with it."""
     own = polarity_chances(opinions, card)
     side = (own[:, 2] > own[:, 0]).astype(np.int64)
     support = stance.chances[stance.clause[opinions.first], side]
@@ -129,11 +131,13 @@ def _of_opinions(opinions: Phrases, stance: Stances, card: Card) -> _Drafts:
     return _implicit(opinions.first, opinions.last, opinions.first, opinions.last, chances)
 
 
-def _of_unspoken_clauses(found: _Drafts, stance: Stances, firsts: Ints, lasts: Ints) -> _Drafts:
-    """The clauses that take a side which no finding in them takes: "it quit after a week"."""
-    spoken = np.zeros((len(stance.chances), 3), np.bool_)
-    spoken[stance.clause[found.first], found.chances.argmax(axis=1)] = True
-    complains, praises = ((stance.chances > _LIKELY) & ~spoken[:, ::2]).T
+def _of_termless_clauses(
+    found: _Candidates, stance: Stances, firsts: Ints, lasts: Ints
+) -> _Candidates:
+    """Make candidates of clauses whose polarity no finding in them has: "it quit after a week"."""
+    covered = np.zeros((len(stance.chances), 3), np.bool_)
+    covered[stance.clause[found.first], found.chances.argmax(axis=1)] = True
+    complains, praises = ((stance.chances > _LIKELY) & ~covered[:, ::2]).T
     praises &= stance.chances[:, 1] > stance.chances[:, 0]
     at = np.flatnonzero((complains | praises) & (firsts <= lasts))
     side = 1 - complains[at]
@@ -143,24 +147,24 @@ def _of_unspoken_clauses(found: _Drafts, stance: Stances, firsts: Ints, lasts: I
 
 def _implicit(
     first: Ints, last: Ints, opinion_first: Ints, opinion_last: Ints, chances: Floats
-) -> _Drafts:
+) -> _Candidates:
     implicit, unlike = np.ones(len(first), np.bool_), np.zeros(len(first), np.float32)
-    return _Drafts(first, last, opinion_first, opinion_last, implicit, chances, unlike)
+    return _Candidates(first, last, opinion_first, opinion_last, implicit, chances, unlike)
 
 
 def _sided(chance: Floats, side: Ints) -> Floats:
-    """Three chances, from that of a complaint or of praise. The rest is neutral."""
+    """Expand the chance of a complaint (side 0) or of praise (1) to three. The rest is neutral."""
     return np.stack([chance * (1 - side), 1 - chance, chance * side], axis=1)
 
 
-def _joined(some: _Drafts, others: _Drafts) -> _Drafts:
+def _joined(some: _Candidates, others: _Candidates) -> _Candidates:
     columns: list[Any] = [*zip(some, others, strict=True)]
     columns = list(map(np.concatenate, columns))
-    return _Drafts(*columns)
+    return _Candidates(*columns)
 
 
 def _trimmed_clauses(analysis: Analysis) -> tuple[Ints, Ints]:
-    """Each clause's first and last word, less "but", "and" and punctuation at its ends."""
+    """Find each clause's first and last word, without "but", "and" or punctuation at its ends."""
     role, bounds = analysis.words.role, analysis.clause_bounds
     is_solid = (role <= Role.EMOTICON) & (role != Role.CONTRAST) & (role != Role.CONJUNCTION)
     place = np.arange(len(role))
@@ -168,12 +172,16 @@ def _trimmed_clauses(analysis: Analysis) -> tuple[Ints, Ints]:
     return firsts, np.maximum.reduceat(np.where(is_solid, place, -1), bounds[:-1])
 
 
-def _describe(analysis: Analysis, drafts: _Drafts, clauses: Iterable[Span | None]) -> list[Finding]:
-    words, chances = analysis.words, drafts.chances
-    texts = [analysis.texts[at] for at in words.text[drafts.first].tolist()]
-    starts, ends = words.start[drafts.first].tolist(), words.end[drafts.last].tolist()
-    opinion_starts = words.start[drafts.opinion_first].tolist()
-    opinion_ends = np.where(drafts.opinion_last < 0, 0, words.end[drafts.opinion_last]).tolist()
+def _describe(
+    analysis: Analysis, candidates: _Candidates, clauses: Iterable[Span | None]
+) -> list[Finding]:
+    words, chances = analysis.words, candidates.chances
+    texts = [analysis.texts[at] for at in words.text[candidates.first].tolist()]
+    starts, ends = words.start[candidates.first].tolist(), words.end[candidates.last].tolist()
+    opinion_starts = words.start[candidates.opinion_first].tolist()
+    opinion_ends = np.where(
+        candidates.opinion_last < 0, 0, words.end[candidates.opinion_last]
+    ).tolist()
     return list(
         map(
             Finding,
@@ -181,12 +189,12 @@ def _describe(analysis: Analysis, drafts: _Drafts, clauses: Iterable[Span | None
             ends,
             _slices(texts, starts, ends),
             [opinion or None for opinion in _slices(texts, opinion_starts, opinion_ends)],
-            drafts.implicit.tolist(),
+            candidates.implicit.tolist(),
             [POLARITIES[index] for index in chances.argmax(axis=1).tolist()],
             rounded(chances[:, 2] - chances[:, 0]),
             rounded(chances.max(axis=1)),
-            rounded(drafts.product_like),
-            [analysis.sentences[at] for at in words.sentence[drafts.first].tolist()],
+            rounded(candidates.product_like),
+            [analysis.sentences[at] for at in words.sentence[candidates.first].tolist()],
             clauses,
         )
     )

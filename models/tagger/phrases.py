@@ -33,7 +33,7 @@ class Phrases:
 
 
 def phrases_at(first: Ints, last: Ints, logits: Floats) -> Phrases:
-    """Each is summed on its own, so that rounding never depends on the rest of the batch."""
+    """Make phrases of runs of words. Each is summed alone, so no rounding depends on the batch."""
     lengths = last - first + 1
     sums = np.add.reduceat(logits.take(runs(first, lengths), axis=0), lengths.cumsum() - lengths)
     return Phrases(first, last, np.divide(sums, lengths[:, None], dtype=np.float32))
@@ -59,7 +59,7 @@ def find_terms(analysis: Analysis, card: Card) -> Phrases:
 
 
 def _is_piece(analysis: Analysis, first: Ints, last: Ints) -> Bools:
-    """Read by the character, an opinion or the end of a longer word can pass for a term."""
+    """Say which terms are only an opinion or a word's end, as happens when read by character."""
     logits = phrases_at(first, last, analysis.logits).logits
     is_end = (first == last) & (logits[:, CONTINUES] > 0) & analysis.words.touches[first]
     is_piece: Bools = is_end | (logits[:, OPINION] > 0)

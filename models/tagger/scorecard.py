@@ -1,4 +1,4 @@
-"""How well predicted spans agree with gold ones. Each argument has one item for each text."""
+"""Score predicted spans against gold ones. Each argument has one item for each text."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -119,7 +119,7 @@ def score_polarity(
 def score_extraction(
     gold: Sequence[Sequence[Marked]], predicted: Sequence[Sequence[Predicted]]
 ) -> ExtractionScores:
-    """End to end: explicit praise and complaints against the gold's, which each match once.
+    """Score explicit praise and complaints end to end. Each gold term can be matched only once.
 
     A hit overlaps a gold term and agrees with it in polarity. Neutral spans count on neither side.
     """
@@ -139,7 +139,7 @@ def score_extraction(
 def score_complaints(
     gold: Sequence[Sequence[Marked]], predicted: Sequence[Sequence[Marked]]
 ) -> ExtractionScores:
-    """Given labelled clauses: how well those that hold a negative span are those that complain."""
+    """Score how well the clauses that hold a negative span match those labelled as complaints."""
     table = Counter(
         (
             clause.polarity in ("negative", "conflict"),
@@ -153,7 +153,7 @@ def score_complaints(
 
 
 def score_pairing(gold: Sequence[Gold], predicted: Sequence[Sequence[Paired]]) -> ExtractionScores:
-    """Given the gold terms: how often a term's opinion overlaps one that people tied to it."""
+    """Score how often the opinion found for a gold term overlaps one that people tied to it."""
     hits = wanted = offered = 0
     for each, guesses in zip(gold, predicted, strict=True):
         if each.opinions is None:
@@ -189,7 +189,7 @@ def _bins(confidences: list[float], right: list[bool]) -> list[Bin]:
 
 
 def _macro_f1(table: Counter[tuple[str, str]]) -> float:
-    """The mean over the classes that the gold holds."""
+    """Average F1 over the classes that occur in the gold labels."""
     scores = [
         2 * table[name, name] / sum(count * pair.count(name) for pair, count in table.items())
         for name in sorted({truth for truth, _ in table})

@@ -20,8 +20,8 @@ class Stances(NamedTuple):
     """For each clause, the chance that it complains and the chance that it praises."""
 
 
-def leaning_of(rating: float | None) -> float:
-    """What stars suggest of a review's clauses, from -1 at one star to 1 at five."""
+def rating_prior(rating: float | None) -> float:
+    """Return the sentiment that a rating suggests, from -1 at one star to 1 at five."""
     return 0.0 if rating is None else (rating - 3) / 2
 
 
@@ -33,22 +33,22 @@ def stances(analysis: Analysis, card: Card) -> Stances:
 
 
 def evidence(analysis: Analysis) -> Floats:
-    """A row for each clause. The card weighs these columns; its docstring names them."""
+    """Return each clause's features for the stance model. `Card.stance_weights` lists them."""
     words, logits, firsts = analysis.words, analysis.logits, analysis.clause_bounds[:-1]
     lengths = np.diff(analysis.clause_bounds)
     means = np.add.reduceat(logits, firsts) / lengths[:, None]
     sides = logits[:, POLARITY][:, ::2] - logits[:, POLARITY][:, 1:2]
-    judging = np.maximum(logits[:, OPINION], logits[:, TARGET])
+    opinionated = np.maximum(logits[:, OPINION], logits[:, TARGET])
     margin = sides[:, 1] - sides[:, 0]
-    strength = np.stack([np.minimum(judging, -margin), np.minimum(judging, margin)], axis=1)
-    leaning = analysis.leanings[words.text[firsts]]
+    strength = np.stack([np.minimum(opinionated, -margin), np.minimum(opinionated, margin)], axis=1)
+    prior = analysis.priors[words.text[firsts]]
     columns: list[np.ndarray] = [
         means[:, STANCE],
         means[:, SENTENCE],
         np.add.reduceat(sides, firsts) / lengths[:, None],
         sigmoid(np.maximum.reduceat(strength, firsts)),
-        leaning,
-        words.lean[firsts],
+        prior,
+        words.list_polarity[firsts],
         np.ones(len(firsts)),
     ]
     return np.column_stack(columns).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Texts in, findings out: segment, run the network, then gather and pair the phrases."""
+"""Tag texts: split them into words, run the network, and decode its outputs into findings."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +22,8 @@ _CHARACTERS_PER_PASS = 700_000  # Bounds memory, however many texts are given at
 
 
 class Tagger:
+    """One language's network with its vocabulary and settings."""
+
     def __init__(self, card: Card, vocabulary: Vocabulary, network: Network) -> None:
         self.card = card
         self._splitting = language_for(card.language).splitting
@@ -42,11 +44,11 @@ class Tagger:
         self,
         texts: Sequence[str],
         spans: Sequence[Sequence[Span] | None] | None = None,
-        leanings: Sequence[float] = (),
+        priors: Sequence[float] = (),
     ) -> list[Reading]:
         """Find each text's praise and complaints or, where it has `spans`, score exactly those.
 
-        A text's leaning, from -1 to 1, is what its stars suggest. It settles doubtful clauses.
+        A text's prior, from -1 to 1, is what its stars suggest. It settles doubtful clauses.
 
         >>> [reading] = Tagger.load().read(["Lovely fabric, but the zip broke."])
         >>> [(found.term, found.opinion, found.polarity) for found in reading.findings]
@@ -60,26 +62,26 @@ class Tagger:
             size += len(text) + 1
             if size >= most or stop == len(texts):
                 part = slice(first, stop)
-                readings += self._read(texts[part], spans[part] if spans else (), leanings[part])
+                readings += self._read(texts[part], spans[part] if spans else (), priors[part])
                 first, size = stop, 0
         return readings
 
-    def analyse(self, texts: Sequence[str], leanings: Sequence[float] = ()) -> Analysis:
-        """The network's part of the work, which no setting of the card affects."""
+    def analyse(self, texts: Sequence[str], priors: Sequence[float] = ()) -> Analysis:
+        """Split the texts and run the network. No setting of the card affects this part."""
         words = segment(texts, self._splitting)
         logits = self._network.logits(*self._vocabulary.encode(words))
-        given = np.array(leanings or [0] * len(texts), np.float32)
+        given = np.array(priors or [0] * len(texts), np.float32)
         return Analysis.of(texts, words, logits, clause_bounds(words, self._splitting), given)
 
     def _read(
         self,
         texts: Sequence[str],
         spans: Sequence[Sequence[Span] | None],
-        leanings: Sequence[float],
+        priors: Sequence[float],
     ) -> list[Reading]:
         asked = spans or [None] * len(texts)
         own = [text if s else without_reply(text) for text, s in zip(texts, asked, strict=True)]
-        analysis = self.analyse(own, leanings)
+        analysis = self.analyse(own, priors)
         findings = find(analysis, self.card)
         if any(given is not None for given in spans):
             scored = score_spans(analysis, [given or () for given in spans], self.card)

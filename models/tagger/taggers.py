@@ -34,7 +34,7 @@ class Taggers:
         return self._loaded.get(language)
 
     def label(self, language: str) -> str | None:
-        """That of the language's tagger, which is not loaded to find out."""
+        """Return the label of a language's tagger, such as "en@2", without loading its weights."""
         if language not in self._labels and language in self._folders:
             self._labels[language] = Card.load(self._folders[language]).label
         return self._labels.get(language)

@@ -1,4 +1,4 @@
-"""From words to vectors: a row of its own for a known word, else rows for its spelling."""
+"""Embed words for the tagger: a known word by its own row, and any other by its spelling."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..text.segments import Segments
 from ..text.splitting import Word
-from .steps import Steps, fold
+from .network import Steps, to_steps
 
 _SPELT_LETTERS = 12
 _VOWELS_AND_DOUBLES = re.compile(r"(?<=.)[aeiouy']|(.)(?=\1)")
@@ -25,13 +25,13 @@ class Tables(NamedTuple):
     spellings: Floats
     cases: Floats
     riders: Floats
-    """Row 0 is for no rider, and the rest for the first forms, which are the light words."""
+    """For a function word that shares a step. Row 0 is for none, and the rest the first forms."""
     pairs: Floats
     """Hashed pairs of adjoining characters. Only syllabic languages have any."""
 
 
 def spelling_rows(form: str, rows: int) -> list[int]:
-    """Hashed features of a spelling, most of which survive a typo. Row 0 is kept for padding.
+    """Hash a spelling into rows, most of which survive a typo. Row 0 is kept for padding.
 
     >>> len(set(spelling_rows("terrible", 20_000)) & set(spelling_rows("terible", 20_000)))
     12
@@ -44,7 +44,7 @@ def spelling_rows(form: str, rows: int) -> list[int]:
 
 
 def pair_rows(checksums: Ints, touches: Bools, rows: int) -> Ints:
-    """A row for each word with the one that it touches, or with the space before it."""
+    """Hash each word, with the word or the space just before it, into a row."""
     return (np.roll(checksums, 1) * touches * 1_000_003 + checksums) % rows
 
 
@@ -66,7 +66,7 @@ class Vocabulary:
             return cls(saved["forms"].tobytes().decode().split("\n"), tables)
 
     def save(self, path: Path) -> None:
-        """Each number is kept in one byte, with a scale for its row."""
+        """Write the tables. Each number is kept in one byte, with a scale for its row."""
         arrays = {"forms": np.frombuffer("\n".join(self._forms).encode(), np.uint8)}
         for name, table in self._tables._asdict().items():
             scale = np.abs(table).max(axis=1, keepdims=True) / 127 + 1e-12
@@ -74,10 +74,10 @@ class Vocabulary:
         np.savez(path, allow_pickle=False, **arrays)
 
     def encode(self, words: Segments) -> tuple[Steps, list[tuple[Floats, Ints]]]:
-        """The steps, and the tables whose rows add up to their vectors."""
+        """Return the words' steps, and the tables and rows that add up to each step's vector."""
         rows = np.fromiter([self._row.get(word.form, -1) for word in words.distinct], np.int64)
-        light = np.where(rows < len(self._tables.riders) - 1, rows + 1, 0)
-        steps = fold(light[words.word], words.bounds)
+        function_words = np.where(rows < len(self._tables.riders) - 1, rows + 1, 0)
+        steps = to_steps(function_words[words.word], words.bounds)
         lookups = [
             (self._vectors(words.distinct, rows), words.word[steps.lead]),
             (self._tables.riders, steps.rider),

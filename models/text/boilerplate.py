@@ -1,4 +1,7 @@
-"""What a site adds to a review, which is no opinion of the customer's. Every repeat is bounded."""
+"""Blank out what a site adds to a review, such as "Read more", since it is not the customer's.
+
+Every repetition in these patterns has a limit, so that no text can make them slow.
+"""
 
 import re
 
@@ -24,7 +27,7 @@ _NOTICES = {
     "评": r"此用户(?:没有|未及时|未)填写评[价论](?:内容)?[。!！]?|您没有填写内容[,，]默认好评"
     r"|(?:评价方未及时做出评价[,，] ?)?系统默认好评[。!！]?|该用户觉得商品[^。]{1,20}好评",
 }
-"""Each is under a piece that it must hold. Looking for that piece's first character is quickest."""
+"""Each pattern is keyed by some text that any match holds, which is far quicker to look for."""
 _SEARCHES = [(piece[0], piece, re.compile(pattern)) for piece, pattern in _NOTICES.items()]
 _OPENING = re.compile(
     r"\s{0,9}Th(?:ere are no comments available for this review"
@@ -52,7 +55,7 @@ _NO_COMMENT = re.compile(
 
 
 def without_boilerplate(text: str) -> str:
-    """The text with each notice blanked out, a character for a character, so that offsets hold.
+    """Return the text with each notice replaced by as many spaces, so that offsets stay valid.
 
     >>> without_boilerplate("Very [b]bad[/b]READ MORE").split()
     ['Very', 'bad']
@@ -78,7 +81,7 @@ def _as_break(notice: re.Match[str]) -> str:
 
 
 def _translation_only(text: str) -> str:
-    """Google puts the original before its mark, or after the translation under a second mark."""
+    """Blank out all but Google's translation. The original may stand before it or after it."""
     start = text.index(TRANSLATED) + len(TRANSLATED)
     translation = text[start:].partition(_ORIGINAL)[0]
     if not translation.strip():

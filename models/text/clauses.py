@@ -11,7 +11,7 @@ _SHORTEST = 4
 
 
 def clause_bounds(words: Segments, rules: SplittingRules) -> Ints:
-    """Clause `i` is words `bounds[i]` up to `bounds[i + 1]`.
+    """Return the bounds of the clauses: clause `i` is words `bounds[i]` up to `bounds[i + 1]`.
 
     >>> from ..languages.english.splitting import SPLITTING as ENGLISH
     >>> from .segments import segment
@@ -37,7 +37,7 @@ def clause_bounds(words: Segments, rules: SplittingRules) -> Ints:
 
 
 def _fitting(cuts: Bools, opens: Bools, left: int, right: int) -> Bools:
-    """The cuts that leave at least that many words before and after them."""
+    """Keep the cuts that leave at least `left` words before them and `right` words after them."""
     at = np.flatnonzero(cuts & ~opens)
     firm = np.append(np.flatnonzero(opens), len(opens))
     following = np.searchsorted(firm, at)

@@ -48,7 +48,8 @@ _LEAST_CHANCE = 0.25
 _MANY_WORDS, _LIKELY = 3, 0.5
 """With this many words and foreign grammar, a guess of this chance is enough."""
 SHORT, _VOTERS, _SURE = 60, 100, 0.9
-"""The most characters of a text that others settle, how many vote, and what overrules them."""
+"""The longest text that takes its neighbours' language, how many of those vote on it, and the
+chance at which fastText's own guess overrules them."""
 
 _OTHER_NAMES = {
     "en": "en eng english",
@@ -72,7 +73,7 @@ _CODES = {name: code for code, names in _OTHER_NAMES.items() for name in names.s
 
 
 def detect_language(text: str, stated: str | None = None) -> str:
-    """An ISO 639-1 code: the stated language if it names one, else the text's. In doubt, "en".
+    """Return the ISO 639-1 code of the `stated` language, or else the text's, or if in doubt "en".
 
     A site states the language of its page or of the user, so the text's script may overrule it.
 
@@ -96,7 +97,7 @@ def detect_language(text: str, stated: str | None = None) -> str:
 
 
 def usual_language(texts: Sequence[str]) -> str | None:
-    """The language of most of the texts that are long enough to show one, unless it is English.
+    """Return the language of most of the texts that are long enough to show one, unless English.
 
     >>> usual_language(["O produto chegou quebrado.", "", "Top"]), usual_language(["Very good"])
     ('pt', None)
@@ -111,7 +112,7 @@ def usual_language(texts: Sequence[str]) -> str | None:
 
 
 def settle_language(text: str, usual: str) -> str | None:
-    """The `usual` language, for a text that does not show its own. None for any other text.
+    """Return the `usual` language if a text is too short to show its own, and otherwise None.
 
     >>> [settle_language(text, "pt") for text in ("", "Top", "Excelente", "Very good", "很好")]
     ['pt', 'pt', 'pt', None, None]
@@ -136,7 +137,7 @@ def settle_language(text: str, usual: str) -> str | None:
 
 
 def script_language(text: str) -> str:
-    """The bundled model that can best read this script.
+    """Return the language of the bundled tagger that can best read this text's script.
 
     >>> [script_language(text) for text in ("Très bien", "iPhone屏幕", "배송 빨라요")]
     ['en', 'zh', 'ko']
@@ -187,7 +188,7 @@ def _contradicts(text: str, script: str | None, stated: str) -> bool:
 
 
 def _chinese_or_japanese(text: str) -> str:
-    """Judge a text with few or no kana by the forms of its characters, and then by its words."""
+    """Identify a text with few or no kana by the forms of its characters, and then by its words."""
     if _is_chinese(text):
         return "zh"
     han = "".join(_HAN.findall(text))
@@ -200,7 +201,7 @@ def _chinese_or_japanese(text: str) -> str:
 
 
 def _is_chinese(text: str) -> bool:
-    """Whether it has a character that Japanese lacks, or one of those that Chinese lives on."""
+    """Say whether a text has a character that Japanese lacks, or one of Chinese's commonest."""
     han = "".join(_HAN.findall(text))
     return not _fits(han, "shift_jis") or any(each in han for each in "很了是這嗎也就都還沒")
 
@@ -210,7 +211,7 @@ def _fits(text: str, character_set: str) -> bool:
 
 
 def _east_asian(text: str) -> str | None:
-    """One character says about as much as a word, so a brand name does not outvote them."""
+    """Return "zh", "ja" or "ko" if a text has as many such characters as it has Latin words."""
     if not _EAST_ASIAN.search(text):
         return None
     han, hangul, kana = (len(script.findall(text)) for script in (_HAN, _HANGUL, _KANA))

@@ -5,22 +5,22 @@ import numpy as np
 from ..arrays import Bools, Ints
 from .splitting import Case, Role
 
-_LEANS = {Role.PROS: 1, Role.CONS: -1, Role.VERDICT: 0}
+_POLARITIES = {Role.PROS: 1, Role.CONS: -1, Role.VERDICT: 0}
 _MARKS = (Role.COLON, Role.DASH)
 _OPPOSITE_WITHIN = 200
 
 
 def read_lists(role: Ints, case: Ints, text: Ints) -> tuple[Ints, Bools]:
-    """For each token: 1, -1 or 0 by the list that it is in, and whether it is in a heading."""
-    lean = np.zeros(len(role), np.int64)
+    """Give each token 1 in pros, -1 in cons or else 0, and say whether it is in a heading."""
+    list_polarity = np.zeros(len(role), np.int64)
     in_heading = np.zeros(len(role), np.bool_)
     visible = np.flatnonzero(role != Role.IGNORED)
     role, case, text = role[visible], case[visible], text[visible]
-    lean[visible] = _signed_lines(role, text)
+    list_polarity[visible] = _signed_lines(role, text)
     words = np.flatnonzero((role >= Role.PROS) & (role <= Role.VERDICT))
     words = words[np.isin(role[words + 1], (*_MARKS, Role.LINE_BREAK))]
     if not len(words):
-        return lean, in_heading
+        return list_polarity, in_heading
 
     roles = role.tolist()
     headings: list[int] = []
@@ -33,12 +33,12 @@ def read_lists(role: Ints, case: Ints, text: Ints) -> tuple[Ints, Bools]:
         limit = following if following and text[following] == text[at] else None
         has_article = roles[at - 1] == Role.PRONOUN and roles[at - 2] >= Role.SYMBOL
         in_heading[visible[at - has_article : first]] = True
-        lean[visible[first : _list_end(roles, first, limit)]] = _LEANS[roles[at]]
-    return lean, in_heading
+        list_polarity[visible[first : _list_end(roles, first, limit)]] = _POLARITIES[roles[at]]
+    return list_polarity, in_heading
 
 
 def _signed_lines(role: Ints, text: Ints) -> Ints | int:
-    """A line that starts with "-" is a complaint only if another starts with "+"."""
+    """Give each token the sign of its line. A "-" counts only if another line starts with "+"."""
     pluses = np.flatnonzero(role == Role.PLUS)
     pluses = pluses[role[pluses - 1] >= Role.LINE_BREAK]
     if not len(pluses):
@@ -72,7 +72,7 @@ def _has_opposite(roles: list[int], at: int, step: int) -> bool:
 
 
 def _list_end(roles: list[int], first: int, next_heading: int | None) -> int:
-    """A list ends with its paragraph; the last one, if beside its heading, with the sentence."""
+    """Find a list's end: its paragraph's, or its sentence's if it is last and has no line break."""
     is_brief = next_heading is None and roles[first] != Role.LINE_BREAK
     limit = len(roles) if next_heading is None else next_heading
     has_items = False

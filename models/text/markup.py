@@ -1,4 +1,4 @@
-"""Patterns for the HTML and links that reviews arrive with. Every repeat in them is bounded."""
+"""Patterns for the HTML and links that reviews arrive with. Each repetition has a limit."""
 
 import re
 

@@ -18,7 +18,7 @@ _REPLY = re.compile(rf"{_GREETING}(?i:{_HEADING}|{_THANKS})|{_EAST_ASIAN}")
 
 
 def without_reply(text: str) -> str:
-    """The customer's own part of a review's text.
+    """Return the customer's own part of a review's text.
 
     >>> without_reply("No hot water.Dear Ann, Thank you for your review. We are sorry.")
     'No hot water.'

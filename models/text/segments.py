@@ -27,7 +27,7 @@ class Segments:
     text: Ints
     start: Ints
     end: Ints
-    lean: Ints
+    list_polarity: Ints
     """1 in a list of pros, -1 in a list of cons, else 0."""
     sentence: Ints
     bounds: Ints
@@ -57,7 +57,7 @@ def segment(texts: Sequence[str], rules: SplittingRules) -> Segments:
     ends_text = role == Role.TEXT_END
     owner = ends_text.cumsum() - ends_text
     role[_wrapped_lines(role, case, start)] = Role.IGNORED
-    lean, heading = read_lists(role, case, owner)
+    list_polarity, heading = read_lists(role, case, owner)
     role[heading] = Role.LINE_BREAK
     closes = _closes_sentence(role, case, start, end)
     kept = np.flatnonzero(role < Role.IGNORED)
@@ -69,7 +69,7 @@ def segment(texts: Sequence[str], rules: SplittingRules) -> Segments:
         text=owner[kept],
         start=start[kept],
         end=end[kept],
-        lean=lean[kept],
+        list_polarity=list_polarity[kept],
         sentence=opens.cumsum() - 1,
         bounds=np.append(np.flatnonzero(opens), len(kept)),
     )

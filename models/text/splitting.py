@@ -1,4 +1,4 @@
-"""What a language must tell the segmenter: how to find tokens, and what each one is."""
+"""The types by which a language tells the segmenter how to find tokens, and what each one is."""
 
 import re
 from collections.abc import Callable
@@ -14,9 +14,9 @@ class Role(IntEnum):
     WORD = auto()
     CONJUNCTION = auto()
     OPENER = auto()
-    """Another word that is in no name, so that its capital marks the start of a sentence."""
+    """A word that is in no proper name, so that its capital marks the start of a sentence."""
     PRONOUN = auto()
-    """Or another small word that neither starts nor ends a term."""
+    """A pronoun, an article or another small word that neither starts nor ends a term."""
     ABBREVIATION = auto()
     PROS = auto()
     CONS = auto()

@@ -25,7 +25,7 @@ class Tokens(NamedTuple):
 
 
 def tokenise(texts: Sequence[str], rules: SplittingRules) -> Tokens:
-    """Most chunks between spaces are repeats, so the pattern reads each distinct chunk once.
+    """Split texts into tokens. The pattern reads each distinct chunk between spaces only once.
 
     >>> from ..languages.english.splitting import SPLITTING as ENGLISH
     >>> tokens = tokenise(["Soft, so soft"], ENGLISH)
@@ -60,7 +60,7 @@ def tokenise(texts: Sequence[str], rules: SplittingRules) -> Tokens:
 
 
 def runs(first: Ints, lengths: Ints) -> Ints:
-    """Ranges laid end to end.
+    """Concatenate the ranges that have these first numbers and lengths.
 
     >>> runs(np.array([5, 0]), np.array([3, 2])).tolist()
     [5, 6, 7, 0, 1]

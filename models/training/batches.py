@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..tagger.network import OPINION, POLARITY, TARGET, TERM
-from ..tagger.steps import fold
+from ..tagger.network import OPINION, POLARITY, TARGET, TERM, to_steps
 from ..tagger.vocabulary import checksum, pair_rows, spelling_rows
+from .embeddings import InitialEmbeddings
 from .examples import Examples
-from .noise import Noise, Typed
+from .noise import Noise, NoisySentences
 from .recipe import Recipe
-from .seeds import Seeds
 
 _UNSEEN_PAIRS = 0.15
 """A pair that training never saw lands on some other pair's row, so some do here too."""
@@ -26,13 +25,13 @@ class Batches:
     With no padding or packing to allow for, PyTorch runs its fastest LSTM.
     """
 
-    def __init__(self, examples: Examples, seeds: Seeds, recipe: Recipe) -> None:
+    def __init__(self, examples: Examples, initial: InitialEmbeddings, recipe: Recipe) -> None:
         self._examples, self._recipe = examples, recipe
-        self._noise = Noise(examples, seeds.forms, recipe.strangers)
+        self._noise = Noise(examples, initial.forms, recipe.swap_rate)
         spellings = self._noise.spellings
-        own = {form: row for row, form in enumerate(seeds.forms)}
+        own = {form: row for row, form in enumerate(initial.forms)}
         self._row = np.array([own.get(form, -1) for form in spellings])
-        self._light = np.where(self._row < seeds.light, self._row + 1, 0)
+        self._function_word = np.where(self._row < initial.function_words, self._row + 1, 0)
         self._checksums = np.array(list(map(checksum, spellings)))
         self._bags = _padded([spelling_rows(form, recipe.spelling_rows) for form in spellings])
         self._odds = _importance(examples, recipe).cumsum(dtype=np.float64)
@@ -41,45 +40,45 @@ class Batches:
         recipe, rng = self._recipe, np.random.default_rng(self._recipe.seed)
         while True:
             luck = rng.random(_BATCHES_PER_POOL * recipe.batch_sentences) * self._odds[-1]
-            pool = self._noise.type_out(np.searchsorted(self._odds, luck), rng)
-            lengths = np.diff(fold(self._light[pool.spelling], pool.bounds).bounds)
+            pool = self._noise.add_noise(np.searchsorted(self._odds, luck), rng)
+            lengths = np.diff(to_steps(self._function_word[pool.spelling], pool.bounds).bounds)
             blocks = _blocks(lengths, _BATCHES_PER_POOL * _BLOCKS_PER_BATCH)
             order = rng.permutation(len(blocks))
             for chosen in np.array_split(order, max(1, len(blocks) // _BLOCKS_PER_BATCH)):
                 shapes = np.array([(len(blocks[at]), lengths[blocks[at][0]]) for at in chosen])
-                typed = pool.select(np.concatenate([blocks[at] for at in chosen]))
-                yield self._batch(typed, rng) | {"shapes": shapes}
+                noisy = pool.select(np.concatenate([blocks[at] for at in chosen]))
+                yield self._batch(noisy, rng) | {"shapes": shapes}
 
-    def _batch(self, typed: Typed, rng: np.random.Generator) -> dict[str, Ints]:
+    def _batch(self, noisy: NoisySentences, rng: np.random.Generator) -> dict[str, Ints]:
         recipe = self._recipe
-        steps = fold(self._light[typed.spelling], typed.bounds)
+        steps = to_steps(self._function_word[noisy.spelling], noisy.bounds)
         lead = steps.lead
-        spelling = typed.spelling[lead]
+        spelling = noisy.spelling[lead]
         unknown = np.flatnonzero(self._row[spelling] < 0)
         typos, meant = self._noise.typos(recipe.batch_sentences // 2, rng)
         batch = {
             "words": self._row[spelling].clip(0),
             "unknown": unknown,
             "spellings": self._bags[spelling[unknown]],
-            "cases": typed.case[lead],
+            "cases": noisy.case[lead],
             "riders": steps.rider,
             "slots": steps.slot,
-            "places": typed.place,
-            "sentences": np.repeat(np.arange(len(typed.bounds) - 1), np.diff(typed.bounds)),
-            "lengths": np.diff(typed.bounds),
+            "places": noisy.place,
+            "sentences": np.repeat(np.arange(len(noisy.bounds) - 1), np.diff(noisy.bounds)),
+            "lengths": np.diff(noisy.bounds),
             "typos": self._bags[typos],
             "meant": self._row[meant],
         }
         if recipe.pair_rows:
-            touches = self._examples.touches[typed.place]
-            pairs = pair_rows(self._checksums[typed.spelling], touches, recipe.pair_rows)[lead]
+            touches = self._examples.touches[noisy.place]
+            pairs = pair_rows(self._checksums[noisy.spelling], touches, recipe.pair_rows)[lead]
             others = rng.integers(recipe.pair_rows, size=len(pairs))
             batch["pairs"] = np.where(rng.random(len(pairs)) < _UNSEEN_PAIRS, others, pairs)
         return batch
 
 
 def _importance(examples: Examples, recipe: Recipe) -> Floats:
-    """Most sentences are plain praise. A small network learns more from those with two sides."""
+    """Weigh sentences for sampling. Most are plain praise, and those with two sides teach more."""
     chances, firsts = examples.chances, examples.bounds[:-1]
     named = np.maximum(chances[:, TERM], chances[:, TARGET])
     held = np.sort(np.maximum.reduceat(chances[:, POLARITY] * named[:, None], firsts), axis=1)
@@ -90,7 +89,7 @@ def _importance(examples: Examples, recipe: Recipe) -> Floats:
 
 
 def _blocks(lengths: Ints, count: int) -> list[Ints]:
-    """About `count` groups of sentences, each of one length and of about as many steps in all."""
+    """Divide sentences into about `count` groups, each of one length, with about as many steps."""
     size = lengths.sum() / count
     alike = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
     return [

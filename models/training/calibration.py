@@ -15,7 +15,7 @@ from ..tagger.findings import find, phrases_over, polarity_chances, score_spans
 from ..tagger.gold import Gold
 from ..tagger.reading import POLARITIES
 from ..tagger.scorecard import score_complaints, score_extraction, score_pairing
-from ..tagger.stance import evidence, leaning_of
+from ..tagger.stance import evidence, rating_prior
 from ..tagger.tagger import Tagger
 
 _CONFIDENCE = {
@@ -41,7 +41,7 @@ class DevSet(NamedTuple):
 def calibrate(tagger: Tagger, dev_sets: Sequence[Sequence[Gold]]) -> Card:
     """Each set counts equally, however large. What no set has labels for is left as it is."""
     every = [
-        DevSet(gold, tagger.analyse([g.text for g in gold], [leaning_of(g.rating) for g in gold]))
+        DevSet(gold, tagger.analyse([g.text for g in gold], [rating_prior(g.rating) for g in gold]))
         for gold in dev_sets
     ]
     card = tagger.card

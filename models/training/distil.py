@@ -11,24 +11,26 @@ from torch.optim import AdamW, Muon, Optimizer
 
 from ..tagger.network import COLUMNS, STANCE
 from .batches import Batches
+from .embeddings import InitialEmbeddings
 from .examples import Examples
 from .loss import tagging_loss
 from .recipe import Recipe
 from .schedule import best_device, set_rates
-from .seeds import Seeds
 from .student import Student
 
 _SPELLING_WEIGHT = 0.1
 
 
-def distil(examples: Examples, seeds: Seeds, recipe: Recipe, folder: Path) -> Iterator[float]:
-    """Yield the share done, after each step. At the end, the weights are in `folder`."""
+def distil(
+    examples: Examples, initial: InitialEmbeddings, recipe: Recipe, folder: Path
+) -> Iterator[float]:
+    """Train a student and write it to `folder`. Yield the share done after each step."""
     device = best_device()
     torch.manual_seed(recipe.seed)
-    student = Student(seeds, recipe).to(device)
+    student = Student(initial, recipe).to(device)
     optimisers = _optimisers(student, recipe)
     chances = torch.from_numpy(examples.chances).to(device)
-    for step, drawn in enumerate(islice(Batches(examples, seeds, recipe), recipe.steps), 1):
+    for step, drawn in enumerate(islice(Batches(examples, initial, recipe), recipe.steps), 1):
         batch = {name: torch.from_numpy(array).to(device) for name, array in drawn.items()}
         loss = tagging_loss(
             student(batch), chances[batch["places"]], batch["sentences"], batch["lengths"]
@@ -54,6 +56,6 @@ def _optimisers(student: Student, recipe: Recipe) -> list[Optimizer]:
 
 
 def _spelling_loss(student: Student, batch: dict[str, Tensor]) -> Tensor:
-    """A word's spelling, typo or not, should lead near the word's own vector."""
+    """Measure how far the vector of a word's spelling, with or without a typo, is from its own."""
     meant = student.look_up(batch["meant"]).detach()
     return functional.mse_loss(student.spell(batch["typos"]), meant)

@@ -22,10 +22,11 @@ _PHRASEBOOK_TERMS = 3000
 
 @dataclass(frozen=True, slots=True)
 class Examples:
-    """`form` indexes `forms`. Sentence `i` is words `bounds[i]` up to `bounds[i + 1]`."""
+    """The student's training data. Sentence `i` is words `bounds[i]` up to `bounds[i + 1]`."""
 
     forms: list[str]
     form: Ints
+    """For each word, its place in `forms`."""
     case: Ints
     touches: Bools
     chances: Floats
@@ -58,7 +59,7 @@ class Examples:
 def read_examples(
     paths: Sequence[Path], language: str, without: Sequence[str] = (), clauses: Sequence[Gold] = ()
 ) -> Examples:
-    """The sentences of the label files, the labelled clauses, and the language's phrasebook."""
+    """Join the sentences of the label files, the labelled clauses and the language's phrasebook."""
     batches = (batch for path in paths for batch in read_labels(path, language, without))
     parts = [align(batch, language) for batch in batches]
     if not parts:

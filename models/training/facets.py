@@ -39,7 +39,7 @@ class _Weights(nn.Module):
         self.bias = nn.Parameter(torch.full([facets], -4.0))
 
     def forward(self, rows: Tensor) -> Tensor:
-        """The weights in these rows, which are in order, and so the words before the pairs."""
+        """Return these rows of weights. `rows` must be sorted, which puts words before pairs."""
         general = self.general(self.vectors[rows[rows < len(self.vectors)]])
         return self.own[rows] + functional.pad(general, (0, 0, 0, len(rows) - len(general)))
 
@@ -47,7 +47,7 @@ class _Weights(nn.Module):
 def learn_facets(
     clauses: Sequence[str], labels: Sequence[Sequence[str]], vocabulary: Iterable[str]
 ) -> FacetTable:
-    """A facet for each label. `vocabulary` holds other words to weigh, in normal form."""
+    """Train a facet for each label. `vocabulary` holds other words to weigh, in normal form."""
     words, pairs, bags = _features(list(map(normal_words, clauses)), vocabulary)
     names = sorted({name for own in labels for name in own})
     wanted = torch.tensor([[name in own for name in names] for own in labels]).float()

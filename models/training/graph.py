@@ -1,4 +1,4 @@
-"""The student as an ONNX graph that multiplies bytes.
+"""Export the student as an ONNX graph that is quantised to bytes.
 
 Every scale is fixed here and integer sums are exact, so no output depends on the rest of a batch.
 """
@@ -23,14 +23,14 @@ Weights = dict[str, Floats]
 Constants = dict[str, np.ndarray]
 
 
-def reach_of(tables: Tables) -> float:
-    """How far from 0 all but the rarest numbers in a step's vector lie."""
+def input_range(tables: Tables) -> float:
+    """Estimate how far from 0 all but the rarest numbers in a step's vector lie."""
     spreads = [table.var() for table in (tables.words, tables.riders, tables.pairs) if len(table)]
     return _DEVIATIONS * float(np.sqrt(sum(spreads)))
 
 
 def student_graph(learnt: Weights, reach: float) -> onnx.ModelProto:
-    """`learnt` is the student's state. A step's vector is clipped to `reach` either side of 0."""
+    """Build the graph from the student's state. Its inputs are clipped to `reach` around 0."""
     constants: Constants = {
         "zero": np.array(_LEVELS + 1, np.uint8),
         "unit": np.array(1 / _LEVELS, np.float32),
@@ -41,12 +41,12 @@ def student_graph(learnt: Weights, reach: float) -> onnx.ModelProto:
     }
     nodes = [
         node("QuantizeLinear", ["steps", "step_unit", "zero"], ["read0"]),
-        node("Shape", ["steps"], ["lanes"], start=1, end=2),
-        node("Concat", ["lanes", "width"], ["state_shape"], axis=0),
+        node("Shape", ["steps"], ["sequences"], start=1, end=2),
+        node("Concat", ["sequences", "width"], ["state_shape"], axis=0),
         node("ConstantOfShape", ["state_shape"], ["blank"]),
     ]
     for layer, scale in enumerate((reach, 1)):
-        nodes += [_sweep(learnt, layer, direction, scale) for direction in _DIRECTIONS]
+        nodes += [_lstm_node(learnt, layer, direction, scale) for direction in _DIRECTIONS]
         both = [f"{direction}{layer}" for direction in _DIRECTIONS]
         nodes.append(node("Concat", both + ["read0"] * layer, [f"read{layer + 1}"], axis=2))
     mix = learnt["mix.weight"].copy()
@@ -63,8 +63,8 @@ def student_graph(learnt: Weights, reach: float) -> onnx.ModelProto:
     return helper.make_model(graph, opset_imports=operators, ir_version=8)
 
 
-def _sweep(learnt: Weights, layer: int, direction: str, scale: float) -> onnx.NodeProto:
-    """One LSTM along every lane. Its state is wiped wherever `keep` is 0."""
+def _lstm_node(learnt: Weights, layer: int, direction: str, scale: float) -> onnx.NodeProto:
+    """Make the node that runs one LSTM over each sequence. Its state is reset where `keep` is 0."""
     name = f"l{layer}{_DIRECTIONS[direction]}"
     weights = np.hstack(
         [learnt[f"lstm.weight_ih_{name}"] * scale, learnt[f"lstm.weight_hh_{name}"]]
@@ -87,7 +87,7 @@ def _sweep(learnt: Weights, layer: int, direction: str, scale: float) -> onnx.No
         node("Mul", ["output", "squashed"], ["state"]),
         node("QuantizeLinear", ["state", "unit", "zero"], ["written"]),
     ]
-    shape: list[str | int] = ["lanes", len(bias) // 4]
+    shape: list[str | int] = ["sequences", len(bias) // 4]
     inputs = [value(each, _FLOAT, shape) for each in ("last_state", "last_cell")]
     inputs += [value("read", _BYTE, None), value("keep", _FLOAT, None)]
     outputs = [value(each, _FLOAT, shape) for each in ("state", "cell")]
@@ -116,7 +116,7 @@ def _byte_product(
 
 
 def _grid(name: str) -> onnx.ValueInfoProto:
-    return value(name, _FLOAT, ["length", "lanes", None])
+    return value(name, _FLOAT, ["length", "sequences", None])
 
 
 def _tensors(constants: Constants) -> list[TensorProto]:

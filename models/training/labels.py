@@ -49,7 +49,7 @@ class Labelled:
 
 
 def word_starts(text: str, language: str) -> list[int]:
-    """The file's own simple words, so that it outlives changes to the tagger's splitting."""
+    """Split a text as label files do. Their simple rule outlives changes to the tagger's."""
     pattern = _SYLLABIC_WORD if language_for(language).splitting.syllabic else _SPACED_WORD
     return [word.start() for word in pattern.finditer(text)]
 
@@ -73,7 +73,7 @@ def read_labels(path: Path, language: str, without: Sequence[str] = ()) -> Itera
 
 
 def write_labels(batches: Iterable[Labelled], file: IO[bytes]) -> int:
-    """Returns the number of sentences."""
+    """Write a label file, and return the number of its sentences."""
     encoded = map(_encode, batches)
     if (first := next(encoded, None)) is None:
         raise UserError("There is no sentence to label. Name files that hold reviews with text.")

@@ -11,7 +11,7 @@ _STANCE_WEIGHT = 0.6
 
 
 def tagging_loss(logits: Tensor, chances: Tensor, sentences: Tensor, lengths: Tensor) -> Tensor:
-    """Cross-entropy, with a row for each word. A chance that nobody gave is NaN, and costs 0."""
+    """Return the cross-entropy over a batch's words. A label that is NaN costs nothing."""
     known, chances = ~chances.isnan(), chances.nan_to_num()
     log_polarity = logits[:, POLARITY].log_softmax(-1)
     binary = known * functional.binary_cross_entropy_with_logits(logits, chances, reduction="none")

@@ -30,8 +30,8 @@ def misspell(form: str, rng: random.Random) -> str:
     return head + rng.choice((*slips, tail[:1] + letter + tail[1:]))
 
 
-class Typed(NamedTuple):
-    """Sentences as somebody might have typed them. All but `bounds` have one item a word."""
+class NoisySentences(NamedTuple):
+    """Sentences with noise added. Every array but `bounds` has an item for each word."""
 
     place: Ints
     """The word's position in the examples."""
@@ -39,17 +39,17 @@ class Typed(NamedTuple):
     case: Ints
     bounds: Ints
 
-    def select(self, sentences: Ints) -> "Typed":
+    def select(self, sentences: Ints) -> "NoisySentences":
         lengths = np.diff(self.bounds)[sentences]
         words = runs(self.bounds[sentences], lengths)
         bounds = np.append(0, lengths.cumsum())
-        return Typed(self.place[words], self.spelling[words], self.case[words], bounds)
+        return NoisySentences(self.place[words], self.spelling[words], self.case[words], bounds)
 
 
 class Noise:
-    def __init__(self, examples: Examples, known: list[str], strangers: float) -> None:
+    def __init__(self, examples: Examples, known: list[str], swap_rate: float) -> None:
         self._examples = examples
-        self._strangers = strangers
+        self._swap_rate = swap_rate
         self.spellings = list(examples.forms)
         """Every form, then the misspellings: what the drawn word numbers refer to."""
         self._typos = np.tile(np.arange(len(self.spellings))[:, None], _TYPOS_PER_WORD)
@@ -68,11 +68,11 @@ class Noise:
         self._known = np.repeat(np.arange(len(counts)), np.ceil(weights).astype(int))
 
     def typos(self, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        """Spellings and the known words that they mean, the commoner words more often."""
+        """Draw misspellings and the known words that they mean, the commoner words more often."""
         meant = rng.choice(self._known, count)
         return self._typos[meant, rng.integers(_TYPOS_PER_WORD, size=count)], meant
 
-    def type_out(self, sentences: Ints, rng: np.random.Generator) -> Typed:
+    def add_noise(self, sentences: Ints, rng: np.random.Generator) -> NoisySentences:
         examples = self._examples
         first, stop = examples.bounds[sentences], examples.bounds[sentences + 1]
         ending, style = rng.random((2, len(sentences)))
@@ -86,11 +86,11 @@ class Noise:
         case[lowered & (case != Case.NONE)] = Case.LOWER
         case[np.repeat(style > 1 - _SHOUTED, lengths) & self._can_shout[spelling]] = Case.UPPER
         luck = rng.random(len(place), np.float32)
-        swapped = np.flatnonzero((luck > 1 - self._strangers) & self._is_word[spelling])
+        swapped = np.flatnonzero((luck > 1 - self._swap_rate) & self._is_word[spelling])
         spelling[swapped] = rng.integers(len(examples.forms), size=len(swapped))
         slips = np.flatnonzero(luck < _TYPO_RATE)
         spelling[slips] = self._typos[spelling[slips], slips % _TYPOS_PER_WORD]
         ends = lengths.cumsum()
-        return Typed(
+        return NoisySentences(
             place, spelling, case, np.concatenate([[0], ends[:-1][~runs_on[:-1]], ends[-1:]])
         )

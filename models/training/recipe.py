@@ -9,7 +9,7 @@ from ..languages import language_for
 class Recipe:
     width: int = 80
     hidden: int = 64
-    light_words: int = 160
+    function_words: int = 160
     spelling_rows: int = 16_000
     pair_rows: int = 0
     least_count: int = 12
@@ -19,7 +19,7 @@ class Recipe:
     learning_rate: float = 0.006
     weight_decay: float = 0.06
     dropout: float = 0.15
-    strangers: float = 0.03
+    swap_rate: float = 0.03
     """The share of words swapped for rare ones, which teaches reading by context."""
     stance_weight: float = 1.6
     """How often to draw a sentence that has only stances, where plain praise with terms is 1."""
@@ -31,7 +31,7 @@ class Recipe:
 _SYLLABIC = Recipe(
     width=48,
     hidden=64,
-    light_words=0,
+    function_words=0,
     spelling_rows=1000,
     pair_rows=30_000,
     least_count=3,
@@ -40,7 +40,7 @@ _SYLLABIC = Recipe(
     learning_rate=0.01,
     weight_decay=0.1,
     dropout=0.25,
-    strangers=0.08,
+    swap_rate=0.08,
 )
 
 

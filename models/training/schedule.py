@@ -18,7 +18,7 @@ def half_precision(device: torch.device) -> torch.autocast:
 
 
 def set_rates(optimisers: Iterable[torch.optim.Optimizer], progress: float) -> None:
-    """A short climb to each optimiser's own rate, then a straight fall to nothing."""
+    """Set each optimiser's learning rate, with a short linear warm-up and then linear decay."""
     for optimiser in optimisers:
         share = min(progress / _WARM_UP, 1 - progress)
         optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * share

@@ -12,10 +12,10 @@ from ..tagger.card import NETWORK, VOCABULARY
 from ..tagger.network import COLUMNS
 from ..tagger.vocabulary import Tables, Vocabulary
 from ..text.splitting import Case
-from .graph import reach_of, student_graph
+from .embeddings import INITIAL_WIDTH, InitialEmbeddings
+from .graph import input_range, student_graph
 from .recipe import Recipe
 from .schedule import half_precision
-from .seeds import SEED_WIDTH, Seeds
 
 _MIXED = 64
 
@@ -23,29 +23,29 @@ _MIXED = 64
 class Student(nn.Module):
     """Word vectors, two bidirectional LSTM layers, and a small dense layer for all the outputs."""
 
-    def __init__(self, seeds: Seeds, recipe: Recipe) -> None:
+    def __init__(self, initial: InitialEmbeddings, recipe: Recipe) -> None:
         super().__init__()
-        self._forms = seeds.forms
-        # The seeds never change, so what is learnt of them holds for the rarest words too.
-        self.seeds = nn.Buffer(torch.tensor(seeds.vectors))
-        self.words = nn.Parameter(torch.zeros(len(seeds.forms), recipe.width))
+        self._forms = initial.forms
+        # These never change, so what is learnt of them holds for the rarest words too.
+        self.initial = nn.Buffer(torch.tensor(initial.vectors))
+        self.words = nn.Parameter(torch.zeros(len(initial.forms), recipe.width))
         self.spellings = nn.Parameter(torch.randn(recipe.spelling_rows, recipe.width) * 0.1)
         self.cases = nn.Parameter(torch.zeros(len(Case), recipe.width))
-        self.riders = nn.Parameter(torch.randn(seeds.light + 1, recipe.width) * 0.3)
+        self.riders = nn.Parameter(torch.randn(initial.function_words + 1, recipe.width) * 0.3)
         self.pairs = nn.Parameter(torch.zeros(recipe.pair_rows, recipe.width))
-        self.narrow = nn.Linear(SEED_WIDTH, recipe.width, bias=False)
+        self.narrow = nn.Linear(INITIAL_WIDTH, recipe.width, bias=False)
         self.dropout = nn.Dropout(recipe.dropout)
         self.lstm = nn.LSTM(recipe.width, recipe.hidden, 2, batch_first=True, bidirectional=True)
         self.mix = nn.Linear(2 * recipe.hidden + recipe.width, _MIXED)
         self.heads = nn.Linear(_MIXED, 2 * COLUMNS)
 
     def matrices(self) -> list[nn.Parameter]:
-        """The weights between layers, as against the tables, biases and outputs."""
+        """Return the weights between layers, and not the tables, the biases or the outputs'."""
         layers = [*self.lstm.parameters(), *self.mix.parameters()]
         return [weights for weights in layers if weights.ndim == 2]
 
     def look_up(self, rows: Tensor) -> Tensor:
-        vectors: Tensor = self.narrow(self.seeds[rows]) + self.words.index_select(0, rows)
+        vectors: Tensor = self.narrow(self.initial[rows]) + self.words.index_select(0, rows)
         return vectors
 
     def spell(self, bags: Tensor) -> Tensor:
@@ -69,7 +69,7 @@ class Student(nn.Module):
         return logits.index_select(0, batch["slots"])
 
     def export(self, folder: Path, columns: int) -> None:
-        """Write the weights, with only the first so many outputs for each word."""
+        """Write the weights, with only the first `columns` outputs for each word."""
         words = self.look_up(torch.arange(len(self.words), device=self.words.device))
         rest = (self.spellings, self.cases, self.riders, self.pairs)
         tables = Tables(*(table.numpy(force=True) for table in (words, *rest)))
@@ -77,4 +77,4 @@ class Student(nn.Module):
         learnt = {name: value.numpy(force=True) for name, value in self.state_dict().items()}
         kept = np.arange(2 * COLUMNS) % COLUMNS < columns
         learnt |= {name: learnt[name][kept] for name in ("heads.weight", "heads.bias")}
-        onnx.save(student_graph(learnt, reach_of(tables)), folder / NETWORK)
+        onnx.save(student_graph(learnt, input_range(tables)), folder / NETWORK)

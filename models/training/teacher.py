@@ -30,7 +30,7 @@ _STAR_EVIDENCE = np.array([-0.7, 0.7], np.float32)
 
 class Teacher(nn.Module):
     def __init__(self, encoder: str) -> None:
-        """`encoder` is a name on the Hugging Face hub, or a folder."""
+        """Add untrained outputs to `encoder`, which is a name on Hugging Face or a folder."""
         super().__init__()
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(encoder)
@@ -64,7 +64,7 @@ class Teacher(nn.Module):
         save_file({**self.heads.state_dict(), "taught": self.taught}, folder / _HEADS)
 
     def forward(self, texts: list[str], starts: list[list[int]]) -> tuple[Tensor, Tensor, Tensor]:
-        """Each word's logits, read at its first token; its sentence; and each sentence's length."""
+        """Return each word's logits and its sentence's number, and each sentence's length."""
         device = self.heads.weight.device
         tokens = self._tokenizer(
             texts,
@@ -88,7 +88,7 @@ class Teacher(nn.Module):
     def learn(
         self, examples: Sequence[TeacherExample], epochs: int, batch_size: int, rate: float
     ) -> Iterator[float]:
-        """Yield the share of the work done, after each batch."""
+        """Fine-tune on the examples, and yield the share of the work done after each batch."""
         self.train()
         self.encoder.get_input_embeddings().requires_grad_(False)  # Few words are seen at all.
         known = np.isfinite([each.chances[0] for each in examples]).sum(axis=0)
@@ -134,15 +134,15 @@ def _shuffled(examples: Sequence[TeacherExample], size: int) -> list[list[Teache
 def label_texts(
     teachers: Sequence[Teacher],
     texts: Sequence[str],
-    leanings: Sequence[float],
+    priors: Sequence[float],
     source: str,
     language: str,
 ) -> Labelled | None:
     """The teachers' mean chances for each distinct sentence, or None if there is no sentence.
 
-    A text's leaning, from -1 at one star to 1 at five, is a weak label that shifts its stances.
+    A text's prior, from -1 at one star to 1 at five, is a weak label that shifts its stances.
     """
-    found = {texts[at][slice(*span)]: leanings[at] for at, span in sentence_spans(texts, language)}
+    found = {texts[at][slice(*span)]: priors[at] for at, span in sentence_spans(texts, language)}
     if not found:
         return None
     sentences = sorted(found, key=len)  # Saves padding.
@@ -153,6 +153,6 @@ def label_texts(
         votes = [teacher.chances(sentences[part], starts[part]) for teacher in teachers]
         parts.append(torch.stack(votes).nanmean(dim=0).numpy(force=True))
     chances = np.concatenate(parts)
-    leaning = np.repeat([found[each] for each in sentences], list(map(len, starts)))
-    chances[:, STANCE] = expit(logit(chances[:, STANCE]) + leaning[:, None] * _STAR_EVIDENCE)
+    prior = np.repeat([found[each] for each in sentences], list(map(len, starts)))
+    chances[:, STANCE] = expit(logit(chances[:, STANCE]) + prior[:, None] * _STAR_EVIDENCE)
     return Labelled(sentences, [source] * len(sentences), starts, chances)

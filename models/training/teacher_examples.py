@@ -26,7 +26,7 @@ class TeacherExample(NamedTuple):
 
 
 def sentence_spans(texts: Sequence[str], language: str) -> Iterator[tuple[int, Span]]:
-    """Each sentence, after the number of its text."""
+    """Yield each sentence's span, with the number of its text."""
     words = segment(texts, language_for(language).splitting)
     for first, stop in zip(words.bounds[:-1], words.bounds[1:], strict=True):
         yield int(words.text[first]), (int(words.start[first]), int(words.end[stop - 1]))
@@ -35,7 +35,10 @@ def sentence_spans(texts: Sequence[str], language: str) -> Iterator[tuple[int, S
 def teacher_examples(
     gold: Sequence[Gold], language: str, outputs: Collection[int]
 ) -> list[TeacherExample]:
-    """`outputs` says what the terms are: `TERM`, `TARGET`, both, or neither if none is marked."""
+    """Make an example of each sentence of some labelled texts.
+
+    `outputs` says what the marked terms are: `TERM`, `TARGET`, both, or neither if there are none.
+    """
     spans = sentence_spans([each.text for each in gold], language)
     return [_example(gold[at], span, language, outputs) for at, span in spans]
 

@@ -11,8 +11,8 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from sqlalchemy import Connection
 
 from ...models.lexicon.lexicon import id_meant
-from ...models.sentiment.example import Example
 from ...models.sentiment.overrides import Dismissal, Move, Ruling
+from ...models.sentiment.weights import Example
 from ...models.tagger.reading import Polarity, Span
 from ...models.tagger.taggers import Taggers
 from .. import corrections, reviews, syndication

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from ...models.tagger.reading import Reading
-from ...models.tagger.stance import leaning_of
+from ...models.tagger.stance import rating_prior
 from ...models.tagger.tagger import Tagger
 from ...models.tagger.taggers import Taggers
 from ...models.text.detection import detect_language, script_language
@@ -71,8 +71,8 @@ def _read(tagger: Tagger, fields: list[tuple[Review, Extraction, Field]]) -> Non
     texts = [review.text_of(field) for review, _, field in fields]
     given = (review.spans for review, _, _ in fields)
     spans = [None if each is None else [(at.start, at.end) for at in each] for each in given]
-    leanings = [f.title.score if f.title else leaning_of(review.rating) for review, f, _ in fields]
-    for (_, found, field), reading in zip(fields, tagger.read(texts, spans, leanings), strict=True):
+    priors = [f.title.score if f.title else rating_prior(review.rating) for review, f, _ in fields]
+    for (_, found, field), reading in zip(fields, tagger.read(texts, spans, priors), strict=True):
         setattr(found, field, reading)
 
 

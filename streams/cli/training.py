@@ -89,7 +89,7 @@ def label(
 ) -> None:
     """Step 2: have the teacher label raw reviews, word by word."""
     _require_extra()
-    from ...models.tagger.stance import leaning_of
+    from ...models.tagger.stance import rating_prior
     from ...models.training.labels import write_labels
     from ...models.training.teacher import Teacher, label_texts
     from ..files.options import ReadOptions
@@ -103,7 +103,7 @@ def label(
         label_texts(
             models,
             [text or "" for review in reviews for text in (review.title, review.text)],
-            [leaning_of(review.rating) for review in reviews for _ in ("title", "text")],
+            [rating_prior(review.rating) for review in reviews for _ in ("title", "text")],
             path.name.partition(".")[0],
             language,
         )
@@ -140,9 +140,9 @@ def distil(
 
     from ...models.tagger.card import FORMAT, Card
     from ...models.training.distil import distil
+    from ...models.training.embeddings import initial_embeddings
     from ...models.training.examples import read_examples
     from ...models.training.recipe import recipe_for
-    from ...models.training.seeds import choose_seeds
     from ..files.labelled import read_labelled
     from ..terminal.progress import progress
 
@@ -154,9 +154,9 @@ def distil(
     with progress("Reading the labels", measured=False):
         gold = [g for path in clauses or () for g in read_labelled(path, clauses_suffice=True)]
         examples = read_examples(labels, language, without or (), gold)
-        seeds = choose_seeds(examples, recipe, pretrained and language == "en")
+        initial = initial_embeddings(examples, recipe, pretrained and language == "en")
     with progress("Distilling") as advance:
-        for share in distil(examples, seeds, recipe, output):
+        for share in distil(examples, initial, recipe, output):
             advance(share)
     Card(FORMAT, language, version=1).save(output)
     log.info("The tagger is in %s. Next: aspectstream train calibrate.", output)

@@ -14,7 +14,7 @@ from ...processors.decoding.limits import MAX_RECORD_BYTES
 from ...processors.decoding.pseudonyms import EMAIL, is_handle, pseudonym
 from ...processors.decoding.values import user
 from .names import field_of, is_of_accounts, may_hold_names, meanings
-from .spreadsheets import restored
+from .spreadsheets import unescape_formula
 
 if TYPE_CHECKING:
     from ...processors.dead_letters import DeadLetter
@@ -107,7 +107,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
         cells = next(csv.reader([line], delimiter=delimiter), [])
     except csv.Error:
         cells = line.split(delimiter)
-    return [restored(cell).strip(' "\r\n') for cell in cells]
+    return [unescape_formula(cell).strip(' "\r\n') for cell in cells]
 
 
 def _text(record: bytes) -> str:

@@ -67,23 +67,23 @@ def sample_of(rows: Sequence[Mapping[str, Any]]) -> Sample:
     return sample
 
 
-def wishes_in(flags: Sequence[str] | None) -> Columns:
+def requested_columns(flags: Sequence[str] | None) -> Columns:
     """What the --column flags ask for."""
-    wishes: Columns = {}
+    requests: Columns = {}
     for flag in flags or ():
         field, equals, name = (part.strip() for part in flag.partition("="))
         if not equals or field not in READERS:
             raise UserError(
                 f"--column {flag} should be FIELD=NAME, with one of: {listed(READERS)}."
             )
-        names = wishes.setdefault(field, [])
+        names = requests.setdefault(field, [])
         names += [name] if name else []
         if len(names) > 1 and field != "text":
             raise UserError(f"--column names two columns for {field}. Only text can join several.")
-    return wishes
+    return requests
 
 
-def find_wished(wishes: Columns, sample: Sample) -> Columns:
+def find_requested(requests: Columns, sample: Sample) -> Columns:
     """The same columns as the file spells them."""
 
     def spelt(wish: str) -> str:
@@ -94,11 +94,11 @@ def find_wished(wishes: Columns, sample: Sample) -> Columns:
             raise UserError(f'there is no column "{wish}". The columns are: {listed(sample)}.')
         return alike[0]
 
-    return {field: list(map(spelt, names)) for field, names in wishes.items()}
+    return {field: list(map(spelt, names)) for field, names in requests.items()}
 
 
-def choose_columns(sample: Sample, wished: Columns, *, needs_text: bool) -> Columns:
-    chosen = dict(wished)
+def choose_columns(sample: Sample, requested: Columns, *, needs_text: bool) -> Columns:
+    chosen = dict(requested)
 
     def free() -> Sample:
         taken = {name for names in chosen.values() for name in names}
@@ -116,7 +116,7 @@ def choose_columns(sample: Sample, wished: Columns, *, needs_text: bool) -> Colu
         name = _text(rest, chosen, named_only=bool(sides))
         if name or sides:
             chosen["text"] = [name, *sides] if name else sides
-            if name and "title" not in wished:
+            if name and "title" not in requested:
                 _swap_if_mixed_up(chosen, sample)
         elif needs_text and not chosen.keys() & {"title", "deleted"}:
             raise AmbiguousFileError(

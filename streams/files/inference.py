@@ -15,7 +15,15 @@ from ...processors.decoding.ratings import STARS
 from ...processors.decoding.values import identifier, is_blank
 from . import evidence
 from .catalogue import Catalogue
-from .columns import Columns, Sample, choose_columns, find_wished, flattened, sample_of, wishes_in
+from .columns import (
+    Columns,
+    Sample,
+    choose_columns,
+    find_requested,
+    flattened,
+    requested_columns,
+    sample_of,
+)
 from .conventions import Authors, Dates, Ids, Ratings
 from .formats.table import Row, Table
 from .identity import Occurrences
@@ -49,7 +57,7 @@ def given_layout(options: RecordOptions, source: str | None = None) -> Layout:
     ):
         raise UserError("--lowest-rating must be below --rating-scale, which is 5 by default.")
     return Layout(
-        wishes_in(options.column),
+        requested_columns(options.column),
         category,
         Catalogue(options.catalogue) if options.catalogue else None,
         options.rating_scale or STARS,
@@ -79,11 +87,11 @@ def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Lay
     sample = sample_of([row.fields for row in first])
     # JSON may hold nothing but deletions or ratings, or have its first text further down.
     needs_text = bool(sample) and (table.has_columns or not sample.keys() & {"review_id", "rating"})
-    wished = find_wished(given.columns, sample)
-    columns = choose_columns(sample, wished, needs_text=needs_text)
+    requested = find_requested(given.columns, sample)
+    columns = choose_columns(sample, requested, needs_text=needs_text)
     are_our_events = not table.has_columns and not _renamed(columns)
     notes: list[Note] = list(table.notes)
-    notes += [] if are_our_events else _move_product_from_title(columns, wished, sample, first)
+    notes += [] if are_our_events else _move_product_from_title(columns, requested, sample, first)
     notes += _pass_over_rounded_ids(columns, sample)
     layout = with_columns(given, columns, sample)
     if language := _language_of(layout, first):
@@ -129,12 +137,12 @@ def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Lay
 
 
 def _move_product_from_title(
-    columns: Columns, wished: Columns, sample: Sample, rows: list[Row]
+    columns: Columns, requested: Columns, sample: Sample, rows: list[Row]
 ) -> list[str]:
     """A "title" that many different reviews share is the product's, and must not be scored."""
     [title] = columns.get("title") or [""]
     is_ours = sample.keys() >= {"review_id", "category", "text"}
-    if not title or "title" in wished or is_ours or "review" in title.lower():
+    if not title or "title" in requested or is_ours or "review" in title.lower():
         return []
     names = [(columns.get(field) or [""])[0] for field in ("title", "text", "product_id", "rating")]
     cells = (map(flattened(row.fields).get, names) for row in rows)

@@ -11,7 +11,7 @@ from ...processors.decoding import BadRecord
 from ...processors.decoding.ratings import STARS
 from ...processors.events import Rejected, Review
 from .authors import authors_of, authors_of_row
-from .columns import wishes_in
+from .columns import requested_columns
 from .formats import table_of
 from .formats.json_lines import arrivals
 from .formats.table import Row, Table
@@ -20,7 +20,7 @@ from .inference import given_layout, infer_schema
 from .names import is_known
 from .options import ReadOptions
 from .questions import naming_the_file
-from .shapes import Shapes
+from .record_layouts import RecordLayouts
 from .source import Source
 
 Record = tuple[int, Review | Rejected]
@@ -67,12 +67,12 @@ class ReviewFile:
     @property
     def id_column_was_named(self) -> bool:
         """Whether the user gave --column review_id=NAME."""
-        return bool(wishes_in(self.options.column).get("review_id"))
+        return bool(requested_columns(self.options.column).get("review_id"))
 
     @cached_property
     def named_user_column(self) -> str | None:
         """The column that the user gave with --column user_id=NAME, as the file spells it."""
-        named = wishes_in(self.options.column).get("user_id")
+        named = requested_columns(self.options.column).get("user_id")
         return self.layout.columns["user_id"][0] if named else None
 
     @property
@@ -122,8 +122,10 @@ class ReviewFile:
 
 def open_table(source: Source, options: ReadOptions) -> Table:
     """A file's rows, before anything is known of what their columns mean."""
-    wished = {name for names in wishes_in(options.column).values() for name in names}
-    return table_of(source, options.encoding, lambda name: name.strip() in wished or is_known(name))
+    requested = {name for names in requested_columns(options.column).values() for name in names}
+    return table_of(
+        source, options.encoding, lambda name: name.strip() in requested or is_known(name)
+    )
 
 
 @contextmanager
@@ -137,12 +139,12 @@ def read_stream(stream: IO[bytes], options: ReadOptions) -> Iterator[list[Record
 
     There is no looking ahead, so each record is judged alone, as on Kafka.
     """
-    shapes = Shapes(options, options.source)
+    layouts = RecordLayouts(options, options.source)
 
     def read(row: Row) -> Record:
         try:
             fields = _sound(row).fields
-            return row.position, shapes.layout_of(fields).review(fields, seen)
+            return row.position, layouts.layout_of(fields).review(fields, seen)
         except UserError as error:
             return _rejected("stdin", row, error, row.raw)
 

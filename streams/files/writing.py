@@ -15,7 +15,7 @@ from msgspec import Struct, inspect
 
 from ...models.errors import UserError
 from ...models.iterables import in_lists
-from .spreadsheets import defused
+from .spreadsheets import escape_formula
 
 _ROW_GROUP, _LINES_AT_ONCE = 5000, 100
 _encode = msgspec.json.Encoder().encode
@@ -78,7 +78,7 @@ def _cell(value: object) -> str:
     if value is None:
         return ""
     plain = value if isinstance(value, str) else msgspec.to_builtins(value)
-    return defused(plain) if isinstance(plain, str) else _encode(plain).decode()
+    return escape_formula(plain) if isinstance(plain, str) else _encode(plain).decode()
 
 
 def _parquet(rows: Iterable[Struct], row_type: type[Struct], file: IO[bytes]) -> None:

@@ -15,7 +15,7 @@ from ..files.layout import Layout
 from ..files.names import field_of, is_vague, ranks
 from ..files.not_reviews import NotAReviewError
 from ..files.options import RecordOptions
-from ..files.shapes import MOST_FIELDS, Shapes
+from ..files.record_layouts import MOST_FIELDS, RecordLayouts
 from .envelopes import UNAVAILABLE, Contents, unwrap, with_free_decimals
 from .keys import Key, identifier_or_none, read_key
 
@@ -30,9 +30,9 @@ class RecordReader:
     """The result depends only on the record and the options. Threads may share it."""
 
     def __init__(self, options: RecordOptions) -> None:
-        self._shapes = Shapes(options)
-        self._id_column = self._shapes.named("review_id")
-        self.user_column = self._shapes.named("user_id")
+        self._layouts = RecordLayouts(options)
+        self._id_column = self._layouts.named("review_id")
+        self.user_column = self._layouts.named("user_id")
 
     def read(self, value: bytes | None, key: bytes | None = None) -> Review:
         """A `value` of None is a tombstone. A review's id is empty if nothing gives it one."""
@@ -41,7 +41,7 @@ class RecordReader:
         if deleted := deleted or _is_softly_deleted(row):
             row = row | {"deleted": True}
         row = with_free_decimals(row)
-        layout = self._shapes.layout_of(row)
+        layout = self._layouts.layout_of(row)
         fields = layout.renamed(row)
         review_id = self._id(layout, row, fields, key or (subject or "").encode(errors="replace"))
         try:
@@ -68,7 +68,7 @@ class RecordReader:
         """The id of a record that could not be read, if it shows one."""
         with suppress(BadRecord):
             row = unwrap(parse_object(value)).row
-            return identifier(self._shapes.layout_of(row).renamed(row).get("review_id"))
+            return identifier(self._layouts.layout_of(row).renamed(row).get("review_id"))
         return None
 
     def _id(self, layout: Layout, row: dict[str, Any], fields: dict[str, Any], key: bytes) -> str:

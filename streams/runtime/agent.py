@@ -54,12 +54,12 @@ class Agent:
     def run(self, stop: Event | None = None) -> None:
         """A retraining takes a minute, so whatever should be prompt has a thread of its own."""
         stop = stop or Event()
-        for duties, pause in (
+        for tasks, pause in (
             (self.call_webhook, _PAUSE_SECONDS),
             (self.follow_changes, _PROMPT_PAUSE_SECONDS),
-            (self.slow_duties, _PAUSE_SECONDS),
+            (self.slow_tasks, _PAUSE_SECONDS),
         ):
-            Thread(target=_repeat, args=(duties, pause, stop), daemon=True).start()
+            Thread(target=_repeat, args=(tasks, pause, stop), daemon=True).start()
         stop.wait()
 
     def call_webhook(self) -> None:
@@ -70,7 +70,7 @@ class Agent:
         self._attempt("learn from corrections", lambda: learn(self._database))
         self._attempt("update the stored tags", self._pipeline.reassign)
 
-    def slow_duties(self) -> None:
+    def slow_tasks(self) -> None:
         pipeline = self._pipeline
         self._attempt("take up the taggers", pipeline.follow_taggers)
         self._attempt("retrain", self._retrain_those_due)
@@ -160,7 +160,7 @@ def _background_agent(settings: Settings, options: BuildOptions, schedule: Sched
     return Agent(Pipeline(connect(settings), settings), options, schedule)
 
 
-def _repeat(duties: Callable[[], None], seconds: float, stop: Event) -> None:
+def _repeat(tasks: Callable[[], None], seconds: float, stop: Event) -> None:
     while not stop.is_set():
-        duties()
+        tasks()
         stop.wait(seconds)

@@ -98,7 +98,7 @@ class Pool(Generic[Tool]):
     def _started(self) -> ThreadPoolExecutor:
         with self._starting:
             if self._threads is None:
-                make_tool = partial(_giving_way, self._make_tool)
+                make_tool = partial(_at_low_priority, self._make_tool)
                 for _ in range(min(cores(), _MOST_PROCESSES) if process.is_ours() else 0):
                     from .child_process import ChildProcess
 
@@ -121,7 +121,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _giving_way(make_tool: Callable[[], Tool]) -> Tool:
+def _at_low_priority(make_tool: Callable[[], Tool]) -> Tool:
     """Every result passes through the parent, so it should not wait for a core behind a child."""
     if hasattr(os, "nice"):
         os.nice(_NICENESS)

@@ -16,7 +16,7 @@ from aspectstream.streams.files.options import ReadOptions
 from aspectstream.streams.files.reading import open_reviews
 from aspectstream.streams.files.rejects import RejectsFile
 from aspectstream.streams.files.rejects_erasure import erase_user
-from aspectstream.streams.files.spreadsheets import defused, restored
+from aspectstream.streams.files.spreadsheets import escape_formula, unescape_formula
 from aspectstream.streams.files.writing import write_rows
 
 SHOP = """Spring reviews;;;
@@ -112,8 +112,8 @@ def test_csv_is_safe_for_a_spreadsheet(tmp_path):
 
 @given(st.text("'=+-@ \t\ra"))
 def test_defusing_is_safe_and_loses_nothing(cell):
-    assert not defused(cell).lstrip().startswith(tuple("=+-@"))
-    assert restored(defused(cell)) == cell
+    assert not escape_formula(cell).lstrip().startswith(tuple("=+-@"))
+    assert unescape_formula(escape_formula(cell)) == cell
 
 
 def test_parquet_keeps_types_even_with_no_rows(tmp_path):

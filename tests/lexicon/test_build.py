@@ -13,6 +13,7 @@ from aspectstream.models.discovery.corpus import Corpus
 from aspectstream.models.discovery.options import BuildOptions
 from aspectstream.models.discovery.validation import validate_lexicon
 from aspectstream.models.lexicon.curation import Merge, OwnAspects, Rename, apply_edit
+from aspectstream.models.lexicon.filing import Filer
 from aspectstream.models.lexicon.lexicon import Aspect, Lexicon
 from aspectstream.models.lexicon.matcher import Matcher
 from aspectstream.models.tagger.tagger import Tagger
@@ -117,12 +118,25 @@ def test_reviews_that_name_nothing_but_products_give_only_overall():
     assert [aspect.name for aspect in build_lexicon(corpus, "x", OPTIONS).aspects] == ["overall"]
 
 
-def test_another_process_builds_the_same_lexicon(lexicon):
-    code = "import sys, test_build as t; sys.stdout.buffer.write(t.build(t.TEXTS).to_json())"
+def test_another_process_builds_the_same_lexicon_and_needs_no_slow_library(lexicon):
+    code = (
+        "import sys, test_build as t; sys.stdout.buffer.write(t.build(t.TEXTS).to_json());"
+        "assert not {'numba', 'sklearn', 'spacy', 'torch'} & sys.modules.keys()"
+    )
     environment = os.environ | {"PYTHONHASHSEED": "7", "PYTHONPATH": os.pathsep.join(sys.path)}
     assert (
         subprocess.check_output([sys.executable, "-c", code], env=environment) == lexicon.to_json()
     )
+
+
+def test_a_build_reports_its_progress_and_files_its_sample_once(monkeypatch):
+    shares, filed, file = [], [], Filer.file
+    monkeypatch.setattr(Filer, "file", lambda *given: filed.append(1) or file(*given))
+    built = build_lexicon(read(TEXTS), "headphones", OPTIONS, report=shares.append)
+    assert len(shares) > 3 and shares == sorted(set(shares)) and 0 < shares[0] < shares[-1] < 1
+    assert len(filed) == 1
+    counts = [aspect.mentions for aspect in built.aspects]
+    assert counts == sorted(counts, reverse=True) and counts[-1] > 0
 
 
 def test_mentions_keep_their_id_on_a_later_slice():

@@ -9,7 +9,7 @@ from aspectstream.models.discovery.vectors import Centred
 from aspectstream.models.papers.adm_lda.documents import Documents
 from aspectstream.models.papers.topic_cleaning import search
 from aspectstream.models.papers.topic_cleaning.cleaning import clean_topics, neighbour_cosine
-from aspectstream.models.papers.topic_cleaning.coherence import coherence, mean_coherence
+from aspectstream.models.papers.topic_cleaning.search import coherence, mean_coherence
 
 NEAR = 0.6
 

@@ -18,9 +18,11 @@ def forms(text):
 
 def leaning(text, language="en"):
     words = segment([text], language_for(language).splitting)
-    listed = zip(words.start, words.end, words.lean, strict=True)
+    listed = zip(words.start, words.end, words.list_polarity, strict=True)
     return " ".join(
-        "- +"[lean + 1] + text[a:b] for a, b, lean in listed if lean and text[a].isalpha()
+        "- +"[list_polarity + 1] + text[a:b]
+        for a, b, list_polarity in listed
+        if list_polarity and text[a].isalpha()
     )
 
 

@@ -81,24 +81,24 @@ def test_the_export_computes_what_was_trained(tmp_path, monkeypatch, language):
 
     from aspectstream.models.tagger.card import FORMAT, Card
     from aspectstream.models.training import batches, examples, noise, phrasebook
+    from aspectstream.models.training.embeddings import initial_embeddings
     from aspectstream.models.training.recipe import recipe_for
-    from aspectstream.models.training.seeds import choose_seeds
     from aspectstream.models.training.student import Student
 
     labelled = phrasebook.expand_phrasebook("zh", ["屏幕", "the zip"])
     taught = examples.align(labelled, language)
-    recipe = replace(recipe_for(language), light_words=3, least_count=100)
-    seeds = choose_seeds(taught, recipe, pretrained=False)
-    student = Student(seeds, recipe).eval()
+    recipe = replace(recipe_for(language), function_words=3, least_count=100)
+    initial = initial_embeddings(taught, recipe, pretrained=False)
+    student = Student(initial, recipe).eval()
     torch.nn.init.normal_(student.pairs)
     student.export(tmp_path, COLUMNS)
     Card(FORMAT, language, 1).save(tmp_path)
 
     words = np.arange(taught.bounds[400])
-    clean = noise.Typed(words, taught.form[words], taught.case[words], taught.bounds[:401])
-    monkeypatch.setattr(noise.Noise, "type_out", lambda *_: clean)
+    clean = noise.NoisySentences(words, taught.form[words], taught.case[words], taught.bounds[:401])
+    monkeypatch.setattr(noise.Noise, "add_noise", lambda *_: clean)
     monkeypatch.setattr(batches, "_UNSEEN_PAIRS", 0)
-    batch = next(iter(batches.Batches(taught, seeds, recipe)))
+    batch = next(iter(batches.Batches(taught, initial, recipe)))
     trained = student({name: torch.from_numpy(array) for name, array in batch.items()})
     exported = Taggers([tmp_path]).get(language).analyse(labelled.texts[:400]).logits
     assert np.abs(exported[batch["places"]] - trained.numpy(force=True)).max() < 0.02

@@ -9,11 +9,10 @@ from ingesting import taggers
 from music_shop import TAUGHT
 
 from aspectstream.models.sentiment.emotions import CAPACITY, Cooccurrence
-from aspectstream.models.sentiment.example import Example, correctness
 from aspectstream.models.sentiment.learner import Learner
 from aspectstream.models.sentiment.prequential import PrequentialState
 from aspectstream.models.sentiment.rating import refined_rating
-from aspectstream.models.sentiment.weights import Adjuster
+from aspectstream.models.sentiment.weights import Adjuster, Example, correctness
 from aspectstream.models.tagger.reading import POLARITIES
 from aspectstream.processors.feedback.learning import standings
 

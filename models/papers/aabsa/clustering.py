@@ -34,7 +34,7 @@ def informative_clauses(sentence: Sequence[Word]) -> Iterator[list[Word]]:
 
 
 def nouns(words: Sequence[Word]) -> list[str]:
-    """Common nouns only, which leaves out brand names."""
+    """Return a clause's common nouns, which leaves out brand names."""
     return [word.form for word in words if word.part == "NOUN" and is_content_word(word.form)]
 
 

@@ -28,7 +28,7 @@ _CLOSE_WORDS = 10
 
 
 def aabsa(corpus: Corpus, options: BuildOptions) -> list[Theme]:
-    """Hypernyms from the centres of clusters of clauses, over the hyponyms that PageRank picks."""
+    """Make themes of the centre words of clusters of clauses, with hyponyms chosen by PageRank."""
     sample = sample_sentences(corpus, _SENTENCES, options.seed)
     parsed = parse(sample, options.spacy_pipeline, language=corpus.language, heads=False)
     clauses = [clause for sentence in parsed for clause in informative_clauses(sentence)]

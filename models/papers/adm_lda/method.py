@@ -26,17 +26,17 @@ _MOST_DRAWS = 600_000_000
 
 
 def lda(corpus: Corpus, options: BuildOptions) -> list[Theme]:
-    """Each topic of LDA is an aspect, and each word belongs to the topic that holds it most."""
+    """Make a theme of each topic of LDA. Each word goes to the topic that holds it most often."""
     return _topic_themes(corpus, options, "lda")
 
 
 def adm_lda(corpus: Corpus, options: BuildOptions) -> list[Theme]:
-    """The same with ADM-LDA, whose topics hold phrases too."""
+    """Make a theme of each topic of ADM-LDA, whose topics hold phrases as well as words."""
     return _topic_themes(corpus, options, options.variant)
 
 
 def topic_limit(documents: Documents, options: BuildOptions) -> int:
-    """As many as were asked for, if there are words enough: 8 for 6,400 words, 25 for 62,500."""
+    """Limit the topics to what the corpus can support: 8 for 6,400 words, and 25 for 62,500."""
     return min(options.max_aspects, max(isqrt(len(documents.words)) // 10, 2))
 
 

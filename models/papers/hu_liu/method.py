@@ -25,7 +25,7 @@ _POLARITIES: dict[int, Polarity] = {1: "positive", 0: "neutral", -1: "negative"}
 
 
 def frequent_features(corpus: Corpus, options: BuildOptions) -> list[Theme]:
-    """Each feature is an aspect. A phrase is a sub-aspect of the first of its words that is one."""
+    """Make a theme of each feature. A phrase goes under its first word that is a feature."""
     wordnet = WordNet.read(Path(options.wordnet)) if options.wordnet else None
     sample = sample_sentences(corpus, _SENTENCES, options.seed)
     parsed = parse(sample, options.spacy_pipeline, language=corpus.language, heads=False)

@@ -9,7 +9,7 @@ from sklearn.cluster import DBSCAN
 
 from ...discovery.vectors import WordVectors
 from ...languages.by_script import is_content_word
-from .coherence import coherence
+from .search import coherence
 
 Topic = dict[str, float]
 
@@ -70,7 +70,7 @@ def clean_topics(
 
 
 def _meanings(topic: Mapping[str, float], vectors: WordVectors, near: float) -> list[Topic]:
-    """A topic's large clusters: none if it is meaningless, several if it is mixed."""
+    """Find a topic's large clusters of words: none if it is meaningless, and several if mixed."""
     terms = list(topic)
     if len(terms) < _FEWEST_WORDS:
         return []

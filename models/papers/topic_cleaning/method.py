@@ -23,7 +23,7 @@ from .search import choose_settings
 
 
 def cleaned_lda(corpus: Corpus, options: BuildOptions) -> list[Theme]:
-    """LDA at its most coherent settings, then cleaned and labelled."""
+    """Fit LDA at its most coherent settings, and make a theme of each cleaned, labelled topic."""
     common = corpus.vocabulary[:COMMON_WORDS]
     vectors = Centred(word_vectors(corpus, options), common)
     near = neighbour_cosine(common, vectors)
@@ -49,7 +49,7 @@ def raw_and_clean_topics(
 def _add_neighbours(
     themes: Sequence[Theme], words: Sequence[str], vectors: WordVectors, near: float
 ) -> None:
-    """A clean topic has some dozens of words. Others join it as DBSCAN's border points would."""
+    """Add each other word to the theme of its nearest term, if that is within DBSCAN's radius."""
     homes = {term: theme for theme in reversed(themes) for term in theme.terms}
     members, others = list(homes), [word for word in words if word not in homes]
     if members:

@@ -4,14 +4,16 @@ The paper fits a model at every point of a grid. Coherence changes smoothly acro
 climbs instead: a dozen or two short fits in place of several hundred long ones.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+import numpy as np
+
+from ...arrays import Floats
 from ...discovery.vectors import WordVectors
 from ..adm_lda.documents import Documents
 from ..adm_lda.estimates import top_terms
 from ..adm_lda.sampler import Priors, Sampler
-from .coherence import mean_coherence
 
 ALPHAS = (0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0)
 BETAS = (0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32)
@@ -19,6 +21,22 @@ _TOPIC_SHARES = (0.2, 0.3, 0.4, 0.6, 0.8, 1.0)
 _TRIAL_SWEEPS = 80
 
 Point = tuple[int, ...]
+
+
+def coherence(rows: Floats) -> float:
+    """The mean cosine over all pairs of unit rows. Rows of zeros, for unknown words, are left out.
+
+    >>> coherence(np.array([[1, 0], [1, 0], [0, 1], [0, 0]], np.float32))  # doctest: +ELLIPSIS
+    0.333...
+    """
+    known = int(rows.any(axis=1).sum())
+    total = rows.sum(axis=0, dtype=np.float64)
+    return float(total @ total - known) / (known * (known - 1)) if known > 1 else 0.0
+
+
+def mean_coherence(topics: Iterable[Iterable[str]], vectors: WordVectors) -> float:
+    scores = [coherence(vectors.embed(list(topic))) for topic in topics]
+    return sum(scores) / max(len(scores), 1)
 
 
 def climb(sizes: Sequence[int], score: Callable[[Point], float]) -> Point:

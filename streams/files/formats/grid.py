@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from ..names import is_text
-from ..spreadsheets import defused, restored
+from ..spreadsheets import escape_formula, unescape_formula
 from .table import Recogniser, Row, Table
 
 HEADER_WITHIN = 50
@@ -75,7 +75,7 @@ class Grid(Table):
 
     def _line(self, cells: list[str]) -> bytes:
         line = io.StringIO()
-        csv.writer(line, delimiter=self._delimiter).writerow(map(defused, cells))
+        csv.writer(line, delimiter=self._delimiter).writerow(map(escape_formula, cells))
         return line.getvalue().removesuffix("\r\n").encode(errors="surrogateescape")
 
     def _rows_under(self, header: Header, lines: Iterator[Line]) -> Iterator[Row]:
@@ -89,7 +89,7 @@ class Grid(Table):
                 continue
             if not problem and not any(map(str.strip, cells)):
                 continue
-            cells = list(map(restored, cells))
+            cells = list(map(unescape_formula, cells))
             if len(cells) < least or any(map(str.strip, cells[width:])):
                 problem = problem or f"the header has {width} cells, and the row has {len(cells)}"
             elif _TOTAL.fullmatch(cells[0]) and texts[0] and not cells[texts[0]].strip():

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 from msgspec import Struct
 
-from ....models.sentiment.example import Example
+from ....models.sentiment.weights import Example
 from ....models.tagger.reading import Span
 from ....processors.decoding.values import mend
 from ....processors.events import Field, TaggedReview

@@ -31,7 +31,7 @@ _SENTENCE = 30
 """The length from which a field of an unknown name is taken for the text, if none other is."""
 
 
-class Shapes:
+class RecordLayouts:
     """Threads may share it."""
 
     def __init__(self, options: RecordOptions, source: str | None = None) -> None:
@@ -64,8 +64,8 @@ class Shapes:
         # A record without the column that the user named is read as if none had been.
         chosen = {
             field: found
-            for field, wishes in self._given.columns.items()
-            if (found := [name for wish in wishes for name in _spelt(wish, flat)]) or not wishes
+            for field, requests in self._given.columns.items()
+            if (found := [name for wish in requests for name in _spelt(wish, flat)]) or not requests
         }
         free = dict(flat)
         for names in chosen.values():
