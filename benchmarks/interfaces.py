@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
@@ -38,8 +38,8 @@ COMMANDS = """
     export reviews | export reviews -o {folder}/o.csv | export reviews -o {folder}/o.parquet
     export mentions | export aspects | export aspects --by quarter | export weekly | export alerts
     export opinions | export profiles | drivers | alerts list | problems | problems | strengths
-    search {text} | compare --by stars 1-3 4-5 | summary {product} | summary
-    compare --by stars 1-3 4-5 --problems | compare --by stars 1-3 4-5 --problems
+    search {text} | compare --by stars {a} {b} | summary {product} | summary
+    compare --by stars {a} {b} --problems | compare --by stars {a} {b} --problems
     report -o {folder}/o.html | report -o {folder}/o.xlsx | highlights {product} | highlights --all
     recommend {user} | recommend {user} | recommend --all | backup {folder}/backup
     alerts ack {alert} | feedback {corrections} | erase {user}
@@ -54,7 +54,7 @@ ARGUMENTS = {
     "tag": "map(json.loads, open({file!r})), {lexicon!r}",
     "build_lexicon": "map(json.loads, open({file!r}))",
     "search": "{text!r}, state",
-    "compare": "'stars', '1-3', '4-5', state",
+    "compare": "'stars', {a!r}, {b!r}, state",
     "report": "{folder!r} + '/o.html', state",
     "run": "{file!r}, state={empty!r}",
     "acknowledge": "{alert!r}, state",
@@ -96,6 +96,8 @@ class Shop:
         names["review"] = rows[0]["review_id"]
         if users := [row["user_id"] for row in rows if row["user_id"]]:
             names["user"] = users[0]
+        if category.reviews >= FEWEST_TO_LEARN_FROM:
+            names |= {"a": "1-3", "b": "4-5"}
         if alerts := library.alerts(state):
             names["alert"] = alerts[-1].id
         return cls(folder, state, rows, names)
@@ -105,6 +107,15 @@ class Shop:
         """Each interface starts from the same state, with nothing cached."""
         with tempfile.TemporaryDirectory(dir=self.folder) as top:
             yield shutil.copytree(self.state, Path(top, "state"))
+
+
+@contextmanager
+def unless_missing(call: str) -> Iterator[None]:
+    """Leave out a call that needs something which this shop lacks, such as an alert, and say so."""
+    try:
+        yield
+    except KeyError as name:
+        print(f"Left out: {call}, which needs {name}.", file=sys.stderr)
 
 
 def shown(run: Run) -> str:
@@ -128,7 +139,7 @@ def commands(shop: Shop) -> Timings:
     lines += ["retrain"] * (len(shop.rows) >= FEWEST_TO_LEARN_FROM)
     with shop.copy() as state:
         for before, line in pairwise(["", *lines]):
-            with suppress(KeyError):
+            with unless_missing(line):
                 words = [word.format(**shop.names) for word in line.split()]
                 if "{category}" in line:
                     words += ["--language", shop.names["language"]]
@@ -144,7 +155,7 @@ def python(shop: Shop) -> Timings:
         for name in [*queries, *ARGUMENTS]:
             if name == "build_lexicon" and len(shop.rows) < FEWEST_TO_LEARN_FROM:
                 continue
-            with suppress(KeyError):
+            with unless_missing(name):
                 call = f"{name}({ARGUMENTS.get(name, 'state')})".format(
                     empty=str(empty), **shop.names
                 )
@@ -156,7 +167,7 @@ def python(shop: Shop) -> Timings:
 def routes(shop: Shop) -> Timings:
     ids = {name: quote(value, safe="") for name, value in shop.names.items()}
     ids |= {f"{name}_id": value for name, value in ids.items()}
-    required = {"text": TEXT, "by": "stars", "a": "1-3", "b": "4-5"}
+    required = shop.names | {"by": "stars"}
 
     def fresh(count: int) -> bytes:
         rows = (shop.rows[at % len(shop.rows)] for at in range(count))
@@ -164,16 +175,16 @@ def routes(shop: Shop) -> Timings:
         return "\n".join(map(json.dumps, new)).encode()
 
     rename = {"edit": "rename", "aspect": shop.names["aspect"], "name": "x"}
-    lexicon = "categories/{category}/lexicon"
+    lexicon, previewed = "categories/{category}/lexicon", ("/preview", "")
     changes = [
         *(("POST", route, size) for route in ("tag", "reviews") for size in (1, 1000)),
-        ("POST", "imports", 1000),
+        *(("POST", route, 1000) for route in ("imports/preview", "imports")),
         ("POST", "feedback", Path(shop.names["corrections"]).read_bytes().splitlines()[0]),
         ("POST", "alerts/{alert_id}/ack", b""),
         ("DELETE", "reviews/{review_id}", b""),
         ("DELETE", "users/{user_id}", b""),
-        ("POST", f"{lexicon}/edits", json.dumps(rename).encode()),
-        ("POST", f"{lexicon}/rollback", b""),
+        *(("POST", f"{lexicon}/edits{end}", json.dumps(rename).encode()) for end in previewed),
+        *(("POST", f"{lexicon}/rollback{end}", b"") for end in previewed),
         ("PUT", lexicon, Path(shop.names["lexicon"]).read_bytes()),
     ]
     with shop.copy() as state:
@@ -184,14 +195,14 @@ def routes(shop: Shop) -> Timings:
                 if "get" in methods and path != "/v1/events":
                     asked = methods["get"].get("parameters", ())
                     needed = [at["name"] for at in asked if at["required"] and at["in"] == "query"]
-                    query = urlencode({name: required[name] for name in needed})
-                    with suppress(KeyError):
+                    with unless_missing(path):
+                        query = urlencode({name: required[name] for name in needed})
                         url = f"{path.format(**ids)}?{query}"
                         first, *later = (client.call(url)[0] for _ in range(1 + CALLS))
                         yield f"`GET {path}`", f"{median(later):,.0f} ms (first {first:,.0f})"
             for method, route, body in changes:
                 size, body = (f", {body:,}", fresh(body)) if isinstance(body, int) else ("", body)
-                with suppress(KeyError):
+                with unless_missing(route):
                     taken, _ = client.call(route.format(**ids), body, method)
                     yield f"`{method} /v1/{route}`{size}", f"{taken:,.0f} ms"
 
