@@ -107,7 +107,8 @@ def test_a_query_becomes_the_same_table_in_every_way(state, name):
     assert expected
     assert list(pd.DataFrame(rows)[column]) == expected
     by_constructor, by_method = pl.DataFrame(rows), rows.to_polars()
-    assert by_constructor[column].to_list() == by_method[column].to_list() == expected
+    assert by_method[column].to_list() == expected
+    assert by_constructor[column].cast(by_method.schema[column]).to_list() == expected
     for each, kind in by_constructor.schema.items():
         assert kind.base_type() == by_method.schema[each].base_type(), each
     assert list(rows.to_pandas()) == by_method.columns == list(msgspec.to_builtins(rows)[0])
@@ -120,6 +121,22 @@ def test_reviews_become_a_table_though_the_first_have_nulls(state, frame):
     assert sorted(table["review_id"]) == sorted(frame["review_id"])
     late = aspectstream.tag([{"rating": 3}] * 150 + [{"text": "Bad zip.", "region": "CA"}])
     assert pl.DataFrame(late)["region"][-1] == late.to_polars()["region"][-1] == "CA"
+
+
+def test_slices_and_streams_are_tables_too_and_weeks_are_times(state, frame):
+    assert aspectstream.aspects(state)[:3].to_polars().height == 3
+    assert aspectstream.reviews(state).to_pandas()["mentions"].map(len).sum() > len(frame)
+    assert set(pd.DataFrame(aspectstream.trends(state))["week"].dt.day_name()) == {"Monday"}
+
+
+def test_stored_reviews_can_be_run_again_as_a_frame(tmp_path):
+    aspectstream.run(awkward(), state=tmp_path)
+    for table in (
+        pd.DataFrame(aspectstream.reviews(tmp_path)),
+        aspectstream.reviews(tmp_path).to_polars(),
+    ):
+        aspectstream.run(table, state=tmp_path)
+        assert [each.extra for each in aspectstream.reviews(tmp_path)] == [None] * 3
 
 
 def test_an_empty_result_keeps_its_columns(state):
@@ -174,6 +191,10 @@ def test_other_mistakes_name_their_cause(frame, tmp_path):
         aspectstream.aspects(frame)
     with pytest.raises(UserError, match="A LazyFrame cannot be read"):
         aspectstream.run(pl.LazyFrame({"text": ["Good"]}), state=tmp_path)
+    with pytest.raises(UserError, match="state=FOLDER"):
+        aspectstream.run(frame, tmp_path)
+    with pytest.raises(UserError, match="'SKU' have lost digits"):
+        aspectstream.tag(awkward().assign(SKU=[12345678901234567, None, 1, 2]))
     with pytest.raises(UserError, match="two columns named 'text'"):
         aspectstream.tag(frame[["text", "text"]])
 

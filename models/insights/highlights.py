@@ -6,7 +6,7 @@ name no aspect. Tags see to it that the main complaints are heard, however few m
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache
 from itertools import chain
 from typing import NamedTuple, TypeVar
 from zlib import crc32
@@ -24,6 +24,7 @@ Key = TypeVar("Key", bound=Hashable)
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7a3]")
 _PAIR, _ROW_BITS = 1 << 45, 16
+_CHUNKS_CACHED = 200_000
 _CHANCE_OF_A_VERDICT = 0.99
 _WORTH_OF_COMPLAINTS = 0.05
 _WORTH_OF_THE_MAIN_COMPLAINT = 0.3
@@ -113,6 +114,9 @@ def _words_and_pairs(texts: Sequence[str]) -> tuple[Ints, Ints, Ints]:
 
     Words are hashed, so that one sort finds the columns. A pair's code is above every word's.
     """
+    # Emptying the cache when it is full is much quicker than tracking what was last used.
+    if _word_codes.cache_info().currsize > _CHUNKS_CACHED:
+        _word_codes.cache_clear()
     coded = [b"".join(map(_word_codes, plain_text(text).split())) for text in texts]
     words = np.frombuffer(b"".join(coded), "<u4").astype(np.int64)
     owners = np.arange(len(texts)).repeat([len(each) // 4 for each in coded])
@@ -130,7 +134,7 @@ def _starts_a_run(values: Ints) -> Bools:
     return starts
 
 
-@lru_cache(1 << 17)
+@cache
 def _word_codes(chunk: str) -> bytes:
     """Hash the words between two spaces or, in Chinese and Korean, the characters.
 

@@ -14,7 +14,7 @@ from .limits import MAX_RECORD_BYTES, MAX_SPANS, TOO_DEEP, TOO_LONG, BadRecord
 from .ratings import stars
 
 OUTPUT_FIELDS = {"revision", *set(TaggedReview.__struct_fields__) - set(Review.__struct_fields__)}
-"""Ignored in a record with `mentions`, so that one of our exports can be imported again."""
+"""Ignored in a record that we have tagged, so that one of our exports can be imported again."""
 
 
 class BlankRecord(BadRecord):
@@ -95,7 +95,7 @@ def review_from(fields: Mapping[str, Any], fallback_id: str) -> Review:
                 known[name] = reader(value)
             elif name == "extra" and isinstance(value, Mapping):
                 others.update(value)
-            elif name not in OUTPUT_FIELDS or "mentions" not in fields:
+            elif name not in OUTPUT_FIELDS or not fields.keys() & {"mentions", "refined_rating"}:
                 others[name] = value
         name = "review_id"
         known[name] = known[name] or values.identifier(fallback_id) or fallback_id

@@ -17,9 +17,11 @@ from ...processors.events import Review
 from .formats.table import Row, Table
 from .identity import Occurrences
 from .inference import given_layout, infer_schema
+from .names import ranks
 from .options import ReadOptions
 
 _ROWS_AT_ONCE = 5000
+_IDS, _EXACT_FLOATS = {"review_id", "product_id", "user_id"}, 2.0**53
 
 
 class DataFrame(Protocol):
@@ -47,6 +49,12 @@ class FrameTable(Table):
             raise UserError(f"The DataFrame has two columns named {repeated[0]!r}. Rename one.")
         named = [name for name in frame.index.names if name and name not in frame.columns]
         flat = frame.reset_index(named) if named else frame
+        for name, column in flat.select_dtypes("floating").items():
+            if ranks(str(name)).keys() & _IDS and (column.abs() >= _EXACT_FLOATS).any():
+                raise UserError(
+                    f"The ids in {name!r} have lost digits, because pandas holds them as floats. "
+                    f"Read the data again with dtype={{{name!r}: str}}."
+                )
         return cls(lambda: _pandas_records(flat), len(flat))
 
     def rows(self) -> Iterator[Row]:
@@ -81,7 +89,9 @@ def is_frame(value: object) -> bool:
 def file_or_table(given: object) -> Path | Table:
     """Take the path of a file or a DataFrame, and refuse anything else."""
     if isinstance(given, str | PathLike):
-        return Path(given)
+        if (path := Path(given)).is_dir() or not path.exists():
+            raise UserError(f"There is no file {path}. A state folder is named with state=FOLDER.")
+        return path
     if not is_frame(given):
         raise UserError(
             f"A {type(given).__name__} cannot be read. Give the path of a file, or a pandas or "

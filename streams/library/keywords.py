@@ -142,7 +142,8 @@ def read_options(keywords: ReadingKeywords) -> ReadOptions:
     if catalogue := given.get("catalogue"):
         given["catalogue"] = Path(catalogue)
     require_one_of(("dmy", "mdy", "ymd", None), date_order=given.get("date_order"))
-    require_positive(rating_scale=given.get("rating_scale"))
+    if (rating_scale := given.get("rating_scale")) is not None:
+        require_positive(rating_scale=rating_scale)
     return ReadOptions(**given)
 
 
@@ -152,10 +153,10 @@ def as_strings(given: Ids) -> list[str]:
     return list(map(str, given)) if is_many else [str(given)]  # type: ignore[arg-type]
 
 
-def require_positive(**counts: int | None) -> None:
-    """Refuse any of these keywords that is given and is not a whole number above zero."""
+def require_positive(**counts: int) -> None:
+    """Refuse any of these keywords that is not a whole number above zero."""
     for name, count in counts.items():
-        if count is not None and not (hasattr(count, "__index__") and count >= 1):
+        if not (hasattr(count, "__index__") and count >= 1):
             raise UserError(f"{name} is {count!r}. Give a whole number, of 1 or more.")
 
 

@@ -2,7 +2,12 @@
 
 import logging
 from collections.abc import Iterator
+from datetime import UTC, datetime, time
+from functools import cache
+from itertools import starmap
 from typing import Literal, Unpack
+
+from msgspec.structs import astuple
 
 from ...models.discovery.options import DEFAULT_ENCODER
 from ...processors.events import TaggedReview
@@ -47,26 +52,31 @@ from .keywords import (
     select,
     settings_and_filter,
 )
-from .rows import Rows, declare_columns
+from .rows import Rows, RowStream
 
 log = logging.getLogger(__name__)
 
 
+class TrendRow(WeeklyRow):
+    """A row of `export weekly` whose week is a time, since pandas has no column type for dates."""
+
+    week: datetime
+
+
 @public
-def reviews(state: Location = STATE, **keywords: Unpack[QueryKeywords]) -> Iterator[TaggedReview]:
+def reviews(state: Location = STATE, **keywords: Unpack[QueryKeywords]) -> RowStream[TaggedReview]:
     """Iterate over the stored reviews, each with its `.mentions`, by category and time.
 
     They are read a few at a time, so that any number can be gone through in little memory.
-    `pandas.DataFrame(reviews(...))` has a row for each.
+    `.to_pandas()` and `.to_polars()` give a table with a row for each.
     """
     settings, wanted = settings_and_filter(state, keywords)
-    declare_columns(TaggedReview)
 
     def stored() -> Iterator[TaggedReview]:
         with selected(settings, wanted) as selection:
             yield from all_reviews(selection)
 
-    return stored()
+    return RowStream(stored(), TaggedReview)
 
 
 @public
@@ -125,15 +135,21 @@ def trends(
     *,
     by: Literal["category", "product"] = "category",
     **keywords: Unpack[QueryKeywords],
-) -> Rows[WeeklyRow]:
+) -> Rows[TrendRow]:
     """Count praise and complaints for each aspect in each week, by category or `by="product"`.
 
-    `week` is a Monday. `score` is steadied by the category's usual score and `mean` is not.
-    `support_rate` is the share of praise in the last 180 days. Undated reviews are left out.
+    `week` is when its Monday began, in UTC. `score` is steadied by the category's usual score
+    and `mean` is not. `support_rate` is the share of praise in the last 180 days. Undated reviews
+    are left out.
     """
     require_one_of(("category", "product"), by=by)
     with select(state, keywords) as selection:
-        return Rows(all_weekly(selection, by_product=by == "product"), WeeklyRow)
+        weekly = all_weekly(selection, by_product=by == "product")
+        rows = Rows(starmap(TrendRow, map(astuple, weekly)), TrendRow)
+    start_of = cache(lambda monday: datetime.combine(monday, time(), UTC))
+    for row in rows:
+        row.week = start_of(row.week)
+    return rows
 
 
 @public
@@ -257,7 +273,7 @@ def highlights(
     A row is one chosen review, with its text and what it praises and complains about. `words`
     limits the total length for a product. `user` favours the aspects that this user cares about.
     """
-    require_positive(top=top, words=words)
+    require_positive(top=top, words=1 if words is None else words)
     user_id = None if user is None else str(user)
     with select(state, keywords) as selection:
         return Rows(highlight_rows(selection, top=top, words=words, user_id=user_id), HighlightRow)

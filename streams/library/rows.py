@@ -1,10 +1,10 @@
 """What a query returns: a list of typed rows that pandas and polars accept as a table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import make_dataclass
 from functools import cache
 from html import escape
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from msgspec import Struct, inspect
 
@@ -14,7 +14,34 @@ Row = TypeVar("Row", bound=Struct)
 _ROWS_SHOWN, _CHARACTERS_SHOWN = 20, 100
 
 
-class Rows(list[Row]):
+class _Table(Iterable[Row], Generic[Row]):
+    """Rows of one type, which can be converted to a DataFrame through Arrow."""
+
+    _row_type: type[Row]
+
+    def to_pandas(self) -> Any:
+        """Return the rows as a pandas DataFrame."""
+        return arrow_table(self, self._row_type).to_pandas(date_as_object=False)
+
+    def to_polars(self) -> Any:
+        """Return the rows as a polars DataFrame."""
+        import polars
+
+        return polars.DataFrame(arrow_table(self, self._row_type))
+
+
+class RowStream(_Table[Row], Iterator[Row]):
+    """Like `Rows`, but read as they are asked for, so they can be gone through only once."""
+
+    def __init__(self, rows: Iterator[Row], row_type: type[Row]) -> None:
+        self._rows, self._row_type = rows, row_type
+        declare_columns(row_type)
+
+    def __next__(self) -> Row:
+        return next(self._rows)
+
+
+class Rows(list[Row], _Table[Row]):
     """A list of rows, each with its fields as attributes.
 
     `pandas.DataFrame(rows)` and `polars.DataFrame(rows)` make a table of the fields that hold plain
@@ -27,15 +54,11 @@ class Rows(list[Row]):
         self._row_type = row_type
         declare_columns(row_type)
 
-    def to_pandas(self) -> Any:
-        """Return the rows as a pandas DataFrame."""
-        return arrow_table(self, self._row_type).to_pandas(date_as_object=False)
+    if not TYPE_CHECKING:  # A list's own overloads describe this well enough.
 
-    def to_polars(self) -> Any:
-        """Return the rows as a polars DataFrame."""
-        import polars
-
-        return polars.DataFrame(arrow_table(self, self._row_type))
+        def __getitem__(self, place):
+            found = super().__getitem__(place)
+            return type(self)(found, self._row_type) if isinstance(place, slice) else found
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """Keep IPython from writing out every row of a long result."""
