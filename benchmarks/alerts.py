@@ -1,7 +1,9 @@
-"""False alerts on real reviews shuffled in time, and how soon a planted defect is caught.
+"""False alerts on real reviews shuffled in time, and how soon planted trouble is caught.
 
-A defect is a sentence added to a quarter of a product's later reviews. Each stream goes through
-the installed command once. Its tags are then reshuffled through the test at several thresholds.
+A defect is a sentence added to a quarter of a product's later reviews. A new complaint is one added
+to a twentieth of a category's, and a bad new product has a defect, with two stars, in half of its
+own. Each stream goes through the installed command once. Its tags are then reshuffled through the
+detectors at several thresholds. `--real` lists the alerts of streams as they were written.
 """
 
 import random
@@ -9,15 +11,15 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import chain, count
+from itertools import chain, count, islice
 from pathlib import Path
 from statistics import mean, median
 
 from common import Row, arguments, aspectstream, read_rows, write_rows
 from msgspec.json import Decoder
 
-from aspectstream.models.insights.watch import Watch
-from aspectstream.processors.alerts.detectors import SENSITIVITY, details_of, events
+from aspectstream.models.insights.detector import Detector, Sensitivity
+from aspectstream.processors.alerts.detectors import Vocabulary, telling_words_in
 from aspectstream.processors.events import TaggedReview
 
 DEFECTS = {
@@ -42,8 +44,12 @@ DEFECTS = {
         ["The chicken was undercooked."],
     ],
 }
-REVIEWS, LATER = 20_000, 80
-THRESHOLDS = (9, 10, 11, 12, 13)
+NEW_COMPLAINTS = [
+    ["The lanyard is flimsy.", "The lanyard snapped on day two.", "Awful lanyard."],
+    ["It smells of mildew.", "There was mildew on it.", "It reeks of mildew."],
+]
+REVIEWS, LATER, LATER_IN_CATEGORY, OF_NEW_PRODUCT = 20_000, 80, 400, 40
+THRESHOLDS = (10, 11, 12)
 NEVER = float("inf")
 decode = Decoder(TaggedReview).decode
 Complaints = dict[str, list[str]]
@@ -69,7 +75,9 @@ def through_the_command(
     largest = Counter(row["product_id"] for row in rows).most_common(len(defects))
     later = {p: [row for row in rows if row["product_id"] == p][:LATER] for p, _ in largest}
     held_back = {row["review_id"] for row in chain(*later.values())}
-    earlier = [row for row in rows if row["review_id"] not in held_back][:REVIEWS]
+    others = (row for row in rows if row["review_id"] not in held_back)
+    spare = [list(islice(others, LATER_IN_CATEGORY)) for _ in NEW_COMPLAINTS]
+    newcomer, earlier = list(islice(others, OF_NEW_PRODUCT)), list(islice(others, REVIEWS))
     false = run("earlier", earlier)
     print(f"  {len(earlier):,} shuffled reviews: alerts {dict(Counter(a['kind'] for a in false))}")
     products: dict[str | None, list[Complaints]] = defaultdict(list)
@@ -79,20 +87,25 @@ def through_the_command(
         if review.language == "en":
             products[review.product_id].append(complaints_in(review))
 
-    planted = {
-        product: [row for row in own if rng.random() < 0.25] for product, own in later.items()
-    }
-    for product, sentences in zip(later, defects, strict=True):
-        for row in planted[product]:
-            row["text"] = f"{row.get('text', '').rstrip('. ')}. {rng.choice(sentences)}"
-    alerts = [alert for alert in run("later", list(chain(*later.values()))) if alert not in false]
-    for (product, own), sentences in zip(planted.items(), defects, strict=True):
-        times = [a["at"][:19] for a in alerts if a["product_id"] == product]
-        needed = sum(row["created_at"][:19] <= times[0] for row in own) if times else NEVER
-        before = len(products[product])
-        print(
-            f"  {sentences[0]!r} after {before} reviews: {len(times)} alerts, at complaint {needed}"
-        )
+    def plant(
+        kind: str, reviews: list[Row], sentences: list[str], share: float, **fields: int
+    ) -> None:
+        planted = [row for row in reviews if rng.random() < share]
+        for row in planted:
+            row.update(fields, text=f"{row.get('text', '').rstrip('. ')}. {rng.choice(sentences)}")
+        ids = {row["review_id"] for row in planted}
+        caught = [a for a in run(min(ids), reviews) if len(ids.intersection(a["review_ids"])) > 2]
+        first = caught[0] if caught else {"at": "9", "title": "missed"}
+        needed = sum(row["created_at"][:19] <= first["at"][:19] for row in planted)
+        print(f"  {kind} {sentences[0]!r}: {len(caught)} alerts, at {needed}: {first['title']}")
+
+    for own, sentences in zip(later.values(), defects, strict=True):
+        plant("Defect", own, sentences, 0.25)
+    for own, sentences in zip(spare, NEW_COMPLAINTS, strict=True):
+        plant("New complaint", own, sentences, 0.05)
+    plant(
+        "New product", [row | {"product_id": "new"} for row in newcomer], defects[0], 0.5, rating=2
+    )
 
     sentences = [{"review_id": text, "text": text} for text in chain(*defects)]
     run("sentences", sentences)
@@ -102,19 +115,21 @@ def through_the_command(
 
 
 def complaints_in(review: TaggedReview) -> Complaints:
+    events = Vocabulary().events(review.product_id, review.mentions)
     return {
-        subject.aspect_id: list(chain(*map(details_of, mentions)))
-        for subject, mentions in events(review.product_id, review.mentions).items()
-        if subject.kind == "complaint"
+        subject.aspect_id: list(filter(telling_words_in, details))
+        for subject, details in events.items()
+        if subject.aspect_id
     }
 
 
 def alarms(reviews: list[Complaints], threshold: float) -> Iterator[tuple[int, str]]:
-    watches: dict[str, Watch] = defaultdict(Watch)
+    detectors: dict[str, Detector] = defaultdict(Detector)
+    sensitivity = Sensitivity(threshold)
     for trial, complaints in enumerate(reviews, 1):
         for aspect, words in complaints.items():
-            if alarm := watches[aspect].add(trial, words, threshold):
-                watches[aspect].begin(alarm, SENSITIVITY["complaint"].widest_step)
+            if alarm := detectors[aspect].add(trial, words, sensitivity):
+                detectors[aspect].accept(alarm, sensitivity)
                 yield trial, aspect
 
 
@@ -139,7 +154,7 @@ def trade_off(
     largest = sorted(products, key=len)[-5:]
     print(f"  The five largest products have {len(largest[0])} to {len(largest[-1])} reviews.")
     print(
-        "  threshold, false alerts (mean, most); by defect, complaints needed (median, within 10)"
+        "  threshold, false alarms (mean, most); by defect, complaints needed (median, within 10)"
     )
     for threshold in THRESHOLDS:
         rng = random.Random(1)
@@ -156,9 +171,15 @@ def trade_off(
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--streams", nargs="+", choices=DEFECTS, default=["womens-clothing"])
-    parser.add_argument("--shuffles", type=int, default=10)
+    parser.add_argument("--streams", nargs="*", choices=DEFECTS, default=["womens-clothing"])
+    parser.add_argument("--real", nargs="+", default=[], metavar="STREAM")
+    parser.add_argument("--shuffles", type=int, default=5)
     options = parser.parse_args()
+    for name in options.real:
+        with tempfile.TemporaryDirectory() as folder:
+            aspectstream("run", options.data / "streams" / f"{name}.jsonl.gz", "--state", folder)
+            raised = aspectstream("alerts", "--state", folder).rows()
+        print(f"{name}: {len(raised)} alerts", *(each["message"] for each in raised), sep="\n  ")
     for name in options.streams:
         print(name)
         rows = read_rows(options.data / "streams" / f"{name}.jsonl.gz")

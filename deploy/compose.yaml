@@ -25,6 +25,8 @@ x-settings: &settings
   ASPECTSTREAM_DATABASE: postgresql://aspectstream:${POSTGRES_PASSWORD:?choose one}@postgres:5432/aspectstream
   ASPECTSTREAM_REDIS: redis://:${REDIS_PASSWORD:?choose one}@redis:6379/0
   ASPECTSTREAM_WEBHOOK: ${ASPECTSTREAM_WEBHOOK:-}
+  ASPECTSTREAM_WEBHOOK_FORMAT: ${ASPECTSTREAM_WEBHOOK_FORMAT:-}
+  ASPECTSTREAM_WEBHOOK_SECRET: ${ASPECTSTREAM_WEBHOOK_SECRET:-}
   # The root is read-only. With PostgreSQL this holds only the rejected rows of an upload.
   ASPECTSTREAM_STATE: /tmp/state
   ASPECTSTREAM_METRICS_HOST: 0.0.0.0

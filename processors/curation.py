@@ -9,7 +9,8 @@ from ..models.lexicon.definitions import Definition
 from ..models.lexicon.diff import is_same
 from ..models.lexicon.edits import AddAspect, AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
 from ..models.lexicon.lexicon import Lexicon
-from . import lexicons
+from . import corpora, lexicons
+from .alerts import revising
 from .corpora import Corpus, Directory
 from .decoding.values import identifier
 from .lexicons import EDITED, FROM_FILE, ROLLED_BACK
@@ -21,7 +22,7 @@ def load(db: Connection, lexicon: Lexicon) -> Lexicon:
     corpus = Directory(db).find_or_add(lexicon.category, lexicon.language)
     if live := lexicons.live(db, corpus):
         lexicon = adopt_ids(lexicon, live)
-    return lexicons.publish(db, corpus, lexicon, FROM_FILE, "From a file.")
+    return _publish(db, corpus, lexicon, FROM_FILE, "From a file.")
 
 
 def edit(db: Connection, corpus: Corpus, change: Edit, taught: Definition | None = None) -> Lexicon:
@@ -30,7 +31,7 @@ def edit(db: Connection, corpus: Corpus, change: Edit, taught: Definition | None
     candidate = edited(live, change, taught)
     if is_same(live, candidate):
         return live
-    return lexicons.publish(db, corpus, candidate, EDITED, _in_words(live, candidate))
+    return _publish(db, corpus, candidate, EDITED, _in_words(live, candidate))
 
 
 def edited(live: Lexicon, change: Edit, taught: Definition | None = None) -> Lexicon:
@@ -46,9 +47,7 @@ def roll_back(db: Connection, corpus: Corpus, number: int | None = None) -> Lexi
     earlier = rollback_target(db, corpus, number)
     if is_same(live, earlier):
         return live
-    return lexicons.publish(
-        db, corpus, earlier, ROLLED_BACK, f"A copy of version {earlier.version}."
-    )
+    return _publish(db, corpus, earlier, ROLLED_BACK, f"A copy of version {earlier.version}.")
 
 
 def rollback_target(db: Connection, corpus: Corpus, number: int | None) -> Lexicon:
@@ -87,6 +86,14 @@ def _in_words(old: Lexicon, new: Lexicon) -> str:
             aspect = names[last.aspect or ""]
             within = "" if aspect == f"“{last.name}”" else f" within {aspect}"
             return f"Defined “{last.name}”{within}."
+
+
+def _publish(db: Connection, corpus: Corpus, lexicon: Lexicon, cause: str, reason: str) -> Lexicon:
+    """Publish a version. A rename needs no reassignment, so the alerts take up new names here."""
+    published = lexicons.publish(db, corpus, lexicon, cause, reason)
+    if not (corpus := corpora.get(db, corpus.key)).updating:
+        revising.follow_tags(db, corpus)
+    return published
 
 
 def _check_names(lexicon: Lexicon) -> None:

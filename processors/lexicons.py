@@ -83,6 +83,13 @@ def aspects_of(db: Connection, corpus: Corpus) -> Aspects:
     return Aspects([StoredAspect(*row) for row in db.execute(own)])
 
 
+@cached_by_corpus
+def defined_aspects(db: Connection, corpus: Corpus) -> set[tuple[str, str | None]]:
+    """List what the shop has defined by meaning, each as an aspect's id and any sub-aspect."""
+    aspects = lexicon.aspects if (lexicon := live(db, corpus)) else []
+    return {(aspect.id, each.sub_aspect) for aspect in aspects for each in aspect.definitions}
+
+
 def live(db: Connection, corpus: Corpus) -> Lexicon | None:
     return version(db, corpus, corpus.lexicon_version) if corpus.lexicon_version else None
 

@@ -66,6 +66,11 @@ def signature_of(
     return int.from_bytes(digest, signed=True)
 
 
+def distinctive_words(text: str | None) -> bytes | None:
+    """Give a text in plain form if it is so long that two people would not both have written it."""
+    return words if len(words := _plain(text)) >= _DISTINCTIVE_BYTES else None
+
+
 def stored_members(db: Connection, signatures: Iterable[int]) -> list[Member]:
     return [Member(*row) for row in select_among(db, _MEMBERS, _review.signature, signatures)]
 

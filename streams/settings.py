@@ -15,6 +15,7 @@ Models = Annotated[
 
 
 Sasl = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
+WebhookFormat = Literal["plain", "slack", "teams", "discord"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,13 @@ class Settings:
     ] = 30
     webhook: Annotated[
         str | None, Option(metavar="URL", help="Each alert on live reviews is posted here.")
+    ] = field(default=None, repr=False)
+    webhook_format: Annotated[
+        WebhookFormat | None, Option(help="What the webhook takes. By default its host decides.")
+    ] = None
+    webhook_secret: Annotated[
+        str | None,
+        Option(help="Signs plain webhooks. Prefer the variable: others can see a command line."),
     ] = field(default=None, repr=False)
     kafka: Annotated[
         str | None, Option(metavar="HOSTS", help="Kafka's brokers: host:port,host:port.")

@@ -81,7 +81,15 @@ def test_shell_examples_run(tmp_path, demo_reviews, downloaded_encoder):
         assert b"battery life" in shell(posting.replace("localhost:8000", server.url))
         filtering = blocks(ROOT / "docs" / "reference.md", "sh")[0]
         assert b"negative" in shell(filtering.replace("localhost:8000", server.url))
-    for name in ("problems", "reports", "lexicon", "insights", "sentiment", "recommendations"):
+    for name in (
+        "problems",
+        "reports",
+        "lexicon",
+        "insights",
+        "alerts",
+        "sentiment",
+        "recommendations",
+    ):
         examples = blocks(ROOT / "docs" / f"{name}.md", "(?:sh|console)")
         assert shell("\n".join(map(script_in, examples)))
 

@@ -26,6 +26,7 @@ from aspectstream.models.errors import UserError
 from aspectstream.models.tagger.card import BUNDLED, Card
 from aspectstream.processors import corpora, corrections, lexicons
 from aspectstream.processors.alerts import deliveries
+from aspectstream.processors.alerts.deliveries import Reply
 from aspectstream.processors.database import schema
 from aspectstream.processors.database.migrations import FORMAT
 from aspectstream.processors.feedback.learning import standings
@@ -164,6 +165,8 @@ def test_the_state_gives_the_exports_that_it_gave(release, command):
     stored = json.loads(gzip.decompress((release / "exports.json.gz").read_bytes()))
     for kind, rows in as_exported_today(stored).items():
         exported = command("export", kind).rows
+        if kind == "weekly":  # A sub-aspect that the shop defined now has rows of its own.
+            exported = [row for row in exported if not row["sub_aspect"]]
         pairs = zip(exported, rows, strict=True)
         assert rows and [{name: new[name] for name in old} for new, old in pairs] == rows
 
@@ -178,6 +181,33 @@ def test_the_state_keeps_its_markers_corrections_and_versions(release, command, 
     assert [each.review_id for each in after] == [each.review_id for each in before]
     assert sum(each.corrections for each in after) == sum(each.corrections for each in before) > 0
     assert all(each.sentiment and each.lexicon == "headphones/en@3" for each in after)
+
+
+@pytest.mark.parametrize("release", ["format-4"], indirect=True)
+def test_format_4s_alerts_detectors_deliveries_and_vectors_carry_on(release, tmp_path):
+    shop = Shop(Settings(tmp_path / ".aspectstream"))
+    kept = ["alerts", "alert_reviews", "detectors"]
+    kept += ["clause_vectors", "clause_groups"]
+    before = [shop.sql(f"SELECT * FROM {table}") for table in kept]
+    battery, microphone = shop.export("alerts")
+    assert all(before) and [shop.sql(f"SELECT * FROM {table}") for table in kept] == before
+    assert microphone["title"] == "Complaints about sound (“microphone”) are up"
+    sent = []
+    with connect(shop.settings) as database:
+        deliveries.deliver(database, lambda alert: Reply(not sent.append(alert.id)))
+    assert sent == [microphone["id"]]
+
+    about = {"category": "headphones", "product_id": battery["product_id"], "rating": 1}
+    more = about | {"created_at": "2026-10-01", "text": "The microphone is terrible."}
+    shop.give("run", [more | {"review_id": f"more{n}"} for n in range(10)])
+    shop.run("alerts", "ack", battery["id"])
+    found = [(each["status"], each["complaints"]) for each in shop.export("alerts")]
+    assert found == [("acknowledged", battery["complaints"]), ("open", microphone["count"] + 10)]
+    assert "drains overnight" in {row["sub_aspect"] for row in shop.export("weekly")}
+
+    gone, *staying = microphone["evidence"]
+    shop.run("erase", shop.reviews()[gone["review_id"]]["user_id"])
+    assert shop.export("alerts")[1]["evidence"] == staying
 
 
 def by_a_run(shop):
@@ -316,14 +346,14 @@ def test_detectors_and_deliveries_carry_on(shop, released):
     assert shop.query(lambda db: set(db.scalars(untested))) == {"untested", "korean"}
     sent = []
     with connect(shop.settings) as database:
-        deliveries.deliver(database, lambda alert_id, _: not sent.append(alert_id))
+        deliveries.deliver(database, lambda alert: Reply(not sent.append(alert.id)))
     assert sent == [alert["id"] for alert in released["alerts"][1:]]
 
     content = {"category": "headphones", "product_id": "orlume-studio-7", "text": "Nice colour."}
     later = {"created_at": "2026-12-20T00:00:00Z"}
     shop.give("run", [content | later | {"review_id": f"calm{n}"} for n in range(150)])
     is_open = {alert["aspect"]: alert["open"] for alert in shop.export("alerts") if alert["aspect"]}
-    assert is_open == {"battery": True, "carafe": True, "connectivity": False}
+    assert is_open == {"stamina": True, "carafe": True, "connectivity": False}
 
 
 def test_weights_reach_the_older_reviews_and_then_an_edit_and_its_inverse_change_nothing(shop):

@@ -9,25 +9,49 @@ A product's detectors see its own copy of a syndicated review. The corpus's see 
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, delete, select, tuple_
 
+from ...models.insights.detector import Alarm
 from .. import corpora, reviews
 from ..corpora import Corpus
-from ..database.bulk import among, upsert
+from ..database.bulk import among, select_among, upsert
 from ..database.engine import Database
 from ..database.schema import review_tags, stored_reviews, untested_reviews
 from ..events import Mention
 from ..reviews import Stored
-from . import deliveries, detectors, syndicated
-from .detectors import SENSITIVITY, Detector, Subject, Trials, details_of, events
+from ..syndication import OTHER
+from . import deliveries, detectors, records
+from .confirming import NewProducts, confirm, is_whole_product
+from .detectors import (
+    LAPSES_AFTER,
+    SENSITIVITY,
+    DetectorState,
+    Subject,
+    Trials,
+    telling_words_in,
+    vocabulary_of,
+)
 from .raising import raise_alert
+from .records import Alert
 
 _HISTORY_BATCH = 16_000
 _EVENTS_REMEMBERED = 20
-_untested = untested_reviews.c
+_review, _other, _untested = stored_reviews.c, OTHER.c, untested_reviews.c
+_IS_WAITING = select(_untested.review_key).where(
+    _untested.corpus_key == _other.corpus_key,
+    _untested.created_at == _other.created_at,
+    _untested.review_id == _other.review_id,
+)
+_IS_SYNDICATED = select(_other.key).where(
+    _other.signature == _review.signature,
+    _other.product_id.is_distinct_from(_review.product_id),
+)
+_SYNDICATED = select(_review.signature).where(_IS_SYNDICATED.exists()).distinct()
+_TESTED = select(_other.review_id, _other.signature, _other.product_id).where(
+    _other.created_at.is_not(None), ~_IS_WAITING.exists()
+)
 
 
 class Arrival(NamedTuple):
@@ -39,9 +63,13 @@ class Arrival(NamedTuple):
 
 
 class _Observation(NamedTuple):
+    """What the detectors see of a review."""
+
     review_id: str
+    created_at: int
     product_id: str | None
-    events: dict[Subject, list[Mention]]
+    mentions: Sequence[Mention]
+    events: dict[Subject, list[str]]
     live: bool
     """An alert that it raises goes to the webhook."""
 
@@ -57,8 +85,9 @@ def observe(db: Connection, arrivals: Sequence[Arrival]) -> None:
         live = live and not replaced and bool(corpus.lexicon_version)
         # A rise is checked against earlier reviews, which must first follow the same lexicon.
         if live and not corpus.updating:
-            happened = events(review.product_id, review.mentions)
-            now[corpus].append(_Observation(review.review_id, review.product_id, happened, live))
+            events = vocabulary_of(db, corpus).events(review.product_id, review.mentions)
+            about = review.review_id, created_at, review.product_id, review.mentions
+            now[corpus].append(_Observation(*about, events, live))
         else:
             later.append((corpus.key, created_at, review.review_id, key, live))
     upsert(db, untested_reviews, later)
@@ -67,7 +96,7 @@ def observe(db: Connection, arrivals: Sequence[Arrival]) -> None:
 
 
 def detect_in_history(database: Database) -> int:
-    """Test whatever waits and can be tested, and say how many alerts that raised."""
+    """Test the queued reviews of every corpus that is ready, and count the alerts they raise."""
     with database.read() as db:
         waiting = select(_untested.corpus_key).where(_untested.corpus_key == corpora.KEY)
         keys = db.scalars(select(corpora.KEY).where(waiting.exists())).all()
@@ -79,7 +108,7 @@ def detect_in_history(database: Database) -> int:
 
 
 def _was_seen(stored: Stored, replaced: Stored | None) -> bool:
-    """If an edit supplies a date, or moves the review, its detectors have yet to hear of it."""
+    """Say whether the detectors have counted an earlier version, dated and of the same product."""
     return bool(
         replaced
         and replaced.review.created_at
@@ -89,7 +118,8 @@ def _was_seen(stored: Stored, replaced: Stored | None) -> bool:
 
 
 def _test_oldest(database: Database, corpus_key: int) -> int | None:
-    """Reviews are loaded before our turn to write is taken, so that other writers get theirs."""
+    """Test one batch of queued reviews, and count its alerts. Return None if none can be tested."""
+    # Reviews are loaded before our turn to write is taken, so that other writers get theirs.
     with database.read() as db:
         corpus = corpora.get(db, corpus_key)
         if corpus.updating or not corpus.lexicon_version or not (queued := _oldest(db, corpus)):
@@ -118,45 +148,129 @@ def _oldest(db: Connection, corpus: Corpus) -> Sequence[Row[*tuple[Any, ...]]]:
 def _observations(
     db: Connection, corpus: Corpus, queued: Sequence[Row[*tuple[Any, ...]]]
 ) -> list[_Observation]:
-    review = stored_reviews.c
-    query = select(review.review_id, review.product_id, review_tags.c.mentions)
-    query = query.join_from(stored_reviews, review_tags, review_tags.c.review_key == review.key)
-    meant = among(db, review.key, sorted(row[2] for row in queued))
-    rows = db.execute(query.where(meant, review.corpus_key + 0 == corpus.key)).all()
+    query = select(_review.review_id, _review.product_id, review_tags.c.mentions)
+    query = query.join_from(stored_reviews, review_tags, review_tags.c.review_key == _review.key)
+    meant = among(db, _review.key, sorted(row[2] for row in queued))
+    rows = db.execute(query.where(meant, _review.corpus_key + 0 == corpus.key)).all()
+    events = vocabulary_of(db, corpus).events
     found = {
-        review_id: (product_id, events(product_id, reviews.decode_mentions(mentions)))
+        review_id: (product_id, own := reviews.decode_mentions(mentions), events(product_id, own))
         for review_id, product_id, mentions in rows
     }
-    return [_Observation(at, *found.pop(at), live) for _, at, _, live in queued if at in found]
+    return [
+        _Observation(review_id, created_at, *found.pop(review_id), live)
+        for created_at, review_id, _, live in queued
+        if review_id in found
+    ]
 
 
 def _test(db: Connection, corpus: Corpus, observations: Sequence[_Observation]) -> int:
-    subjects = {subject for each in observations for subject in each.events}
-    known = detectors.load(db, corpus.key, subjects)
-    products = {each.product_id or "" for each in observations}
-    trials = detectors.load_trials(db, corpus.key, products)
-    for product in (None, *products):
-        trials.setdefault(product, Trials(0, corpus.lexicon_version))
-    raised, repeats = 0, syndicated.seen_before(db, [each.review_id for each in observations])
-    for review_id, product_id, happened, live in observations:
-        of_corpus, of_product = trials[None], trials[product_id or ""]
-        of_corpus.reviews += review_id not in repeats
-        of_product.reviews += 1
-        for subject, mentions in happened.items():
-            is_term = subject.kind == "new_term"
-            if is_term and review_id in repeats:
-                continue
-            if (detector := known.get(subject)) is None:
-                detector = known[subject] = Detector()
-            own = of_corpus if is_term else of_product
-            details = () if is_term else chain(*map(details_of, mentions))
-            alarm = detector.watch.add(own.reviews, details, SENSITIVITY[subject.kind].threshold)
-            detector.recent.append((detector.watch.latest, review_id))
-            del detector.recent[:-_EVENTS_REMEMBERED]
-            if alarm and (alert := raise_alert(db, corpus, subject, detector, alarm, own)):
-                raised += 1
-                if live:
-                    deliveries.add(db, alert.id)
-    detectors.save(db, corpus.key, known)
-    detectors.save_trials(db, corpus.key, trials)
+    """Show these reviews to the detectors in turn, and count the alerts that they raise."""
+    batch, raised = _Batch(db, corpus, observations), 0
+    for observation in observations:
+        for alert in batch.test(observation):
+            raised += 1
+            if observation.live:
+                deliveries.add(db, alert.id)
+    batch.save()
     return raised
+
+
+class _Batch:
+    """The detectors that some reviews concern, loaded once and saved once."""
+
+    def __init__(
+        self, db: Connection, corpus: Corpus, observations: Sequence[_Observation]
+    ) -> None:
+        self._db, self._corpus = db, corpus
+        subjects = {subject for each in observations for subject in each.events}
+        products = {each.product_id or "" for each in observations}
+        self._states = defaultdict(DetectorState, detectors.load(db, corpus.key, subjects))
+        self._trials = detectors.load_trials(db, corpus.key, products)
+        for product in (None, *products):
+            self._trials.setdefault(product, Trials(0, corpus.lexicon_version))
+        self._copies = _later_copies(db, [each.review_id for each in observations])
+        self._new_products = NewProducts(db, corpus, products)
+
+    def test(self, observation: _Observation) -> list[Alert]:
+        """Count one review, and return the alerts that it raises."""
+        is_copy = observation.review_id in self._copies
+        self._trials[None].reviews += not is_copy
+        self._trials[observation.product_id or ""].reviews += 1
+        suspects = []
+        for subject, details in observation.events.items():
+            if subject.aspect_id or not (is_copy or self._is_repeat(subject, observation)):
+                state = self._states[subject]
+                alarm = self._count(observation, subject, state, details)
+                if alarm or self._new_products.may_be_bad(subject, state, observation.created_at):
+                    suspects.append((subject, alarm))
+        if not suspects:
+            return []
+        # The first alert may cover the others, so the most exact subject goes first.
+        suspects.sort(key=lambda suspect: self._vagueness(*suspect))
+        return [alert for suspect in suspects if (alert := self._raise(*suspect, observation.live))]
+
+    def save(self) -> None:
+        detectors.save(self._db, self._corpus.key, self._states)
+        detectors.save_trials(self._db, self._corpus.key, self._trials)
+
+    def _is_repeat(self, subject: Subject, seen: _Observation) -> bool:
+        """Say whether a term comes in the same review as it last did, and remember this one."""
+        state, outline = self._states[subject], detectors.outline_of(seen.mentions)
+        previous, state.last_outline = state.last_outline, outline
+        return previous == outline != 0
+
+    def _count(
+        self, seen: _Observation, subject: Subject, state: DetectorState, details: list[str]
+    ) -> Alarm | None:
+        detector, incident = state.detector, state.detector.incident
+        # Formats 1 to 4 began incidents on words such as "awful", which must run their course.
+        tested = [
+            at for at in details if telling_words_in(at) or (incident and at == incident.detail)
+        ]
+        trial = self._trials[subject.product].reviews
+        rearmed = seen.created_at > state.alarmed_at + LAPSES_AFTER
+        alarm = detector.add(trial, tested, SENSITIVITY[subject.kind], rearmed=rearmed)
+        state.first_at = state.first_at or seen.created_at
+        state.recent.append((detector.latest, seen.review_id))
+        del state.recent[:-_EVENTS_REMEMBERED]
+        if incident and incident.latest == detector.latest:
+            for alert_id in state.ongoing_alerts(detector.latest):
+                records.enlist(self._db, [seen.review_id], alert_id)
+        return alarm
+
+    def _vagueness(self, subject: Subject, alarm: Alarm | None) -> tuple[bool, bool, bool, float]:
+        return (
+            subject.aspect not in vocabulary_of(self._db, self._corpus).defined,
+            subject.kind == "new_term",
+            is_whole_product(self._db, self._corpus, subject),
+            -alarm.rise.surprise if alarm else 0,
+        )
+
+    def _raise(self, subject: Subject, alarm: Alarm | None, live: bool) -> Alert | None:
+        db, corpus, state = self._db, self._corpus, self._states[subject]
+        if alarm:
+            trials = self._trials[subject.product]
+            confirmed = confirm(db, corpus, subject, state, alarm, trials, live=live)
+        else:
+            confirmed = self._new_products.confirm(subject, state)
+        return raise_alert(db, corpus, subject, state, confirmed) if confirmed else None
+
+
+def _later_copies(db: Connection, review_ids: Sequence[str]) -> set[str]:
+    """Find which of these reviews, tested in this order, repeat one tested on another product.
+
+    The stored mark of a copy will not do, since the earliest of them may be the last to arrive.
+    """
+    shared = [each for [each] in select_among(db, _SYNDICATED, _review.review_id, review_ids)]
+    if not shared:
+        return set()
+    turn = {review_id: place for place, review_id in enumerate(review_ids)}
+    tested = select_among(db, _TESTED, _other.signature, shared)
+    products: dict[int, set[str | None]] = {signature: set() for signature in shared}
+    copies = set()
+    for review_id, signature, product_id in sorted(tested, key=lambda row: turn.get(row[0], -1)):
+        products[signature].add(product_id)
+        if len(products[signature]) > 1:
+            copies.add(review_id)
+    return copies

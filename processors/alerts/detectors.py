@@ -1,76 +1,150 @@
-"""What is tested: complaints about each aspect of each product, and terms that have no aspect."""
+"""What the detectors count in a review, and how their state is stored.
 
-from collections.abc import Collection, Iterable, Mapping
+Each product has a detector for complaints about each aspect, and about each sub-aspect that the
+shop has defined. Each corpus has one for each word of complaint that its lexicon lacks.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Self
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, delete, select
 
-from ...models.insights.watch import WHOLE, Watch
+from ...models.insights.detector import WHOLE, Detector, Sensitivity
 from ...models.lexicon.forms import normal_form
-from .. import times
-from ..database.bulk import among, upsert
-from ..database.schema import detector_trials, detectors
+from ...models.problems.wording import is_specific
+from .. import lexicons, times
+from ..corpora import Corpus
+from ..database.bulk import Query, select_among, upsert
+from ..database.schema import alerts, detector_trials, detectors
 from ..events import Mention
-from .records import Alert, Kind
+from ..reviews import Stored
+from . import records
+from .records import Alert
 
 LAPSES_AFTER = 180 * times.DAY
 """An alert that is this old is no longer news, whether or not its complaints go on."""
-_LONGEST_TERM = 200
-
-
-class Sensitivity(NamedTuple):
-    threshold: float
-    """The surprise that raises an alert. One more makes false ones about a third as common."""
-    widest_step: float
-    """An incident lasts while the rate seems to be this far above the usual."""
-
-
-SENSITIVITY: dict[Kind, Sensitivity] = {
-    "complaint": Sensitivity(threshold=11.0, widest_step=0.1),
-    "new_term": Sensitivity(threshold=14.0, widest_step=0.01),
+SENSITIVITY = {
+    "complaint": Sensitivity(threshold=11.0),
+    "new_term": Sensitivity(threshold=14.0, least_ratio=10, widest_step=0.01),
 }
+_LONGEST_TERM = 200
+_MOST_NEW_WORDS = 2
+"""A longer phrase tells a story, and none of its words names the complaint."""
+_DISTINCTIVE_LENGTH = 60
+_SEPARATOR = "\x1f"
+_detector = detectors.c
 
 
 class Subject(NamedTuple):
-    """What one detector in a corpus is about: an aspect of a product, or a term."""
+    """What one detector in a corpus counts: complaints about a product's aspect, or with a term."""
 
-    kind: Kind
+    kind: str
+    """Either "complaint" or "new_term"."""
     member: str
     """The product's id ("" for reviews with none), or the term."""
     aspect_id: str = ""
+    """The aspect's id. For a sub-aspect, a separator and its name follow."""
+
+    @classmethod
+    def of_aspect(cls, product_id: str | None, aspect_id: str, sub_aspect: str | None) -> Self:
+        key = f"{aspect_id}{_SEPARATOR}{sub_aspect}" if sub_aspect else aspect_id
+        return cls("complaint", product_id or "", key)
 
     @classmethod
     def of(cls, alert: Alert) -> Self:
         if alert.aspect_id:
-            return cls("complaint", alert.product_id or "", alert.aspect_id)
+            return cls.of_aspect(alert.product_id, alert.aspect_id, alert.sub_aspect)
         return cls("new_term", alert.term or "")
 
     @property
     def product(self) -> str | None:
-        """Whose reviews are its trials. None is the whole corpus."""
+        """The product whose reviews are its trials, or None if they are the whole corpus's."""
         return self.member if self.kind == "complaint" else None
 
-    def mentions(self, mentions: Iterable[Mention], detail: str = WHOLE) -> list[Mention]:
-        """Those of a review's mentions that make it an event for this subject."""
-        own = events(self.member, mentions).get(self, [])
-        return [each for each in own if detail == WHOLE or detail in details_of(each)]
+    @property
+    def aspect(self) -> tuple[str, str | None]:
+        """The aspect's id, and the sub-aspect's name if there is one."""
+        aspect_id, _, sub_aspect = self.aspect_id.partition(_SEPARATOR)
+        return aspect_id, sub_aspect or None
+
+    def has_trial(self, corpus_key: int, stored: Stored) -> bool:
+        """Say whether a review is still of this subject's corpus and product."""
+        is_of_product = self.product in (None, stored.review.product_id or "")
+        return is_of_product and stored.corpus.key == corpus_key
+
+    def complaints(self, mentions: Iterable[Mention], detail: str = WHOLE) -> list[Mention]:
+        """Pick out the mentions that complain of this subject, with this word if one is given."""
+        negative = [each for each in mentions if each.polarity == "negative"]
+        if self.kind == "new_term":
+            return [each for each in negative if self.member in terms_of(each)]
+        aspect_id, sub_aspect = self.aspect
+        return [
+            each
+            for each in negative
+            if each.aspect_id == aspect_id
+            and sub_aspect in (None, each.sub_aspect)
+            and (detail == WHOLE or detail in details_of(each))
+        ]
 
 
-class Detector(Struct, array_like=True, gc=False):
-    """A subject's sequential test."""
+class Vocabulary(NamedTuple):
+    """What the detectors need to know of a lexicon."""
 
-    watch: Watch = msgspec.field(default_factory=Watch)
+    known: Collection[str] = ()
+    """The phrases that it lists or excludes, none of which is a new term."""
+    defined: Collection[tuple[str, str | None]] = ()
+    """The aspects and sub-aspects that the shop has defined, as `Subject.aspect` gives them."""
+
+    def events(
+        self, product_id: str | None, mentions: Iterable[Mention]
+    ) -> dict[Subject, list[str]]:
+        """Find the subjects that a review complains of, each with the words that it uses."""
+        found: dict[Subject, list[str]] = {}
+        negative = [each for each in mentions if each.polarity == "negative"]
+        with_terms = {(each.field, each.sentence) for each in negative if not each.implicit}
+        for each in negative:
+            # A sentence that names what failed should raise its alert under that name.
+            is_echo = each.implicit and (each.field, each.sentence) in with_terms
+            if each.aspect_id:
+                details = () if is_echo else details_of(each)
+                subject = Subject("complaint", product_id or "", each.aspect_id)
+                found.setdefault(subject, []).extend(details)
+                if each.sub_aspect and (each.aspect_id, each.sub_aspect) in self.defined:
+                    subject = Subject.of_aspect(product_id, each.aspect_id, each.sub_aspect)
+                    found.setdefault(subject, []).extend(details)
+            for term in () if is_echo else terms_of(each):
+                if term not in self.known and term.rpartition(" ")[2] not in self.known:
+                    found[Subject("new_term", term)] = []
+        return found
+
+
+class DetectorState(Struct, array_like=True, gc=False):
+    """A subject's detector, with the reviews and the alerts that it concerns."""
+
+    detector: Detector = msgspec.field(default_factory=Detector)
     recent: list[tuple[int, str]] = []
-    """The latest events, as trial and review id."""
+    """The trial and the review's id of each of the latest events."""
     alert_id: str | None = None
-    """That of the latest incident."""
+    """The alert of the latest incident, unless another detector's alert covered that."""
+    alarmed_at: int = 0
+    """When the review that began the latest incident was written."""
+    merged_alert_ids: list[str] = []
+    """Other alerts that last as long as the incident, such as those of a merged aspect."""
+    first_at: int = 0
+    """When the first complaint that it counted was written. Formats 1 to 4 did not store it."""
+    last_outline: int = 0
+    """For a new term, the `outline_of` the latest review that it counted."""
 
-    def is_open(self, alert_id: str, trials: int) -> bool:
-        incident = self.watch.incident
-        return self.alert_id == alert_id and incident is not None and not incident.is_over(trials)
+    def ongoing_alerts(self, trials: int) -> list[str]:
+        """List the alerts whose incident is not over after this many reviews."""
+        incident = self.detector.incident
+        if incident is None or incident.is_over(trials):
+            return []
+        return [*filter(None, [self.alert_id]), *self.merged_alert_ids]
 
 
 class Trials(Struct, gc=False):
@@ -81,68 +155,114 @@ class Trials(Struct, gc=False):
 
 
 _encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(Detector).decode
+_decode = msgspec.json.Decoder(DetectorState).decode
 
 
 @lru_cache(20_000)
 def term_form(term: str) -> str:
+    """Give the one spelling under which a term is counted."""
     return normal_form(term)[:_LONGEST_TERM]
 
 
-def details_of(mention: Mention) -> tuple[str, str]:
-    """A defect may show in either word: "the zip is poor", or "the fabric ripped"."""
+@lru_cache(20_000)
+def telling_words_in(detail: str) -> list[str]:
+    """Pick out the words that name a part or a fault, as "awful" and "6" do not."""
+    return list(filter(_is_telling, detail.split()))
+
+
+# Chinese has no spaces, so there a whole phrase is one word.
+_is_telling = lru_cache(20_000)(is_specific)
+
+
+def outline_of(mentions: Sequence[Mention]) -> int:
+    """Hash where a review's mentions stand, or give zero if so short a review may match by chance.
+
+    Scraped exports repeat a review under other ids, and this tells so without reading its text.
+    """
+    if len(mentions) < 2 or max(each.sentence[1] for each in mentions) < _DISTINCTIVE_LENGTH:
+        return 0
+    return crc32(repr([each.start for each in mentions]).encode())
+
+
+def details_of(mention: Mention) -> tuple[str, ...]:
+    """Give a mention's term and its opinion words, since a defect may show in either."""
+    if mention.implicit:
+        return (term_form(mention.opinion or mention.term),)
     return term_form(mention.term), term_form(mention.opinion or "")
 
 
-def events(product_id: str | None, mentions: Iterable[Mention]) -> dict[Subject, list[Mention]]:
-    """The aspects that a review complains of, and the terms with no aspect that it uses."""
-    found: dict[Subject, list[Mention]] = {}
-    for mention in mentions:
-        if not mention.aspect_id:
-            if not mention.implicit and (term := term_form(mention.term)):
-                found.setdefault(Subject("new_term", term), []).append(mention)
-        elif mention.polarity == "negative":
-            subject = Subject("complaint", product_id or "", mention.aspect_id)
-            found.setdefault(subject, []).append(mention)
-    return found
+def terms_of(mention: Mention) -> list[str]:
+    """Give the words that could name a new complaint: the term, and each telling opinion word."""
+    words = telling_words_in(term_form(mention.opinion)) if mention.opinion else []
+    words = words if len(words) <= _MOST_NEW_WORDS else []
+    term = "" if mention.implicit else term_form(mention.term)
+    return [term, *words] if telling_words_in(term) else words
 
 
-def load(db: Connection, corpus_key: int, subjects: Collection[Subject]) -> dict[Subject, Detector]:
-    """Those of the subjects' detectors that exist."""
-    column, found = detectors.c, {}
-    for kind in {subject.kind for subject in subjects}:
-        members = among(db, column.member, {s.member for s in subjects if s.kind == kind})
-        query = select(column.member, column.aspect_id, column.state)
-        query = query.where(column.corpus_key == corpus_key, column.kind == kind, members)
-        for member, aspect_id, state in db.execute(query).all():
-            if (subject := Subject(kind, member, aspect_id)) in subjects:
-                found[subject] = _decode(state)
-    return found
+@lexicons.cached_by_corpus
+def vocabulary_of(db: Connection, corpus: Corpus) -> Vocabulary:
+    """Read the live lexicon. A term that has an alert is still counted once a lexicon lists it."""
+    if (lexicon := lexicons.live(db, corpus)) is None:
+        return Vocabulary()
+    listed = set(map(term_form, lexicon.excluded)).union(*lexicon.listings().values())
+    alerted = records.load(db, alerts.c.corpus_key == corpus.key, alerts.c.kind == "new_term")
+    return Vocabulary(
+        listed - {alert.term for _, alert in alerted}, lexicons.defined_aspects(db, corpus)
+    )
 
 
-def save(db: Connection, corpus_key: int, changed: Mapping[Subject, Detector]) -> None:
+def load(
+    db: Connection, corpus_key: int, subjects: Collection[Subject]
+) -> dict[Subject, DetectorState]:
+    """Load those of the subjects' detectors that exist."""
+    if not subjects:
+        return {}
+    kinds, members = {each.kind for each in subjects}, {each.member for each in subjects}
+    rows = select_among(db, _of_corpus(corpus_key, *sorted(kinds)), _detector.member, members)
+    found = ((Subject(*row[:3]), row[3]) for row in rows)
+    return {subject: _decode(state) for subject, state in found if subject in subjects}
+
+
+def load_products(
+    db: Connection, corpus_key: int, products: Iterable[str]
+) -> dict[Subject, DetectorState]:
+    """Load all the detectors of these products."""
+    rows = select_among(db, _of_corpus(corpus_key, "complaint"), _detector.member, products)
+    return {Subject(*row[:3]): _decode(row[3]) for row in rows}
+
+
+@lru_cache(1024)
+def _of_corpus(corpus_key: int, *kinds: str) -> Query:
+    query = select(_detector.kind, _detector.member, _detector.aspect_id, _detector.state)
+    return query.where(_detector.corpus_key == corpus_key, _detector.kind.in_(kinds))
+
+
+def save(db: Connection, corpus_key: int, changed: Mapping[Subject, DetectorState]) -> None:
     upsert(db, detectors, [(corpus_key, *at, _encode(changed[at])) for at in sorted(changed)])
 
 
 def drop(db: Connection, corpus_key: int, subject: Subject) -> None:
-    meant = (detectors.c[name] == value for name, value in subject._asdict().items())
-    db.execute(delete(detectors).where(detectors.c.corpus_key == corpus_key, *meant))
+    meant = (_detector[name] == value for name, value in subject._asdict().items())
+    db.execute(delete(detectors).where(_detector.corpus_key == corpus_key, *meant))
 
 
 def load_trials(
     db: Connection, corpus_key: int, products: Iterable[str]
 ) -> dict[str | None, Trials]:
-    """By product and, under None, for the whole corpus. Those with no trials are left out."""
-    column = detector_trials.c
-    query = select(detector_trials).where(
-        column.corpus_key == corpus_key,
-        column.grain.in_(["corpus", "product"]),
-        among(db, column.member, {"", *products}),
-    )
+    """Load these products' trials and, under None, the corpus's. Any with none is left out."""
+    rows = select_among(db, _trials_of(corpus_key), detector_trials.c.member, {"", *products})
     return {
         member if grain == "product" else None: Trials(*counts)
-        for _, grain, member, *counts in db.execute(query).all()
+        for _, grain, member, *counts in rows
     }
+
+
+@lru_cache(1024)
+def _trials_of(corpus_key: int) -> Query:
+    column = detector_trials.c
+    return select(detector_trials).where(
+        column.corpus_key == corpus_key, column.grain.in_(["corpus", "product"])
+    )
 
 
 def save_trials(db: Connection, corpus_key: int, trials: Mapping[str | None, Trials]) -> None:

@@ -1,138 +1,121 @@
-"""Create an alert from a detector's alarm, unless an earlier alert already covers it."""
+"""Create an alert from a confirmed alarm, unless an earlier alert already covers it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from hashlib import blake2b
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from ...models.insights.rises import LEAST_RATIO, Rise
-from ...models.insights.watch import Alarm
-from .. import lexicons, reviews
+from .. import lexicons, times
 from ..corpora import Corpus
+from ..database.bulk import among
 from ..database.schema import stored_reviews
 from ..events import TaggedReview
-from ..reviews import Stored
-from ..syndication import counted_once
-from . import records, syndicated
-from .detectors import SENSITIVITY, Detector, Subject, Trials, term_form
+from ..syndication import OTHER
+from . import records
+from .confirming import Confirmed, is_whole_product
+from .detectors import LAPSES_AFTER, SENSITIVITY, DetectorState, Subject
 from .records import Alert, Evidence
 
-_MOST_EVIDENCE = 10
+MOST_EVIDENCE = 10
 _LONGEST_QUOTE = 400
-_REREAD = 2000
+_OVERLAP, _OVERLAP_IF_VAGUE = 0.5, 0.25
+"""Two alerts are one if they share more than this part of the smaller one's reviews."""
+_review = stored_reviews.c
 
 
 def raise_alert(
-    db: Connection,
-    corpus: Corpus,
-    subject: Subject,
-    detector: Detector,
-    alarm: Alarm,
-    trials: Trials,
+    db: Connection, corpus: Corpus, subject: Subject, state: DetectorState, confirmed: Confirmed
 ) -> Alert | None:
-    """The detector's latest event is what set off the alarm."""
-    ids = [review_id for trial, review_id in detector.recent if trial > alarm.rise.trials_before]
-    recent = list(reviews.with_ids(db, ids).values())
-    trigger = recent[-1]
-    witnesses = [s for s in recent if subject.mentions(s.review.mentions, alarm.detail)]
-    witnesses = witnesses or [trigger]
-    if trials.first_lexicon_version != corpus.lexicon_version:
-        if (confirmed := _confirm(db, corpus, subject, detector, alarm, witnesses)) is None:
-            return None
-        alarm = confirmed
-    detector.watch.begin(alarm, SENSITIVITY[subject.kind].widest_step)
-    if subject.kind == "new_term" and subject.member in _excluded_terms(db, corpus):
-        detector.alert_id = None
+    """Begin the detector's incident, and store and return its alert if that is a new one."""
+    alert = _describe(db, corpus, subject, confirmed)
+    state.merged_alert_ids = state.ongoing_alerts(state.detector.latest)
+    state.detector.accept(confirmed.alarm, SENSITIVITY[subject.kind])
+    state.alarmed_at = times.to_micros(alert.at)
+    if earlier := _covering(db, corpus, alert):
+        state.alert_id = earlier.id if Subject.of(earlier) == subject else None
         return None
-    aspect = lexicons.aspects_of(db, corpus).names.get(subject.aspect_id)
-    cited = [stored.review for stored in witnesses[-_MOST_EVIDENCE:]]
-    alert = _describe(subject, aspect, alarm, trigger.review, cited)
-    same_incident = (
-        a for _, a in records.resting_on(db, alert.review_ids) if Subject.of(a) == subject
-    )
-    earlier = next(same_incident, None) or syndicated.raised_elsewhere(db, alert, ids)
-    detector.alert_id = (earlier or alert).id
-    if earlier:
-        return None
+    state.alert_id = alert.id
     records.save(db, corpus.key, alert)
     return alert
 
 
-@lexicons.cached_by_corpus
-def _excluded_terms(db: Connection, corpus: Corpus) -> set[str]:
-    return set(map(term_form, lexicons.version(db, corpus, corpus.lexicon_version).excluded))
+def quote(subject: Subject, detail: str, reviews: Iterable[TaggedReview]) -> list[Evidence]:
+    """Quote the sentence in which each review makes the complaint, if it does."""
+    return [
+        Evidence(review.review_id, review.sentence_of(mentions[0])[:_LONGEST_QUOTE])
+        for review in reviews
+        if (mentions := subject.complaints(review.mentions, detail))
+    ]
 
 
-def _confirm(
-    db: Connection,
-    corpus: Corpus,
-    subject: Subject,
-    detector: Detector,
-    alarm: Alarm,
-    witnesses: list[Stored],
-) -> Alarm | None:
-    """Test again, with the earlier reviews as the live lexicon reads them.
-
-    A new or merged aspect has more complaints than it had, though nobody's opinion has changed.
-    """
-    rise, column = alarm.rise, stored_reviews.c
-    conditions = [column.corpus_key == corpus.key, counted_once()]
-    if subject.product is not None:
-        own = column.product_id == (subject.product or None)
-        conditions = [column.corpus_key + 0 == corpus.key, own]
-    first = min((stored.sorted_at, stored.review.review_id) for stored in witnesses)
-    earlier = list(reviews.by_time(db, conditions, _REREAD, after=first))
-    events = sum(bool(subject.mentions(s.review.mentions, alarm.detail)) for s in earlier)
-    reread = Rise(len(earlier), events, rise.trials, rise.events)
-    has_risen = rise.events > LEAST_RATIO * reread.usual_rate * rise.trials
-    if has_risen and reread.surprise >= SENSITIVITY[subject.kind].threshold:
-        events_before = round(reread.usual_rate * rise.trials_before)
-        return Alarm(alarm.detail, rise._replace(events_before=events_before))
-    pooled_rate = (events + rise.events) / (len(earlier) + rise.trials)
-    detector.watch.paths[alarm.detail].restart(rise, pooled_rate)
-    return None
-
-
-def _describe(
-    subject: Subject,
-    aspect: str | None,
-    alarm: Alarm,
-    review: TaggedReview,
-    witnesses: list[TaggedReview],
-) -> Alert:
-    assert review.created_at
-    rise = alarm.rise
-    if subject.kind == "complaint":
-        product, term = review.product_id, alarm.detail or None
-    else:
-        [(product, citing)] = Counter(each.product_id for each in witnesses).most_common(1)
-        product, term = product if 2 * citing > len(witnesses) else None, subject.member
-    names = (each.product_name for each in witnesses if product and each.product_id == product)
-    product_name = next(filter(None, names), None)
+def _describe(db: Connection, corpus: Corpus, subject: Subject, confirmed: Confirmed) -> Alert:
+    kind, (detail, rise), stored = confirmed
+    complaints = [each.review for each in stored]
+    dates = [each.created_at for each in complaints if each.created_at]
+    [(product, citing)] = Counter(each.product_id for each in complaints).most_common(1)
+    product = product if 2 * citing > len(complaints) else None
+    names = (each.product_name for each in complaints if product and each.product_id == product)
+    aspect_id, sub_aspect = subject.aspect
     # The same reviews give the same id, on any machine and by any way in.
     identity = (
-        *(subject.kind, review.category, review.language, subject.product or ""),
-        *(subject.aspect_id or subject.member, review.review_id),
+        *(kind, corpus.category, corpus.language, subject.product or ""),
+        *(subject.aspect_id or subject.member, complaints[-1].review_id),
     )
     return Alert(
         id=blake2b("\x1f".join(identity).encode(), digest_size=8).hexdigest(),
-        kind=subject.kind,
-        category=review.category,
-        language=review.language,
+        kind=kind,
+        category=corpus.category,
+        language=corpus.language,
         product_id=product,
-        product_name=product_name,
-        aspect_id=subject.aspect_id or None,
-        aspect=aspect,
-        term=term,
-        at=review.created_at,
+        product_name=next(filter(None, names), None),
+        aspect_id=aspect_id or None,
+        aspect=lexicons.aspects_of(db, corpus).names.get(aspect_id),
+        sub_aspect=sub_aspect,
+        term=(detail or None) if aspect_id else subject.member,
+        since=min(dates),
+        at=max(dates),
         count=rise.events,
         out_of=rise.trials,
         usual_rate=round(rise.usual_rate, 4),
-        since=witnesses[0].created_at,
-        review_ids=[each.review_id for each in witnesses],
-        evidence=[
-            Evidence(each.review_id, each.sentence_of(mentions[0])[:_LONGEST_QUOTE])
-            for each in witnesses
-            if (mentions := subject.mentions(each.mentions, alarm.detail))
-        ],
+        review_ids=[each.review_id for each in complaints],
+        evidence=quote(subject, detail, complaints[-MOST_EVIDENCE:]),
     )
+
+
+def _covering(db: Connection, corpus: Corpus, alert: Alert) -> Alert | None:
+    """Find a recent alert that rests on mostly the same reviews, or on their syndicated copies.
+
+    A changed recipe draws complaints about taste, smell and price from the same people, on every
+    size that is sold. That is one piece of news.
+    """
+    copies = select(OTHER.c.review_id, _review.review_id).where(
+        among(db, _review.review_id, alert.review_ids), OTHER.c.signature == _review.signature
+    )
+    originals = dict(db.execute(copies).all()) | {each: each for each in alert.review_ids}
+    for _, earlier in records.resting_on(db, originals):
+        if abs(times.to_micros(alert.at) - times.to_micros(earlier.at)) > LAPSES_AFTER:
+            continue
+        # History that is tested again, in another order, finds the same rise at another review.
+        if Subject.of(earlier) == Subject.of(alert):
+            return earlier
+        theirs = records.complaint_ids(db, earlier.id)
+        shared = {originals[each] for each in theirs if each in originals}
+        enough = _OVERLAP if _names_an_aspect(db, corpus, alert) else _OVERLAP_IF_VAGUE
+        is_alike = len(shared) > enough * min(len(alert.review_ids), len(theirs))
+        if is_alike and not _adds_something(db, corpus, alert, earlier):
+            return earlier
+    return None
+
+
+def _adds_something(db: Connection, corpus: Corpus, alert: Alert, earlier: Alert) -> bool:
+    """Say whether an alert is on what the shop chose to follow, or names what another did not."""
+    aspect = Subject.of(alert).aspect
+    if aspect == Subject.of(earlier).aspect:
+        return False
+    is_more_exact = _names_an_aspect(db, corpus, alert) > _names_an_aspect(db, corpus, earlier)
+    return is_more_exact or aspect in lexicons.defined_aspects(db, corpus)
+
+
+def _names_an_aspect(db: Connection, corpus: Corpus, alert: Alert) -> bool:
+    return bool(alert.aspect_id) and not is_whole_product(db, corpus, Subject.of(alert))

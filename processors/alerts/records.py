@@ -54,7 +54,9 @@ class Alert(Struct, kw_only=True):
     """The share of earlier reviews that made it. For a new product, they are its category's."""
     message: str = ""
     review_ids: list[str]
+    """The counted complaints, one for each person. Formats 1 to 4 stored only the last ten."""
     evidence: list[Evidence]
+    """The sentences of the last ten."""
     acknowledged_at: datetime | None = None
 
     def __post_init__(self) -> None:
@@ -134,7 +136,7 @@ def save(db: Connection, corpus_key: int, alert: Alert) -> None:
     """Store a new or changed alert, and note it for Kafka."""
     about = alert.id, corpus_key, alert.kind, alert.product_id, times.to_micros(alert.at)
     upsert(db, alerts, [(*about, encode(alert).decode())])
-    upsert(db, alert_reviews, [(review_id, alert.id) for review_id in set(alert.review_ids)])
+    enlist(db, alert.review_ids, alert.id)
     outbox.add(db, [outbox.Note(outbox.Kind.ALERT, alert.id)])
 
 
@@ -146,16 +148,24 @@ def acknowledge(db: Connection, alert_id: str) -> None:
         save(db, corpus_key, alert)
 
 
-def forget_reviews(db: Connection, review_ids: set[str]) -> None:
-    """Take reviews out of the alerts that cite them. An alert that rested on them alone goes."""
-    for _, alert in resting_on(db, review_ids):
-        alert.review_ids = [each for each in alert.review_ids if each not in review_ids]
-        alert.evidence = [each for each in alert.evidence if each.review_id not in review_ids]
-        if alert.review_ids:
-            own = alerts.c.alert_id == alert.id
-            db.execute(alerts.update().where(own).values(alert=encode(alert).decode()))
-        else:
-            for table in (alerts, webhook_deliveries):
-                db.execute(delete(table).where(table.c.alert_id == alert.id))
-        outbox.add(db, [outbox.Note(outbox.Kind.ALERT, alert.id)])
-    db.execute(delete(alert_reviews).where(among(db, alert_reviews.c.review_id, review_ids)))
+def remove(db: Connection, alert_id: str) -> None:
+    """Delete an alert with all that it quotes, and note that for Kafka."""
+    for table in (alerts, alert_reviews, webhook_deliveries):
+        db.execute(delete(table).where(table.c.alert_id == alert_id))
+    outbox.add(db, [outbox.Note(outbox.Kind.ALERT, alert_id)])
+
+
+def complaint_ids(db: Connection, alert_id: str) -> set[str]:
+    """Give the ids of the reviews that make an alert's complaint, the later ones included."""
+    return set(db.scalars(select(alert_reviews.c.review_id).filter_by(alert_id=alert_id)))
+
+
+def enlist(db: Connection, review_ids: Iterable[str], alert_id: str) -> None:
+    """Add reviews to an alert's complaints."""
+    upsert(db, alert_reviews, [(review_id, alert_id) for review_id in set(review_ids)])
+
+
+def unlist(db: Connection, review_ids: Iterable[str], alert_id: str | None = None) -> None:
+    """Take reviews out of one alert's complaints, or out of every alert's."""
+    listed = delete(alert_reviews).where(among(db, alert_reviews.c.review_id, review_ids))
+    db.execute(listed.filter_by(alert_id=alert_id) if alert_id else listed)

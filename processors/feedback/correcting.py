@@ -16,6 +16,7 @@ from ...models.sentiment.weights import Example
 from ...models.tagger.reading import Polarity, Span
 from ...models.tagger.taggers import Taggers
 from .. import corrections, reviews, syndication
+from ..alerts import revising
 from ..corrections import Aim, Correction, Filing
 from ..decoding import BadRecord, parse_object
 from ..decoding.limits import brief
@@ -310,6 +311,7 @@ class _Correcting:
             correction = Correction(self._corpus.key, number, field, start, end, **new)
             corrections.add(db, self._key, correction)
         reassign_review(db, self._corpus, self._key, partial(extract, self._taggers))
+        revising.revise(db, [self._review.review_id])
         self._review = reviews.with_keys(db, [self._key])[0].review
         self._made = self._stored_corrections()
 

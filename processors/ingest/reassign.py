@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, Select, bindparam, delete, select, update
 
 from .. import corpora, corrections, outbox, reviews
+from ..alerts import revising
 from ..corpora import Corpus
 from ..database.bulk import among, upsert
 from ..database.engine import Database
@@ -179,7 +180,7 @@ def _advance(db: Connection, corpus: Corpus, outcome: Outcome) -> None:
         corpora.save(db, replace(corpus, reassignment=rest))
     else:
         db.execute(delete(aspects).where(aspects.c.corpus_key == corpus.key, ~aspects.c.live))
-        corpora.publish(db, replace(corpus, reassignment=None))
+        revising.follow_tags(db, corpora.publish(db, replace(corpus, reassignment=None)))
     outbox.add(db, [Note(Kind.CORPUS, str(corpus.key))])
 
 

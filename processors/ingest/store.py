@@ -10,7 +10,7 @@ import msgspec
 from sqlalchemy import Connection, delete, select, update
 
 from .. import corrections, outbox, reviews, syndication, times
-from ..alerts import detection, forgetting
+from ..alerts import detection, revising
 from ..corpora import Corpus, Directory, last_review_key
 from ..database import word_index
 from ..database.bulk import among, insert, select_among, upsert
@@ -88,7 +88,8 @@ def ingest(
     if restored := were_deleted & kept.keys():
         db.execute(delete(deletions).where(among(db, deletions.c.review_id, restored)))
     gone = [_delete(db, w.version, earlier.get(at)) for at, w in winners.items() if at not in kept]
-    forgetting.forget(db, [old for review_id, old in earlier.items() if review_id not in kept])
+    revising.forget(db, [old for review_id, old in earlier.items() if review_id not in kept])
+    revising.revise(db, [at for at in earlier if at in kept and kept[at].is_news])
 
     current = [row.stored for row in rows]
     arrivals = []

@@ -168,13 +168,12 @@ def _ongoing(db: Connection, found: list[tuple[int, Alert]]) -> set[str]:
     subjects: dict[int, set[Subject]] = defaultdict(set)
     for corpus_key, alert in found:
         subjects[corpus_key].add(Subject.of(alert))
-    ongoing = set()
+    ongoing: set[str] = set()
     for corpus_key, own in subjects.items():
         trials = detectors.load_trials(db, corpus_key, (subject.product or "" for subject in own))
-        for subject, detector in detectors.load(db, corpus_key, own).items():
-            tested = trials.get(subject.product)
-            if tested and detector.alert_id and detector.is_open(detector.alert_id, tested.reviews):
-                ongoing.add(detector.alert_id)
+        for subject, state in detectors.load(db, corpus_key, own).items():
+            if tested := trials.get(subject.product):
+                ongoing.update(state.ongoing_alerts(tested.reviews))
     return ongoing
 
 

@@ -102,7 +102,8 @@ def grouped_verdicts(
     has_sub_aspects = any(aspects.by_key[key].sub_aspect is not None for key in keys)
     selection = selection.with_copies() if grain == PRODUCT else selection
     by_product = selection.products is not None
-    if _needs_rows(selection) or (by_product and (grain == WEEK or has_sub_aspects)):
+    is_rolled_up = (grain == CORPUS and not by_product) or not has_sub_aspects
+    if _needs_rows(selection) or (by_product and grain == WEEK) or not is_rolled_up:
         return gathered(selection, _scanned(selection, grain, keys))
     query = _rolled_up(selection, verdict_totals, grain)
     query = query.where((verdict_totals.c.aspect_key + 0).in_(list(keys)))

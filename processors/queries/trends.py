@@ -12,11 +12,12 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from ...models.arrays import Ints
+from ...models.errors import NotFoundError, UserError
 from ...models.iterables import in_lists
 from ...models.scores import Tally, Verdicts, shrunk_score
 from .. import times
 from ..ingest.verdicts import WEEK
-from ..lexicons import aspects_of
+from ..lexicons import StoredAspect, aspects_of, defined_aspects
 from . import totals
 from .aspects import AspectKey, Scored
 from .selection import Selection
@@ -47,6 +48,8 @@ class Trend(Struct):
     weeks: list[Week]
     """Oldest first. A week in which nobody spoke of the aspect is left out."""
     updating: bool
+    sub_aspect: str | None = None
+    """If it is set, the weeks count only this part of the aspect."""
 
 
 class WeeklyRow(AspectKey, gc=False):
@@ -59,44 +62,63 @@ class WeeklyRow(AspectKey, gc=False):
     high: float
     mean: float
     support_rate: float
+    sub_aspect: str | None
+    """If it is set, the row counts a sub-aspect that the shop has defined, and not the whole."""
 
 
-def trends(selection: Selection, aspects: Sequence[str] = (), *, weeks: int = 104) -> list[Trend]:
-    """The latest `weeks` points of these aspects (ids or names), or of the five most discussed."""
-    parts = [(own, totals.verdicts(own.all_products())) for own in selection.each()]
+def trends(
+    selection: Selection,
+    aspects: Sequence[str] = (),
+    *,
+    sub_aspect: str | None = None,
+    weeks: int = 104,
+) -> list[Trend]:
+    """Give the latest `weeks` points of these aspects, or of the five most discussed.
+
+    An aspect is given by its id or its name, and a sub-aspect by its name. `sub_aspect` picks that
+    part of each of the aspects.
+    """
+    parts = [
+        (own, totals.verdicts(own.all_products(), _live_keys(own))) for own in selection.each()
+    ]
     if aspects:
-        chosen = [found.key for wanted in aspects for found in selection.find_aspects(wanted)]
+        chosen = [key for wanted in aspects for key in _keys_of(selection, wanted, sub_aspect)]
+    elif sub_aspect is not None:
+        raise UserError("Name the aspect that the sub-aspect belongs to.")
     else:
         counted: dict[int, Verdicts] = {}
         for own, category in parts:
-            counted |= category if own.products is None else totals.verdicts(own)
+            of_selected = category if own.products is None else totals.verdicts(own)
+            wholes = aspects_of(own.db, own.corpus).live
+            counted |= {key: each for key, each in of_selected.items() if key in wholes}
         chosen = sorted(counted, key=lambda key: -sum(counted[key].tally))[:_ASPECTS_SHOWN]
     found = {}
     for own, category in parts:
-        corpus, stored = own.corpus, aspects_of(own.db, own.corpus).live
+        corpus, stored = own.corpus, aspects_of(own.db, own.corpus).by_key
         for key, history in histories(own, [key for key in chosen if key in stored]).items():
             names = corpus.category, corpus.language, stored[key].aspect_id, stored[key].name
             scored = _scored(history, category.get(key, Verdicts()), weeks)
-            found[key] = Trend(*names, scored, corpus.updating)
+            found[key] = Trend(*names, scored, corpus.updating, stored[key].sub_aspect)
     return [found[key] for key in dict.fromkeys(chosen)]
 
 
 def all_weekly(selection: Selection, *, by_product: bool = True) -> Iterator[WeeklyRow]:
     """Yield each aspect's weeks for each product, or each category, the most discussed first."""
     for own in selection.by_name():
-        corpus, stored = own.corpus, aspects_of(own.db, own.corpus).live
-        category = totals.verdicts(own.all_products())
+        corpus, stored = own.corpus, _exported(own)
+        category = totals.verdicts(own.all_products(), stored)
         if by_product:
             for some in in_lists(
                 totals.ratings_by_product(own) if stored else (), _PRODUCTS_AT_ONCE
             ):
                 yield from _products_weekly(replace(own, products=tuple(some)), category)
             continue
-        for key, history in histories(own, list(totals.verdicts(own))).items():
-            about = corpus.category, corpus.language, None, stored[key].aspect_id, stored[key].name
+        for key, history in histories(own, list(totals.verdicts(own, stored))).items():
+            _, _, aspect_id, sub_aspect, name, *_ = stored[key]
+            about = corpus.category, corpus.language, None, aspect_id, name
             for week in _scored(history, category.get(key, Verdicts()), len(history)):
                 *scored, monday, mean, support = astuple(week)
-                yield WeeklyRow(*about, monday, *scored, mean, support)  # type: ignore[call-arg]
+                yield WeeklyRow(*about, monday, *scored, mean, support, sub_aspect)  # type: ignore[call-arg]
 
 
 def histories(selection: Selection, keys: Sequence[int]) -> Histories:
@@ -106,7 +128,7 @@ def histories(selection: Selection, keys: Sequence[int]) -> Histories:
 def _products_weekly(selection: Selection, category: dict[int, Verdicts]) -> Iterator[WeeklyRow]:
     """Make the selected products' rows a column at a time, since a shop may have millions."""
     corpus, products = selection.corpus, selection.products or ()
-    aspects = sorted(aspects_of(selection.db, corpus).live.values(), key=lambda at: at.aspect_id)
+    aspects = sorted(_exported(selection).values(), key=lambda at: at.aspect_id)
     product, aspect, week, sums = totals.weekly_sums(selection, [each.key for each in aspects])
 
     # Most weeks of most products have a review or two, so the same few figures keep recurring.
@@ -127,7 +149,45 @@ def _products_weekly(selection: Selection, category: dict[int, Verdicts]) -> Ite
         map(cache(times.monday_of), week.tolist()),
         *zip(*map(figures, places, *sums.T.tolist()), strict=True),
         _support_rates(product * len(aspects) + aspect, week * 7, sums[:, :3]),
+        map([each.sub_aspect for each in aspects].__getitem__, places),
     )
+
+
+def _exported(selection: Selection) -> dict[int, StoredAspect]:
+    """Give the live aspects and the sub-aspects that the shop has defined, by key."""
+    stored = aspects_of(selection.db, selection.corpus)
+    defined = sorted(stored.keys[at] for at in defined_aspects(selection.db, selection.corpus))
+    return stored.live | {key: stored.by_key[key] for key in defined}
+
+
+def _live_keys(selection: Selection) -> list[int]:
+    stored = aspects_of(selection.db, selection.corpus).by_key
+    return [key for key, each in stored.items() if each.live]
+
+
+def _keys_of(selection: Selection, wanted: str, sub_aspect: str | None) -> list[int]:
+    """Find an aspect, or the named part of it. A name that no aspect has may be a sub-aspect's."""
+    if sub_aspect is None:
+        try:
+            return [found.key for found in selection.find_aspects(wanted)]
+        except NotFoundError:
+            if parts := _sub_aspects_named(selection, wanted):
+                return [each.key for each in parts]
+            raise
+    wholes = {(found.corpus_key, found.aspect_id) for found in selection.find_aspects(wanted)}
+    parts = _sub_aspects_named(selection, sub_aspect)
+    if keys := [each.key for each in parts if (each.corpus_key, each.aspect_id) in wholes]:
+        return keys
+    raise NotFoundError(f"{wanted!r} has no sub-aspect {sub_aspect!r}. The lexicon lists them.")
+
+
+def _sub_aspects_named(selection: Selection, name: str) -> list[StoredAspect]:
+    return [
+        each
+        for corpus in selection.corpora
+        for each in aspects_of(selection.db, corpus).by_key.values()
+        if each.live and each.sub_aspect and each.sub_aspect.casefold() == name.strip().casefold()
+    ]
 
 
 def _by_aspect(weekly: dict[str, dict[int, Verdicts]], keys: Sequence[int]) -> Histories:

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 from sqlalchemy import Connection, delete, select, update
 
-from ...models.insights.watch import WHOLE
+from ...models.insights.detector import WHOLE
 from ...models.lexicon.lexicon import Lexicon
 from ...models.lexicon.phrases import learnt_phrases, phrases_in, without_phrases
 from .. import corpora, dead_letters, lexicons, outbox, reviews
 from ..alerts import detectors
-from ..alerts.detectors import Subject
 from ..corpora import Corpus
 from ..database import schema, word_index
 from ..database.bulk import among
@@ -113,24 +112,19 @@ def _forget_words(db: Connection, corpus: Corpus, gone: Sequence[TaggedReview]) 
     versions = _versions(db, corpus)
     column = schema.detectors.c
     of_terms = column.corpus_key == corpus.key, column.kind == "new_term"
-    subjects = {
-        Subject("complaint", review.product_id or "", aspect.id)
-        for review in gone
-        for version in versions
-        for aspect in version.aspects
-    }
-    of_complaints = detectors.load(db, corpus.key, subjects)
+    products = {review.product_id or "" for review in gone}
+    of_complaints = detectors.load_products(db, corpus.key, products)
     learnt = set(db.scalars(select(column.member).where(*of_terms))).union(
-        *(detector.watch.paths.keys() - {WHOLE} for detector in of_complaints.values()),
+        *(state.detector.paths.keys() - {WHOLE} for state in of_complaints.values()),
         *map(learnt_phrases, versions),
     )
     if not (only_theirs := _unused(db, [corpus.key], _used(gone, learnt))):
         return
     db.execute(delete(schema.detectors).where(*of_terms, among(db, column.member, only_theirs)))
-    for watch in (detector.watch for detector in of_complaints.values()):
-        watch.paths = {word: path for word, path in watch.paths.items() if word not in only_theirs}
-        if watch.incident and watch.incident.detail in only_theirs:
-            watch.incident = None
+    for detector in (state.detector for state in of_complaints.values()):
+        detector.paths = {at: path for at, path in detector.paths.items() if at not in only_theirs}
+        if detector.incident and detector.incident.detail in only_theirs:
+            detector.incident = None
     detectors.save(db, corpus.key, of_complaints)
     if corpus.key not in dict(lexicons.borrowed(db, corpus.language)):
         _clean_lexicons(db, corpus, versions, only_theirs)

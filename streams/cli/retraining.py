@@ -70,11 +70,10 @@ def retrainer(
     from .. import metrics
     from ..runtime.agent import Agent
     from ..runtime.pipeline import open_pipeline
-    from ..runtime.webhook import check_url
+    from ..runtime.webhook import Webhook
 
     options, stop = learning.for_build(), Event()
-    if settings.webhook:
-        check_url(settings.webhook)
+    Webhook.of(settings)  # A faulty setting is refused now, and not at the first alert.
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, lambda *_: stop.set())
     with (

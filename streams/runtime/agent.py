@@ -29,7 +29,7 @@ from .child_process import ChildProcess
 from .erasing import expire_unusable_records
 from .pipeline import Pipeline
 from .state import connect
-from .webhook import send_alerts
+from .webhook import Webhook, send_alerts
 
 log = logging.getLogger(__name__)
 _PAUSE_SECONDS, _PROMPT_PAUSE_SECONDS = 2, 0.5
@@ -63,7 +63,7 @@ class Agent:
         stop.wait()
 
     def call_webhook(self) -> None:
-        webhook = self._pipeline.settings.webhook
+        webhook = Webhook.of(self._pipeline.settings)
         self._attempt("send alerts", lambda: send_alerts(self._database, webhook))
 
     def follow_changes(self) -> None:

@@ -33,7 +33,9 @@ def print_recap(encoding: Encoding) -> None:
         more = f", the latest of {len(raised):,}" if len(latest) < len(raised) else ""
         console.print(Text.assemble(("\nAlerts", "bold"), more))
         for alert in latest:
-            console.print(Text(f"{alert.at:%Y-%m-%d}  {tidy(alert.message)}"), soft_wrap=True)
+            console.print(
+                Text(f"{alert.id}  {tidy(alert.message)} ({alert.status})"), soft_wrap=True
+            )
 
 
 def recap_text(corpora: Sequence[CorpusRecap]) -> str:

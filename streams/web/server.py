@@ -22,7 +22,7 @@ from ..learning_options import Schedule
 from ..records.reader import RecordReader
 from ..runtime.agent import agent_process
 from ..runtime.pipeline import open_pipeline
-from ..runtime.webhook import check_url
+from ..runtime.webhook import Webhook
 from ..settings import Settings
 from .app import create_app
 from .options import Serving
@@ -87,8 +87,7 @@ def running(
     demo: bool = False,
 ) -> Iterator[Server]:
     """Without Kafka, the retraining agent runs too. With it, `retrainer` is a role of its own."""
-    if settings.webhook:
-        check_url(settings.webhook)
+    Webhook.of(settings)  # A faulty setting is refused now, and not at the first alert.
     reading = reading or RecordOptions()
     reader = RecordReader(reading)
     with ExitStack() as stack:

@@ -10,7 +10,7 @@ from ..kafka.broker import Broker, Offsets
 from ..runtime.erasing import expire_unusable_records
 from ..runtime.pipeline import Pipeline
 from ..runtime.relay import ROUND_SECONDS, relay
-from ..runtime.webhook import send_alerts
+from ..runtime.webhook import Webhook, send_alerts
 from .consuming import StageReader
 from .stages import ReviewStage
 
@@ -36,8 +36,8 @@ class PeriodicTasks:
             f"relay-{sink.destination}": (partial(relay, pipeline.database, sink), ROUND_SECONDS)
             for sink in relays.sinks
         }
-        if url := pipeline.settings.webhook:
-            tasks["webhook"] = partial(send_alerts, pipeline.database, url), 1
+        if webhook := Webhook.of(pipeline.settings):
+            tasks["webhook"] = partial(send_alerts, pipeline.database, webhook), 1
         return tasks | {
             "lag": (self._measure_lag, 2),
             "history": (self._detect_in_history, 1),

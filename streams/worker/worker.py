@@ -24,7 +24,7 @@ from ..kafka.topics import Topic
 from ..monitoring import Monitoring, monitored
 from ..runtime.pipeline import Pipeline
 from ..runtime.state import connect
-from ..runtime.webhook import check_url
+from ..runtime.webhook import Webhook
 from ..settings import Settings
 from .consuming import StageReader
 from .periodic_tasks import PeriodicTasks
@@ -62,8 +62,7 @@ def run_worker(
 ) -> None:
     if not settings.kafka:
         raise UserError("A worker reads Kafka. Name the brokers with --kafka HOSTS.")
-    if settings.webhook:
-        check_url(settings.webhook)
+    Webhook.of(settings)  # A faulty setting is refused now, and not at the first alert.
     worker = Worker(settings, reading)
     gc.freeze()  # Otherwise each full collection walks every module.
     # Tagging gives up the interpreter at each array operation, and must get it back soon.

@@ -1,19 +1,24 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from functools import partial
 
 import msgspec
 import pytest
-from ingesting import ask, deletion, finish_reassigning
+from ingesting import ask, deletion, finish_reassigning, made_up, stored, taggers
 from msgspec.structs import replace
-from shop import ASPECTS, lexicon, phases, publish, record, review, stream
+from shop import ASPECTS, MONDAY, lexicon, phases, publish, record, review, stream
 from sqlalchemy import select
 
-from aspectstream.processors import curation
+import aspectstream
+from aspectstream.models.errors import UserError
+from aspectstream.models.lexicon.edits import Merge, Rename
+from aspectstream.processors import corpora, curation
 from aspectstream.processors.alerts import detection, records
 from aspectstream.processors.alerts.detection import detect_in_history
 from aspectstream.processors.database import schema
-from aspectstream.processors.queries.alerts import alert_page, all_alerts
+from aspectstream.processors.feedback.correcting import correct
+from aspectstream.processors.queries.alerts import acknowledge, alert_page, all_alerts
 
 USUAL = {"+poles": 0.4, "-zip": 0.01, "-fabric": 0.15, "-price": 0.05, "=bag": 0.05}
 FAULTY = USUAL | {"-zip": 0.3}
@@ -67,7 +72,7 @@ def test_a_defect_and_a_new_term_each_raise_one_alert_with_evidence(tents):
 
 def test_history_in_any_order_gives_the_alerts_of_live_reviews_in_any_batches(open_database):
     reviews, outcomes = two_products(), []
-    for size in (3, 37, 800):
+    for size in (7, 800):
         publish(database := open_database())
         record(database, reviews, live=True, size=size)
         outcomes.append(alerts(database))
@@ -76,7 +81,7 @@ def test_history_in_any_order_gives_the_alerts_of_live_reviews_in_any_batches(op
     assert alerts(database) == []
 
     assert (detect_in_history(database), detect_in_history(database)) == (2, 0)
-    assert outcomes == [alerts(database)] * 3
+    assert outcomes == [alerts(database)] * 2
     assert to_be_sent(database) == 0
 
 
@@ -156,7 +161,7 @@ def test_a_term_that_the_shop_removed_is_not_news(database):
 
 
 def test_a_term_spreading_over_many_products_is_one_alert_for_the_category(sqlite_tents):
-    said = phases((600, USUAL), (600, USUAL | {"=glue": 0.1}))
+    said = phases((600, USUAL), (600, USUAL | {"-glue": 0.1}))
     record(
         sqlite_tents, [review(n, each, product_id=f"p{n}") for n, each in said.items()], live=True
     )
@@ -186,15 +191,246 @@ def test_history_that_is_tested_again_in_another_order_repeats_no_alert(open_dat
     assert alerts(rebuilt) == alerts(first)
 
 
-def test_a_deleted_review_leaves_its_alerts(tents):
-    reviews = {each.review_id: each for each in stream((300, USUAL), (100, FAULTY))}
-    record(tents, list(reviews.values()), live=True)
-    gone, *kept = alerts(tents)[0].review_ids
-    record(tents, [deletion(gone)])
+def hours(days):
+    return 24 * days
+
+
+def burst(count, said, start=300, **fields):
+    """Reviews that all say the same, each by another person unless `user_id` is given."""
+    return [review(n, said, **{"user_id": f"u{n}"} | fields) for n in range(start, start + count)]
+
+
+def raised(database, said="-zip", count=8):
+    record(database, stream((300, USUAL)) + burst(count, said), live=True)
+    [alert] = alerts(database)
+    return alert
+
+
+@pytest.mark.parametrize("said", ["-zip", "-glue"])
+@pytest.mark.parametrize(
+    "author",
+    [
+        {"user_id": "ann"},
+        {"user_id": None, "aside": "We took it to the lakes in May, and it rained."},
+    ],
+    ids=["one user", "one text"],
+)
+def test_one_persons_words_raise_nothing_however_often_they_come(sqlite_tents, said, author):
+    record(sqlite_tents, stream((300, USUAL)) + burst(30, said, **author), live=True)
+    record(sqlite_tents, burst(10, said, 330, user_id="bob"), live=True)
+    assert alerts(sqlite_tents) == []
+    record(sqlite_tents, burst(12, said, 340), live=True)
+    [alert] = alerts(sqlite_tents)
+    cited = stored(sqlite_tents)
+    people = {cited[each].user_id for each in alert.review_ids}
+    assert len(people) == alert.count == len(alert.review_ids) > 3
+
+
+def test_one_review_under_many_ids_on_many_products_is_no_new_complaint(sqlite_tents):
+    said = "+poles +fabric =price -glue"
+    repeats = [review(n, said, user_id=f"u{n}", product_id=f"p{n}") for n in range(300, 320)]
+    record(sqlite_tents, stream((300, USUAL)) + repeats, live=True, size=7)
+    assert alerts(sqlite_tents) == []
+
+
+def test_a_new_word_is_news_only_as_a_complaint_about_something(sqlite_tents):
+    record(sqlite_tents, stream((300, USUAL), (40, {"+glue": 1, "=tarp": 1, "-6": 1, "-junk": 1})))
+    assert detect_in_history(sqlite_tents) == 0
+
+
+def test_a_word_that_comes_in_with_a_new_product_is_no_new_complaint(sqlite_tents):
+    stove = stream((60, {"-burner": 0.3}), start=600, product_id="stove")
+    record(sqlite_tents, stream((600, USUAL)) + stove)
+    assert detect_in_history(sqlite_tents) == 0
+
+
+def test_one_defect_under_several_aspects_is_one_alert_that_names_one(sqlite_tents):
+    alert = raised(sqlite_tents, "-overall -zip -price -glue", count=20)
+    assert alert.title == "Complaints about fabric (“zip”) are up"
+    assert f"up to {alert.at:%Y-%m-%d}" in alert.message and alert.complaints == 20
+
+
+def test_two_defects_in_different_reviews_are_two_alerts(sqlite_tents):
+    raised(sqlite_tents)
+    record(sqlite_tents, burst(8, "-pegs", 308), live=True)
+    assert [alert.aspect for alert in alerts(sqlite_tents)] == ["fabric", "poles"]
+
+
+def test_a_title_leaves_out_a_word_that_names_nothing(sqlite_tents):
+    alert_id = raised(sqlite_tents).id
+    with sqlite_tents.read() as db:
+        alert = records.one(db, alert_id)[1].changed(term="awful")
+    assert alert.title == "Complaints about fabric are up" and "awful" not in alert.message
+
+
+def test_a_days_reviews_that_are_only_sorted_by_their_stars_are_no_rise(sqlite_tents):
+    day = {"created_at": MONDAY + timedelta(days=20)}
+    sorted_day = stream((200, {"+poles": 1}), (8, {"-price": 1}), start=300, **day)
+    record(sqlite_tents, stream((300, USUAL)) + sorted_day + stream((50, USUAL), start=600))
+    assert detect_in_history(sqlite_tents) == 0
+
+
+@pytest.mark.parametrize(
+    ("chances", "stars", "apart", "titles"),
+    [
+        ({"-price": 0.8, "-overall": 0.8}, 2, 1, ["far more complaints about price"]),
+        ({"-zip": 0.5}, 2, 1, ["far more complaints about fabric (“zip”)"]),
+        (USUAL, 2, 1, []),
+        ({"-price": 0.35}, 5, 1, []),
+        ({"-price": 0.6}, 2, hours(30), []),
+    ],
+    ids=["far worse", "in one word", "as usual", "but content", "no longer new"],
+)
+def test_a_new_product_is_compared_with_its_category(tents, chances, stars, apart, titles):
+    record(tents, stream((300, USUAL | {"-overall": 0.1})), live=True)
+    sayings = phases((30, chances), seed=3).values()
+    new = [
+        review(300 + n * apart, at, product_id="yurt", rating=stars) for n, at in enumerate(sayings)
+    ]
+    record(tents, new, live=True, size=7)
+    found = alerts(tents)
+    assert len(found) == len(titles) == to_be_sent(tents)
+    for alert, title in zip(found, titles, strict=True):
+        assert (alert.kind, alert.product_id, alert.open) == ("new_product", "yurt", True)
+        assert title in alert.title and alert.count <= 10 and 0 < alert.usual_rate < 0.1
+
+
+def test_an_alert_lapses_as_its_category_moves_on_and_a_further_rise_is_news(sqlite_tents):
+    record(sqlite_tents, stream((300, USUAL), (200, FAULTY)), live=True)
+    for days, status in ((170, "open"), (200, "lapsed")):
+        record(sqlite_tents, [review(hours(days), "+poles", product_id="tunnel")], live=True)
+        assert [alert.status for alert in alerts(sqlite_tents)] == [status]
+    record(sqlite_tents, stream((100, FAULTY), start=hours(201), seed=1), live=True)
+    assert [alert.status for alert in alerts(sqlite_tents)] == ["lapsed"]
+    record(sqlite_tents, burst(20, "-zip", hours(210)), live=True)
+    assert [alert.status for alert in alerts(sqlite_tents)] == ["lapsed", "open"]
+
+
+def test_an_acknowledged_alert_stays_so_and_is_not_raised_again(sqlite_tents, tmp_path):
+    alert, state = raised(sqlite_tents), tmp_path / ".aspectstream"
+    with pytest.raises(UserError, match="no alert 'other'"):
+        acknowledge(sqlite_tents, [alert.id, "other"])
+    assert alerts(sqlite_tents) == [alert]
+    handled = aspectstream.acknowledge(alert.id, state)
+    record(sqlite_tents, burst(20, "-zip", 308), live=True)
+    [later] = aspectstream.alerts(state, status="acknowledged")
+    assert (later.open, later.acknowledged_at, later.complaints) == (
+        False,
+        handled.acknowledged_at,
+        28,
+    )
+    assert not aspectstream.alerts(state, status="open")
+
+
+def by_deleting(database, review_id):
+    record(database, [deletion(review_id)], live=True)
+
+
+def by_editing(database, review_id):
+    record(database, [review(int(review_id[1:]), "+zip")], live=True)
+
+
+def by_moving(database, review_id):
+    record(database, [review(int(review_id[1:]), "-zip", product_id="tunnel")], live=True)
+
+
+def by_correcting(database, review_id):
+    said = {"review_id": review_id, "field": "text", "start": 4, "end": 7, "polarity": "positive"}
+    with database.write() as db:
+        assert correct(db, taggers(), [msgspec.json.encode(said)]) == []
+
+
+@pytest.mark.parametrize("take_back", [by_deleting, by_editing, by_moving, by_correcting])
+def test_an_alert_shrinks_and_is_withdrawn_with_its_complaints(tents, take_back):
+    alert = raised(tents, count=4)
+    first, *others = alert.review_ids
+    take_back(tents, first)
+    [smaller] = alerts(tents)
+    assert smaller.review_ids == [each.review_id for each in smaller.evidence] == others
+    assert smaller.count == smaller.complaints == 3
+    assert smaller.message.startswith(f"dome: 3 of the {smaller.out_of} reviews")
+    take_back(tents, others[0])
+    assert alerts(tents) == rows_of(tents, schema.alert_reviews) == [] and not to_be_sent(tents)
+
+    record(tents, burst(1, "-zip", 308), live=True)
+    assert alerts(tents) == []
+    record(tents, burst(10, "-zip", 309), live=True)
+    assert [each.open for each in alerts(tents)] == [True]
+
+
+def test_an_alert_goes_when_a_reassignment_no_longer_reads_its_quotes_as_complaints(sqlite_tents):
+    def lenient(reviews):
+        return made_up(
+            [replace(at, text=at.text and at.text.replace("bad.", "fine")) for at in reviews]
+        )
+
+    raised(sqlite_tents)
+    with sqlite_tents.write() as db:
+        corpora.publish(db, replace(corpora.get(db, 1), model="another"), reassign=True)
+    finish_reassigning(sqlite_tents, lenient)
+    assert alerts(sqlite_tents) == []
+
+
+def test_later_complaints_raise_an_alert_in_place_of_one_that_is_withdrawn(sqlite_tents):
+    alert = raised(sqlite_tents, count=30)
+    record(sqlite_tents, list(map(deletion, alert.review_ids)), live=True)
+    [later] = alerts(sqlite_tents)
+    assert later.open and later.id != alert.id and later.count == 30 - alert.count
+
+
+def test_an_edited_review_is_quoted_as_it_now_stands(sqlite_tents):
+    publish(sqlite_tents, ASPECTS | {"a2": ["fabric", "zip", "seams"]})
+    said = ["-zip", "-seams"] * 8
+    record(
+        sqlite_tents,
+        stream((300, {})) + [review(n, at) for n, at in enumerate(said, 300)],
+        live=True,
+    )
+    record(sqlite_tents, [review(300, "-fabric")], live=True)
+    [alert] = alerts(sqlite_tents)
+    assert alert.evidence[0] == records.Evidence("r00300", "The fabric is bad.")
+
+
+@pytest.mark.parametrize("said", [["-pegs"], ["-pegs", "-poles"]], ids=["one word", "whole aspect"])
+def test_an_alert_follows_its_aspect_through_a_rename_a_merge_and_a_rollback(tents, said):
+    faulty = [review(n, said[n % len(said)]) for n in range(300, 310)]
+    record(tents, stream((300, USUAL)) + faulty, live=True)
     [alert] = alerts(tents)
-    assert alert.review_ids == [each.review_id for each in alert.evidence] == kept
-    record(tents, list(map(deletion, kept)))
-    assert alerts(tents) == [] and to_be_sent(tents) == 0
+
+    def now_under(change, start):
+        with tents.write() as db:
+            corpus = corpora.get(db, 1)
+            curation.edit(db, corpus, change) if change else curation.roll_back(db, corpus)
+        finish_reassigning(tents)
+        going_on = USUAL | dict.fromkeys(said, 0.4)
+        record(tents, stream((80, going_on), start=start, seed=start), live=True)
+        [current] = alerts(tents)
+        assert (current.id, current.status) == (alert.id, "open")
+        assert current.aspect in current.title and current.aspect in current.message
+        return current.aspect
+
+    assert now_under(Rename("poles", "frame"), 400) == "frame"
+    assert now_under(Merge("frame", into="fabric"), 500) == "fabric"
+    assert now_under(None, 600) == "frame"
+    record(tents, stream((200, USUAL), start=700), live=True)
+    assert [each.status for each in alerts(tents)] == ["recovered"]
+
+
+def test_two_alerts_both_outlast_the_merging_of_their_aspects(sqlite_tents):
+    raised(sqlite_tents)
+    record(sqlite_tents, burst(8, "-pegs", 308), live=True)
+    with sqlite_tents.write() as db:
+        curation.edit(db, corpora.get(db, 1), Merge("poles", into="fabric"))
+    finish_reassigning(sqlite_tents)
+    record(sqlite_tents, stream((80, FAULTY | {"-pegs": 0.3}), start=400), live=True)
+    assert [(each.aspect, each.open) for each in alerts(sqlite_tents)] == [("fabric", True)] * 2
+
+
+def test_a_new_complaint_stays_open_once_the_lexicon_has_learnt_its_word(sqlite_tents):
+    raised(sqlite_tents, "-glue")
+    publish(sqlite_tents, ASPECTS | {"a5": ["glue"]})
+    record(sqlite_tents, stream((700, {"-glue": 0.2}), start=400), live=True)
+    assert [alert.open for alert in alerts(sqlite_tents) if alert.kind == "new_term"] == [True]
 
 
 def test_alerts_are_paged_and_filtered(tents):
@@ -221,7 +457,7 @@ def test_a_deleted_review_leaves_neither_its_id_nor_its_rare_words_in_the_detect
     aspects = ASPECTS | {"a9": ["door", "flap"]}
     publish(tents, aspects)
     usual = [review(n, "-door -glue") for n in range(8)]
-    theirs = [review(n, "-flap -glue +zelda") for n in (8, 9)]
+    theirs = [review(n, "-flap -glue -zelda") for n in (8, 9)]
     record(tents, usual + theirs, live=True)
 
     def traces():

@@ -11,7 +11,10 @@ def test_the_demos_defect_raises_its_alert_once(command, demo_reviews, downloade
     assert (planted["kind"], planted["product_id"]) == ("complaint", "tavrin-pulse-anc")
     assert planted["at"] > "2026-06" and planted["open"] and len(alerts) <= 2
     command("run", demo_reviews)
-    assert command("export", "alerts").rows == alerts
+    assert command("alerts").rows == alerts
+    assert planted["title"] in command("alerts", "ack", planted["id"]).stderr
+    [handled] = command("alerts", "--product", "tavrin-pulse-anc", "--status", "acknowledged").rows
+    assert (handled["id"], handled["open"]) == (planted["id"], False)
 
 
 def test_each_command_answers_from_the_database(command, database, tmp_path, downloaded_encoder):

@@ -1,7 +1,13 @@
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import count
+
 import ingesting
 import pytest
 from ingesting import ask, finish_reassigning
 from kettles import SAID, ids, put, review
+from msgspec.structs import replace
 
 import aspectstream
 from aspectstream.models.discovery.align_versions import align_versions
@@ -10,10 +16,12 @@ from aspectstream.models.errors import UserError
 from aspectstream.models.lexicon.edits import AddAspect, Merge
 from aspectstream.models.lexicon.lexicon import Aspect, Baseline, Lexicon
 from aspectstream.processors import curation
+from aspectstream.processors.alerts.detection import detect_in_history
 from aspectstream.processors.defining import add_aspect, reteach
+from aspectstream.processors.queries.alerts import all_alerts
 from aspectstream.processors.queries.aspects import category_view
 from aspectstream.processors.queries.problems import problems
-from aspectstream.processors.queries.trends import trends
+from aspectstream.processors.queries.trends import all_weekly, trends
 from aspectstream.processors.queries.versions import lexicon_of, versions
 from aspectstream.processors.users.erasure import erase
 
@@ -79,6 +87,50 @@ def test_a_sub_aspect_leaves_out_its_opposite(sqlite_kettles):
         7,
         [("too short", 4)],
     )
+
+
+def test_a_sub_aspect_has_its_own_trend_and_its_own_weekly_rows(kettles):
+    database = kettles.database
+    define(kettles, AddAspect("too short", ["The cord is short."], aspect="cord"))
+    product = ingesting.stored(database)[min(ids("short"))].product_id
+    for wanted in ({}, {"product": product}, {"stars": "1-5"}):
+        whole, part = ask(database, trends, ["cord", "Too short"], **wanted)
+        assert ask(database, partial(trends, sub_aspect="too short"), ["cord"], **wanted) == [part]
+        assert (whole.sub_aspect, part.aspect, part.sub_aspect) == (None, "cord", "too short")
+        assert [sum(week.negative for week in each.weeks) for each in (whole, part)] == [7, 4]
+    for by_product in (True, False):
+        counted = Counter()
+        for row in ask(database, partial(all_weekly, by_product=by_product)):
+            counted[row.aspect, row.sub_aspect] += row.negative
+        assert (counted["cord", None], counted["cord", "too short"]) == (7, 4)
+    with pytest.raises(UserError, match="no sub-aspect 'too short'"):
+        ask(database, partial(trends, sub_aspect="too short"), ["lid"])
+
+
+@pytest.mark.parametrize("under", [None, "lid"])
+def test_it_raises_its_own_alert_when_its_complaints_rise_and_not_before(sqlite_kettles, under):
+    database = sqlite_kettles.database
+
+    def arrive(name, texts, day):
+        dates = (datetime(2026, 6, day, tzinfo=UTC) + timedelta(minutes=n) for n in count())
+        sent = [review(f"{name}{n}", text, 2) for n, text in enumerate(texts)]
+        ingesting.put(
+            database,
+            [replace(each, created_at=next(dates)) for each in sent],
+            ingesting.by_tagger,
+            from_file=False,
+        )
+
+    usual = ["Lovely kettle."] * 19 + ["The lid leaks water."]
+    detect_in_history(database)
+    arrive("before", usual * 6, 1)
+    define(sqlite_kettles, AddAspect("leaks", LEAKS.examples, aspect=under))
+    arrive("after", usual * 5, 2)
+    assert ask(database, all_alerts) == []
+    arrive("rising", usual[-2:] * 12, 3)
+    alert = ask(database, all_alerts)[-1]
+    assert (alert.aspect, alert.sub_aspect) == (("lid", "leaks") if under else ("leaks", None))
+    assert alert.open and alert.title.startswith("Complaints about leaks")
 
 
 def test_it_survives_retraining_and_a_merge(sqlite_kettles):

@@ -108,22 +108,23 @@ def test_erasing_one_user_keeps_what_others_taught(shop):
     assert taught.count("positive") >= 8
 
 
-def test_alerts_made_only_of_their_words_go_and_others_lose_their_quotes(shop):
+def test_alerts_lose_their_quotes_and_one_that_needed_them_goes(shop):
     shop.publish(sound="sound xylophone", price="price")
     add_made_up(shop, *[("ann", "+sound +price")] * 200)
-    add_made_up(shop, *[("zelda", "-xylophone =kazoo")] * 8)
-    add_made_up(shop, *[("zelda", "-price"), ("bob", "-price")] * 4)
-    alerts = shop.ask(all_alerts)
-    assert {each.aspect or each.term for each in alerts} == {"sound", "kazoo", "price"}
-    assert {"alerts", "detectors"} <= shop.holding("xylophone") & shop.holding("kazoo")
+    add_made_up(shop, ("zelda", "-xylophone -kazoo"), *[(f"u{n}", "-sound") for n in range(3)])
+    add_made_up(shop, *[(user, "-price") for user in ("zelda", "u0", "u1", "bob")])
+    assert [each.aspect for each in shop.ask(all_alerts)] == ["sound", "price"]
+    assert {"alerts", "detectors"} <= shop.holding("xylophone")
+    assert "detectors" in shop.holding("kazoo")
 
     shop.erase("zelda")
-    [left] = shop.ask(all_alerts)
-    assert left.aspect == "price"
-    assert {shop.get(each.review_id).user_id for each in left.evidence} == {"bob"}
+    assert [each.count for each in shop.ask(all_alerts)] == [3, 3]
     assert shop.holding("kazoo") == set()
     # The shop listed this word itself.
     assert {name for name in shop.holding("xylophone") if "sqlite" not in name} == {"lexicons"}
+    shop.erase("bob")
+    [left] = shop.ask(all_alerts)
+    assert {shop.get(each.review_id).user_id for each in left.evidence} == {"u0", "u1", "u2"}
 
 
 def test_terms_that_only_they_used_leave_every_version_of_the_lexicon(shop):

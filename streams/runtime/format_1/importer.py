@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from ....models.iterables import in_lists
 from ....processors import corpora, dead_letters, times
 from ....processors.alerts import detectors, records
-from ....processors.alerts.detectors import Detector, Subject, Trials
+from ....processors.alerts.detectors import DetectorState, Subject, Trials
 from ....processors.alerts.records import Alert
 from ....processors.database import schema
 from ....processors.database.bulk import among, insert, upsert
@@ -80,11 +80,13 @@ def _import_detectors(
 ) -> None:
     """Two spellings' tests of a product cannot be added up, so the longer one carries on."""
     tested_in: dict[tuple[int, str | None], Name] = {}
-    for name, product, *trials in sorted(old.trials(), key=lambda row: -row[2]):
+    for name, product, reviews, version in sorted(old.trials(), key=lambda row: -row[2]):
         if name in destinations:
             corpus_key = destinations[name].corpus_key
             if tested_in.setdefault((corpus_key, product), name) == name:
-                detectors.save_trials(db, corpus_key, {product: Trials(*trials)})
+                # Format 1 counted other words as new terms, as if by another lexicon.
+                trials = Trials(reviews, 0 if product is None else version)
+                detectors.save_trials(db, corpus_key, {product: trials})
     for key, value in old.all("watches"):
         kind, *parts = key.split(SEPARATOR, 4)
         if len(parts) < 4 or not (destination := destinations.get(name := Name(*parts[:2]))):
@@ -95,7 +97,7 @@ def _import_detectors(
         else:
             subject = Subject("new_term", detectors.term_form(mend(about)))
         if tested_in.get((destination.corpus_key, subject.product)) == name:
-            detectors.save(db, destination.corpus_key, {subject: decode(value, Detector)})
+            detectors.save(db, destination.corpus_key, {subject: decode(value, DetectorState)})
 
 
 def _import_untested(db: Connection, old: Documents) -> None:

@@ -19,7 +19,7 @@ from ....models.lexicon.filing import Filer
 from ....models.tagger.card import Card
 from ....models.tagger.reading import POLARITIES, Finding
 from ....processors import corpora, corrections, times
-from ....processors.alerts import forgetting
+from ....processors.alerts import revising
 from ....processors.corpora import Corpus, Reassignment
 from ....processors.corrections import Correction, fingerprint
 from ....processors.database import properties
@@ -145,7 +145,7 @@ class ReviewImport:
     def _forget(self, gone: list[OldReview]) -> None:
         known = (each for each in gone if Name(each.category, each.language) in self.destinations)
         stored = [Stored(0, self._corpus_of(r), _version(r).created_at or 0, r) for r in known]
-        forgetting.forget(self._db, stored)
+        revising.forget(self._db, stored)
 
     def _note_reassignments(self) -> None:
         commonest = {self._corpus_of(at): at for at, _ in reversed(self._behind.most_common())}

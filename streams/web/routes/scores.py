@@ -131,11 +131,12 @@ def _add_shared_routes(
         aspect: Annotated[
             list[str] | None, Query(max_length=10, description="Default: the five most discussed.")
         ] = None,
+        sub_aspect: Name = None,
         weeks: Annotated[int, Query(ge=1, le=1000)] = 104,
     ) -> list[trend_queries.Trend]:
-        """Aspects week by week."""
+        """Aspects or sub-aspects, week by week."""
         with asked.selection() as selection:
-            return trend_queries.trends(selection, aspect or (), weeks=weeks)
+            return trend_queries.trends(selection, aspect or (), sub_aspect=sub_aspect, weeks=weeks)
 
     @routes.read(f"{path}/timeline")
     def timeline(

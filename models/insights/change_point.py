@@ -8,6 +8,7 @@ Every possible start of that stretch is tried. Only the corners of the lower con
 running count can be the best one, so about log(events) are kept.
 """
 
+from itertools import pairwise
 from math import lgamma
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ LEAST_RATIO = 1.5
 
 
 class Rise(NamedTuple):
-    """Counts before a change, and since."""
+    """The counts of trials and events before a change point, and since it."""
 
     trials_before: int
     events_before: int
@@ -31,6 +32,14 @@ class Rise(NamedTuple):
         return self.events_before / max(self.trials_before, 1)
 
     @property
+    def rate(self) -> float:
+        return self.events / max(self.trials, 1)
+
+    @property
+    def pooled_rate(self) -> float:
+        return (self.events_before + self.events) / (self.trials_before + self.trials)
+
+    @property
     def surprise(self) -> float:
         """Minus the log of the chance of these counts, given that the last trial was an event."""
         trials, events = self.trials - 1, self.events - 1
@@ -39,6 +48,11 @@ class Rise(NamedTuple):
             - _log_choose(self.trials_before, self.events_before)
             - _log_choose(trials, events)
         )
+
+    def passes(self, threshold: float, least_ratio: float = LEAST_RATIO) -> bool:
+        """Say whether it has enough events, is steep enough, and is surprising enough."""
+        is_steep = self.rate > least_ratio * self.usual_rate
+        return self.events >= FEWEST_EVENTS and is_steep and self.surprise >= threshold
 
 
 def _log_choose(n: int, k: int) -> float:
@@ -57,10 +71,10 @@ class Path(Struct, array_like=True, gc=False):
 
     events: int = 0
     corners: list[tuple[int, int]] = []
-    """Trials and events, each just before an event. The origin is implied."""
+    """Each is the number of trials and of events just before an event. The origin is implied."""
 
     def add(self, trial: int) -> None:
-        """An event happened at this trial, which counts from one."""
+        """Count an event at this trial. The first trial is number one."""
         x, y = trial - 1, self.events
         corners = self.corners
         while corners:
@@ -72,21 +86,34 @@ class Path(Struct, array_like=True, gc=False):
         corners.append((x, y))
         self.events += 1
 
-    def steepest(self, trial: int, threshold: float = 0) -> Rise | None:
-        """The most surprising rise that ends with the latest event, if it passes `threshold`."""
-        found = None
+    def steepest(
+        self, trial: int, threshold: float = 0, least_ratio: float = LEAST_RATIO, since: int = 0
+    ) -> Rise | None:
+        """Find the most surprising rise that ends at this trial, if any passes the threshold.
+
+        The trials up to `since` are left out of the comparison.
+        """
+        found, left_out = None, self._events_by(since) if since else 0
         for x, y in self.corners:
-            events = self.events - y
+            events, trials_before, events_before = self.events - y, x - since, y - left_out
             if events < FEWEST_EVENTS:
                 break
-            if events * x > LEAST_RATIO * y * (trial - x):
-                rise = Rise(x, y, trial - x, events)
+            is_steep = events * trials_before > least_ratio * events_before * (trial - x)
+            if is_steep and 0 <= events_before <= trials_before:
+                rise = Rise(trials_before, events_before, trial - x, events)
                 if (surprise := rise.surprise) >= threshold:
                     found, threshold = rise, surprise
         return found
 
-    def restart(self, rise: Rise, usual_rate: float) -> None:
-        """Keep this rise as the only one in view, over a different usual rate."""
-        events_before = round(usual_rate * rise.trials_before)
-        self.events = events_before + rise.events
-        self.corners = [(rise.trials_before, events_before)]
+    def restart(self, start: int, usual_rate: float, events_since: int) -> None:
+        """Replace the counts by a usual rate up to the trial `start`, and some events since."""
+        events_before = round(usual_rate * start)
+        self.events = events_before + events_since
+        self.corners = [(start, events_before)]
+
+    def _events_by(self, trial: int) -> int:
+        """Estimate the count at a past trial from the hull, which never lies above it."""
+        for (x0, y0), (x1, y1) in pairwise([(0, 0), *self.corners]):
+            if x0 < trial <= x1:
+                return y0 + (y1 - y0) * (trial - x0) // (x1 - x0)
+        return self.events

@@ -1,4 +1,4 @@
-from math import log
+from math import inf, log
 
 import numpy as np
 import pytest
@@ -6,18 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
-from aspectstream.models.insights.rises import Path, Rise
-from aspectstream.models.insights.watch import Watch
+from aspectstream.models.insights.change_point import Path, Rise
+from aspectstream.models.insights.detector import Detector, Sensitivity
 from aspectstream.processors.alerts.detectors import SENSITIVITY
 
-THRESHOLD, STEP = SENSITIVITY["complaint"]
+COMPLAINTS = SENSITIVITY["complaint"]
 
 
-def alarms(happened):
-    watch, trials = Watch(), []
+def alarms(happened, rearmed_at=inf):
+    detector, trials = Detector(), []
     for trial in (np.flatnonzero(happened) + 1).tolist():
-        if alarm := watch.add(trial, (), THRESHOLD):
-            watch.begin(alarm, STEP)
+        if alarm := detector.add(trial, (), COMPLAINTS, rearmed=trial > rearmed_at):
+            detector.accept(alarm, COMPLAINTS)
             trials.append(trial)
     return trials
 
@@ -72,8 +72,19 @@ def test_a_defect_that_returns_is_a_second_incident():
         assert 400 < first <= 550 and second > 950
 
 
+def test_a_rearmed_detector_takes_a_lasting_rate_as_usual_and_catches_a_further_rise():
+    for seed in range(10):
+        run = draws(seed, (400, 0.02), (1200, 0.2), (100, 0.7))
+        [first] = alarms(run)
+        assert alarms(run[:1600], rearmed_at=600) == [first]
+        assert 1600 < alarms(run, rearmed_at=600)[1] < 1660
+
+
 def test_state_stays_small():
-    watch, rng = Watch(), np.random.default_rng(0)
+    detector, rng = Detector(), np.random.default_rng(0)
     for trial in (np.flatnonzero(draws(0, (100_000, 0.1))) + 1).tolist():
-        assert watch.add(trial, [f"word{rng.zipf(1.2)}"], THRESHOLD + 2) is None
-    assert len(watch.paths[""].corners) < 30 and len(watch.paths) <= 401
+        assert (
+            detector.add(trial, [f"word{rng.zipf(1.2)}"], Sensitivity(COMPLAINTS.threshold + 2))
+            is None
+        )
+    assert len(detector.paths[""].corners) < 30 and len(detector.paths) <= 401
