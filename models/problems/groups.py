@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from msgspec import Struct
 
-from ..arrays import Floats, Ints, unit
+from ..arrays import Doubles, Floats, Ints, unit
 from ..quoting import width_of
 from .clustering import cluster, opposed_groups, space_of, split_by_fault
 from .hazards import EXAMPLES as HAZARD_EXAMPLES
@@ -48,8 +48,10 @@ _SAME_ABOVE, _SAME_NAME_ABOVE, _SAME_HAZARD_ABOVE = 0.8, 0.66, 0.55
 _SAME_FAULT_ABOVE = 0.86
 _SYNONYMS_ABOVE, _SYNONYMOUS_GROUPS_ABOVE = 0.52, 0.62
 """Two groups are also one problem if their names, and they themselves, are this alike."""
-_EDGE_SIZES, _EDGES = (18, 35), (0.5, 0.88)
+_EDGE_SIZES, _EDGES = (18, 35), (0.5, 0.8)
 """A clause leaves a group if it has less than this share of the median likeness to its centre."""
+_TYPICAL_ABOVE, _COMPARED_WITH = (0.4, 0.69), 400
+"""How typical a clause of a small or a large group must be. It suits only an adapter's vectors."""
 _GENERAL_NAME = 0.7
 """The least generality of a group whose name does not say how."""
 _NAMED_FROM = 60
@@ -78,7 +80,7 @@ def find_groups(
     gists: Sequence[str],
     vectors: Floats,
     sureness: Sequence[float],
-    vagueness: Floats,
+    vagueness: Floats | None,
     terms: Terms,
     embed: Embed,
 ) -> list[Group]:
@@ -86,7 +88,7 @@ def find_groups(
 
     `vectors` are those of the `gists`. `sureness`, from 0 to 1, is how surely each takes its side.
     A clause at 0 took none: it may join a small group, but founds none. `vagueness` is the chance
-    that each names no specific problem, or 0 where that is not known.
+    that each names no specific problem. Only an encoder with an adapter gives it.
     """
     leaning, hazard = leanings(gists), hazards_in(gists, vectors, embed(HAZARD_EXAMPLES))
     points, tagged = space_of(vectors, leaning), np.array(sureness) > 0
@@ -117,12 +119,16 @@ def find_groups(
     for same in _same(found, names, gists, terms, points, leaning, hazard):
         rows = np.concatenate([found[at] for at in same])
         rows = rows[np.argsort(-points[rows] @ points[rows].mean(axis=0), kind="stable")]
+        if vagueness is not None:
+            rows = _saying_the_name(rows, names[same[0]], points, np.take(sureness, rows))
         core = rows[: (len(rows) + 1) // 2]
         centre = unit(vectors[core].mean(axis=0) - common)
         figures = (
             max(
                 np.interp((empty @ centre).max(), _EMPTY_BETWEEN, (0, 1)),
-                np.interp(vagueness[rows].mean(), _VAGUE_BETWEEN, (0, 1)),
+                np.interp(
+                    0 if vagueness is None else vagueness[rows].mean(), _VAGUE_BETWEEN, (0, 1)
+                ),
             ),
             max(
                 _generality([gists[row] for row in rows], terms),
@@ -159,6 +165,22 @@ def _without_edge(rows: Ints, points: Floats) -> Ints:
     return np.extract(
         nearness >= np.interp(len(rows), _EDGE_SIZES, _EDGES) * np.median(nearness), rows
     )
+
+
+def _saying_the_name(rows: Ints, name: int, points: Floats, sureness: Doubles) -> Ints:
+    """Keep the clauses that are like the name, the group's core and their nearest fellow members.
+
+    The weights are those of a logistic regression on model-labelled clauses.
+    """
+    if len(rows) < _EDGE_SIZES[0]:
+        return rows
+    own, others = points[rows], points[rows[:: len(rows) // _COMPARED_WITH + 1]]
+    fellows = np.sort(own @ others.T)[:, -max(len(others) // 10, 3) - 1 : -1].mean(axis=1)
+    core = unit(own[: len(own) // 3].mean(axis=0))
+    typical = 0.2 * own @ points[name] + 0.4 * own @ core + 0.4 * fellows + 0.07 * sureness
+    needed = min(np.interp(len(rows), _EDGE_SIZES, _TYPICAL_ABOVE), np.median(typical))
+    order = np.argsort(-typical, kind="stable")
+    return np.extract(typical[order] >= needed, rows[order])
 
 
 def _with_hazards_apart(found: list[Ints], points: Floats, hazard: Ints) -> list[Ints]:

@@ -32,6 +32,7 @@ _SCALES = (
     ("weak weaker 弱 약해 약하", "strong stronger overpowering 强 浓 강해 강하"),
     ("bland tasteless flavorless 淡 싱거 싱겁", "salty 咸 짜요 짜다"),
     ("dry 干 건조", "wet soggy greasy oily 湿 油 기름"),
+    ("cheap cheaper inexpensive affordable 便宜 저렴", "expensive pricey pricy overpriced 贵 비싸"),
     ("undercooked raw underdone 夹生", "overcooked burnt overdone 糊 焦"),
 )
 _END_OF = {

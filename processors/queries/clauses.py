@@ -26,7 +26,7 @@ from ..events import Mention
 from . import PROBLEMS_SAMPLE
 from .selection import Selection
 
-_METHOD = "10"
+_METHOD = "12"
 """Change it whenever the same clauses would be grouped otherwise, so that none are reused."""
 _MOST_CLAUSES, _MOST_OF_A_REVIEW = 80_000, 30
 """The first bounds the memory that grouping takes."""
@@ -180,10 +180,8 @@ def _grouped(
     keyed = [Keyed(clauses[row].review_key, gist) for row, gist in gists.items()]
     vectors = encoding.vectors(selection.db, language, keyed)
     adapter = encoding.load(language).adapter
-    vagueness = np.zeros(len(gists), np.float32)
-    if adapter and side == "negative":
-        vagueness = adapter.vagueness(vectors)
-    kept = vagueness < _VAGUE_ABOVE
+    vagueness = adapter.vagueness(vectors) if adapter and side == "negative" else None
+    kept = np.full(len(gists), True) if vagueness is None else vagueness < _VAGUE_ABOVE
     if not (rows := list(compress(gists, kept))):
         return []
     groups = find_groups(
@@ -191,7 +189,7 @@ def _grouped(
         [gists[row] for row in rows],
         vectors[kept],
         [clauses[row].sureness for row in rows],
-        vagueness[kept],
+        None if vagueness is None else vagueness[kept],
         terms,
         encoding.embedder(language),
     )
