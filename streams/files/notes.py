@@ -7,7 +7,7 @@ from ...processors.decoding.review import OUTPUT_FIELDS
 from .columns import Sample, listed
 from .layout import Layout
 from .names import field_of
-from .questions import Note, Question, take_column
+from .questions import Answer, Note, Question
 
 _EXPECTED = {"rating": "rating", "created_at": "date", "product_id": "product"}
 
@@ -41,7 +41,8 @@ def describe(layout: Layout, sample: Sample, decisions: list[Note]) -> Descripti
                 f'"{name}" is not used for {field}: its values are like {brief(sample[name][0])}.'
             )
     if sample and (missing := {at: what for at, what in _EXPECTED.items() if at not in columns}):
-        answers = [take_column(f"name the {what}'s column", at) for at, what in missing.items()]
-        described.notes.append(Question(f"Not found: {', '.join(missing.values())}.", answers))
+        fields = [f"{field}=" for field in missing]
+        answer = Answer("use such a column, if there is one", "column", fields, needs_name=True)
+        described.notes.append(Question(f"Not found: {', '.join(missing.values())}.", [answer]))
     described.notes.extend(decisions)
     return described

@@ -1,8 +1,12 @@
 """The dashboard's tasks on a cluster with two fronts, each of which has a folder of its own."""
 
+import json
+
 import pytest
 from browsing import card, choose_file, chromium, press, watched_page
 from playwright.sync_api import expect
+
+from aspectstream.streams.kafka.topics import Topic
 
 pytestmark = pytest.mark.cluster
 
@@ -35,4 +39,6 @@ def test_what_is_done_at_one_front_shows_at_the_other_and_reaches_kafka_and_redi
         expect(card(page, "Their reviews").locator("mark.negative")).to_have_text("sound")
     assert not any(b"Bob" in path.read_bytes() for path in rig.settings.rejects_folder.iterdir())
     rig.settle()
-    rig.check_outputs()
+    [tagged] = map(json.loads, rig.latest(Topic.TAGGED).values())
+    assert [mention["polarity"] for mention in tagged["mentions"]] == ["negative"]
+    assert list(rig.served("profile")) == ["ann"]

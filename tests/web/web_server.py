@@ -51,7 +51,8 @@ def served(*words, cwd=None, stdout=None, **variables):
     finally:
         process.terminate()
         process.wait(TIMEOUT)
-    assert "Traceback" not in "".join(server.said), "".join(server.said[-30:])
+    _, found, rest = "".join(server.said).partition("Traceback")
+    assert not found, rest[:20_000]
 
 
 def eventually(check):
