@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from secrets import token_hex
+from shutil import rmtree
 from tempfile import gettempdir
 from typing import Literal
 
@@ -93,11 +94,11 @@ def drop_abandoned_uploads(db: Connection) -> None:
     """Delete the uploaded files that a server left behind when it was killed."""
     if any_running(db):
         return
-    for file in Path(gettempdir()).glob(f"{upload_prefix(db)}*/*"):
+    for folder in Path(gettempdir()).glob(f"{upload_prefix(db)}*"):
         with suppress(FileNotFoundError):  # Its own server has just deleted it.
-            if file.stat().st_mtime < (now() - _LONGEST_PREVIEW).timestamp():
-                file.unlink()
-                file.parent.rmdir()
+            written = max(each.stat().st_mtime for each in [*folder.iterdir()] or [folder])
+            if written < (now() - _LONGEST_PREVIEW).timestamp():
+                rmtree(folder)
 
 
 def clear_errors(db: Connection) -> None:
