@@ -23,7 +23,7 @@ from .selection import Selection
 
 Length = Literal["week", "month", "quarter", "year"]
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
-_ENOUGH_VERDICTS, _FEWEST_PERIODS, _MOST_PERIODS = 8, 4, 110
+_ENOUGH_VERDICTS, _FEWEST_PERIODS, _MOST_PERIODS = 12, 4, 70
 _review, _verdict = stored_reviews.c, stored_verdicts.c
 _FIRST_MONDAY = times.monday_of(0)
 _DAY = ((_review.created_at - times.FIRST_MONDAY) // times.DAY).label("day")

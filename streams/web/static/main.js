@@ -17,7 +17,7 @@ import { userPage } from "./pages/user.js";
 import { showComplaints } from "./parts/alerts.js";
 import { showEvidence } from "./parts/evidence.js";
 import { clearButton } from "./parts/filter.js";
-import { leaveDialogs } from "./parts/panel.js";
+import { leaveDialogs, openedPanel } from "./parts/panel.js";
 import { reopenProblem } from "./parts/problems.js";
 import { markCurrent, startNavigation, startTheme } from "./parts/sidebar.js";
 import { button, empty, toast } from "./parts/widgets.js";
@@ -42,11 +42,8 @@ const PANELS = {
 const main = document.getElementById("page");
 let shown = new AbortController();
 
-/**
- * Draw the page that the address names. `arrived` says that the address is new, and `moved` that it
- * names another page than before.
- */
-async function show({ arrived = false, moved = false } = {}) {
+/** Draw the page that the address names. `moved` says that it is another page than before. */
+async function show({ moved = false } = {}) {
   shown.abort();
   const { signal } = (shown = new AbortController());
   main.ariaBusy = "true";
@@ -59,7 +56,7 @@ async function show({ arrived = false, moved = false } = {}) {
   markCurrent();
   if (moved) scrollTo(0, history.state?.scrollY ?? 0);
   if (moved || document.activeElement === document.body) main.focus({ preventScroll: true });
-  if (arrived) await restoreView(signal);
+  await restoreView(signal);
 }
 
 /** Scroll to the card that a link leads `to`, and open the panel that the address names. */
@@ -70,7 +67,7 @@ async function restoreView(signal) {
     remember({ to: null });
   }
   const panel = currentPanel();
-  if (!Object.hasOwn(PANELS, panel.kind)) return;
+  if (!Object.hasOwn(PANELS, panel.kind) || openedPanel()) return;
   await PANELS[panel.kind](panel, signal).catch((error) => {
     if (signal.aborted) return;
     toast(error.message);
@@ -102,7 +99,7 @@ async function start() {
   await startNavigation();
   addEventListener("hashchange", ({ oldURL, newURL }) => {
     leaveDialogs();
-    show({ arrived: true, moved: oldURL.split("?")[0] !== newURL.split("?")[0] });
+    show({ moved: oldURL.split("?")[0] !== newURL.split("?")[0] });
   });
   // A page is drawn too late for the browser to scroll it back, so each link notes the place.
   history.scrollRestoration = "manual";
@@ -112,7 +109,7 @@ async function start() {
   );
   addEventListener("reload", () => show());
   follow();
-  await show({ arrived: true });
+  await show();
 }
 
 document.getElementById("skip").addEventListener("click", () => main.focus());

@@ -5,6 +5,7 @@ import { capital, count, number } from "../core/format.js";
 import { button, sayingWhy } from "../parts/widgets.js";
 
 const SHOWN_AT_FIRST = 8;
+const SHOWN_AMONG_OTHERS = 2;
 const FINDINGS = {
   mix: ["Mix of products", "The same products fare alike. The sides hold different ones."],
   unclear: ["Cause unclear", "The sides differ, but share too few products to say why."],
@@ -19,10 +20,14 @@ const points = (share) => {
   return Number(digits) ? (share > 0 ? "+" : "−") + digits : digits;
 };
 
-/** `rows` are of one corpus. `open(row, side)` shows the reviews behind a rate; a side is a or b. */
+/**
+ * `rows` are of one corpus, and `open(row, side)` shows the reviews behind a rate of side a or b.
+ * A table with a `caption` is one of several, so it starts with fewer rows.
+ */
 export function differencesTable(rows, [a, b], open, caption) {
   const reach = Math.max(...rows.flatMap((row) => [-row.low, row.high]), 0.001);
-  const isHidden = (row, at) => at >= SHOWN_AT_FIRST && row.change === "none";
+  const isHidden = (row, at) =>
+    at >= (caption ? SHOWN_AMONG_OTHERS : SHOWN_AT_FIRST) && row.change === "none";
   const lines = rows.map((row, at) => line(row, reach, open, isHidden(row, at)));
   const showAll = () => {
     const hidden = lines.filter((each) => each.hidden);

@@ -10,6 +10,7 @@ import {
   number,
   period,
   signed,
+  total,
 } from "../core/format.js";
 import { currentPlace, getFiltered, remember } from "../core/links.js";
 import { evidenceButton, showEvidence } from "../parts/evidence.js";
@@ -21,6 +22,7 @@ const LENGTHS = Object.keys(DAYS_IN).map((length) => [length, `By ${length}`]);
 const AXIS_WIDTH = 44;
 const LABEL_WIDTH = 96;
 const MOST_DOTS = 60;
+const FEWEST_FOR_LINE = 4;
 
 /** The address holds the `aspect` by name, the length of a `period`, and the period it is `at`. */
 export async function trendCard(scope, aspects, alerts, signal) {
@@ -82,13 +84,17 @@ function firstSubject(subjects, alerts) {
  */
 function placed({ length, periods }) {
   const longest = Math.max(4, periods.length / 3);
+  // A period with a handful of reviews, among far fuller ones, would jerk the line about.
+  const typical = periods.map(total).sort((a, b) => a - b)[periods.length >> 1];
+  const fewest = Math.min(FEWEST_FOR_LINE, Math.floor(typical / 4));
   let x = 0;
   return periods.map((each, at) => {
     const days = at && (Date.parse(each.since) - Date.parse(periods[at - 1].until)) / 86_400_000;
     const gap = Math.round(days / DAYS_IN[length]);
     const isCut = gap > longest;
     x += 1 + (isCut ? Math.ceil(periods.length / 16) : gap);
-    return { ...each, x, gap, isCut, name: period(each.since, each.until) };
+    const isThin = total(each) < fewest;
+    return { ...each, x, gap, isCut, isThin, name: period(each.since, each.until) };
   });
 }
 
@@ -98,13 +104,14 @@ function trendFigure(scope, subject, timeline, alerts, signal) {
   // An empty point before a gap breaks the line there.
   const rows = points.flatMap((point) => (point.gap ? [{ x: point.x - 1 }, point] : [point]));
   const column = (name, sign = 1) => rows.map((row) => (name in row ? sign * row[name] : null));
+  const line = (name) => rows.map((row) => (row.isThin ? null : (row[name] ?? null)));
   const shared = { padding: [12, 24, 10, 0], cursor: { show: false } };
   const x = { time: false, range: () => [left, right] };
   const draw = [(chart) => annotate(chart, points, alerts, subject.category_score)];
   const scores = plot(
     190,
     { ...shared, hooks: { draw }, ...scoreOptions(x, points) },
-    [column("x"), column("score"), column("high"), column("low")],
+    [column("x"), line("score"), line("high"), line("low")],
     signal,
   );
   const counts = plot(
@@ -156,12 +163,14 @@ function trendFigure(scope, subject, timeline, alerts, signal) {
     onclick: (event) => (choose(under(event)), open()),
     onkeydown,
   };
+  const named = (point) => point.name.replace("Week", "the week");
   const notes = [
+    points.some((point) => point.isThin) && "A hollow dot has too few reviews for the line.",
     "category_score" in subject &&
       `The dashed line is the category's ${signed(subject.category_score)}.`,
     ...points.map(
-      ({ isCut, name }, at) =>
-        isCut && `Nothing was said between ${points[at - 1].name} and ${name}.`,
+      (point, at) =>
+        point.isCut && `Nothing was said between ${named(points[at - 1])} and ${named(point)}.`,
     ),
     alerts.length > 0 && `Alerts: ${alerts.map(({ at }) => day(at)).join(", ")}.`,
   ].filter(Boolean);
@@ -207,7 +216,7 @@ function countOptions(x, points) {
   };
 }
 
-/** Paint what uPlot's lines cannot: the category's score, lone periods, cuts and alerts. */
+/** Paint what uPlot's lines cannot: the category's score, thin and lone periods, cuts and alerts. */
 function annotate(chart, points, alerts, usual) {
   const { ctx, bbox } = chart;
   const pixel = uPlot.pxRatio;
@@ -220,6 +229,13 @@ function annotate(chart, points, alerts, usual) {
     ctx.lineTo(...to);
     ctx.stroke();
   };
+  const ring = (centre) => {
+    Object.assign(ctx, { strokeStyle: colour("accent"), lineWidth: pixel });
+    ctx.setLineDash([]);
+    ctx.beginPath();
+    ctx.arc(...centre, 2.5 * pixel, 0, 2 * Math.PI);
+    ctx.stroke();
+  };
   const write = (text, place, name, textAlign) =>
     Object.assign(ctx, { fillStyle: colour(name), textAlign }).fillText(text, ...place);
   ctx.save();
@@ -228,8 +244,13 @@ function annotate(chart, points, alerts, usual) {
     const [, y] = at(0, usual);
     line([bbox.left, y], [bbox.left + bbox.width, y], "muted", 1, [5, 4]);
   }
-  points.forEach(({ x, score, low, high, gap, isCut }, index) => {
-    if ((gap || !index) && points[index + 1]?.gap !== 0) {
+  const isJoined = (earlier, later) =>
+    later?.gap === 0 && earlier && !earlier.isThin && !later.isThin;
+  points.forEach((point, index) => {
+    const { x, score, low, high, isCut, isThin } = point;
+    if (isThin) {
+      ring(at(x, score));
+    } else if (!isJoined(points[index - 1], point) && !isJoined(point, points[index + 1])) {
       line(at(x, low), at(x, high), "band", 6);
       line(at(x, score - 0.025), at(x, score + 0.025), "accent", 4);
     }

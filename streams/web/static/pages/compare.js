@@ -154,9 +154,12 @@ async function productSides({ a, b, category }) {
 function results(question, sides, signal) {
   const names = sides.map((side) => side.name);
   const tables = (rows, open, nothing) => {
-    const corpora = Map.groupBy(rows, corpusName);
-    const table = ([name, own]) => differencesTable(own, names, open, corpora.size > 1 && name);
-    return rows.length ? [...corpora].map(table) : empty("compare", "Nothing to compare", nothing);
+    if (!rows.length) return empty("compare", "Nothing to compare", nothing);
+    const sure = (some) => some.filter((row) => row.change === "real").length;
+    const corpora = [...Map.groupBy(rows, corpusName)].sort((a, b) => sure(b[1]) - sure(a[1]));
+    const table = ([name, own]) => differencesTable(own, names, open, corpora.length > 1 && name);
+    const finding = `${sure(rows) || "None"} of the ${rows.length} surely differ${sure(rows) > 1 ? "" : "s"}.`;
+    return [h("p.conclusion", finding), corpora.map(table)];
   };
   const footnotes = (notes) => notes.map((note) => h("p.footnote", note));
   let quick;
@@ -172,10 +175,9 @@ function results(question, sides, signal) {
   const problems = async () => {
     const [found, { notes: said }] = await Promise.all([compared(question, signal), quick]);
     const open = (row, side) => showCompared(question, row, side);
-    return [
-      tables(found.problems, open, "No problem is listed for these two sides."),
-      footnotes(found.notes.filter((note) => !said.includes(note))),
-    ];
+    const notes = found.notes.filter((note) => !said.includes(note));
+    const why = notes.join(" ") || "No problem is listed for these two sides.";
+    return [tables(found.problems, open, why), found.problems.length > 0 && footnotes(notes)];
   };
   const note = "The share of each side's reviews that complain. Press one to read them.";
   const waiting = "Finding both sides' problems. The first time can take a minute.";

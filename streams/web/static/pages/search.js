@@ -51,7 +51,7 @@ export async function searchPage({ text = "", category, product, language }, sig
 function hitsCard(query, signal) {
   if (!judgements.has(query.text)) judgements.set(query.text, new Map());
   const judged = judgements.get(query.text);
-  const [actions, tally] = [h(".contents"), h("span.note", { role: "status" })];
+  const [actions, tally] = [h(".contents"), h("span.note.tally", { role: "status" })];
   const recount = () => {
     const accepted = [...judged.values()].filter((each) => each.accepted).length;
     fill(tally, judged.size > 0 && `${accepted} accepted, ${judged.size - accepted} rejected`);

@@ -38,7 +38,7 @@ export function filterBar(scope = {}) {
     );
   const bar = h(
     "form.filter-bar",
-    { "aria-label": "Filter", onsubmit },
+    { "aria-label": "Filter", onsubmit, oninput: () => (bar.until.min = bar.since.value) },
     input("From", "since", { type: "date", value: since }),
     input("Before", "until", { type: "date", value: until }),
     field("Stars", select("stars", h("option", { value: "" }, "Any"), starOptions)),

@@ -6,8 +6,11 @@ import { openDialog } from "./dialogs.js";
 
 const LEFT = "left";
 
+export const openedPanel = () => document.querySelector("dialog.drawer[open]");
+
 /** `panel` goes in the address, and its `kind` says what in main.js opens it again from there. */
 export function openPanel(panel, title, note, ...content) {
+  openedPanel()?.close(LEFT);
   const restoreFocus = holdFocus(document.getElementById("page"));
   const drawer = openDialog("drawer", title, note, ...content);
   rememberPanel(panel);

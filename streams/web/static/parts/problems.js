@@ -138,7 +138,7 @@ function problemRow(row, isMixed) {
       h("strong", count(row.reviews, "review")),
       hasCost
         ? h("small", { title: COST }, `${row.stars_lost.toFixed(1)} ★ lower`)
-        : h("small", `${percent(row.share)} of all`),
+        : h("small", `${percent(row.share)} of reviews`),
     ),
   );
   return h("article.problem", opener, follow(row));
