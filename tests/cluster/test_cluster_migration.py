@@ -100,8 +100,12 @@ def assert_exports_equal(rig, released):
 
 
 def assert_exported(rig, kind, expected):
-    """Alerts and weeks have gained fields since the release."""
+    """Alerts and weeks have gained fields, and an alert's figures now lose a deleted review."""
     rows = rig.export(kind)
+    if kind == "alerts":
+        assert [(row["count"], row["out_of"]) for row in rows] == [(8, 22), (5, 5)]
+        figures = ("count", "out_of", "message")
+        expected = [{name: row[name] for name in row if name not in figures} for row in expected]
     if kind in ("alerts", "weekly"):
         rows = [{name: row[name] for name in expected[0]} for row in rows]
     assert expected and rows == expected, kind
