@@ -152,14 +152,14 @@ const isFollowed = (row) => row.aspect && isSame(row.aspect, row.name);
 
 /** A problem that is an aspect already leads to its trend instead. */
 function follow(row) {
+  if (row.question.list !== "problems") return null;
   if (isFollowed(row)) {
     const { product_id } = row.question;
     const trend = { aspect: row.aspect, to: "trend" };
     const href = product_id ? links.product({ product_id }, trend) : links.category(row, trend);
     return h("a.button", { href, "aria-label": `Trend: ${row.name}` }, "Trend");
   }
-  const isProblem = row.question.list === "problems";
-  return canWrite() && isProblem && followButton({ ...row, examples: row.quotes });
+  return canWrite() && followButton({ ...row, examples: row.quotes });
 }
 
 function showProblem(row) {
