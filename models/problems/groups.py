@@ -40,7 +40,7 @@ _COHESIVE_BETWEEN = (0.4, 0.62)
 """The same for the mean likeness of its clauses to its name."""
 _HAZARD_BELONGS_ABOVE = 0.4
 _FEWEST_TO_SPLIT, _SHARED_SUBJECT, _GENERAL_TO_SPLIT = 45, 0.5, 0.25
-_STANDS_ALONE = 15
+_STANDS_ALONE = 10
 """A group is divided if this many of its clauses tell of a hazard, and as many do not."""
 _ALONE_AMONG = 200
 """Among fewer clauses than this, one that is like no other is a group of its own."""
@@ -118,7 +118,9 @@ def find_groups(
     empty, groups = unit(embed(_listed(_EMPTY)) - common), []
     for same in _same(found, names, gists, terms, points, leaning, hazard):
         rows = np.concatenate([found[at] for at in same])
-        rows = rows[np.argsort(-points[rows] @ points[rows].mean(axis=0), kind="stable")]
+        # The first clauses are quoted, so they must be like the name as well as like the rest.
+        typical = unit(points[rows].mean(axis=0)) + points[names[same[0]]]
+        rows = rows[np.argsort(-points[rows] @ typical, kind="stable")]
         if vagueness is not None:
             rows = _saying_the_name(rows, names[same[0]], points, np.take(sureness, rows))
         core = rows[: (len(rows) + 1) // 2]
@@ -179,8 +181,7 @@ def _saying_the_name(rows: Ints, name: int, points: Floats, sureness: Doubles) -
     core = unit(own[: len(own) // 3].mean(axis=0))
     typical = 0.2 * own @ points[name] + 0.4 * own @ core + 0.4 * fellows + 0.07 * sureness
     needed = min(np.interp(len(rows), _EDGE_SIZES, _TYPICAL_ABOVE), np.median(typical))
-    order = np.argsort(-typical, kind="stable")
-    return np.extract(typical[order] >= needed, rows[order])
+    return np.extract(typical >= needed, rows)
 
 
 def _with_hazards_apart(found: list[Ints], points: Floats, hazard: Ints) -> list[Ints]:

@@ -26,7 +26,7 @@ from ..events import Mention
 from . import PROBLEMS_SAMPLE
 from .selection import Selection
 
-_METHOD = "12"
+_METHOD = "13"
 """Change it whenever the same clauses would be grouped otherwise, so that none are reused."""
 _MOST_CLAUSES, _MOST_OF_A_REVIEW = 80_000, 30
 """The first bounds the memory that grouping takes."""

@@ -118,7 +118,7 @@ def _aspect_of(members: list[Clause], names: dict[str, str]) -> str | None:
 
 def _quotes(members: list[Clause], aspect_id: str | None) -> dict[str, str]:
     """By review: typical sentences that stand well alone and say little else."""
-    typical = members[: max(_QUOTES, min(len(members) // 2, _QUOTED_FROM + len(members) // 10))]
+    typical = members[: max(_QUOTES, min(len(members) // 3, _QUOTED_FROM + len(members) // 10))]
 
     def worth(at: int) -> float:
         clause = typical[at]
