@@ -1,6 +1,7 @@
 """Find the reviews that say something, in any words. It needs no index but that of words."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from ...models.text.clauses import clause_bounds
 from ...models.text.detection import script_language
 from ...models.text.segments import segment
 from .. import reviews
-from ..corpora import last_review_key
+from ..corpora import in_use, last_review_key
 from ..database import word_index
 from ..database.bulk import among, columns, select_among
 from ..database.schema import stored_reviews
@@ -38,6 +39,7 @@ _READ_WHOLE, _CANDIDATES = 2000, 1000
 _LONGEST_READ, _LONGEST_SENTENCE = 10_000, 400
 _MOST_WORDS, _WORDS_LIKE, _LIKE_ABOVE = 12, 16, 0.3
 _WEAKEST_HIT = 0.2
+_WORTH_WARMING = 20_000
 _review = stored_reviews.c
 
 
@@ -81,6 +83,16 @@ def search(
         )
         for (score, passage), (*_, review) in zip(best, stored, strict=True)
     ]
+
+
+def warm_up(encoding: Encoding) -> None:
+    """Load the encoder ahead of a large shop's first search, which would otherwise wait for it."""
+    with suppress(UserError):
+        with encoding.database.read() as db:
+            sizes = in_use(db)
+        if sum(sizes.values()) >= _WORTH_WARMING:
+            language = max(sizes, key=sizes.__getitem__).language
+            encoding.load(language).word_pieces.words_like("review", 1)
 
 
 def _languages(selection: Selection, text: str) -> list[Selection]:

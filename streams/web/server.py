@@ -9,6 +9,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from threading import Thread
 from types import FrameType
 
 import uvicorn
@@ -16,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from ...models.discovery.options import BuildOptions
 from ...processors.encoding import Encoding
+from ...processors.queries.search import warm_up
 from ...processors.users.recommendations import Recommender
 from ..files.options import RecordOptions
 from ..learning_options import Schedule
@@ -63,6 +65,7 @@ class Server(uvicorn.Server):
         logging.getLogger("uvicorn.error").addFilter(_not_cut_off)
         gc.freeze()  # Otherwise each full collection walks every module, and stalls a request.
         threadpool_limits(1)  # A small regression would wait for a second thread on a busy core.
+        Thread(target=warm_up, args=[self._service.encoding], daemon=True).start()
         with suppress(KeyboardInterrupt):
             self.run([self._listener])
 
