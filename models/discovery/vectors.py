@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
 _WORDS_TO_TRAIN_ON = 2_000_000
+_MOST_EPOCHS = 12
+"""On 1,000 reviews, 30 took a second longer and grouped terms no better."""
 
 
 class WordVectors(Protocol):
@@ -76,7 +78,7 @@ def train_vectors(corpus: Corpus, seed: int, *, subwords: bool = False) -> WordT
     model = FastText(bucket=100_000, **settings) if subwords else Word2Vec(**settings)
     model.build_vocab(corpus.content)
     if len(model.wv) > 1:
-        epochs = int(np.clip(round(_WORDS_TO_TRAIN_ON / len(corpus.words)), 2, 30))
+        epochs = int(np.clip(round(_WORDS_TO_TRAIN_ON / len(corpus.words)), 2, _MOST_EPOCHS))
         model.train(corpus.content, total_examples=model.corpus_count, epochs=epochs)
     return WordTable(model.wv)
 
