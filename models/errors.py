@@ -18,7 +18,7 @@ class NotFoundError(UserError):
 
 
 def without_paths(message: str) -> str:
-    """An error's message without the server's folders, for those who see it from elsewhere.
+    """Remove the server's folders from an error's message, for a reader on another machine.
 
     >>> without_paths("/srv/models/mine/config.json is not JSON, unlike acme/encoder.")
     'config.json is not JSON, unlike acme/encoder.'

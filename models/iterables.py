@@ -1,4 +1,4 @@
-"""What `itertools` lacks in Python 3.11."""
+"""Split an iterable into batches, as `itertools.batched` does from Python 3.12."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 def in_lists(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """The items, a few at a time.
+    """Yield the items in lists of `size`, of which the last may be shorter.
 
     >>> list(in_lists("abc", 2))
     [['a', 'b'], ['c']]

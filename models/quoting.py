@@ -1,4 +1,4 @@
-"""Sentences as quotes: which stand well alone, and how to show one."""
+"""Rate how well a sentence stands alone as a quote, and make it safe to show."""
 
 import html
 import re
@@ -13,7 +13,9 @@ _SHORTEST, _LONGEST = 28, 80
 
 
 def quotability(sentence: str) -> float:
-    """From 0 to 1. A good quote says something, fits on a line, and needs no sentence before it.
+    """Rate a sentence as a quote, from 0 to 1.
+
+    A good one says something, fits on a line, and needs no sentence before it.
 
     >>> quotability("The zip broke on the second wear.") > quotability("And the zip too.")
     True
@@ -24,7 +26,7 @@ def quotability(sentence: str) -> float:
 
 
 def tidy(text: str) -> str:
-    """Plain text on one line, with nothing in it that a terminal would obey.
+    """Reduce text to one line, with no markup and nothing that a terminal would obey.
 
     >>> tidy("Tea &amp; <b>cake</b>\\x1b[2J")
     'Tea & cake [2J'
@@ -33,12 +35,12 @@ def tidy(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Control characters become spaces, so that a review cannot forge a line or move a cursor."""
+    """Turn control characters into spaces, so that text cannot forge a line or move a cursor."""
     return _UNPRINTABLE.sub(" ", text)
 
 
 def width_of(text: str) -> int:
-    """In columns, of which a Chinese or Korean character takes two."""
+    """Measure text in terminal columns, of which a Chinese or Korean character takes two."""
     if text.isascii():
         return len(text)
     return sum(2 if unicodedata.east_asian_width(letter) == "W" else 1 for letter in text)

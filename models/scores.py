@@ -1,4 +1,4 @@
-"""An aspect's score: the mean of its reviews' scores, pulled toward the category's."""
+"""Score an aspect as the mean of its reviews' scores, pulled toward the category's."""
 
 from math import sqrt
 from typing import NamedTuple
@@ -9,7 +9,7 @@ _Z_95 = 1.96
 
 
 class Tally(NamedTuple):
-    """Numbers of reviews."""
+    """How many reviews praise a subject, are neutral on it, and complain of it."""
 
     positive: int = 0
     neutral: int = 0
@@ -25,7 +25,7 @@ class Verdicts(NamedTuple):
 
 
 class Score(NamedTuple):
-    """From -1 to 1, with a 95% interval."""
+    """A score from -1 to 1, with its 95% interval."""
 
     score: float
     low: float
@@ -33,7 +33,7 @@ class Score(NamedTuple):
 
 
 def shrunk_score(own: Verdicts, category: Verdicts) -> Score:
-    """The mean score, as if a few of the category's typical reviews were among the product's.
+    """Compute a mean score as if a few of the category's typical reviews were among these.
 
     >>> category = Verdicts(Tally(600, 100, 300), 270)
     >>> shrunk_score(Verdicts(Tally(3, 0, 0), 2.9), category)
@@ -51,13 +51,13 @@ def shrunk_score(own: Verdicts, category: Verdicts) -> Score:
 
 
 def category_score(category: Verdicts) -> Score:
-    """A category has nothing to be pulled toward, so its prior is one review of each kind."""
+    """Score a category. With nothing to be pulled toward, its prior is a review of each kind."""
     tally, sentiment = category
     return _posterior(tally.positive + 1, tally.negative + 1, sentiment, sum(tally) + 3)
 
 
 def _posterior(praise: float, complaints: float, sentiment: float, total: float) -> Score:
-    """The spread is that of a Dirichlet over the three verdicts."""
+    """Compute a mean score, with the interval of a Dirichlet over the three verdicts."""
     variance = (praise + complaints) / total - ((praise - complaints) / total) ** 2
     score, margin = sentiment / total, _Z_95 * sqrt(variance / (total + 1))
     low, high = max(score - margin, -1.0), min(score + margin, 1.0)

@@ -1,1 +1,1 @@
-"""What is done with reviews: ingestion, the database, queries, alerts and retraining."""
+"""Everything that is done with reviews: ingestion, storage, queries, alerts and retraining."""

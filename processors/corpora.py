@@ -14,7 +14,7 @@ from .database.schema import corpora, review_totals, stored_reviews
 
 
 class Reassignment(Struct, frozen=True):
-    """The reviews whose tags still follow earlier versions: keys after one, up to another."""
+    """A pass in progress: reviews with keys in (`after`, `until`] still follow these versions."""
 
     after: int
     until: int
@@ -23,7 +23,7 @@ class Reassignment(Struct, frozen=True):
 
 
 class Corpus(Struct, frozen=True, cache_hash=True):
-    """A corpus as one transaction saw it."""
+    """One category's reviews in one language, with the versions that one transaction saw live."""
 
     key: int
     category: str
@@ -32,9 +32,9 @@ class Corpus(Struct, frozen=True, cache_hash=True):
     """The label of the tagger that its reviews are read by, if the language has one."""
     lexicon_version: int = 0
     sentiment_version: int = 0
-    """Zero while there is no lexicon, or there are no weights."""
+    """Each version is zero until a first lexicon, or the first weights, are published."""
     stamp: str = ""
-    """Changes whenever something is published for the corpus, so it serves as a key for caches."""
+    """It changes whenever something is published for the corpus, so caches use it as a key."""
     reassignment: Reassignment | None = None
 
     def __str__(self) -> str:
@@ -42,20 +42,22 @@ class Corpus(Struct, frozen=True, cache_hash=True):
 
     @property
     def updating(self) -> bool:
+        """Whether its stored reviews are still being brought up to a new version."""
         return self.reassignment is not None
 
     def label(self, version: int) -> str | None:
+        """Name one of the corpus's versions, as in "tents/en@3". Version zero has no name."""
         return f"{self}@{version}" if version else None
 
     def labels_of(self, review_key: int) -> tuple[str | None, str | None]:
-        """The lexicon and the weights that a stored review's tags follow."""
+        """Return the labels of the lexicon and the weights that a stored review's tags follow."""
         behind = self.reassignment
         versions = behind if behind and behind.after < review_key <= behind.until else self
         return self.label(versions.lexicon_version), self.label(versions.sentiment_version)
 
 
 def folded(category: str) -> str:
-    """The form in which two spellings of one category are equal.
+    """Normalise a name's letter case and spacing, so that two spellings compare equal.
 
     >>> folded("Smart  Speakers") == folded("smart speakers")
     True
@@ -72,27 +74,28 @@ _SIZES = select(review_totals.c.corpus_key, review_totals.c.reviews).where(
 
 
 def by_key(db: Connection, keys: Iterable[int] | None = None) -> dict[int, Corpus]:
-    """These corpora or else all, in order of name."""
+    """Load the corpora with these keys, or else all of them, in order of name."""
     rows = db.execute(_ALL) if keys is None else select_among(db, _ALL, KEY, keys)
     return {row.key: _decoded(*row) for row in rows}
 
 
 def get(db: Connection, key: int) -> Corpus:
+    """Load the corpus with this key, which must exist."""
     return _decoded(*db.execute(_ALL.where(corpora.c.key == key)).one())
 
 
 def last_review_key(db: Connection) -> int:
-    """The highest key of any corpus's reviews, or zero if there are none."""
+    """Return the highest key of any stored review, or zero if there are none."""
     return db.scalar(_LAST_KEY) or 0
 
 
 def sizes(db: Connection) -> dict[int, int]:
-    """The number of reviews in each corpus that has any, by its key."""
+    """Count the reviews in each corpus that has any, by the corpus's key."""
     return dict(db.execute(_SIZES).all())
 
 
 def in_use(db: Connection) -> dict[Corpus, int]:
-    """The corpora that have reviews or a lexicon, with their numbers of reviews, fullest first."""
+    """Count the reviews in each corpus that has reviews or a lexicon, the largest first."""
     counted = sizes(db)
     used = [c for c in by_key(db).values() if c.key in counted or c.lexicon_version]
     used.sort(key=lambda corpus: -counted.get(corpus.key, 0))
@@ -108,10 +111,15 @@ class Directory:
         self._named = {(folded(c.category), c.language): c for c in self.by_key.values()}
 
     def find(self, category: str, language: str) -> Corpus | None:
+        """Return the corpus of this category and language, if there is one."""
         return self._named.get((folded(category), language))
 
     def find_or_add(self, category: str, language: str, model: str | None = None) -> Corpus:
-        """A category keeps the spelling that it first came in."""
+        """Return the corpus of this category and language, creating it if need be.
+
+        A category keeps the spelling that it first came in. If the corpus had no tagger and `model`
+        names one, its stored reviews are marked to be read.
+        """
         corpus = self.find(category, language)
         if corpus and (corpus.model or not model):
             return corpus
@@ -127,7 +135,7 @@ class Directory:
 
 
 def publish(db: Connection, corpus: Corpus, *, reassign: bool = False) -> Corpus:
-    """Make a corpus's versions live. To `reassign` is to mark its reviews as behind them."""
+    """Make a corpus's versions live. With `reassign`, mark its stored reviews as out of date."""
     if reassign and corpus.key in sizes(db):
         former = get(db, corpus.key)
         versions = former.reassignment or former
@@ -140,12 +148,13 @@ def publish(db: Connection, corpus: Corpus, *, reassign: bool = False) -> Corpus
 
 
 def save(db: Connection, corpus: Corpus) -> None:
+    """Write a corpus's row without changing its stamp."""
     *columns, behind = astuple(corpus)
     upsert(db, corpora, [(*columns, behind and msgspec.json.encode(behind).decode())])
 
 
 def updating_notice(chosen: Iterable[Corpus]) -> str | None:
-    """What to tell a reader whose figures mix two versions, if they do."""
+    """Return a warning if any of these corpora is being reassigned, and otherwise None."""
     if names := ", ".join(str(corpus) for corpus in chosen if corpus.updating):
         return f"{names}: updating to a new version, so the figures are not final yet."
     return None

@@ -1,4 +1,4 @@
-"""Stored corrections, and how they are laid over the tags that a review would otherwise have."""
+"""Store users' corrections, and apply them on top of the tags that a review would have."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ from .ingest.overriding import Overrider, weigh_again, without_repeats
 
 
 class Filing(Struct, frozen=True):
-    """A move or a dismissal, with what its mention was like for the tagger of the day."""
+    """A correction that moves or dismisses a mention, with how that mention read at the time."""
 
     ruling: Ruling
     wording: Wording
@@ -30,7 +30,7 @@ class Filing(Struct, frozen=True):
 
 
 class Aim(Struct, frozen=True):
-    """Which of the mentions that overlap a span are meant."""
+    """Says which of the mentions that overlap a span a correction is meant for."""
 
     whole_clause: bool = False
     exclusive: bool = False
@@ -40,7 +40,7 @@ class Aim(Struct, frozen=True):
 
 
 class Correction(Struct, frozen=True):
-    """It has either an `example` of a span's polarity or a `filing`."""
+    """One correction of a span. It has an `example` of its polarity, or else a `filing`."""
 
     corpus_key: int
     number: int
@@ -63,13 +63,19 @@ class Correction(Struct, frozen=True):
 
     @property
     def ruling(self) -> Ruling | None:
+        """The move or the dismissal, or None if this corrects a polarity."""
         return self.filing.ruling if self.filing else None
 
     def holds_in(self, corpus_key: int) -> bool:
-        """A review may have been sent again under a category whose aspects are others."""
+        """Return whether it applies to a review that is now in this corpus.
+
+        A review may have been sent again under a category with other aspects, where a move means
+        nothing.
+        """
         return self.corpus_key == corpus_key or not isinstance(self.ruling, Move)
 
     def fits(self, review: Review) -> bool:
+        """Return whether the review still has the text that this correction was made on."""
         return self.wording == fingerprint(review.text_of(self.field))
 
 
@@ -80,11 +86,12 @@ _IN_ORDER = select(corrections.c.review_key, corrections.c.correction).order_by(
 
 
 def fingerprint(text: str) -> str:
+    """Hash a title or a text, so that a correction can tell when it has been edited."""
     return blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 def of_reviews(db: Connection, review_keys: Iterable[int]) -> dict[int, list[Correction]]:
-    """By review key, oldest first."""
+    """Load these reviews' corrections, by review key and oldest first."""
     found = defaultdict(list)
     if keys := list(review_keys):
         for key, stored in db.execute(_IN_ORDER.where(among(db, corrections.c.review_key, keys))):
@@ -93,18 +100,20 @@ def of_reviews(db: Connection, review_keys: Iterable[int]) -> dict[int, list[Cor
 
 
 def to_learn(db: Connection, corpus_key: int) -> list[Correction]:
-    """A corpus's training examples, oldest first."""
+    """Load the corrections that a corpus's learner trains on, oldest first."""
     rows = db.execute(_IN_ORDER.where(corrections.c.corpus_key == corpus_key))
     made = (_decode(stored) for _, stored in rows)
     return [correction for correction in made if not (correction.is_undo or correction.is_repeat)]
 
 
 def add(db: Connection, review_key: int, correction: Correction) -> None:
+    """Store a correction of the review with this key."""
     row = correction.corpus_key, correction.number, review_key, msgspec.json.encode(correction)
     insert(db, corrections, [row])
 
 
 def any_made(db: Connection) -> bool:
+    """Return whether the database holds any correction."""
     return db.scalar(select(corrections.c.number).limit(1)) is not None
 
 
@@ -132,6 +141,7 @@ def inherit(db: Connection, arrivals: list[tuple[int, int, Review]]) -> list[int
 
 
 def withdraw(db: Connection, correction: Correction) -> None:
+    """Delete a correction, and tell its corpus's learner to unlearn it."""
     column = corrections.c
     meant = column.corpus_key == correction.corpus_key, column.number == correction.number
     db.execute(delete(corrections).where(*meant))
@@ -139,7 +149,7 @@ def withdraw(db: Connection, correction: Correction) -> None:
 
 
 def count_change(db: Connection, corpus_key: int) -> int:
-    """Tell a corpus's learner that it has something to learn or unlearn, and number that."""
+    """Count one more change for a corpus's learner to catch up with, and return its number."""
     own = learners.c.corpus_key == corpus_key
     if not db.execute(update(learners).where(own).values(changes=learners.c.changes + 1)).rowcount:
         insert(db, learners, [(corpus_key, 1, 0, 0, None, None, None)])
@@ -147,13 +157,16 @@ def count_change(db: Connection, corpus_key: int) -> int:
 
 
 def awaits_learning(db: Connection, corpus_key: int) -> bool:
-    """Whether a correction has been made or withdrawn since a corpus's learner last ran."""
+    """Return whether corrections have been made or withdrawn since the learner last ran."""
     behind = select(learners.c.changes > learners.c.changes_learnt)
     return bool(db.scalar(behind.where(learners.c.corpus_key == corpus_key)))
 
 
 def aim_at(review: TaggedReview, field: Field, start: int, end: int) -> Aim:
-    """A span means a whole clause if it is that clause's, or covers it and means no term."""
+    """Decide whether a corrected span is meant for a whole clause's mention or for a term's.
+
+    It means a whole clause if it is that clause's own span, or covers it and means no term.
+    """
     touched = _touched(review, field, start, end)
     clauses = [each for each in touched if _is_whole_clause(each)]
     meant = targets(review, field, start, end, Aim(exclusive=True))
@@ -164,7 +177,7 @@ def aim_at(review: TaggedReview, field: Field, start: int, end: int) -> Aim:
 
 
 def targets(review: TaggedReview, field: Field, start: int, end: int, aim: Aim) -> list[Mention]:
-    """The mentions that a span means: those that it touches, or else whose opinion it does.
+    """Find the mentions that a span overlaps or, failing that, whose opinion words it overlaps.
 
     One tagger may mark a term where another marked only its clause, so either may inherit.
     """
@@ -183,7 +196,11 @@ def targets(review: TaggedReview, field: Field, start: int, end: int, aim: Aim) 
 
 
 def meant_by(review: TaggedReview, correction: Correction) -> list[Mention]:
-    """Its span's `targets` and, if a later tagger leaves its opinion words alone, theirs."""
+    """Find the mentions that a stored correction applies to.
+
+    These are its span's `targets` and, if a later tagger marks the opinion words as a mention of
+    their own, that mention too.
+    """
     field, filing, aim = correction.field, correction.filing, correction.aim
     found = targets(review, field, correction.start, correction.end, aim)
     if any(each.implicit for each in found) or not (filing and filing.opinion):
@@ -194,7 +211,7 @@ def meant_by(review: TaggedReview, correction: Correction) -> list[Mention]:
 
 
 def apply(review: TaggedReview, made: list[Correction], assigner: Assigner) -> None:
-    """Lay corrections and rules, in place, over a review that was assigned without the rules."""
+    """Apply corrections and learnt rules, in place, to a review that was assigned without rules."""
     made = [correction for correction in made if correction.fits(review)]
     # A correction of one of a span's several mentions lapses with that mention.
     made = [each for each in made if each.aim.aspect_id is None or meant_by(review, each)]
@@ -218,7 +235,10 @@ def apply(review: TaggedReview, made: list[Correction], assigner: Assigner) -> N
 
 
 def _set_polarity(review: TaggedReview, correction: Correction, matcher: Matcher | None) -> bool:
-    """Say whether it is in force. A span that means no mention becomes one."""
+    """Apply a correction of polarity, and return whether it is in force.
+
+    If the span has no mention, one is added.
+    """
     if not (example := correction.example):
         return False
     meant = meant_by(review, correction)
@@ -278,6 +298,7 @@ def _touches_opinion(mention: Mention, text: str, start: int, end: int) -> bool:
 
 
 def _add_mention(review: TaggedReview, correction: Correction, matcher: Matcher | None) -> Mention:
+    """Add a neutral mention at a correction's span, and return it."""
     term = review.text_of(correction.field)[correction.start : correction.end]
     place = matcher.place_term(term) if matcher else None
     mention = Mention(

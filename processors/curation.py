@@ -1,4 +1,4 @@
-"""What a shop can do to its lexicons. Each act that changes one publishes a new version."""
+"""Load, edit and roll back lexicons. Each change publishes a new version."""
 
 from sqlalchemy import Connection
 
@@ -35,7 +35,7 @@ def edit(db: Connection, corpus: Corpus, change: Edit, taught: Definition | None
 
 
 def edited(live: Lexicon, change: Edit, taught: Definition | None = None) -> Lexicon:
-    """The lexicon that an edit would publish."""
+    """Return the lexicon that an edit would publish, without publishing it."""
     candidate = apply_edit(live, change, taught)
     _check_names(candidate)
     return candidate
@@ -51,7 +51,7 @@ def roll_back(db: Connection, corpus: Corpus, number: int | None = None) -> Lexi
 
 
 def rollback_target(db: Connection, corpus: Corpus, number: int | None) -> Lexicon:
-    """The version that a rollback would copy. By default it is the one before the live one."""
+    """Load the version that a rollback would copy: by default, the one before the live one."""
     if number is None:
         number = corpus.lexicon_version - 1
         published = [each for each in lexicons.history(db, corpus) if each.version]
@@ -67,7 +67,7 @@ def rollback_target(db: Connection, corpus: Corpus, number: int | None) -> Lexic
 
 
 def _in_words(old: Lexicon, new: Lexicon) -> str:
-    """What an edit did, for the history. It quotes no example, since one may be from a review."""
+    """Describe an edit for the history. No example is quoted, since it may be from a review."""
     names = {aspect.id: f"“{aspect.name}”" for aspect in (*new.aspects, *old.aspects)}
     *_, last = made = new.edits[len(old.edits) :]
     terms = ", ".join(f"“{each.term}”" for each in made if isinstance(each, AddTerm | RemoveTerm))
@@ -97,7 +97,7 @@ def _publish(db: Connection, corpus: Corpus, lexicon: Lexicon, cause: str, reaso
 
 
 def _check_names(lexicon: Lexicon) -> None:
-    """Names go into the database's columns and indexes, so the limits on a review's ids hold."""
+    """Refuse names that break the limits on ids, since they too go into columns and indexes."""
     names = [lexicon.category, lexicon.language]
     for aspect in lexicon.aspects:
         names += aspect.id, aspect.name, *aspect.sub_aspect_names

@@ -15,7 +15,7 @@ _letter = dead_letters.c
 
 
 class DeadLetter(Rejected, kw_only=True):
-    """Its `source` is a topic and a partition, as in `reviews/3`."""
+    """A rejected Kafka record. Its `source` is a topic and a partition, as in `reviews/3`."""
 
     key: bytes | None = None
     time: int = 0
@@ -43,18 +43,20 @@ _decode = msgspec.json.Decoder(DeadLetter).decode
 
 
 def keep(db: Connection, letters: Iterable[DeadLetter]) -> None:
+    """Store dead letters, and queue them for the dead-letter topic."""
     rows = {each.id: (each.id, times.now(), msgspec.json.encode(each)) for each in letters}
     upsert(db, dead_letters, list(rows.values()))
     _note(db, rows)
 
 
 def with_ids(db: Connection, ids: Iterable[str]) -> dict[str, DeadLetter]:
+    """Load those of these dead letters that are stored, by id."""
     query = select(_letter.letter_id, _letter.letter).where(among(db, _letter.letter_id, ids))
     return {letter_id: _decode(stored) for letter_id, stored in db.execute(query)}
 
 
 def all_letters(db: Connection) -> Iterator[DeadLetter]:
-    """In the order that they were kept."""
+    """Yield every dead letter, in the order in which they were stored."""
     ids = list(db.scalars(select(_letter.letter_id).order_by(_letter.kept_at, _letter.letter_id)))
     for start in range(0, len(ids), _READ_AT_ONCE):
         some = ids[start : start + _READ_AT_ONCE]
@@ -62,6 +64,7 @@ def all_letters(db: Connection) -> Iterator[DeadLetter]:
 
 
 def drop(db: Connection, ids: Iterable[str]) -> int:
+    """Delete these dead letters, and return how many of them there were."""
     found = list(db.scalars(select(_letter.letter_id).where(among(db, _letter.letter_id, ids))))
     db.execute(delete(dead_letters).where(among(db, _letter.letter_id, found)))
     _note(db, found)
@@ -69,6 +72,7 @@ def drop(db: Connection, ids: Iterable[str]) -> int:
 
 
 def kept_before(db: Connection, moment: int) -> list[str]:
+    """List the ids of the dead letters that were stored before this time."""
     return list(db.scalars(select(_letter.letter_id).where(_letter.kept_at < moment)))
 
 

@@ -23,13 +23,17 @@ from .retraining.learning import ERASURES
 
 _MOST_TEXTS, _LONGEST_TEXT = 500, 1000
 _LATEST, _LIKELIEST = 2000, 2000
+"""A definition is fitted on this many of the latest reviews, and of those most like its texts."""
 _SEARCHED_FOR = 8
 """How many of the name and the latest examples choose the likeliest reviews."""
 _WORTHWHILE_GAIN = 0.1
 
 
 def add_aspect(encoding: Encoding, category: str, language: str | None, edit: AddAspect) -> Lexicon:
-    """Publish the next lexicon. The encoder works on a snapshot, so no writer waits for it."""
+    """Fit a definition to a name and its examples, and publish a lexicon that has it.
+
+    The encoder works on a snapshot, so no writer waits for it.
+    """
     _check(edit)
     with encoding.database.read() as db:
         corpus = find_corpus(db, category, language)
@@ -54,10 +58,10 @@ def _check(edit: AddAspect) -> None:
 
 
 def reteach(encoding: Encoding, corpus_key: int) -> Lexicon | None:
-    """Teach each defined aspect again, and publish the result if it finds reviews that were missed.
+    """Fit each definition again, and publish the result if it finds reviews that were missed.
 
-    A definition knows only the words of the reviews that were stored when it was taught. Publishing
-    makes every review be filed again, so a small gain does not justify it.
+    A definition knows only the words of the reviews that were stored when it was fitted. Publishing
+    makes every review be assigned again, so a small gain does not justify it.
     """
     with encoding.database.read() as db:
         corpus, erasures = corpora.get(db, corpus_key), db.scalar(ERASURES)
@@ -85,6 +89,7 @@ def reteach(encoding: Encoding, corpus_key: int) -> Lexicon | None:
 
 
 def _joined(old: list[str], new: list[str], other_side: list[str]) -> list[str]:
+    """Add new examples to the old ones, leaving out any that are now given for the other side."""
     withdrawn = set(map(_plain, other_side))
     texts = dict.fromkeys(map(_plain, [*old, *new]))
     return [text for text in texts if text not in withdrawn][-_MOST_TEXTS:]
@@ -98,7 +103,7 @@ def _taught(
     examples: list[str],
     rejected: list[str],
 ) -> tuple[Definition, list[str]]:
-    """Return a definition, and the stored clauses that it was taught on."""
+    """Fit a definition, and return it with the stored clauses that it was fitted on."""
     from ..models.problems.teaching import teach
 
     selection, pieces = Selection(db, (corpus,)), encoding.load(corpus.language).word_pieces

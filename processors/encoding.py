@@ -1,4 +1,4 @@
-"""Run the sentence encoder for queries, and keep what it made. Ingestion never comes here."""
+"""Run the sentence encoder for queries, and cache its results. Ingestion never uses it."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 _ENCODED_AT_ONCE, _SAVED_AT_ONCE = 256, 8192
 _GROUP_BYTES_KEPT, _GROUPINGS_KEPT = 20_000_000, 5000
+"""The oldest cached groupings are dropped beyond either of these limits."""
 _vector, _review = clause_vectors.c, stored_reviews.c
 _VECTORS = select(clause_vectors)
 _REVISIONS = select(_review.key, _review.review_id, _review.received_at, _review.position)
@@ -47,15 +48,17 @@ class Keyed(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Encoding:
-    """An encoder's name, and the database that its work is kept in."""
+    """Embeds text with the named sentence encoder, and caches vectors in the database."""
 
     database: Database
     encoder: str = DEFAULT_ENCODER
 
     def name_for(self, language: str) -> str:
+        """Return the name of the encoder that is used for this language."""
         return BuildOptions(encoder=self.encoder).for_language(language).encoder
 
     def load(self, language: str) -> "Encoder":
+        """Load the encoder for this language, or raise `NoEncoderError`."""
         from ..models.discovery.encoder import load_encoder
 
         try:
@@ -65,6 +68,7 @@ class Encoding:
             raise NoEncoderError(f"Reading by meaning needs a sentence encoder. {error}") from error
 
     def embedder(self, language: str) -> Callable[[Sequence[str]], Floats]:
+        """Return a function that embeds texts in this language, with no caching."""
         encoder = self.load(language)
 
         def embed(texts: Sequence[str]) -> Floats:
@@ -77,7 +81,7 @@ class Encoding:
         return embed
 
     def vectors(self, db: Connection, language: str, wanted: Sequence[Keyed]) -> Floats:
-        """A row for each, from the database or else from the encoder. `wanted` is not empty."""
+        """Return a vector for each of one or more texts, encoding only those not yet cached."""
         name = self.name_for(language)
         digests = [digest_of(name, ADAPTER_NAME, each.text) for each in wanted]
         keys = {each.review_key for each in wanted}
@@ -98,7 +102,7 @@ class Encoding:
         return unit(packed.reshape(len(wanted), -1).astype(np.float32))
 
     def groups(self, db: Connection, digest: int, find: Callable[[], bytes]) -> bytes:
-        """What was found for this digest of the clauses before, or else what `find` returns."""
+        """Return the cached grouping with this digest, or call `find` and cache its result."""
         kept = clause_groups.c
         if (found := db.scalar(select(kept.groups).where(kept.digest == digest))) is not None:
             return bytes(found)
@@ -115,7 +119,7 @@ class Encoding:
         return found
 
     def _save(self, snapshot: Connection, vectors: dict[tuple[int, int], bytes]) -> None:
-        """A review that has been edited or erased since the snapshot leaves no vector behind."""
+        """Cache vectors, except for reviews that have been edited or erased since the snapshot."""
         keys = {key for key, _ in vectors}
         read = set(map(tuple, select_among(snapshot, _REVISIONS, _review.key, keys)))
         with suppress(UserError), self.database.write() as db:
@@ -127,11 +131,15 @@ class Encoding:
 
 
 def digest_of(*texts: str) -> int:
+    """Hash some texts to a signed 64-bit number, for use as a cache key."""
     joined = "\x00".join(texts).encode(errors="replace")
     return int.from_bytes(blake2b(joined, digest_size=8).digest(), signed=True)
 
 
 def _packed(vectors: Floats) -> list[bytes]:
-    """A byte for each number. Fresh vectors go through this too, so that both give one answer."""
+    """Quantise vectors to a byte a number.
+
+    Fresh ones are too, so that caching changes no answer.
+    """
     scale = 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9)
     return [row.tobytes() for row in np.round(vectors * scale).astype(np.int8)]

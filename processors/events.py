@@ -13,11 +13,15 @@ Field = Literal["title", "text"]
 
 
 class GivenSpan(Struct, gc=False):
+    """A range of a review's text that the sender wants scored, in place of the tagger's terms."""
+
     start: int
     end: int
 
 
 class Review(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """A review, or the deletion of one, after decoding and before tagging."""
+
     review_id: str
     product_id: str | None = None
     product_name: str | None = None
@@ -41,16 +45,20 @@ class Review(Struct, kw_only=True, omit_defaults=True, gc=False):
         return f"{self.title}\n{self.text or ''}" if self.title else self.text or ""
 
     def text_of(self, field: Field) -> str:
+        """Return the title or the text, or an empty string if the review has none."""
         return (self.title if field == "title" else self.text) or ""
 
 
 class Mention(Struct, gc=False):
+    """One term or clause of a review that speaks of something, with its aspect and polarity."""
+
     field: Field
     start: int
     end: int
     term: str
     opinion: str | None
     implicit: bool
+    """Whether it praises or complains without naming a term."""
     aspect_id: str | None
     aspect: str | None
     sub_aspect: str | None
@@ -69,15 +77,16 @@ class TaggedReview(Review, kw_only=True):
     lexicon: str | None
     model: str | None
     sentiment: str | None = None
-    """The weights that its category has learnt from corrections, once there are any."""
+    """The label of the weights that its category has learnt from corrections, if there are any."""
     corrections: int = 0
-    """How many are in force."""
+    """How many corrections of this review are in force."""
     polarity: Polarity | Literal["mixed"]
     # Unlike a plain default, a factory's None is written out.
     refined_rating: float | None = msgspec.field(default_factory=lambda: None)
     mentions: list[Mention]
 
     def sentence_of(self, mention: Mention) -> str:
+        """Return the text of the sentence that a mention is in."""
         start, end = mention.sentence
         return self.text_of(mention.field)[start:end]
 
@@ -94,7 +103,10 @@ class Rejected(Struct, kw_only=True):
 
 
 def deletion_event(review_id: str, category: str, language: str) -> TaggedReview:
-    """Tell those who follow the reviews that one is gone, without its words or its author."""
+    """Make the event that announces a deletion.
+
+    It has neither the review's words nor its author.
+    """
     return TaggedReview(
         review_id=review_id,
         category=category,

@@ -70,7 +70,7 @@ class Filter:
 
     @classmethod
     def from_keywords(cls, **given: Any) -> Self:
-        """Take Python's own values too: dates, numbers, a pair of stars, a dict for `where`."""
+        """Build a filter from Python values: dates, numbers, a pair of stars, a `where` dict."""
         names = [each.name for each in fields(cls)]
         if unknown := sorted(given.keys() - set(names)):
             raise UserError(f"There is no filter {unknown[0]!r}. Choose from {', '.join(names)}.")

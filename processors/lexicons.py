@@ -1,4 +1,4 @@
-"""Published lexicons. Versions are only ever added, and each corpus has one that is live."""
+"""Store and load published lexicons. Versions are only ever added, and one a corpus is live."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -59,12 +59,13 @@ class Aspects:
         self.names = {each.aspect_id: each.name for each in stored if each.sub_aspect is None}
         """By id. Those that have left the lexicon are included, as stored tags may be behind."""
         self.live = {each.key: each for each in stored if each.live and each.sub_aspect is None}
+        """The live lexicon's aspects by key, without their sub-aspects."""
         self.fixable = {key: each for key, each in self.live.items() if not each.whole_product}
-        """Liking the product as a whole is the outcome over again, and not a cause."""
+        """The live aspects except the product as a whole, which is an outcome and not a cause."""
 
 
 def cached_by_corpus(load: Callable[[Connection, Corpus], T]) -> Callable[[Connection, Corpus], T]:
-    """Keep what was loaded for each corpus until something new is published for it."""
+    """Decorate a loader, to cache its result until something is published for the corpus."""
     cache: dict[int, tuple[str, T]] = {}
 
     @wraps(load)
@@ -79,6 +80,7 @@ def cached_by_corpus(load: Callable[[Connection, Corpus], T]) -> Callable[[Conne
 
 @cached_by_corpus
 def aspects_of(db: Connection, corpus: Corpus) -> Aspects:
+    """Load a corpus's aspects with their keys and names."""
     own = select(aspects).where(aspects.c.corpus_key == corpus.key).order_by(aspects.c.key)
     return Aspects([StoredAspect(*row) for row in db.execute(own)])
 
@@ -91,10 +93,12 @@ def defined_aspects(db: Connection, corpus: Corpus) -> set[tuple[str, str | None
 
 
 def live(db: Connection, corpus: Corpus) -> Lexicon | None:
+    """Load a corpus's live lexicon, or return None if it has none yet."""
     return version(db, corpus, corpus.lexicon_version) if corpus.lexicon_version else None
 
 
 def version(db: Connection, corpus: Corpus, number: int) -> Lexicon:
+    """Load one version of a corpus's lexicon, or raise `UserError` if there is no such version."""
     if not 0 < number <= corpus.lexicon_version:
         raise UserError(
             f"{corpus} has no version {number}; its newest is {corpus.lexicon_version}."
@@ -104,14 +108,14 @@ def version(db: Connection, corpus: Corpus, number: int) -> Lexicon:
 
 
 def history(db: Connection, corpus: Corpus) -> list[Attempt]:
-    """Oldest first."""
+    """List a corpus's published versions and refused candidates, oldest first."""
     own = select(lexicon_history).where(lexicon_history.c.corpus_key == corpus.key)
     rows = db.execute(own.order_by(lexicon_history.c.number))
     return [Attempt(times.from_micros(at), *rest) for _, _, at, *rest in rows]
 
 
 def borrowed(db: Connection, language: str) -> list[tuple[int, int]]:
-    """The corpus's key and the number of each version that was borrowed, oldest first."""
+    """List the corpus's key and the number of each borrowed version in a language, oldest first."""
     line = lexicon_history.c
     own = select(corpora.KEY).where(schema.corpora.c.language == language)
     query = select(line.corpus_key, line.version).where(
@@ -141,6 +145,7 @@ def publish(db: Connection, corpus: Corpus, lexicon: Lexicon, cause: str, reason
 
 
 def save(db: Connection, corpus: Corpus, lexicon: Lexicon) -> None:
+    """Write one version of a lexicon, and queue it in the outbox. This does not make it live."""
     upsert(db, lexicons, [(corpus.key, lexicon.version, lexicon.to_json())])
     changed = Note(Kind.LEXICON, f"{corpus.key}/{lexicon.version}")
     outbox.add(db, [changed, Note(Kind.CORPUS, str(corpus.key))])
@@ -187,12 +192,12 @@ def record_attempt(
 
 
 def last_reason(db: Connection, corpus: Corpus) -> str | None:
-    """The reason that is given in the latest line of a corpus's history."""
+    """Return the reason given in the latest line of a corpus's history, if it has any."""
     return next((attempt.reason for attempt in reversed(history(db, corpus))), None)
 
 
 def _announce_rename(db: Connection, aspect_keys: list[int]) -> None:
-    """No stored tag holds a name, but the copies in Kafka and Redis do."""
+    """Queue whatever names these aspects in Kafka and Redis. No stored tag holds a name."""
     speaking = select(stored_verdicts.c.review_key)
     speaking = speaking.where(among(db, stored_verdicts.c.aspect_key, aspect_keys))
     review = stored_reviews.c

@@ -1,7 +1,7 @@
-"""Note what Kafka and Redis must be told, in the transaction that makes the change.
+"""Queue what Kafka and Redis must be told, in the transaction that makes the change.
 
-A note names what changed, and its value is read when it is sent. So the newest value is always sent
-last, and the outbox holds none of a review's words.
+An entry names what changed, and its value is read when it is sent. So the newest value is always
+sent last, and the outbox holds none of a review's words.
 """
 
 from collections.abc import Iterable
@@ -22,11 +22,15 @@ _COLUMNS = ("destination", "kind", "subject", "origin")
 
 
 class Destination(StrEnum):
+    """A system that the outbox is sent to."""
+
     KAFKA = "kafka"
     REDIS = "redis"
 
 
 class Kind(StrEnum):
+    """The kind of thing that an entry says has changed."""
+
     REVIEW = "review"
     PROFILE = "profile"
     PRODUCT = "product"
@@ -38,6 +42,8 @@ class Kind(StrEnum):
 
 
 class Note(NamedTuple):
+    """An entry in the outbox: the kind of thing that has changed, and its id."""
+
     kind: str
     subject: str
     origin: str | None = None
@@ -45,7 +51,7 @@ class Note(NamedTuple):
 
 
 class Lease(NamedTuple):
-    """The oldest notes for a destination, which one relay has to itself for a while."""
+    """The oldest entries for a destination, which one relay has to itself for a while."""
 
     destination: Destination
     relay: str
@@ -71,11 +77,12 @@ _ATTACHED = select(destinations.c.name)
 
 
 def attached(db: Connection) -> list[Destination]:
+    """List the destinations that changes are being queued for."""
     return list(map(Destination, db.scalars(_ATTACHED)))
 
 
 def attach(db: Connection, destination: Destination) -> None:
-    """Note everything for a destination now, and every change from now on, whoever makes it."""
+    """Queue everything for a destination now, and every change from now on, whoever makes it."""
     if destination not in attached(db):
         upsert(db, destinations, [(destination.value, None, 0)])
     for kind, subjects in _EVERYTHING.items():
@@ -83,7 +90,10 @@ def attach(db: Connection, destination: Destination) -> None:
 
 
 def add(db: Connection, notes: Iterable[Note]) -> None:
-    """`notes` is read only if there is a destination, so a generator costs nothing otherwise."""
+    """Queue entries for each destination that wants them.
+
+    They are read only if there is a destination, so a generator costs nothing otherwise.
+    """
     if names := attached(db):
         distinct = dict.fromkeys(notes)
         rows = [(name.value, *n) for name in names for n in distinct if n.kind in _WANTED[name]]
@@ -91,13 +101,13 @@ def add(db: Connection, notes: Iterable[Note]) -> None:
 
 
 def add_selected(db: Connection, kind: Kind, subjects: Select[Any]) -> None:
-    """Note whatever a query of one column returns."""
+    """Queue an entry of this kind for each id that a query of one column returns."""
     for destination in attached(db):
         _add_selected(db, destination, kind, subjects)
 
 
 def waiting(db: Connection, destination: Destination | None = None) -> int:
-    """About how many notes are yet to be sent. Zero is exact."""
+    """Estimate how many entries are yet to be sent. An answer of zero is exact."""
     total = 0
     for name in [destination] if destination else Destination:
         first, last = (_end(db, name, end) for end in (func.min, func.max))
@@ -106,7 +116,7 @@ def waiting(db: Connection, destination: Destination | None = None) -> int:
 
 
 def may_hold(db: Connection, destination: Destination, subject: str) -> bool:
-    """Whether a note about this subject may be waiting. In a long queue it is not looked for."""
+    """Return whether an entry about this subject may be waiting. A long queue is not searched."""
     if waiting(db, destination) > _MOST_SEARCHED:
         return True
     own = outbox.c.destination == destination, outbox.c.subject == subject
@@ -114,15 +124,20 @@ def may_hold(db: Connection, destination: Destination, subject: str) -> bool:
 
 
 def last_key(db: Connection, destination: Destination) -> int:
+    """Return the key of a destination's newest entry, or zero if it has none."""
     return _end(db, destination, func.max)
 
 
 def first_key(db: Connection, destination: Destination) -> int:
+    """Return the key of a destination's oldest entry, or zero if it has none."""
     return _end(db, destination, func.min)
 
 
 def lease(db: Connection, destination: Destination, limit: int) -> Lease | None:
-    """None if another relay is sending. Two at once could put an older value last."""
+    """Reserve a destination's oldest entries, or return None if another relay is sending.
+
+    Two relays at once could send an older value after a newer one.
+    """
     relay, now = token_hex(8), times.now()
     free = update(destinations).where(
         destinations.c.name == destination, destinations.c.leased_until < now
@@ -137,7 +152,7 @@ def lease(db: Connection, destination: Destination, limit: int) -> Lease | None:
 
 
 def settle(db: Connection, held: Lease, *, sent: bool) -> None:
-    """End a lease, and forget its notes if they were sent."""
+    """End a lease, and delete its entries if they were sent."""
     name = held.destination
     ours = update(destinations).where(
         destinations.c.name == name, destinations.c.relay == held.relay

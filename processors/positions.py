@@ -12,6 +12,8 @@ _OF_TOPIC = select(consumer_positions).where(consumer_positions.c.topic == bindp
 
 
 class Position(NamedTuple):
+    """How far one partition has been stored."""
+
     next_offset: int = 0
     received_at: int = 0
     """The latest time of arrival among the partition's records so far."""
@@ -22,7 +24,7 @@ class OvertakenError(Exception):
 
 
 def of_topic(db: Connection, topic: str) -> dict[int, Position]:
-    """By partition."""
+    """Load the stored position of each of a topic's partitions."""
     rows = db.execute(_OF_TOPIC, {"topic": topic})
     return {partition: Position(*rest) for _, partition, *rest in rows}
 
@@ -30,7 +32,7 @@ def of_topic(db: Connection, topic: str) -> dict[int, Position]:
 def advance(
     db: Connection, topic: str, before: Mapping[int, Position], after: Mapping[int, Position]
 ) -> None:
-    """Move partitions on, unless one of them is no longer where it was `before`."""
+    """Store new positions. Raise `OvertakenError` if one is no longer where it was `before`."""
     stored = of_topic(db, topic)
     if any(stored.get(partition) != before.get(partition) for partition in after):
         raise OvertakenError

@@ -55,6 +55,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 def encode_mentions(mentions: Sequence[Mention]) -> str:
+    """Encode mentions as the JSON arrays that are stored, without their aspects' names."""
     return _encode(
         [
             (
@@ -67,14 +68,14 @@ def encode_mentions(mentions: Sequence[Mention]) -> str:
 
 
 def with_ids(db: Connection, review_ids: Iterable[str]) -> dict[str, Stored]:
-    """Those of these reviews that are stored, in the order asked for."""
+    """Load those of these reviews that are stored, by id and in the order asked for."""
     wanted = list(review_ids)
     found = {s.review.review_id: s for s in _load(db, _review.review_id, wanted)}
     return {review_id: found[review_id] for review_id in wanted if review_id in found}
 
 
 def with_keys(db: Connection, keys: Iterable[int]) -> list[Stored]:
-    """Those of these reviews that are stored, in the order asked for."""
+    """Load those of the reviews with these keys that are stored, in the order asked for."""
     wanted = list(keys)
     found = {stored.key: stored for stored in _load(db, _review.key, wanted)}
     return [found[key] for key in wanted if key in found]
@@ -88,7 +89,7 @@ def places_by_time(
     newest_first: bool = True,
     after: Cursor | None = None,
 ) -> list[tuple[int, str, int]]:
-    """The time, id and key of each review that meets the conditions."""
+    """List the time, id and key of each review that meets the conditions, in order of time."""
     order = _review.sorted_at, _review.review_id
     query = select(*order, _review.key).where(*conditions).limit(limit)
     if after:
@@ -105,7 +106,7 @@ def by_time(
     newest_first: bool = True,
     after: Cursor | None = None,
 ) -> Iterator[Stored]:
-    """The reviews that meet the conditions, loaded a page at a time."""
+    """Yield the reviews that meet the conditions in order of time, loading a page at a time."""
     remaining = sys.maxsize if limit is None else limit
     while remaining > 0:
         size = min(remaining, _PLACES_AT_ONCE)

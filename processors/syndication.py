@@ -45,7 +45,7 @@ def signature_of(
     title: str | None,
     text: str | None,
 ) -> int | None:
-    """A hash of what copies share, or None for a review that cannot be told from a stranger's.
+    """Hash what a review's copies share, or return None if a stranger might write the same.
 
     An author and a long text are proof enough. With only one of them, the title and the day must
     agree too. Signatures are stored, so to change them, make them anew in a migration.
@@ -72,18 +72,21 @@ def distinctive_words(text: str | None) -> bytes | None:
 
 
 def stored_members(db: Connection, signatures: Iterable[int]) -> list[Member]:
+    """Load the stored reviews that have any of these signatures."""
     return [Member(*row) for row in select_among(db, _MEMBERS, _review.signature, signatures)]
 
 
 def other_copies(db: Connection, key: int) -> list[int]:
-    """The keys of the other stored reviews that are the same review as this one."""
+    """List the keys of the other stored reviews that are the same review as this one."""
     signature = select(OTHER.c.signature).where(OTHER.c.key == key).scalar_subquery()
     same = select(_review.key).where(_review.signature == signature, _review.key != key)
     return list(db.scalars(same.order_by(_review.key)))
 
 
 def copies_among(members: Iterable[Member]) -> Iterator[int]:
-    """The keys of those that another product has earlier. On one date, the lowest id is first.
+    """Yield the keys of the reviews that another product has earlier.
+
+    Among reviews of one date, the product with the lowest id is taken to be first.
 
     >>> list(copies_among([Member(1, 7, 20, "a"), Member(2, 7, 10, "c"), Member(3, 7, 10, "b")]))
     [2, 1]
@@ -101,7 +104,7 @@ def copies_among(members: Iterable[Member]) -> Iterator[int]:
 
 
 def counted_once(scope: Sequence[ColumnElement[bool]] = ()) -> ColumnElement[bool]:
-    """A condition on `stored_reviews` that keeps each syndicated review once.
+    """Build a condition on `stored_reviews` that keeps each syndicated review once.
 
     `scope` has conditions on `OTHER`. A copy stands in if no earlier one meets them.
     """

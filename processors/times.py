@@ -13,23 +13,27 @@ _MICROSECOND = timedelta(microseconds=1)
 
 
 def now() -> int:
+    """Return the present time, in microseconds since 1970."""
     return time.time_ns() // 1000
 
 
 def to_micros(moment: datetime) -> int:
+    """Convert a time that has a zone to microseconds since 1970."""
     return (moment - _EPOCH) // _MICROSECOND
 
 
 def from_micros(micros: int) -> datetime:
+    """Convert microseconds since 1970 to a time in UTC."""
     return _EPOCH + micros * _MICROSECOND
 
 
 def week_of(micros: int) -> int:
+    """Return the number of the week that a time is in. Weeks start on Monday, in UTC."""
     return (micros - FIRST_MONDAY) // WEEK
 
 
 def monday_of(week: int) -> date:
-    """The first day of a numbered week, in UTC.
+    """Return the first day of a numbered week, in UTC.
 
     >>> str(monday_of(week_of(to_micros(datetime(2026, 3, 1, 23, 59, tzinfo=UTC)))))
     '2026-02-23'

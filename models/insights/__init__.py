@@ -1,1 +1,1 @@
-"""Change detection, regression and selection: what turns tags into answers."""
+"""The statistics behind alerts, drivers, comparisons, highlights and summaries."""

@@ -29,14 +29,17 @@ class Rise(NamedTuple):
 
     @property
     def usual_rate(self) -> float:
+        """The rate of events before the change point."""
         return self.events_before / max(self.trials_before, 1)
 
     @property
     def rate(self) -> float:
+        """The rate of events since the change point."""
         return self.events / max(self.trials, 1)
 
     @property
     def pooled_rate(self) -> float:
+        """The rate of events over all the trials, before the change point and since."""
         return (self.events_before + self.events) / (self.trials_before + self.trials)
 
     @property

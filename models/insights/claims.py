@@ -12,13 +12,21 @@ from ..lexicon.forms import normal_words
 from ..problems.wording import is_specific
 
 Sentiment = Literal["positive", "negative", "divided"]
-_FEWEST_PEOPLE, _FEWEST_WHEN_DIVIDED = 3, 5
+_FEWEST_PEOPLE = 3
+"""A claim needs this many different authors."""
+_FEWEST_WHEN_DIVIDED = 5
+"""With this many on both sides, a clearly divided opinion needs one fewer on the smaller."""
 _DIVIDED_FROM, _CLEARLY_DIVIDED_FROM = 1 / 4, 1 / 3
 """The share of an aspect's verdicts that the smaller side needs for opinion to be divided."""
 _LEAST_DETAIL_SHARE = 0.04
 """Of the reviews that take that side on the aspect."""
 _MOST_CLAIMS: dict[Sentiment, int] = {"positive": 4, "divided": 2, "negative": 3}
-_MOST_DESCRIBED, _MOST_DESCRIPTORS, _LONGEST_DESCRIPTOR = 2, 2, 24
+_MOST_DESCRIBED = 2
+"""How many findings of each sentiment quote the reviewers' own words."""
+_MOST_DESCRIPTORS = 2
+"""How many such words one finding quotes."""
+_LONGEST_DESCRIPTOR = 24
+"""The most characters that one of them may have."""
 _QUOTED_LANGUAGES = ("en", "zh")
 """In Korean, the tagger's opinion words are often stems, which cannot stand alone."""
 _SYNONYMS = {"large": "big", "huge": "big", "tiny": "small", "comfy": "comfortable"}
@@ -76,10 +84,11 @@ class Finding(NamedTuple):
     positive: list[str]
     negative: list[str]
     details: list[Detail]
-    """They share one term. Where opinion is divided, they come from the complaints."""
+    """The details are all of one term. Where opinion is divided, they come from the complaints."""
 
     @property
     def review_ids(self) -> list[str]:
+        """The reviews that support it, which are those on both sides if opinion is divided."""
         if self.sentiment == "divided":
             return self.positive + self.negative
         return self.positive if self.sentiment == "positive" else self.negative
@@ -119,6 +128,7 @@ def findings_from(evidence: Sequence[Evidence], reviews: int, language: str) -> 
 
 
 def _finding(evidence: Evidence, reviews: int) -> Finding | None:
+    """Summarise the evidence on one aspect, or return None if too few people agree."""
     positive, negative = _review_ids(evidence.positive), _review_ids(evidence.negative)
     sentiment: Sentiment = "positive" if len(positive) > len(negative) else "negative"
     found = Finding(evidence.aspect, evidence.is_whole_product, sentiment, positive, negative, [])
@@ -143,6 +153,7 @@ def _is_chinese_noun(name: str) -> bool:
 
 
 def _is_news(overall: Finding, other_findings: int) -> bool:
+    """Return whether opinion of the product as a whole is worth a sentence of its own."""
     if overall.sentiment == "divided":
         return overall.dissent >= _CLEARLY_DIVIDED_FROM
     return overall.sentiment == "negative" or other_findings < 2

@@ -27,15 +27,17 @@ _FEWEST_LETTERS = 8
 
 
 class Cluster(NamedTuple):
+    """One opinion: a cluster of clauses, from the reviews on one side."""
+
     clause: str
-    """The one nearest its centre."""
+    """The clause that is nearest to the cluster's centre."""
     polarity: Polarity
 
 
 def cluster_coverage(
     candidates: Sequence[Candidate], embed: Embed
 ) -> tuple[Coverage, list[Cluster]]:
-    """The review-by-opinion matrix, and what each column says."""
+    """Cluster the candidates' clauses. Return the review-by-opinion matrix and its opinions."""
     owned = [(row, clause) for row, each in enumerate(candidates) for clause in clauses(each.text)]
     if not owned:
         return Coverage(*cells([])[:2], np.zeros(0), np.zeros(0)), []
@@ -57,7 +59,7 @@ def cluster_coverage(
 
 
 def clauses(text: str) -> list[str]:
-    """Those long enough to say something.
+    """Split a text into clauses, and keep those that are long enough to say something.
 
     >>> clauses("The strap is soft but the buckle rattles. Meh.")
     ['the strap is soft', 'the buckle rattles']
@@ -67,7 +69,7 @@ def clauses(text: str) -> list[str]:
 
 
 def doc2vec(texts: Sequence[str]) -> Floats:
-    """Distributed bag of words, trained on these texts alone."""
+    """Embed texts with a distributed bag of words that is trained on these texts alone."""
     documents = [
         TaggedDocument(normal_words(text) or [text], [at]) for at, text in enumerate(texts)
     ]

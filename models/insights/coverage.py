@@ -57,6 +57,7 @@ class _Search:
     budget: float
 
     def fill(self, chosen: list[int], count: int, exponent: float) -> list[int]:
+        """Add the row that gains most for its cost, until there are `count` or none fits."""
         while len(chosen) < min(count, len(self.costs)):
             gains = self._gains(chosen)
             best = int((gains / (self.costs + 5.0) ** exponent if exponent else gains).argmax())
@@ -66,6 +67,7 @@ class _Search:
         return chosen
 
     def swap(self, chosen: list[int]) -> list[int]:
+        """Replace each chosen row by the best that would fit in its place, for a few rounds."""
         for _ in range(_SWAP_ROUNDS):
             before = chosen
             for row in before:

@@ -29,6 +29,8 @@ class Sensitivity(NamedTuple):
 
 
 class Alarm(NamedTuple):
+    """A significant rise, with the detail that its events share."""
+
     detail: str
     rise: Rise
 

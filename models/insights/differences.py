@@ -22,7 +22,7 @@ It is `unclear` if the sides differ, but share too few products to tell which of
 
 
 class Counts(NamedTuple):
-    """One side's reviews, product by product. Both sides list the same products in one order."""
+    """One side's numbers of reviews and complaints by product. Both sides use one order."""
 
     reviews: Ints
     """Its shape is (products,)."""

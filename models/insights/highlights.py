@@ -33,6 +33,8 @@ _WORTH_OF_PRIORITIES = 1.5
 
 
 class Tuning(NamedTuple):
+    """The weights of word coverage, which differ by whether there is a budget of words."""
+
     chance: float
     """The chance that a review which uses a word holds the opinion that others use it for."""
     worth_of_phrasing: float
@@ -50,7 +52,7 @@ class Candidate(NamedTuple):
     rating: float | None
     helpful_votes: int
     verdicts: Mapping[str, Polarity]
-    """By aspect or term."""
+    """Its polarity on each aspect, or on each term that has no aspect."""
 
 
 def word_coverage(
@@ -89,6 +91,7 @@ def _by_words(candidates: Sequence[Candidate], lengths: Ints, tuning: Tuning) ->
 
 
 def _by_verdicts(candidates: Sequence[Candidate], priorities: Mapping[str, float]) -> Coverage:
+    """Make a column of each verdict, worth more if it is a common complaint or a priority."""
     rows, columns, verdicts = cells([each.verdicts.items() for each in candidates])
     holders = np.bincount(columns)
     is_complaint = np.array([side == "negative" for _, side in verdicts])

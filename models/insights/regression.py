@@ -20,8 +20,10 @@ class Effect(NamedTuple):
 
 
 class Fit(NamedTuple):
+    """The result of a regression, with an effect for each column."""
+
     effects: list[Effect | None]
-    """None where the data cannot tell a column from the others."""
+    """An effect is None where the data cannot tell its column from the others."""
     r_squared: float
 
 

@@ -1,1 +1,4 @@
-"""The lexicon: its stored form, matching, curation and comparison. Light imports only."""
+"""The lexicon: its stored form, matching, curation and comparison.
+
+Nothing here is slow to import.
+"""

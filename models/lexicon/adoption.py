@@ -11,7 +11,7 @@ from .lexicon import Aspect, Change, Lexicon
 
 
 def adopt_ids(lexicon: Lexicon, live: Lexicon) -> Lexicon:
-    """A copy of `lexicon`, renumbered so that no id which `live` has ever used changes meaning.
+    """Copy `lexicon`, renumbered so that no id which `live` has ever used changes meaning.
 
     >>> live = Lexicon(category="tents", aspects=[Aspect(name="poles"), Aspect(name="pegs")])
     >>> other = Lexicon(category="tents", aspects=[Aspect(name="Pegs"), Aspect(name="doors")])
@@ -35,7 +35,10 @@ def adopt_ids(lexicon: Lexicon, live: Lexicon) -> Lexicon:
             ids[aspect.id] = adopted.new_id() if is_spent else aspect.id
 
     def renumber(aspect_id: str) -> str:
-        """An edit may name an aspect that has since been merged away: that needs an id as well."""
+        """Return an aspect's new id.
+
+        One that an edit names, and has since merged, needs one too.
+        """
         if aspect_id not in ids:
             ids[aspect_id] = adopted.new_id()
         return ids[aspect_id]
@@ -58,7 +61,7 @@ def _same_name(aspect: Aspect, other: Aspect) -> bool:
 
 
 def _mostly_same_terms(aspect: Aspect, other: Aspect) -> bool:
-    """Judged on the commonest terms, since the rare ones differ from sample to sample."""
+    """Compare two aspects' commonest terms, since rare ones differ from sample to sample."""
     ours, theirs = set(all_terms(aspect)[:10]), set(all_terms(other)[:10])
     return 4 * len(ours & theirs) > len(ours) + len(theirs)
 

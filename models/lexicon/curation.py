@@ -20,7 +20,9 @@ _MOST_TERMS = 500
 
 
 def apply_edit(lexicon: Lexicon, edit: Edit, taught: Definition | None = None) -> Lexicon:
-    """The next version of `lexicon`, with `edit` made and recorded. `taught` is a new aspect's.
+    """Return the next version of `lexicon`, with `edit` made and recorded.
+
+    An `AddAspect` edit also takes the definition that has been fitted to its examples.
 
     >>> tents = Lexicon(category="tents", aspects=[Aspect(name="poles"), Aspect(name="pegs")])
     >>> edited = apply_edit(tents, Merge("pegs", into="poles"))
@@ -57,20 +59,20 @@ def _aspect_named(lexicon: Lexicon, id_or_name: str) -> Aspect:
 
 
 def all_edits(lexicon: Lexicon) -> list[Edit]:
-    """The recorded edits. What a hand-written lexicon holds counts as the shop's own list."""
+    """List the recorded edits. All that a hand-written lexicon holds counts as one more."""
     if lexicon.method != BY_HAND:
         return list(lexicon.edits)
     return [*lexicon.edits, OwnAspects({a.id: all_terms(a) for a in lexicon.aspects})]
 
 
 def all_terms(aspect: Aspect) -> list[str]:
-    """An aspect's terms and its sub-aspects', in normal form."""
+    """List an aspect's terms and its sub-aspects', in normal form."""
     terms = [*aspect.terms, *(term for sub in aspect.sub_aspects for term in sub.terms)]
     return list(dict.fromkeys(filter(None, map(normal_form, terms))))
 
 
 def pinned_terms(edits: list[Edit]) -> dict[str, dict[str, None]]:
-    """The aspects that the shop has touched, by id, with the terms that it put in each."""
+    """Return the aspects that the shop has edited, by id, with the terms that it put in each."""
     pinned: dict[str, dict[str, None]] = {}
 
     def pin(term: str, aspect_id: str | None) -> None:
@@ -98,7 +100,7 @@ def pinned_terms(edits: list[Edit]) -> dict[str, dict[str, None]]:
 
 
 def shop_terms(lexicon: Lexicon) -> set[str]:
-    """The terms that are in an aspect because the shop put them there. They count anywhere.
+    """Return the terms that the shop put in an aspect, which count wherever they occur.
 
     Aspects' names and the product's own are left out, as is a term that was only put back.
     """
@@ -122,7 +124,7 @@ def shop_terms(lexicon: Lexicon) -> set[str]:
 
 
 def removed_terms(lexicon: Lexicon) -> set[str]:
-    """The excluded terms, less those whose removal only undid their being added."""
+    """Return the excluded terms, except those whose removal only undid their being added."""
     undoes = {edit.term: edit.undoes for edit in lexicon.edits if isinstance(edit, RemoveTerm)}
     return {term for term in map(normal_form, lexicon.excluded) if not undoes.get(term)}
 
@@ -151,7 +153,7 @@ def _checked_name(name: str) -> str:
 
 
 def _terms_in(*texts: str) -> list[str]:
-    """The terms in some text that lists them. A text with none is kept, so as to be refused.
+    """Split lists of terms into normal forms. A text with no term is kept, to be refused later.
 
     >>> _terms_in("foyer, entrance hall,", "1,000 threads; Foyer")
     ['foyer', 'entrance hall', '1 000 thread']
@@ -268,14 +270,14 @@ def _adopt(lexicon: Lexicon, edit: OwnAspects) -> OwnAspects:
 
 
 def definition_so_far(lexicon: Lexicon, edit: AddAspect) -> Definition:
-    """The definition that an edit would sharpen, or an empty one."""
+    """Return the definition that an edit would add examples to, or an empty one."""
     aspect, sub_aspect = _defined_place(lexicon, edit)
     own = (each for each in (aspect.definitions if aspect else []) if each.sub_aspect == sub_aspect)
     return next(own, Definition())
 
 
 def _defined_place(lexicon: Lexicon, edit: AddAspect) -> tuple[Aspect | None, str | None]:
-    """The aspect, if it is there already, and the sub-aspect in the spelling that it has."""
+    """Return the aspect that an edit defines, if it exists, and any sub-aspect's stored name."""
     name = _checked_name(edit.name)
     if edit.aspect is None:
         return _by_id_or_name(lexicon, name), None
@@ -305,7 +307,7 @@ def _new_aspect(lexicon: Lexicon, name: str) -> Aspect:
 
 
 def _take_out(lexicon: Lexicon, term: str, aspect_id: str) -> None:
-    """Strike a term that is leaving an aspect, and remember how it was listed."""
+    """Remove a term that is leaving an aspect, and remember how it was listed."""
     lexicon.former_listings.setdefault(term, {})[aspect_id] = {
         kind: listings[term]
         for kind, listings in lexicon.listings().items()
@@ -315,6 +317,7 @@ def _take_out(lexicon: Lexicon, term: str, aspect_id: str) -> None:
 
 
 def _put_in(lexicon: Lexicon, term: str, listings: dict[Kind, Listing]) -> None:
+    """Insert a term into the lists of phrases, at the places that `listings` give."""
     aspects = {aspect.id: aspect for aspect in lexicon.aspects}
     for kind in reversed(KINDS):
         if (listing := listings.get(kind)) and (aspect := aspects.get(listing.aspect)):
@@ -328,6 +331,7 @@ def _put_in(lexicon: Lexicon, term: str, listings: dict[Kind, Listing]) -> None:
 
 
 def _strike(lexicon: Lexicon, term: str) -> None:
+    """Remove a term from every list in the lexicon, including that of excluded terms."""
     lexicon.excluded = _without(lexicon.excluded, {term})
     for aspect in lexicon.aspects:
         aspect.whole_product_overrides.pop(term, None)

@@ -10,17 +10,18 @@ _MOST_CHARACTERS = 400
 
 
 class Definition(Struct, kw_only=True):
-    """A logistic model over the words of a clause, with the texts that it was taught from."""
+    """A logistic model over the words of a clause, with the examples that it was fitted to."""
 
     sub_aspect: str | None = None
     examples: list[str] = []
     rejected: list[str] = []
     bias: float = 0.0
     weights: dict[str, float] = {}
-    """By word, in normal form."""
+    """The weight of each word, in normal form."""
 
     def covers(self, clause: str) -> bool:
-        """
+        """Return whether a clause speaks of the defined aspect.
+
         >>> Definition(bias=-2, weights={"leak": 3}).covers("It leaks!")
         True
         """
@@ -29,5 +30,5 @@ class Definition(Struct, kw_only=True):
 
 
 def words_in(clause: str, known: Container[str]) -> list[str]:
-    """Each word once, in normal form. Chinese and Korean are split at the `known` words."""
+    """List a clause's distinct normal words. Chinese and Korean are split at `known` words."""
     return list(dict.fromkeys(known_words_in(clause[:_MOST_CHARACTERS], known)))

@@ -1,4 +1,4 @@
-"""What differs between two versions of a lexicon."""
+"""Compare two versions of a lexicon."""
 
 from msgspec import Struct
 
@@ -23,7 +23,7 @@ class AspectDiff(Struct, omit_defaults=True):
 
 
 class Diff(Struct):
-    """False if there is no difference."""
+    """The differences between two lexicons. It is false if there are none."""
 
     old: str
     new: str
@@ -88,7 +88,7 @@ def _only_in(these: list[str], others: list[str]) -> list[str]:
 
 
 def is_same(old: Lexicon, new: Lexicon) -> bool:
-    """Whether the two have the same names, file alike, and bind a retraining to the same terms."""
+    """Return whether two lexicons have the same names, matching rules and pinned terms."""
 
     def pinned(lexicon: Lexicon) -> dict[str, str]:
         by_aspect = pinned_terms(all_edits(lexicon))
@@ -98,7 +98,7 @@ def is_same(old: Lexicon, new: Lexicon) -> bool:
 
 
 def places_alike(old: Lexicon, new: Lexicon) -> bool:
-    """Whether the two are sure to give every finding the same aspect id and sub-aspect."""
+    """Return whether two lexicons are sure to give every finding the same aspect and sub-aspect."""
 
     def rules(lexicon: Lexicon) -> object:
         listings = {

@@ -28,7 +28,7 @@ class FacetTable(NamedTuple):
 
     names: list[str]
     words: list[str]
-    """In normal form."""
+    """The vocabulary, in normal form."""
     pairs: Ints
     """For each pair of adjoining words, the first's row times the number of words, plus the
     second's; in order."""
@@ -37,11 +37,13 @@ class FacetTable(NamedTuple):
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a table that `save` wrote."""
         with np.load(path) as saved:
             names, words = (saved[key].tobytes().decode().split("\n") for key in ("names", "words"))
             return cls(names, words, saved["pairs"], saved["weights"])
 
     def save(self, path: Path) -> None:
+        """Write the table as a compressed NumPy archive, with a byte for each weight."""
         names, words = (np.frombuffer("\n".join(each).encode(), np.uint8) for each in self[:2])
         weights = self.weights.astype(np.int8)
         np.savez_compressed(path, names=names, words=words, pairs=self.pairs, weights=weights)
@@ -49,11 +51,12 @@ class FacetTable(NamedTuple):
 
 @cache
 def seed_facet_table() -> FacetTable:
+    """Load the bundled weights of the seed facets, once."""
     return FacetTable.load(SEED_FACETS)
 
 
 class FacetScorer:
-    """Words that the lexicon excludes have no weight.
+    """Scores clauses against many facets at once. Words that are `excluded` have no weight.
 
     >>> facets = [Facet("price", -1, {"cheap": 3}), Facet("fit", -1, {"tight": 2.5})]
     >>> FacetScorer(facets).logits(["Cheap!", "far too tight"]).tolist()
@@ -84,7 +87,7 @@ class FacetScorer:
         self._rows = _TokenRows(kept, self._unknown, bias=len(table.weights) - 1)
 
     def logits(self, clauses: Sequence[str]) -> Floats:
-        """A row for each clause. Above 0, it more likely speaks of a facet than not."""
+        """Return a logit for each clause and facet. Above 0, the clause likely speaks of it."""
         logits = np.empty((len(clauses), self._weights.shape[1]), np.float32)
         for at in range(0, len(clauses), _CLAUSES_AT_ONCE):
             logits[at : at + _CLAUSES_AT_ONCE] = self._sums(clauses[at : at + _CLAUSES_AT_ONCE])

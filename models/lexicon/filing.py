@@ -30,7 +30,7 @@ _clause_of = attrgetter("clause")
 
 
 class _Scores(NamedTuple):
-    """What the facets make of a batch of clauses, by row. A facet is given by its number."""
+    """The facets' scores for a batch of clauses, by row. A facet is given by its number."""
 
     logits: Floats
     best: list[int]
@@ -39,6 +39,7 @@ class _Scores(NamedTuple):
     overruling: list[int]
     """The best of the facets that overrule terms, or -1 if none is likely."""
     sure: dict[int, list[int]]
+    """For each row that has any, the specific facets that score above `_SURE`."""
 
 
 class Filer(Matcher):
@@ -75,7 +76,7 @@ class Filer(Matcher):
     def file(
         self, texts: Sequence[str], findings: Sequence[Sequence[Finding]]
     ) -> list[list[Filed]]:
-        """Each text's findings with their places, and the findings that the lexicon adds."""
+        """Pair each text's findings with their aspects, and add any that the lexicon finds."""
         if self._scorer:
             filed = self._file_by_facets(self._scorer, texts, findings)
         else:
@@ -155,6 +156,7 @@ class Filer(Matcher):
     def _place_in_clause(
         self, found: Finding, text: str, scores: _Scores, row: int
     ) -> Placement | None:
+        """Choose a finding's aspect, by its term, its opinion words or its clause's best facet."""
         place, names_product = (None, True) if found.implicit else self._match(found.term)
         if found.polarity == "neutral":
             return place
@@ -172,7 +174,7 @@ class Filer(Matcher):
     def _rival(
         self, found: Finding, text: str, place: Placement, scores: _Scores, row: int
     ) -> int | None:
-        """The facet, if any, that has a better claim to a term than the term's own aspect has."""
+        """Return the facet, if any, that has a better claim to a term than its own aspect has."""
         rival = scores.overruling[row]
         if rival >= 0:
             if self._owners[rival] == place.aspect_id:
@@ -191,5 +193,6 @@ class Filer(Matcher):
         return best if gives_way and self._is_specific[best] else None
 
     def _is_unlikely(self, place: Placement, scores: _Scores, row: int) -> bool:
+        """Return whether all of an aspect's facets say that this clause is not about it."""
         facets = self._facets_of.get(place.aspect_id, ())
         return bool(facets) and all(scores.logits.item(row, at) <= _UNLIKELY for at in facets)

@@ -47,7 +47,7 @@ _SINGULARS = {
 
 
 def plain_text(text: str) -> str:
-    """Lower case, with no markup, entities, accents or curly apostrophes.
+    """Put text in lower case, with no markup, entities, accents or curly apostrophes.
 
     >>> plain_text("Caf&eacute;<br>Joe’s")
     "cafe joe's"
@@ -61,7 +61,7 @@ def plain_text(text: str) -> str:
 
 @lru_cache(maxsize=1 << 15)
 def singular(word: str) -> str:
-    """A lower-case English word without its plural or possessive ending.
+    """Remove the plural or possessive ending of a lower-case English word.
 
     >>> [singular(word) for word in ("batteries", "dresses", "hoodies", "hotel's", "glass")]
     ['battery', 'dress', 'hoodie', 'hotel', 'glass']
@@ -80,7 +80,7 @@ def singular(word: str) -> str:
 
 
 def normal_words(text: str, singular: Callable[[str], str] = singular) -> list[str]:
-    """The words of `text`, each in its normal form."""
+    """Split text into words, each in its normal form."""
     is_plain = text.isascii() and text.replace(" ", "").isalpha()
     return list(
         map(singular, text.lower().split() if is_plain else _WORD.findall(plain_text(text)))
@@ -88,7 +88,7 @@ def normal_words(text: str, singular: Callable[[str], str] = singular) -> list[s
 
 
 def normal_form(term: str, singular: Callable[[str], str] = singular) -> str:
-    """A term in lower case and the singular, without punctuation or a leading determiner.
+    """Put a term in lower case and the singular, without punctuation or a leading determiner.
 
     >>> normal_form("The kid’s Batteries &amp; chargers")
     'kid battery charger'

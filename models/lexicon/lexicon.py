@@ -38,7 +38,7 @@ class Facet(Struct):
     name: str
     bias: float = 0.0
     weights: dict[str, float] = {}
-    """By word, in normal form."""
+    """The weight of each word, in normal form."""
     seed_aspect: str | None = field(default=None, name="familiar")
     """The seed aspect whose bundled English bias and weights are added to these."""
     sub_aspect: str | None = None
@@ -79,26 +79,28 @@ class Aspect(Struct, kw_only=True):
 
     @property
     def name_as_term(self) -> str:
+        """The name that is matched as a term, which a rename does not change."""
         return self.name if self.matched_name is None else self.matched_name
 
     @property
     def sub_aspect_names(self) -> list[str]:
+        """The names of its sub-aspects, whether they are given by terms or by examples."""
         defined = filter(None, (each.sub_aspect for each in self.definitions))
         return list(dict.fromkeys([*(each.name for each in self.sub_aspects), *defined]))
 
     def phrases(self, kind: Kind) -> list[str]:
-        """The list of that kind itself, not a copy."""
+        """Return its list of phrases of this kind. It is not a copy, so it can be changed."""
         return {"terms": self.terms, "opinions": self.opinions, "cues": self.cues}[kind]
 
     def set_whole_product(self, form: str, whole_product: bool) -> None:
-        """Say whether one phrase names the product itself."""
+        """Record whether one of its phrases names the product itself."""
         self.whole_product_overrides.pop(form, None)
         if whole_product != self.whole_product:
             self.whole_product_overrides[form] = whole_product
 
     @property
     def number(self) -> int:
-        """The 7 of "a7"; 0 for an id of another shape, which a person may have chosen."""
+        """The 7 of the id "a7". It is 0 for an id of another shape, which a person may choose."""
         return int(self.id[1:]) if re.fullmatch("a[0-9]{1,9}", self.id) else 0
 
 
@@ -163,16 +165,17 @@ class Lexicon(Struct, kw_only=True):
             aspect.id = aspect.id or self.new_id()
 
     def new_id(self) -> str:
-        """Use up an id, while the next version is being made."""
+        """Return an aspect id that has never been used, while the next version is being made."""
         self.next_id += 1
         return f"a{self.next_id - 1}"
 
     @property
     def label(self) -> str:
+        """Its category, language and version, as in "tents/en@1"."""
         return f"{self.category}/{self.language}@{self.version}"
 
     def listings(self) -> dict[Kind, dict[str, Listing]]:
-        """Every phrase in normal form, where it is first listed. Names rank after all terms."""
+        """Map each phrase, in normal form, to where it is first listed. Names rank after terms."""
         found: dict[Kind, dict[str, Listing]] = {kind: {} for kind in KINDS}
 
         def enter(kind: Kind, form: str, aspect: Aspect, sub: str | None, rank: int | None) -> None:
@@ -191,6 +194,7 @@ class Lexicon(Struct, kw_only=True):
         return found
 
     def to_json(self) -> bytes:
+        """Encode it as indented JSON, which is how it is stored and exported."""
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
 
     @classmethod
@@ -228,7 +232,7 @@ class Lexicon(Struct, kw_only=True):
 
 
 def id_meant(names: Mapping[str, str], wanted: str) -> str | None:
-    """Among names by id, the id that is `wanted` or, in any letter case, has that name."""
+    """Resolve an id, or a name in any letter case, to one of the ids in `names`, or to None."""
     by_name = {name.casefold(): aspect_id for aspect_id, name in names.items()}
     return wanted if wanted in names else by_name.get(wanted.strip().casefold())
 

@@ -23,7 +23,7 @@ _INTENSIFIER = re.compile(
 
 
 class Placement(Struct, frozen=True, gc=False):
-    """Where a mention belongs."""
+    """The aspect, and any sub-aspect, that a mention belongs to."""
 
     aspect_id: str
     aspect: str
@@ -48,7 +48,7 @@ class Matcher:
         self.place_opinion = lru_cache(_CACHE_SIZE)(self._place_opinion)
 
     def place(self, finding: Finding, text: str) -> Placement | None:
-        """The aspect of a finding in `text`, or None if the lexicon has none for it."""
+        """Return the aspect of a finding in `text`, or None if the lexicon has none for it."""
         if finding.implicit:
             return self.place_opinion(finding.opinion or finding.term)
         placement, whole_product = self._match(finding.term)
@@ -59,7 +59,7 @@ class Matcher:
         return self._place_by_cues(text[slice(*finding.sentence)]) or placement
 
     def listing_of(self, term: str) -> Listing | None:
-        """The listing that places a term: its own, or that of a word in it."""
+        """Find the listing that places a term: its own, or that of a word in it."""
         form = normal_form(term)
         if form in self._excluded:
             return None
@@ -70,7 +70,7 @@ class Matcher:
         return None if form in self._excluded else self._opinions.find(form)
 
     def _match_term(self, term: str) -> tuple[Placement | None, bool]:
-        """A term's placement, and whether it names the product itself."""
+        """Return a term's placement, and whether it names the product itself."""
         listing = self.listing_of(term)
         return self._placement(listing), bool(listing and listing.whole_product)
 
@@ -99,14 +99,14 @@ class _Phrases:
         self._words = {word for form in listings for word in form.split()}
 
     def find(self, form: str) -> Listing | None:
-        """That of the phrase, or else of its best part."""
+        """Return the listing of a phrase, or else of the first of its `parts` that has one."""
         if self._words.isdisjoint(form.split()) and not is_east_asian(form):
             return None
         return next(filter(None, map(self.listings.get, parts(form))), None)
 
 
 def parts(form: str) -> Iterator[str]:
-    """A phrase, then the runs of words within it, starting from those that end at its head.
+    """Yield a phrase and then the runs of words in it, starting with those that end at its head.
 
     >>> list(parts("shoulder strap of bag"))[:4]
     ['shoulder strap of bag', 'shoulder strap', 'strap', 'shoulder strap of bag']

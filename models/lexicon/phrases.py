@@ -16,7 +16,7 @@ _IsKept = Callable[[str], bool]
 
 
 def learnt_phrases(lexicon: Lexicon) -> set[str]:
-    """The phrases that came from reviews, in normal form.
+    """Return the phrases in a lexicon that came from reviews, in normal form.
 
     A phrase is the shop's instead if it occurs in a name or a term that the shop gave. Removing a
     term does not make it the shop's.
@@ -54,7 +54,7 @@ def _not_given(phrases: list[str], given: Iterable[str]) -> set[str]:
 
 
 def phrases_in(texts: Iterable[str], phrases: Iterable[str]) -> set[str]:
-    """Those of the phrases that occur in any of the texts, when both are in normal form.
+    """Return the phrases that occur in any of the texts, when both are in normal form.
 
     >>> sorted(phrases_in(["Two Ear-Pads", "物流很快"], ["ear pad", "物流", "pa"]))
     ['ear pad', '物流']
@@ -64,7 +64,7 @@ def phrases_in(texts: Iterable[str], phrases: Iterable[str]) -> set[str]:
 
 
 def without_phrases(lexicon: Lexicon, phrases: Iterable[str]) -> Lexicon:
-    """A copy, of the same version, with no term, name, edit or note that holds any of the phrases.
+    """Copy a lexicon, leaving out each term, name, edit and note that has one of the phrases.
 
     An aspect or a sub-aspect that loses its name takes its next term's, or goes if it has none.
     """
@@ -100,7 +100,7 @@ def without_phrases(lexicon: Lexicon, phrases: Iterable[str]) -> Lexicon:
 
 
 def _given(lexicon: Lexicon) -> Iterator[str]:
-    """The names and terms that the shop wrote."""
+    """Yield the names and terms that the shop wrote."""
     for edit in lexicon.edits:
         match edit:
             case Rename() | AddAspect():
@@ -113,6 +113,7 @@ def _given(lexicon: Lexicon) -> Iterator[str]:
 
 
 def _prune(aspect: Aspect, is_kept: _IsKept) -> None:
+    """Remove from an aspect, in place, every phrase that `is_kept` rejects."""
     for kind in KINDS:
         aspect.phrases(kind)[:] = filter(is_kept, aspect.phrases(kind))
     for sub in aspect.sub_aspects:
@@ -161,6 +162,7 @@ class _PhraseIndex:
             self._phrases[tokens].append(phrase)
 
     def found_in(self, text: str) -> Iterator[str]:
+        """Yield a phrase each time that it occurs in a text."""
         tokens = _tokens(text)
         for start in range(len(tokens)):
             for end in range(start + 1, len(tokens) + 1):
@@ -170,7 +172,7 @@ class _PhraseIndex:
 
 
 def _tokens(text: str) -> tuple[str, ...]:
-    """Words in normal form. Chinese and Korean mark no word's end, so go by the character."""
+    """Split text into normal words or, as Chinese and Korean mark no word's end, characters."""
     words = normal_words(text)
     if is_east_asian(text):
         words = [singular(piece) for word in words for piece in split_characters(word)]

@@ -19,7 +19,7 @@ _SENTENCE = re.compile(r"[^.!?。！？\s][^.!?。！？\n]*[.!?。！？]*")
 
 
 class TermSpotter:
-    """False if the shop has listed no term."""
+    """Finds the shop's own terms in a text. It is false if the shop has listed none."""
 
     def __init__(self, lexicon: Lexicon, matcher: Matcher) -> None:
         self.terms = shop_terms(lexicon)
@@ -33,7 +33,7 @@ class TermSpotter:
         return bool(self.terms)
 
     def spot(self, text: str, filed: list[Filed]) -> list[Filed]:
-        """The findings, with each of the shop's terms in `text` counted under its aspect."""
+        """Return the findings, with each of the shop's terms in `text` counted under its aspect."""
         for span in self._occurrences(text):
             filed = _with_term(filed, text, span, self._place(text[slice(*span)]))
         return filed
@@ -54,6 +54,7 @@ class TermSpotter:
 
 
 def _with_term(filed: list[Filed], text: str, span: Span, place: Placement | None) -> list[Filed]:
+    """Give `place` to the finding that overlaps a span, or add a finding there if none does."""
     start, end = span
     for at, (found, _) in enumerate(filed):
         if not found.implicit and found.start < end and start < found.end:

@@ -9,31 +9,50 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, unit
 
 _CENTRING = 0.85
+"""The share of the clauses' mean direction that is taken out of each one's vector."""
 _CENTRING_PRIOR = 100
 """With fewer clauses than this, their mean may be one problem, and little of it is taken away."""
 _LEANING_WEIGHT = 0.35
+"""The weight of a clause's ends of scales, such as "small", beside its vector's 1."""
 _LINKED_AT_ONCE = 4000
-"""Linkage takes time and memory by the square of this."""
-_ROUNDS, _SETTLING_ROUNDS = 3, 3
-_NEIGHBOURS, _CROWDING = 30, 0.6
-"""Two clauses count as less alike by this share of how alike each is to its nearest neighbours."""
+"""Linkage takes time and memory in proportion to the square of this number of clauses."""
+_ROUNDS = 3
+"""The most rounds that link clauses into new groups."""
+_SETTLING_ROUNDS = 3
+"""How many rounds follow that only merge groups and reassign clauses."""
+_NEIGHBOURS = 30
+"""How many of a clause's nearest neighbours show how crowded its region is."""
+_CROWDING = 0.6
+"""Two clauses count as less alike by this share of how alike each is to its neighbours."""
 _CLAUSES, _LEAST_ALIKE = (5, 40, 160), (0.55, 0.3, 0.13)
-"""Few clauses have little taken away, so the fewer they are the more alike a group must be."""
+"""How alike a group's clauses must be, at each of these numbers of clauses in all.
+
+Few clauses are hardly centred, so the fewer they are the more alike a group must be.
+"""
 _LINKED_ABOVE = 0.09
-_MERGED_ABOVE, _AS_IF_MORE = 0.78, 10
+_MERGED_ABOVE = 0.78
+"""Two groups are merged if their centres are this alike."""
+_AS_IF_MORE = 10
+"""A group's centre is taken to be as steady as if it had this many more clauses."""
 _RIVALRY = 0.6
+"""This share of a clause's likeness to the second nearest group counts against the nearest."""
 _GROUP_SIZES, _JOINS_ABOVE = (15, 60), (0.18, 0.28)
-"""A small group needs every wording that it can get. A large one can afford to be strict."""
+"""The margin by which a clause joins a group, at each of these sizes of group.
+
+A small group needs every wording that it can get. A large one can afford to be strict.
+"""
 _SURELY_JOINS_ABOVE = 0.7
 _SHARED_LEANING = 0.3
+"""A group is about a scale if this share of its clauses name one of that scale's ends."""
 _SPLIT_SIZES, _SAME_FAULT_ABOVE = (45, 90), (0.1, 0.25)
+"""A group that is split by fault is linked more strictly as it grows between these sizes."""
 _SPLIT_CENTRING = 0.5
 _SPLIT_LEANING = 0.5
 _BLOCK = 4096
 
 
 def space_of(vectors: Floats, leanings: Floats) -> Floats:
-    """Unit vectors without what all the clauses have in common, and with opposites set apart."""
+    """Turn vectors into unit points for clustering, centred and with opposites set apart."""
     mean = vectors.sum(axis=0) / (len(vectors) + _CENTRING_PRIOR)
     common, usual = unit(mean), np.linalg.norm(mean)
     points = np.hstack([vectors, _LEANING_WEIGHT * unit(leanings)])
@@ -47,7 +66,7 @@ def space_of(vectors: Floats, leanings: Floats) -> Floats:
 
 
 def cluster(points: Floats, leanings: Floats, order: Ints) -> list[Ints]:
-    """Each group's rows, the most typical first. A clause that is like no other is in none.
+    """Return each group's rows, the most typical first. A clause like no other is in no group.
 
     `points` come from `space_of`. The first few thousand rows in `order` are linked;
     any later rounds link those that no group took, which finds the rare problems.
@@ -79,13 +98,16 @@ def split_by_fault(vectors: Floats, leanings: Floats, subject: Floats) -> list[I
 
 
 def opposed_groups(leanings: Floats, groups: list[Ints]) -> Bools:
-    """For each pair of groups, whether they are about opposite ends of any scale."""
+    """Mark each pair of groups that are about opposite ends of any scale."""
     shared = _shared_leanings(leanings, groups)
     return _opposed(shared, shared)
 
 
 def _linked(points: Floats, leanings: Floats) -> list[Ints]:
-    """Where many say nearly the same, a group must be tighter than where few do."""
+    """Propose groups by average linkage.
+
+    Where many say nearly the same, a group must be tighter.
+    """
     if len(points) < 2:
         return []
     alike = points @ points.T
@@ -104,6 +126,7 @@ def _least_alike(points: Floats) -> float:
 
 
 def _average_linkage(alike: Floats, above: float) -> list[Ints]:
+    """Cluster a similarity matrix, joining groups whose mean similarity is `above` or more."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
@@ -112,6 +135,7 @@ def _average_linkage(alike: Floats, above: float) -> list[Ints]:
 
 
 def _merged(points: Floats, leanings: Floats, groups: list[Ints]) -> list[Ints]:
+    """Merge the groups whose centres are nearly the same, unless they are opposites."""
     if len(groups) < 2:
         return groups
     sums, sizes = _sums(points, groups), np.array([len(rows) for rows in groups])
@@ -125,7 +149,7 @@ def _merged(points: Floats, leanings: Floats, groups: list[Ints]) -> list[Ints]:
 
 
 def _joined(points: Floats, leanings: Floats, groups: list[Ints]) -> list[Ints]:
-    """Give every clause to its nearest group, as that would be without it, or to none."""
+    """Give every clause to its nearest group, measured without that clause, or to none."""
     if not groups:
         return []
     sums, shared = _sums(points, groups), _shared_leanings(leanings, groups)
@@ -153,14 +177,14 @@ def _joined(points: Floats, leanings: Floats, groups: list[Ints]) -> list[Ints]:
 
 
 def _shared_leanings(leanings: Floats, groups: list[Ints]) -> Floats:
-    """The end of each scale that a group is about, if enough of its clauses name one."""
+    """Return the end of each scale that a group is about, if enough of its clauses name one."""
     naming = np.array([np.abs(leanings[rows]).mean(axis=0) for rows in groups])
     ends = np.where(_sums(leanings, groups) < 0, -1, 1)
     return np.asarray(ends * (naming >= _SHARED_LEANING), np.float32)
 
 
 def _opposed(some: Floats, others: Floats) -> Bools:
-    """For each pair, whether they are at opposite ends of any scale."""
+    """Mark each pair of rows that are at opposite ends of any scale."""
     opposed: Bools = np.abs(some) @ np.abs(others).T > some @ others.T
     return opposed
 

@@ -1,4 +1,4 @@
-"""From complaint clauses to problems, or from praise to strengths: grouped, named and weighed."""
+"""Group complaints into problems, or praise into strengths, and name and weigh each group."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -33,29 +33,48 @@ _EMPTY = """
 _EMPTY_BETWEEN = (0.55, 0.75)
 """The likeness to one of those at which a group begins to count as empty, and fully does."""
 _VAGUE_BETWEEN = (0.2, 0.5)
-"""The same for the mean vagueness of its clauses."""
+"""A group also goes from not empty to empty as its clauses' mean vagueness crosses this range."""
 _HAZARD_BETWEEN = (0.25, 0.45)
-"""The same for the share of its clauses that tell of a hazard."""
+"""A group's `hazard` goes from 0 to 1 as the share of its clauses with one crosses this range."""
 _COHESIVE_BETWEEN = (0.4, 0.62)
-"""The same for the mean likeness of its clauses to its name."""
+"""Its `cohesion` goes from 0 to 1 as its clauses' mean likeness to its name crosses this range."""
 _HAZARD_BELONGS_ABOVE = 0.4
-_FEWEST_TO_SPLIT, _SHARED_SUBJECT, _GENERAL_TO_SPLIT = 45, 0.5, 0.25
+"""A hazard's clause stays in a group about something else if it is this like the rest."""
+_FEWEST_TO_SPLIT = 45
+"""A group with fewer clauses than this is never split by fault."""
+_SHARED_SUBJECT = 0.5
+"""To be split, this share of a group's clauses must name one subject."""
+_GENERAL_TO_SPLIT = 0.25
+"""To be split, a group must also have this much generality."""
 _STANDS_ALONE = 10
 """A group is divided if this many of its clauses tell of a hazard, and as many do not."""
 _ALONE_AMONG = 200
 """Among fewer clauses than this, one that is like no other is a group of its own."""
-_SAME_ABOVE, _SAME_NAME_ABOVE, _SAME_HAZARD_ABOVE = 0.8, 0.66, 0.55
+_SAME_ABOVE = 0.8
+"""Two groups are one problem if their centres are this alike."""
+_SAME_NAME_ABOVE = 0.66
+"""They need be only this alike if their names have the same words."""
+_SAME_HAZARD_ABOVE = 0.55
+"""They need be only this alike if they are about the same hazard."""
 _SAME_FAULT_ABOVE = 0.86
+"""This replaces `_SAME_ABOVE` if the names of both groups have a subject."""
 _SYNONYMS_ABOVE, _SYNONYMOUS_GROUPS_ABOVE = 0.52, 0.62
 """Two groups are also one problem if their names, and they themselves, are this alike."""
 _EDGE_SIZES, _EDGES = (18, 35), (0.5, 0.8)
-"""A clause leaves a group if it has less than this share of the median likeness to its centre."""
-_TYPICAL_ABOVE, _COMPARED_WITH = (0.4, 0.69), 400
+"""A clause leaves a group if it has less than a share of the median likeness to its centre.
+
+The share rises between these two values as the group grows between these two sizes.
+"""
+_TYPICAL_ABOVE = (0.4, 0.69)
 """How typical a clause of a small or a large group must be. It suits only an adapter's vectors."""
+_COMPARED_WITH = 400
+"""A clause's nearest fellow members are found among up to this many."""
 _GENERAL_NAME = 0.7
 """The least generality of a group whose name does not say how."""
 _NAMED_FROM = 60
+"""At least this many of a group's most typical clauses are candidates for its name."""
 _SHARED_WORDS = 0.12
+"""A name gains up to this much for using only words that the group's other clauses use."""
 _MOST_WITH_UNTAGGED = 20
 """A larger group is plain to see without the clauses that the tagger may have missed."""
 
@@ -66,11 +85,13 @@ class Group(Struct, array_like=True, gc=False):
     rows: list[int]
     """The most typical first."""
     named_by: int
+    """The row of the clause that it takes its name from."""
     emptiness: float = 0
     """From 0 to 1, as are the rest: how far it is bare approval or disappointment."""
     generality: float = 0
     """How far it says only that some subject is good or bad, and not how."""
     hazard: float = 0
+    """How far it is about a danger to people."""
     cohesion: float = 1
     """How surely its clauses say what its name says."""
 
@@ -144,7 +165,7 @@ def find_groups(
 
 
 def harm(group: Group, reviews: int, stars_lost: float | None) -> float:
-    """What problems are ranked by. It grows less than in step with their number of reviews.
+    """Weigh a problem for ranking. The weight grows more slowly than its number of reviews.
 
     >>> fire, quibble = Group([], 0, hazard=1), Group([], 0)
     >>> harm(fire, 4, 3.4) > harm(quibble, 400, 0.3)
@@ -157,7 +178,11 @@ def harm(group: Group, reviews: int, stars_lost: float | None) -> float:
 
 
 def appeal(group: Group, reviews: int) -> float:
-    """What strengths are ranked by. "Great sound" tells a shopper more than "bad sound" a maker."""
+    """Weigh a strength for ranking.
+
+    Generality costs less than in `harm`, since "great sound" tells a shopper more than "bad sound"
+    tells a maker.
+    """
     return reviews * (1 - group.emptiness) * (1 - 0.3 * group.generality)
 
 
@@ -209,7 +234,7 @@ def _same(
     leaning: Floats,
     hazard: Ints,
 ) -> list[list[int]]:
-    """The groups that are one problem: very alike, or alike and of one name or one hazard.
+    """List the sets of groups that are one problem: very alike, or of one name or one hazard.
 
     The largest are first in `found`, and so in each of the lists.
     """
@@ -244,13 +269,13 @@ def _same(
 
 
 def _generality(gists: list[str], terms: Terms) -> float:
-    """The share of a group's more typical half that calls a subject bad without saying how."""
+    """Return the share of a group's more typical half that judges a subject without saying how."""
     core = gists[: (len(gists) + 1) // 2]
     return fmean(not terms.says_how(gist) for gist in core[:: len(core) // 50 + 1])
 
 
 def _shared_subject(gists: list[str], terms: Terms) -> str | None:
-    """What a large group is about, if that may be all that its clauses have in common."""
+    """Return what a large group is about, if that may be all that its clauses have in common."""
     if len(gists) < _FEWEST_TO_SPLIT or _generality(gists, terms) < _GENERAL_TO_SPLIT:
         return None
     counts = Counter(subject for gist in gists for subject in terms.subjects_in(gist))
@@ -266,7 +291,7 @@ def _best_name(
     sureness: Sequence[float],
     terms: Terms,
 ) -> int:
-    """The clause that is typical and short, that others repeat, and that says how."""
+    """Choose the row of a clause that is typical, short and often repeated, and says how."""
     candidates = rows[: max(_NAMED_FROM, min(len(rows) // 3, 4 * _NAMED_FROM))].tolist()
     nearness = points[candidates] @ unit(points[rows].mean(axis=0))
     names = [name_of(clauses[row]) for row in candidates]

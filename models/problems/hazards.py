@@ -51,7 +51,7 @@ _HARMLESS = (
     *("the glass door is broken", "there are no drinking glasses", "it is made of cheap metal"),
     *("it is dirty and stained", "i have allergies", "the chocolate melted", "the dye bleeds"),
 )
-"""Complaints that have a hazard's words, and are none."""
+"""These complaints use a hazard's words, but are about no danger."""
 KINDS = len(_HAZARDS)
 EXAMPLES = [*_HAZARDS, *_HARMLESS]
 _WORDS = [re.compile("|".join(words)) for words in _HAZARDS.values()]
@@ -59,7 +59,7 @@ _ALIKE_ABOVE = 0.48
 
 
 def hazards_in(gists: Sequence[str], vectors: Floats, examples: Floats) -> Ints:
-    """For each gist, the number of its hazard, or -1. `examples` are the vectors of `EXAMPLES`.
+    """Return each gist's number of hazard, or -1. `examples` are the vectors of `EXAMPLES`.
 
     It takes both the meaning and a word. By meaning alone, any bad meal is food poisoning; by words
     alone, a Fire tablet is a fire.

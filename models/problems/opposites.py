@@ -35,6 +35,7 @@ _SCALES = (
     ("cheap cheaper inexpensive affordable 便宜 저렴", "expensive pricey pricy overpriced 贵 비싸"),
     ("undercooked raw underdone 夹生", "overcooked burnt overdone 糊 焦"),
 )
+"""Each scale is a pair of lists: the words for its low end, and the words for its high end."""
 _END_OF = {
     word: (scale, sign)
     for scale, ends in enumerate(_SCALES)
@@ -62,7 +63,7 @@ _RESIZING = re.compile(r"\bsiz(?:e|ed|ing) (up|down)\b|\b(up|down) (?:a|one|two)
 
 
 def leanings(gists: Sequence[str]) -> Floats:
-    """For each gist and each scale, such as small to large: -1, 1, or 0 for neither or both.
+    """Return the end of each scale that each gist names: -1, 1, or 0 for neither or both.
 
     >>> leanings(["the small was too big", "not big enough", "size up", "it leaks"])[:, 0].tolist()
     [1.0, -1.0, -1.0, 0.0]

@@ -17,9 +17,18 @@ from .wording import Gist
 
 _FIRST_ROUND, _SECOND_ROUND = 130, 80
 """How many clauses the encoder reads, unless more hits are wanted."""
-_BEST_HITS, _FEEDBACK = 4, 2.5
-_SIDE_IN_CANDIDATES, _SIDE_IN_SCORE = 0.15, 0.08
-_EXACT, _OPPOSITE = 0.15, 0.2
+_BEST_HITS = 4
+"""How many of the first round's best hits join the query."""
+_FEEDBACK = 2.5
+"""Their weight, beside the query's 1."""
+_SIDE_IN_CANDIDATES = 0.15
+"""How much a clause's polarity counts in choosing candidates."""
+_SIDE_IN_SCORE = 0.08
+"""How much it counts in the final score."""
+_EXACT = 0.15
+"""What a clause gains for having all the query's words."""
+_OPPOSITE = 0.2
+"""What it loses for saying the opposite, as "too large" does of "too small"."""
 _SHARE_OF_PIECES = 0.3
 _COMMONEST_WEIGHT = 1.5
 
@@ -33,7 +42,7 @@ def rank(
     pieces: WordPieces,
     embed: Embed,
 ) -> dict[int, float]:
-    """A score, of about 0 to 1, for each of the likeliest rows.
+    """Score the clauses that are likeliest to say `query`, from about 0 to 1, by their rows.
 
     `sides` runs from -1 for a complaint to 1 for praise. `exact` marks those with its words.
     """
@@ -68,7 +77,7 @@ def rank(
 
 
 class Bags:
-    """Clauses as bags of word pieces, the rarer weighing more."""
+    """Represents clauses as bags of word pieces, in which the rarer pieces weigh more."""
 
     def __init__(self, clauses: Sequence[str], pieces: WordPieces) -> None:
         from scipy.sparse import csr_array
@@ -83,11 +92,12 @@ class Bags:
         self.means = unit(csr_array(held) @ self._vectors)
 
     def mean_of(self, query: str) -> Floats:
+        """Return the weighted mean of a query's word pieces, as a unit vector."""
         weights, vectors = self._weighed(query)
         return unit(weights.astype(np.float32) @ vectors)
 
     def likeness_to(self, query: str) -> Floats:
-        """That of the bags' means, plus that of each of its pieces to the nearest in the clause."""
+        """Score each clause against a query, by their means and by each piece's nearest match."""
         weights, vectors = self._weighed(query)
         likeness = self.means @ self.mean_of(query)
         for weight, alike in zip(weights / weights.sum(), vectors @ self._vectors.T, strict=True):
@@ -95,6 +105,7 @@ class Bags:
         return likeness
 
     def likeness_to_rows(self, rows: Ints) -> Floats:
+        """Score each clause against the mean of the clauses in these rows."""
         return self.means @ unit(self.means[rows].sum(axis=0))
 
     def _weighed(self, query: str) -> tuple[Doubles, Floats]:
@@ -105,7 +116,10 @@ class Bags:
 
 
 def _blended(encoded: Floats, of_pieces: Floats) -> Floats:
-    """The multilingual encoder alone finds short Korean clauses alike, whatever they say."""
+    """Join the encoder's vectors to those of word pieces.
+
+    The multilingual encoder alone finds short Korean clauses alike, whatever they say.
+    """
     weighed = (1 - _SHARE_OF_PIECES) ** 0.5 * encoded, _SHARE_OF_PIECES**0.5 * of_pieces
     return np.concatenate(weighed, axis=-1)
 

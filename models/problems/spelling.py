@@ -20,7 +20,7 @@ _WEIGHTS = {re.compile("[\uac00-\ud7a3]"): 1.8, re.compile("[\u3400-\u9fff]"): 0
 
 
 def spelling_vectors(gists: Sequence[str]) -> Floats:
-    """Unit rows of hashed characters, or of the openings of Korean words, weighed by rarity.
+    """Hash each gist's characters, or Korean words' openings, into a unit TF-IDF vector.
 
     >>> late, slow, pretty = spelling_vectors(["배송이 늦어요", "배송 느림", "색깔이 예뻐요"])
     >>> bool(late @ slow > late @ pretty)
@@ -37,7 +37,7 @@ def spelling_vectors(gists: Sequence[str]) -> Floats:
 
 
 def spelling_weight(gists: Sequence[str]) -> float:
-    """Beside the encoder's weight of 1. It is zero unless most gists are in such a script."""
+    """Return the weight of spelling beside the encoder's 1: zero unless most gists need it."""
     for script, weight in _WEIGHTS.items():
         if 2 * sum(bool(script.search(gist)) for gist in gists) > len(gists):
             return weight

@@ -22,15 +22,40 @@ from .opposites import leanings
 from .search import Bags
 from .wording import Gist
 
-_ROUNDS, _READ_A_ROUND = 8, 300
+_ROUNDS = 8
+"""The most rounds in which the encoder labels clauses."""
+_READ_A_ROUND = 300
+"""How many more clauses it labels in each."""
 _NAME_WEIGHT = 1.5
-_BEST_HITS, _FEEDBACK = 6, 0.7
+_BEST_HITS = 6
+"""How many of the best matching clauses widen the meaning."""
+_FEEDBACK = 0.7
+"""Their weight, beside 1 for the name and the examples."""
 _CENTRING = 0.7
-_ABOVE, _SHARE_OF_BEST = 0.25, 0.62
-_OTHER_SIDE, _REJECTED_BY = 0.1, 0.1
-_SEED_WORDS, _WORDS_LIKE, _WORD_ABOVE = 25, 25, 0.2
-_STOP_WORD, _SHARED = 0.3, 10.0
-_FIRMNESS, _GIVEN_WEIGHT, _FOUND_WEIGHT = 10.0, 30.0, 10.0
+_ABOVE = 0.25
+"""The least cosine of a matching clause."""
+_SHARE_OF_BEST = 0.62
+"""A match also needs this share of the best matches' mean score."""
+_OTHER_SIDE = 0.1
+"""What a clause loses for having the opposite polarity to the best matches."""
+_REJECTED_BY = 0.1
+"""A text is ruled out if it is this much nearer to a rejected example than to any accepted."""
+_SEED_WORDS = 25
+"""How many of the matches' commonest words have related words looked up."""
+_WORDS_LIKE = 25
+"""How many related words each of those adds."""
+_WORD_ABOVE = 0.2
+"""The cosine that an unrelated word may reach by chance."""
+_STOP_WORD = 0.3
+"""The scale of a stop word's feature, beside a content word's 1."""
+_SHARED = 10.0
+"""The scale of the feature that sums the words' nearness to the meaning."""
+_FIRMNESS = 10.0
+"""The inverse strength of the regression's regularisation."""
+_GIVEN_WEIGHT = 30.0
+"""The sample weight of the name and of each example, accepted or rejected."""
+_FOUND_WEIGHT = 10.0
+"""The sample weight of a clause that the encoder labelled a match, beside the others' 1."""
 _SMALLEST_WEIGHT = 0.15
 
 
@@ -43,7 +68,11 @@ def teach(
     pieces: WordPieces,
     embed: Embed,
 ) -> Definition:
-    """`clauses` are stored ones, among them the likeliest; `sides` are theirs, from -1 to 1."""
+    """Fit the word weights that recognise clauses which mean what a name and its examples do.
+
+    `clauses` are stored ones, including the likeliest to match. `sides` has the polarity of each,
+    from -1 to 1.
+    """
     teacher = _Teacher(name, examples, rejected, clauses[:: len(clauses) // 100 + 1], embed)
     labels = _labelled([name, *examples], clauses, sides, teacher, pieces)
     said = [name, *examples, *compress(clauses, labels)]
@@ -86,7 +115,7 @@ class _Teacher:
         self._leaning, self._above = np.sign(ends) * (np.abs(ends) >= 0.5), _ABOVE
 
     def fit(self, clauses: Sequence[str], sides: Floats) -> Bools:
-        """Let the best of these clauses widen the meaning, and show how near a true one comes."""
+        """Label which clauses match, after letting the best of them widen the meaning."""
         vectors = self._vectors(clauses)
         allowed = ~self._is_ruled_out(clauses, vectors)
         nearness = vectors @ self._asked * allowed
@@ -100,13 +129,13 @@ class _Teacher:
         return np.asarray(allowed & (scores > self._above))
 
     def nearness(self, words: Sequence[str]) -> Floats:
-        """How far each word alone is beyond an unrelated one, or zero."""
+        """Return how much nearer each word is to the meaning than an unrelated one, or zero."""
         vectors = self._vectors(words)
         opposite = (leanings(words) * self._leaning < 0).any(axis=1)
         return np.asarray(np.maximum(vectors @ self._centre - _WORD_ABOVE, 0) * ~opposite)
 
     def _is_ruled_out(self, texts: Sequence[str], vectors: Floats) -> Bools:
-        """It says the opposite, or is more like a rejected text than like any accepted one."""
+        """Mark the texts that say the opposite, or are most like a rejected example."""
         opposite = (leanings(list(map(self._gist, texts))) * self._leaning < 0).any(axis=1)
         accepted = (vectors @ np.vstack([self._given, self._asked]).T).max(axis=1)
         return np.asarray(
@@ -121,7 +150,7 @@ class _Teacher:
 def _labelled(
     given: list[str], clauses: Sequence[str], sides: Floats, teacher: _Teacher, pieces: WordPieces
 ) -> Bools:
-    """The teacher reads the likeliest clauses, and then those like its hits while it finds more."""
+    """Label the likeliest clauses, and then those like the matches for as long as more turn up."""
     labels, read = np.zeros(len(clauses), np.bool_), np.zeros(0, np.int64)
     if not clauses:
         return labels
@@ -140,7 +169,7 @@ def _labelled(
 
 
 def _words_like(said: Sequence[str], known: Container[str], pieces: WordPieces) -> set[str]:
-    """Words that later reviews may say it in, though no stored one has."""
+    """Find related words that later reviews may use, although no stored one has."""
     counts = Counter(w for text in said for w in words_in(text, known) if is_content_word(w))
     own = [*words_in(said[0], known), *(word for word, _ in counts.most_common(_SEED_WORDS))]
     like = (each for word in own for each in pieces.words_like(word, _WORDS_LIKE))
@@ -150,7 +179,7 @@ def _words_like(said: Sequence[str], known: Container[str], pieces: WordPieces) 
 def _fitted(
     texts: list[list[str]], labels: Bools, weights: Doubles, nearness: dict[str, float]
 ) -> tuple[float, dict[str, float]]:
-    """A bias, and for each word a weight: a part of its own, plus a multiple of its nearness."""
+    """Fit a bias and a weight for each word: a part of its own, plus a multiple of its nearness."""
     column = {word: at for at, word in enumerate(nearness)}
     cells = [(row, column[w]) for row, words in enumerate(texts) for w in words if w in column]
     counts = csr_array(
@@ -168,7 +197,7 @@ def _fitted(
 
 
 def _pairs_of_characters(texts: Sequence[str]) -> set[str]:
-    """What stands for words in Chinese and Korean: the pairs that several of the texts have."""
+    """Find the pairs of Chinese or Korean characters that several texts have, to use as words."""
     runs = (
         {
             run[at : at + 2]

@@ -1,4 +1,4 @@
-"""What the tagger's terms show of a set of reviews: the product's names, and its subjects."""
+"""Find what some reviews call the product, and the subjects that they discuss, from their terms."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,8 +11,10 @@ from .opposites import leanings
 from .wording import is_specific
 
 _PRODUCT_LIKE = 0.12
-_FEWEST, _RAREST = 3, 1 / 1500
-"""A name of the product has this many mentions, and this share of all."""
+_FEWEST = 3
+"""A name of the product has at least this many mentions."""
+_RAREST = 1 / 1500
+"""It also has at least this share of all the mentions."""
 _FEWEST_OF_A_SUBJECT = 6
 _FAULTS = frozenset(
     normal_words(
@@ -23,7 +25,7 @@ _FAULTS = frozenset(
 
 
 class Terms(NamedTuple):
-    """Both sets are in normal form."""
+    """The product's names and the subjects that its reviews discuss, all in normal form."""
 
     product_names: frozenset[str]
     subjects: frozenset[str]
@@ -31,6 +33,7 @@ class Terms(NamedTuple):
 
     @classmethod
     def of(cls, findings: Iterable[Finding]) -> Self:
+        """Pick out the product's names and the frequent subjects from the tagger's findings."""
         counts: Counter[str] = Counter()
         product_like: dict[str, float] = {}
         for found in findings:
@@ -49,7 +52,8 @@ class Terms(NamedTuple):
         return cls(frozenset(names), frozenset(subjects))
 
     def subjects_in(self, gist: str) -> set[str]:
-        """
+        """Return the subjects that a gist names.
+
         >>> Terms(frozenset(), frozenset(["pool", "front desk"])).subjects_in("rude front desk")
         {'front desk'}
         """
@@ -60,7 +64,7 @@ class Terms(NamedTuple):
         return {*words, *map(" ".join, pairwise(words))} & self.subjects
 
     def says_how(self, gist: str) -> bool:
-        """Whether it says more than that some subject is good or bad.
+        """Return whether a gist says more than that some subject is good or bad.
 
         >>> terms = Terms(frozenset(), frozenset(["pool"]))
         >>> terms.says_how("the pool is bad"), terms.says_how("the pool is cold")

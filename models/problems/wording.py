@@ -9,7 +9,7 @@ from ..lexicon.forms import normal_words, plain_text
 from ..quoting import tidy
 
 LONGEST = 200
-"""In characters. No more of a clause is read."""
+"""No more than this many characters of a clause are read."""
 _FAULT = "problem|issue|complaint|downside|down side|drawback|draw back|negative|con|thing|gripe"
 _LEAD_IN = re.compile(
     r"(?:[\W_]+|(?:"
@@ -95,7 +95,7 @@ _VAGUE_SYLLABLES = re.compile(
 
 
 def point_of(clause: str) -> tuple[int, int]:
-    """The span of a clause without the words that only lead in or trail off.
+    """Return the span of a clause without the words that only lead in or trail off.
 
     >>> clause = "but my only complaint is that the lid leaks, though!"
     >>> clause[slice(*point_of(clause))]
@@ -108,7 +108,7 @@ def point_of(clause: str) -> tuple[int, int]:
 
 
 def name_of(clause: str) -> str:
-    """A clause as the name of a problem: its own words, less those that it can spare.
+    """Shorten a clause into the name of a problem, using only its own words.
 
     >>> name_of("But it is too short on me."), name_of("The lid leaks, though")
     ('too short', 'the lid leaks')
@@ -124,7 +124,7 @@ def name_of(clause: str) -> str:
 
 
 def is_story(name: str) -> bool:
-    """Whether it tells what the customer did or saw, which names a problem less well than a fault.
+    """Return whether a name tells what the customer did or saw, and not what the fault is.
 
     >>> is_story("I called the desk"), is_story("the desk never answers")
     (True, False)
@@ -133,7 +133,7 @@ def is_story(name: str) -> bool:
 
 
 class Gist:
-    """Words a clause for the encoder, which would otherwise group by the product that is named.
+    """Rewords a clause for the encoder, which would otherwise group by the product that is named.
 
     >>> Gist(["dress"])("Sadly, this dress runs a bit large!")
     'it is too large'
@@ -155,7 +155,7 @@ class Gist:
 
 
 def is_specific(gist: str) -> bool:
-    """Whether it has any word besides those of bare approval or disappointment.
+    """Return whether a gist has any word besides those of bare approval or disappointment.
 
     >>> is_specific("so disappointed that i returned it"), is_specific("it leaks")
     (False, True)
@@ -164,7 +164,7 @@ def is_specific(gist: str) -> bool:
 
 
 def telling_words(gist: str) -> set[str]:
-    """The words, or in Chinese the characters, that say what it is about or what is the matter."""
+    """Return the words, or Chinese characters, that say what a gist is about or what is wrong."""
     tokens = (gist if gist.isascii() else _VAGUE_SYLLABLES.sub(" ", gist)).split()
     return set().union(*map(_telling_in, tokens))
 

@@ -1,1 +1,1 @@
-"""The record of everything: one schema and one set of queries, for SQLite and PostgreSQL."""
+"""The schema, connections and bulk operations, written once for SQLite and PostgreSQL."""

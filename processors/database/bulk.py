@@ -26,18 +26,22 @@ Rows = Sequence[tuple[Any, ...]]
 
 
 def is_sqlite(db: Connection) -> bool:
+    """Return whether a connection is to SQLite, and not to PostgreSQL."""
     return db.dialect.name == "sqlite"
 
 
 def among(db: Connection, tested: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
-    """SQL's IN, with the whole list as one parameter, so that it may be of any length."""
+    """Build an IN condition that passes its list as one parameter, so it may be of any length."""
     return _is_in(is_sqlite(db), tested, None, _as_parameter(db, values))
 
 
 def select_among(
     db: Connection, query: Query, tested: ColumnElement[Any], values: Iterable[Any]
 ) -> Sequence[Any]:
-    """Run a constant query with `among`. Building it anew would take longer than running it."""
+    """Return the rows of a constant query in which the column `tested` is one of `values`.
+
+    The statement is cached, since building it anew would take longer than running it.
+    """
     statement = _with_list(is_sqlite(db), query, tested)
     return db.execute(statement, {"listed": _as_parameter(db, values)}).all()
 
@@ -51,6 +55,7 @@ def columns(db: Connection, query: Query) -> list[list[Any]]:
 
 
 def insert(db: Connection, table: Table, rows: Rows, columns: Sequence[str] = ()) -> None:
+    """Insert rows by the engine's quickest means. They fill `columns`, or else every column."""
     if not rows:
         return
     names = columns or table.c.keys()

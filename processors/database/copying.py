@@ -15,6 +15,7 @@ _ROWS_AT_ONCE = 2000
 
 
 def require_empty(db: Connection) -> None:
+    """Raise `UserError` if the database has corpora, deletions or erased users."""
     for table in (schema.corpora, schema.deletions, schema.erased_users):
         if db.execute(select(table).limit(1)).first():
             raise UserError(
@@ -24,7 +25,7 @@ def require_empty(db: Connection) -> None:
 
 
 def copy(source: Connection, target: Connection) -> None:
-    """It all happens in the target's transaction, so an interruption leaves that empty."""
+    """Copy every table within the target's transaction, so an interruption leaves it empty."""
     require_empty(target)
     for table in schema.metadata.sorted_tables:
         target.execute(delete(table))

@@ -30,7 +30,7 @@ SET jit = off;
 SET work_mem = '64MB';
 SET random_page_cost = 1.1;
 """
-"""They hold for our own connections. The last keeps a large batch from scanning a whole table."""
+"""These apply only to our connections. The last keeps a large batch from scanning a table."""
 _SQLITE_WAIT_SECONDS = 120
 _WRITE_LOCK = 0x61737073
 FROZEN_SECONDS = 20
@@ -98,7 +98,7 @@ class Database:
             raise
 
     def check(self) -> None:
-        """Raise unless it takes writes.
+        """Raise `UnavailableError` unless the database accepts writes.
 
         A full disk may still have room for a small one, so after a failure a large one is tried.
         """
@@ -116,6 +116,7 @@ class Database:
         self._engine.dispose()
 
     def _begin_writing(self, db: Connection) -> None:
+        """Take the write lock, ending any PostgreSQL session that has frozen while holding it."""
         if self.path:
             db.exec_driver_sql("BEGIN IMMEDIATE")
             return
@@ -131,6 +132,7 @@ class Database:
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
+        """Lend a connection, and turn the driver's errors into ones that a user can act on."""
         try:
             with self._engine.connect() as db:
                 yield db
@@ -164,6 +166,7 @@ class Database:
 
 
 def _postgresql_driver(url: str) -> Any:
+    """Check that a URL is usable, and return the psycopg module."""
     import psycopg
 
     try:
@@ -183,7 +186,7 @@ def _postgresql_driver(url: str) -> Any:
 
 
 def _may_pass(error: Exception) -> bool:
-    """Whether a retry may work, since the fault lies with the server or the disk."""
+    """Return whether a retry may work, because the fault lies with the server or the disk."""
     if state := getattr(error, "sqlstate", None):
         return bool(state.startswith(_PASSING_FAULTS))
     return type(error).__name__ in ("OperationalError", "DatabaseError", "ConnectionTimeout")

@@ -13,11 +13,13 @@ _VALUE = select(properties.c.value).where(properties.c.name == bindparam("name")
 
 
 def get(db: Connection, name: str, default: Any = None) -> Any:
+    """Read the property with this name, or return `default` if it has not been set."""
     stored = db.scalar(_VALUE, {"name": name})
     return default if stored is None else msgspec.json.decode(stored)
 
 
 def put(db: Connection, name: str, value: object) -> None:
+    """Store a value as JSON under this name."""
     upsert(db, properties, [(name, msgspec.json.encode(value))])
 
 

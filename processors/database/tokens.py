@@ -21,7 +21,7 @@ _FIELD_MARK = "§"
 
 
 def tokens_of(review: Review) -> str:
-    """All that a review can be found by, with spaces between."""
+    """Return all the tokens that a review can be found by, with spaces between them."""
     text = f"{review.title} {review.text or ''}" if review.title else review.text or ""
     tokens = word_tokens(text)
     if review.extra:
@@ -31,7 +31,7 @@ def tokens_of(review: Review) -> str:
 
 
 def word_tokens(text: str) -> list[str]:
-    """Words in lower case. Scripts that have no spaces give each character and each pair.
+    """Split text into lower-case words, or for unspaced scripts into characters and pairs.
 
     >>> word_tokens("It's a CAFÉ, 很好吃")
     ['it', 's', 'a', 'café', '很', '好', '吃', '很好', '好吃']
@@ -47,11 +47,12 @@ def word_tokens(text: str) -> list[str]:
 
 
 def unspaced_runs(text: str) -> list[str]:
+    """Find the runs of Chinese, Japanese or Korean characters in a text."""
     return _UNSPACED_RUN.findall(text)
 
 
 def field_token(field: str, value: object = None) -> str:
-    """Stands for having a field, or for its value as that would be typed on a command line.
+    """Make the token for having an extra field or, with `value`, for having that value in it.
 
     >>> field_token("size", 8.0) == field_token("size", "8")
     True
@@ -69,7 +70,7 @@ def as_typed(value: object) -> str:
 
 
 def leaves(value: Any, field: str = "") -> Iterator[tuple[str, object]]:
-    """Each plain value with its field's name, which has dots if it is nested."""
+    """Yield each plain value in some JSON with its field's name, which has dots if it is nested."""
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from leaves(inner, f"{field}.{name}" if field else name)

@@ -25,13 +25,14 @@ _index = Table("review_words", MetaData(), Column("rowid", BigInteger), Column("
 
 
 def add(db: Connection, entries: Sequence[tuple[int, str]]) -> None:
-    """Each entry is a review's key and its tokens."""
+    """Index reviews. Each entry is a review's key and its tokens."""
     if not is_sqlite(db):
         entries = [(key, '{"' + tokens.replace(" ", '","') + '"}') for key, tokens in entries]
     insert(db, _index, entries)
 
 
 def remove(db: Connection, reviews: Mapping[int, Review]) -> None:
+    """Take these reviews, given by key, out of the index."""
     if not reviews:
         return
     if is_sqlite(db):
@@ -48,7 +49,7 @@ def purge(db: Connection) -> None:
 
 
 def holding(db: Connection, tokens: Sequence[str]) -> Select[int]:
-    """The keys of the reviews that have all these tokens."""
+    """Build a query for the keys of the reviews that have all these tokens."""
     if is_sqlite(db):
         wanted = column(_index.name).op("MATCH")(" ".join(f'"{token}"' for token in tokens))
     else:

@@ -1,4 +1,4 @@
-"""The one gate for reviews, whether they come from a file, from Kafka or over HTTP."""
+"""Validate and normalise incoming reviews, whether they come from a file, Kafka or HTTP."""
 
 from .limits import BadRecord
 from .review import decode_review, parse_object, review_from

@@ -1,4 +1,4 @@
-"""Dates as they are written, turned into UTC. A time with no zone is taken to be in UTC."""
+"""Parse dates in the many ways that they are written. A time with no zone is taken as UTC."""
 
 import re
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -32,7 +32,9 @@ _ZONE_HOURS |= {"AEST": 10, "AEDT": 11, "UTC": 0, "GMT": 0, "Z": 0}
 
 
 def moment(value: object, order: DateOrder | None = None) -> datetime | None:
-    """With no `order`, a date that could be either of two days is refused.
+    """Parse a date or a time into UTC, or return None for a blank.
+
+    With no `order`, a date that could be either of two days is refused.
 
     >>> [str(moment(each))[:10] for each in (1741080600000, "4 March 2025", "21/03/2025 9:30")]
     ['2025-03-04', '2025-03-04', '2025-03-21']
@@ -51,13 +53,14 @@ def moment(value: object, order: DateOrder | None = None) -> datetime | None:
 
 
 def numbers_in(text: str) -> tuple[str, ...]:
-    """The three parts of a date such as 04/03/2025, whose order is a matter of custom."""
+    """Return the three numbers of a date such as 04/03/2025, whose order depends on custom."""
     found = _ALL_DIGITS.search(text[:100])
     return found.groups() if found else ()
 
 
 @lru_cache(4096)
 def day_from(numbers: tuple[str, ...], order: DateOrder) -> date | None:
+    """Read three numbers as a date in this order, or return None if there is no such day."""
     year, month, day = (numbers[order.index(part)] for part in "ymd")
     century = 0 if len(year) == 4 else 1900 if int(year) >= FIRST_YEAR % 100 else 2000
     try:
@@ -85,7 +88,10 @@ def _read(value: object, order: DateOrder | None) -> datetime | None:
 
 
 def _counted(text: str) -> datetime:
-    """The size of a number tells its unit, since the years that we accept are so few."""
+    """Parse a number as a compact date, a spreadsheet's day, or a Unix time in any unit.
+
+    Its size tells which it is, since the range of years that we accept is so narrow.
+    """
     if text.isdigit() and len(text) in (8, 14):
         return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")
     number = float(text.replace(",", "."))
@@ -110,7 +116,10 @@ def _written(text: str, order: DateOrder | None) -> datetime:
 
 
 def _parsed(text: str) -> datetime:
-    """dateutil fills what is missing from a default, so a second default shows if anything is."""
+    """Parse a date with dateutil, and refuse one that lacks a year or a month.
+
+    dateutil fills what is missing from a default, so a second default shows if anything is.
+    """
     from dateutil.parser import parse
 
     found = parse(text, default=datetime(1904, 1, 1), tzinfos=_zone)
@@ -122,6 +131,7 @@ def _parsed(text: str) -> datetime:
 
 
 def _only_day(text: str, numbers: tuple[str, ...], order: DateOrder | None) -> date:
+    """Return the one day that these numbers can mean, and refuse them if they can mean two."""
     orders: list[DateOrder] = [order] if order else ["dmy", "mdy"]
     days = {day for each in orders if (day := day_from(numbers, each))}
     if len(days) > 1:

@@ -1,4 +1,4 @@
-"""The fields that we do not know: carried through, less any that name or contact a person."""
+"""Keep a record's unknown fields as `extra`, except any that could name or contact a person."""
 
 import re
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ _EMAIL = re.compile(r"[\w.+-]@[\w-]{1,63}\.[a-z]{2}", re.IGNORECASE)
 
 
 def words_in(name: str) -> list[str]:
-    """A field's name, whatever its case and punctuation.
+    """Split a field's name into lower-case words, whatever its case and punctuation.
 
     >>> words_in("reviewerID"), words_in(" Review_Text ")
     (['reviewer', 'id'], ['review', 'text'])
@@ -43,7 +43,7 @@ def words_in(name: str) -> list[str]:
 
 @lru_cache(4096)
 def is_personal(name: str) -> bool:
-    """Whether a field of this name could name or contact a person.
+    """Return whether a field of this name could name or contact a person.
 
     >>> [is_personal(name) for name in ("reviewerName", "E-Mail", "product_name", "customer_type")]
     [True, True, False, False]
@@ -55,7 +55,7 @@ def is_personal(name: str) -> bool:
 
 
 def carried(fields: Mapping[str, object]) -> dict[str, Any] | None:
-    """What may be kept. Beyond the size limit, the largest fields are left out."""
+    """Return the fields that may be stored. Beyond the size limit, the largest are left out."""
     kept: dict[str, Any] = _cleaned(fields, depth=1)
     excess = len(msgspec.json.encode(kept)) - MAX_EXTRA_BYTES
     if excess > 0:
@@ -68,7 +68,7 @@ def carried(fields: Mapping[str, object]) -> dict[str, Any] | None:
 
 
 def _cleaned(value: object, depth: int) -> Any:
-    """The value as plain JSON, or None if nothing of it may be kept."""
+    """Convert a value to plain JSON with no personal data, or to None if nothing is left."""
     if isinstance(value, str):
         return None if not value or ("@" in value and _EMAIL.search(value)) else mend(value)
     if value is None or isinstance(value, int):

@@ -7,7 +7,7 @@ from ...models.errors import UserError
 MAX_RECORD_BYTES = 2 * 1024 * 1024
 MAX_TEXT_LENGTH = 200_000
 MAX_NAME_LENGTH = 500
-"""For ids, categories, regions and product names."""
+"""This limit is for ids, categories, regions and product names."""
 MAX_SPANS = 1000
 MAX_NESTING = 32
 MAX_EXTRA_BYTES = 8 * 1024
@@ -23,6 +23,6 @@ class BadRecord(UserError):  # noqa: N818
 
 
 def brief(value: object) -> str:
-    """A value as it is shown in a message: short, and on one line."""
+    """Show a value briefly and on one line, for use in an error message."""
     shown = reprlib.repr(value)
     return shown if len(shown) <= 40 else f"{shown[:40]}..."

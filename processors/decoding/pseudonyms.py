@@ -1,4 +1,4 @@
-"""What identifies a user who has no id: an e-mail address or a handle does, and a name does not."""
+"""Derive a user's id from an e-mail address or a handle, and tell handles from people's names."""
 
 import re
 from hashlib import sha256
@@ -13,7 +13,7 @@ _LONGER_THAN_A_FIRST_NAME = 8
 
 
 def pseudonym(name: str) -> str:
-    """A user's id made from a person's name or e-mail address. A mere handle stays as it is.
+    """Hash a person's name or e-mail address into a user id. A handle is returned as it is.
 
     >>> pseudonym("Ann@example.com") == pseudonym("ann@example.com"), pseudonym("kettlefan")
     (True, 'kettlefan')
@@ -24,7 +24,7 @@ def pseudonym(name: str) -> str:
 
 
 def is_handle(value: str, *, among_accounts: bool) -> bool:
-    """Whether a value is an account's handle, and could not be a person's name.
+    """Return whether a value is an account's handle, and could not be a person's name.
 
     Letters alone pass only `among_accounts`, as in a column of usernames, and only if long.
 
@@ -39,5 +39,5 @@ def is_handle(value: str, *, among_accounts: bool) -> bool:
 
 
 def aliases(user: str) -> list[str]:
-    """The ids that a user may be stored under: as given, or as a file's pseudonym for that."""
+    """List the ids that a user may be stored under: the one given, and its pseudonym."""
     return list(dict.fromkeys([user, pseudonym(user)]))

@@ -1,4 +1,4 @@
-"""Ratings as they are written, turned into one to five stars."""
+"""Parse ratings in the many ways that they are written, and convert them to one to five stars."""
 
 import re
 from decimal import Decimal
@@ -21,7 +21,7 @@ _DRAWN = re.compile(r"[★⭐*]+☆*")
 
 
 def written_rating(value: object) -> tuple[float, float | None] | None:
-    """The number, and the top of its scale if that is written too.
+    """Parse a rating into its number and, if that is written too, the top of its scale.
 
     >>> written_rating("4,5"), written_rating("8.0 out of 10"), written_rating("★★☆☆☆")
     ((4.5, None), (8.0, 10.0), (2.0, None))
@@ -39,7 +39,7 @@ def written_rating(value: object) -> tuple[float, float | None] | None:
 
 
 def stars(value: object, scale: int = STARS, lowest: int | None = None) -> float | None:
-    """A rating out of `scale`, in proportion. None gets less than one star.
+    """Convert a rating out of `scale` to stars, in proportion but never below one star.
 
     If the `lowest` rating is given, that is one star, and the others are spread evenly up to five.
 

@@ -1,4 +1,4 @@
-"""From the fields that a sender wrote to a review that every later stage can trust."""
+"""Turn the fields that a sender wrote into a valid `Review`, or raise `BadRecord`."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -14,7 +14,7 @@ from .limits import MAX_RECORD_BYTES, MAX_SPANS, TOO_DEEP, TOO_LONG, BadRecord
 from .ratings import stars
 
 OUTPUT_FIELDS = {"revision", *set(TaggedReview.__struct_fields__) - set(Review.__struct_fields__)}
-"""Ignored in a record that we have tagged, so that one of our exports can be imported again."""
+"""These are ignored in a record that we have tagged, so that an export can be imported again."""
 
 
 class BlankRecord(BadRecord):
@@ -55,17 +55,18 @@ READERS: dict[str, Callable[[Any], object]] = {
     "spans": _spans,
     "deleted": values.flag,
 }
-"""The fields that a sender may set."""
+"""The fields that a sender may set, each with the function that parses it."""
 
 _decode = msgspec.json.Decoder().decode
 
 
 def decode_review(data: bytes, fallback_id: str) -> Review:
-    """One event, as JSON. It takes `fallback_id` if it has no id."""
+    """Decode one JSON record into a review, which takes `fallback_id` if it has no id."""
     return review_from(parse_object(data), fallback_id)
 
 
 def parse_object(data: bytes) -> dict[str, Any]:
+    """Parse a record as a JSON object, or raise `BadRecord` with the reason."""
     if len(data) > MAX_RECORD_BYTES:
         raise BadRecord(TOO_LONG)
     try:

@@ -1,4 +1,4 @@
-"""Plain values as people and programs write them. Each reader gives None for a blank."""
+"""Parse ids, names, text, counts and flags as people and programs write them."""
 
 import re
 from decimal import Decimal
@@ -26,6 +26,7 @@ _COUNT = re.compile(
 
 
 def is_blank(value: object) -> bool:
+    """Return whether a value is missing, or is a placeholder such as "n/a" or NaN."""
     if isinstance(value, str):
         return value.strip().lower() in _BLANKS
     return value is None or value != value
@@ -37,7 +38,7 @@ def mend(text: str) -> str:
 
 
 def prose(value: object) -> str | None:
-    """A text or a title, exactly as it was sent."""
+    """Read a text or a title, keeping its characters where they are. A blank gives None."""
     if not isinstance(value, str):
         return _digits(value)
     if len(value) > MAX_TEXT_LENGTH:
@@ -46,7 +47,7 @@ def prose(value: object) -> str | None:
 
 
 def identifier(value: object) -> str | None:
-    """Something that may become part of a key in the store.
+    """Read an id that is safe to use in a database key. A blank gives None.
 
     >>> identifier(" 007 "), identifier(7.0), identifier("NULL")
     ('007', '7', None)
@@ -64,7 +65,7 @@ def identifier(value: object) -> str | None:
 
 
 def name(value: object) -> str | None:
-    """An identifier that may be a name, in which a line break is only a space.
+    """Read an id that may be a name, turning any line break into a space.
 
     >>> name("Steel\\r\\nkettle")
     'Steel kettle'
@@ -75,19 +76,19 @@ def name(value: object) -> str | None:
 
 
 def user(value: object) -> str | None:
-    """A user's id, unless it is what a shop writes when it has none."""
+    """Read a user's id. A placeholder such as "anonymous" gives None."""
     given = name(value)
     return None if given is None or given.lower() in _NOT_USERS else given
 
 
 def label(value: object) -> str | None:
-    """A name to show, on one line. Here "NA" is North America, not a blank."""
+    """Read a name that is only shown, as one line. Here "NA" is North America, and not a blank."""
     text = _CONTROL.sub(" ", prose(value) or "").strip()[:MAX_NAME_LENGTH].rstrip()
     return None if is_blank(text) and text != "NA" else text
 
 
 def votes(value: object) -> int | None:
-    """A count, also as "1,204", "3 people found this helpful" or [helpful, all].
+    """Read a count, which may be written "1,204", "3 people found this helpful" or [helpful, all].
 
     >>> votes("1,204"), votes("One person found this helpful"), votes([1, 2])
     (1204, 1, 1)
@@ -106,6 +107,7 @@ def votes(value: object) -> int | None:
 
 
 def flag(value: object) -> bool:
+    """Read true or false in any usual spelling. A blank is false."""
     if is_blank(value):
         return False
     written = str(value) if isinstance(value, str | bool) else _digits(value) or ""
@@ -115,7 +117,7 @@ def flag(value: object) -> bool:
 
 
 def _digits(value: object) -> str | None:
-    """A number where a string belongs. Spreadsheets turn the id 7 into 7.0."""
+    """Convert a number to the string that was meant. Spreadsheets turn the id 7 into 7.0."""
     if is_blank(value):
         return None
     if isinstance(value, bool) or not isinstance(value, int | float | Decimal):

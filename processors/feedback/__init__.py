@@ -1,1 +1,1 @@
-"""Feedback on the tags: taking corrections in, learning from them, and scoring the result."""
+"""Accept corrections of the tags, learn from them, and score the result."""

@@ -39,7 +39,7 @@ _SHAPE = (
 
 
 class Feedback(Struct, frozen=True, kw_only=True):
-    """Someone's word on a span of a review: its polarity, its aspect, or that it is no opinion."""
+    """A correction of a span of a review: its polarity, its aspect, or that it is no opinion."""
 
     review_id: str
     field: Field = "text"
@@ -62,11 +62,14 @@ class Feedback(Struct, frozen=True, kw_only=True):
 
 
 class Refusal(NamedTuple):
+    """Why the correction at this position in a batch was not applied."""
+
     position: int
     reason: str
 
 
 def decode_feedback(record: bytes) -> Feedback:
+    """Decode and check one JSON correction, or raise `BadRecord`."""
     fields = parse_object(record)
     try:
         fields["review_id"] = identifier(fields.get("review_id"))
@@ -109,7 +112,7 @@ def _correct_copies(db: Connection, taggers: Taggers, given: Feedback, stored: S
 
 
 def _same_words(text: str, span: Span, copy: str) -> Span | None:
-    """Where a span's words are in a copy of its text, which may differ in spaces and letter case.
+    """Find a span's words in a copy of its text, which may differ in spaces and letter case.
 
     >>> _same_words("Fine. Bad zip", (10, 13), "fine.   bad ZIP"), _same_words("Bad", (0, 3), "Ok")
     ((12, 15), None)
@@ -122,6 +125,7 @@ def _same_words(text: str, span: Span, copy: str) -> Span | None:
 
 
 def _checked(db: Connection, given: Feedback) -> Stored:
+    """Load the review that is being corrected, and refuse a span that does not fit its text."""
     if not (stored := reviews.with_ids(db, [given.review_id]).get(given.review_id)):
         raise BadRecord(f"There is no review {given.review_id[:80]!r}. Send the review first.")
     text = stored.review.text_of(given.field)
@@ -140,7 +144,7 @@ def _checked(db: Connection, given: Feedback) -> Stored:
 
 
 def _predates_an_edit(db: Connection, given: Feedback, stored: Stored) -> bool:
-    """Whether a span is where a mention was before an edit, and so may have been made on that."""
+    """Return whether a span may refer to the review's text as it was before an edit."""
     span = given.span
     edited = edited_spans(db, [stored.key]).get(stored.key, [])
     if span in edited:
@@ -160,7 +164,7 @@ class _Sharer(NamedTuple):
 
 
 class _Correcting:
-    """One record's changes. A span has at most one correction of each kind, the latest."""
+    """Applies one record of feedback. A span keeps only the latest correction of each kind."""
 
     def __init__(
         self,
@@ -178,7 +182,7 @@ class _Correcting:
         self._aim = self._take_aim()
 
     def run(self) -> None:
-        """Whatever can refuse the record does so before anything is changed."""
+        """Apply the record. Every check that can refuse it comes before the first change."""
         given = self._given
         aspect_id = self._aspect_named(given.aspect) if isinstance(given.aspect, str) else None
         if sharers := self._sharing_the_span():
@@ -202,7 +206,11 @@ class _Correcting:
             self._move(aspect_id)
 
     def _take_aim(self) -> Aim:
-        """The stored review may show a mention that only a move keeps, or an old tagger made."""
+        """Decide which of the mentions at the span the record is meant for.
+
+        The stored review is tried second, since it may show a mention that only a move keeps, or
+        that an old tagger made.
+        """
         span = self._given.span
         aims = []
         for review in self._before_filings(), self._review:
@@ -212,7 +220,7 @@ class _Correcting:
         return aims[0]
 
     def _sharing_the_span(self) -> dict[str, _Sharer]:
-        """If several mentions have exactly this span, each by the aspect that it is filed under."""
+        """Return the mentions with exactly this span by aspect id, if there are several."""
         review, span = self._before_filings(), self._given.span
         own = {m.aspect_id or "": m for m in review.mentions if (m.field, m.start, m.end) == span}
         if len(own) < 2:
@@ -223,7 +231,11 @@ class _Correcting:
         return {filed: _Sharer(each, id(each) in shown) for filed, each in own.items()}
 
     def _choose_among(self, sharers: dict[str, _Sharer], target: str | None) -> None:
-        """A move takes one mention, and never to where another is. All else may take them all."""
+        """Narrow the correction to one of the mentions that share its span, if it must be.
+
+        A move takes one mention, and never to an aspect that another has. Any other correction may
+        take them all.
+        """
         given = self._given
         now = {filed: each.mention.aspect_id or "" for filed, each in sharers.items()}
         shown = [filed for filed, each in sharers.items() if each.is_shown]
@@ -253,7 +265,7 @@ class _Correcting:
         self._aim = msgspec.structs.replace(self._aim, aspect_id=chosen[0])
 
     def _set_polarity(self, polarity: Polarity) -> None:
-        """Correcting a span back to what it said undoes its correction."""
+        """Correct the span's polarity. Setting it back to what it was undoes the correction."""
         earlier, field = self._earlier(None), self._given.field
         example = earlier[-1].example if self._covers_as_much(earlier) else None
         if example and example.polarity == polarity:
@@ -272,6 +284,7 @@ class _Correcting:
         )
 
     def _move(self, aspect_id: str | None) -> None:
+        """Move the span's mention to this aspect, unless it is there already."""
         shown, filed = self._shown(), self._unruled()
         if shown and all(each.aspect_id == aspect_id for each in shown):
             return
@@ -280,6 +293,7 @@ class _Correcting:
             self._rule(filed[0], Move(reference(filed[0].aspect_id), reference(aspect_id)))
 
     def _dismiss(self, *, upheld: bool) -> None:
+        """Record that the span is no opinion or, if not `upheld`, that it is one after all."""
         earlier = self._earlier(Dismissal)
         if self._covers_as_much(earlier) and earlier[-1].ruling == Dismissal(upheld):
             return
@@ -289,10 +303,11 @@ class _Correcting:
             self._replace(earlier)
 
     def _covers_as_much(self, earlier: list[Correction]) -> bool:
-        """Whether the latest of these was aimed at the same ones of the span's mentions."""
+        """Return whether the latest of these corrections is meant for the same mentions."""
         return bool(earlier) and earlier[-1].aim.aspect_id == self._aim.aspect_id
 
     def _rule(self, mention: Mention, ruling: Ruling) -> None:
+        """Store a move or a dismissal of a mention, in place of any earlier one of that kind."""
         wording = wording_of(self._review, mention)
         filing = Filing(ruling, wording, mention.opinion, mention.polarity)
         self._replace(self._earlier(type(ruling)), sentence=mention.sentence, filing=filing)
@@ -316,24 +331,25 @@ class _Correcting:
         self._made = self._stored_corrections()
 
     def _shown(self) -> list[Mention]:
+        """Return the mentions that are meant, as the stored review shows them now."""
         if self._aim.aspect_id is None:
             return self._targets(self._review)
         sharer = self._sharing_the_span()[self._aim.aspect_id]
         return [sharer.mention] if sharer.is_shown else []
 
     def _unruled(self) -> list[Mention]:
-        """The span's mentions as the lexicon files them, or as shown if only a move keeps them."""
+        """Return the span's mentions as the lexicon files them, or as shown if it has none."""
         return self._targets(self._before_filings()) or self._shown()
 
     def _targets(self, review: TaggedReview) -> list[Mention]:
         return corrections.targets(review, *self._given.span, self._aim)
 
     def _span_meant(self, review: TaggedReview) -> Span:
-        """The span that the tagger marks there, if any, since it will offer that next time."""
+        """Return the span that the tagger marks there, if any, as it will do so next time."""
         return _first_span(self._targets(review), self._given.start, self._given.end)
 
     def _before_filings(self) -> TaggedReview:
-        """The review as it would be if no rule or correction moved or dismissed its mentions."""
+        """Tag the review as if no rule or correction moved or dismissed its mentions."""
         assigner = replace(self._assigner, overrider=Overrider())
         stored = findings_of(self._db, self._corpus, self._key)
         findings = [stored] if stored else extract(self._taggers, [self._review])
@@ -342,7 +358,7 @@ class _Correcting:
         return review
 
     def _earlier(self, kind: type[Ruling] | None) -> list[Correction]:
-        """The span's corrections with this kind of ruling or, for None, of its polarity."""
+        """List the span's corrections with this kind of ruling or, for None, of its polarity."""
         own = [
             each
             for each in self._made

@@ -16,16 +16,19 @@ from ..events import GivenSpan, Review, TaggedReview
 
 
 class Scorecard(Struct, frozen=True):
+    """How well the tags agree with a shop's own labels."""
+
     texts: int
     polarity: PolarityScores
-    """Given the labelled spans."""
+    """The scores when the tagger is given the labelled spans."""
     end_to_end: ExtractionScores
-    """Given only the texts."""
+    """The scores when it is given only the texts."""
 
 
 def score(
     tag: Callable[[list[Review]], list[TaggedReview]], labelled: Sequence[Gold], category: str
 ) -> Scorecard:
+    """Tag labelled texts with and without their spans, and score both results."""
     reviews = [Review(review_id="", category=category, text=each.text) for each in labelled]
     found = [tagged.mentions for tagged in tag(reviews)]
     for review, each in zip(reviews, labelled, strict=True):

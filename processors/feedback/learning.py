@@ -1,4 +1,4 @@
-"""Take each corpus's learner through its new corrections, and publish what passes."""
+"""Train each corpus's sentiment learner on new corrections, and publish weights that do better."""
 
 import logging
 from typing import NamedTuple
@@ -26,6 +26,8 @@ _learner = learners.c
 
 
 class Progress(Struct):
+    """The stored state of one corpus's learner."""
+
     through: int = 0
     """It has learnt the corrections up to this number."""
     state: PrequentialState = field(default_factory=PrequentialState, name="course")
@@ -56,7 +58,11 @@ class _Learnt(NamedTuple):
 
 
 def learn(database: Database) -> None:
-    """One small read if nothing is due. Two processes may call it: each example counts once."""
+    """Bring every corpus's learner up to date with its corrections.
+
+    It costs one small read if nothing is due. Two processes may call it, and each example still
+    counts once.
+    """
     due = select(_learner.corpus_key, _learner.changes, _learner.changes_learnt)
     due = due.where(_learner.changes > _learner.changes_learnt)
     while True:
@@ -70,7 +76,7 @@ def learn(database: Database) -> None:
 
 
 def standings(db: Connection) -> dict[Corpus, Standing]:
-    """For each corpus that has had corrections."""
+    """Report how the learner is doing, for each corpus that has had corrections."""
     known = corpora.by_key(db)
     return {
         known[key]: Standing(
@@ -86,7 +92,7 @@ def standings(db: Connection) -> dict[Corpus, Standing]:
 
 
 def live_rules(db: Connection) -> dict[Corpus, int]:
-    """The number of rules that move or dismiss mentions, for each corpus that has any."""
+    """Count the rules that move or dismiss mentions, for each corpus that has any."""
     taught = (corpus for corpus in corpora.by_key(db).values() if corpus.sentiment_version)
     return {corpus: len(rules) for corpus in taught if (rules := live_sentiment(db, corpus).rules)}
 
@@ -106,6 +112,7 @@ def start_again(db: Connection, corpus: Corpus) -> None:
 
 
 def _update_learner(db: Connection, corpus: Corpus, changes: int) -> _Learnt:
+    """Train a corpus's learner on its new corrections, and decide what to publish."""
     row = db.execute(select(learners).where(_learner.corpus_key == corpus.key)).one()
     progress, made = _progress(row.progress), corrections.to_learn(db, corpus.key)
     state, live = progress.state, live_sentiment(db, corpus)
@@ -138,7 +145,7 @@ def _update_learner(db: Connection, corpus: Corpus, changes: int) -> _Learnt:
 def _grown(
     db: Connection, corpus: Corpus, stored: bytes | None, counted: int
 ) -> tuple[Cooccurrence, int]:
-    """The counts of words, with those of the reviews that have arrived since the last pass."""
+    """Add the reviews since the last pass to the word counts. Return them and the corpus's size."""
     seen = msgspec.json.decode(stored or b"{}", type=Cooccurrence)
     size = corpora.sizes(db).get(corpus.key, 0)
     own = [stored_reviews.c.corpus_key == corpus.key, counted_once()]

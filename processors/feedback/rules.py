@@ -25,7 +25,7 @@ _content = review_contents.c
 
 
 def learn_rules(db: Connection, corpus: Corpus, made: Sequence[Correction]) -> list[Rule]:
-    """Each candidate is tried on a sample of reviews, and is dropped if it changes too many."""
+    """Propose rules from corrections, and keep those that change few of a sample of reviews."""
     # A dismissal's rule knows only words, so it would take every mention that shares the span.
     made = [c for c in made if c.aim.aspect_id is None or isinstance(c.ruling, Move)]
     votes = [Vote(c.wording, c.filing.wording, c.filing.ruling) for c in made if c.filing]
@@ -42,7 +42,7 @@ def learn_rules(db: Connection, corpus: Corpus, made: Sequence[Correction]) -> l
 
 
 def _sample(db: Connection, corpus: Corpus, assigner: Assigner) -> list[TaggedReview]:
-    """Reviews spread evenly over time, assigned afresh since stored tags follow the live rules."""
+    """Sample reviews evenly over time, and assign them afresh, as stored tags follow live rules."""
     own = [stored_reviews.c.corpus_key == corpus.key, counted_once()]
     keys = [key for *_, key in reviews.places_by_time(db, own, _LOOK_BACK)]
     keys = [keys[at] for at in {n * len(keys) // REACH_SAMPLE for n in range(REACH_SAMPLE) if keys}]

@@ -26,20 +26,20 @@ from .erased import erased_among
 
 
 class Revision(NamedTuple):
-    """A version's place in the order of arrival."""
+    """A version's place in the order of arrival. A greater revision arrived later."""
 
     received_at: int
     """When its file was first imported, or when it reached the broker or the server."""
     position: int
-    """Its row, or its offset."""
+    """Its row in the file, or its offset in the Kafka partition."""
 
 
 class Submission(Struct, gc=False):
-    """A version of a review, with how it arrived."""
+    """One incoming version of a review, with how and when it arrived."""
 
     review: Review
     revision: Revision | None = None
-    """None for one that is arriving this instant, and so is later than whatever is stored."""
+    """It is None if the review is arriving now, and so is later than whatever is stored."""
     from_file: bool = False
     """A file's rows are history: they take no date of arrival, and call no webhook."""
     ids_confirmed: bool = False
@@ -49,20 +49,22 @@ class Submission(Struct, gc=False):
 
 
 class Status(StrEnum):
+    """What became of a submission."""
+
     NEW = "new"
     EDITED = "edited"
     DELETED = "deleted"
     UNCHANGED = "unchanged"
-    """Stored already, with the same content."""
+    """The review is stored already, with the same content."""
     STALE = "stale"
     """A later version is stored."""
     WITHHELD = "withheld"
-    """Deleted or erased, and not put back."""
+    """The review was deleted or its user erased, and this submission does not put it back."""
     REJECTED = "rejected"
 
 
 class Version(Struct, gc=False):
-    """What admission knows of the version of a review that counts, or of its deletion."""
+    """The dates that admission compares for one version of a review, or for its deletion."""
 
     revision: Revision
     latest_update: int | None
@@ -72,9 +74,12 @@ class Version(Struct, gc=False):
     by_file: bool | None
     """Whether a file deleted it."""
     review: Review | None = None
+    """It is None for a stored version whose content did not need to be loaded."""
 
 
 class Admission(Struct, gc=False):
+    """The decision on one submission."""
+
     status: Status
     reason: str | None = None
     """Why the submission was ignored or rejected."""
@@ -83,6 +88,8 @@ class Admission(Struct, gc=False):
 
 
 class Admitted(NamedTuple):
+    """The decisions on a batch, in its order, with what was stored before it."""
+
     admissions: list[Admission]
     stored: dict[str, Stored]
     """The stored reviews that the batch may replace."""
@@ -91,7 +98,7 @@ class Admitted(NamedTuple):
 
 
 FOR_GOOD = 1 << 62
-"""The time of update that an erased user's deleted reviews have, which no other can pass."""
+"""The `latest_update` of an erased user's deleted reviews. No later update can pass it."""
 _ERASED = Admission(
     Status.WITHHELD, "its user was erased, and their reviews are never stored again"
 )
@@ -139,13 +146,13 @@ def admit(db: Connection, submissions: Sequence[Submission]) -> Admitted:
 
 
 def any_known(db: Connection, submissions: Sequence[Submission]) -> bool:
-    """Whether any of these reviews has been stored before."""
+    """Return whether any of these reviews is stored already."""
     known = among(db, _review.review_id, [each.review.review_id for each in submissions])
     return db.scalar(select(_review.key).where(known).limit(1)) is not None
 
 
 def is_another_review(review: Review, other: Review) -> bool:
-    """Whether two reviews that share an id have other words, and another product or author.
+    """Return whether two reviews with one id differ in words, and in product or author.
 
     >>> kettle = Review(review_id="1", product_id="kettle", category="home", text="Loud.")
     >>> is_another_review(replace(kettle, text="Quiet."), kettle)
@@ -168,6 +175,7 @@ def is_another_review(review: Review, other: Review) -> bool:
 
 
 def _admission_of(submission: Submission, held: Version | None, now: int) -> Admission:
+    """Decide on one submission, given the version that counts so far, and settle its dates."""
     review = submission.review
     updated = times.to_micros(review.updated_at) if review.updated_at else None
     if not (revision := submission.revision):
@@ -202,7 +210,7 @@ def _admission_of(submission: Submission, held: Version | None, now: int) -> Adm
 def _refusal(
     submission: Submission, revision: Revision, updated: int | None, held: Version
 ) -> Admission | None:
-    """Why a submission does not replace the version that is held, if it does not."""
+    """Return why a submission does not replace the `held` version, or None if it does."""
     review = submission.review
     if _is_same_row(submission, held):
         return _STILL_DELETED if held.deleted and not review.deleted else _UNCHANGED
@@ -230,11 +238,12 @@ def _refusal(
 
 
 def _is_same_row(submission: Submission, held: Version) -> bool:
-    """Whether this very row of this very file is what was stored."""
+    """Return whether the held version came from this same row of this same file."""
     return submission.from_file and submission.revision == held.revision
 
 
 def _change(review: Review, held: Version) -> Status:
+    """Say whether a review is new, edited, deleted or unchanged against the held version."""
     if held.deleted:
         return Status.UNCHANGED if review.deleted else Status.NEW
     if review.deleted:
@@ -251,6 +260,7 @@ def _change(review: Review, held: Version) -> Status:
 
 
 def _versions(db: Connection, review_ids: set[str]) -> dict[str, Version]:
+    """Load the stored version or the deletion marker of each of these reviews, by id."""
     versions = {}
     for table, by_file in ((_review, null()), (_deletion, _deletion.by_file)):
         columns = table.received_at, table.position, table.latest_update, table.created_at, by_file
@@ -262,13 +272,17 @@ def _versions(db: Connection, review_ids: set[str]) -> dict[str, Version]:
 
 
 class _CategoryLimit:
-    """Each category gets a lexicon, so a sender that puts order codes there must be stopped."""
+    """Caps the number of categories.
+
+    Each category gets a lexicon, so a sender that puts order codes there must be stopped.
+    """
 
     def __init__(self, db: Connection) -> None:
         self._known = {folded(corpus.category) for corpus in corpora.in_use(db)}
         self._taken: set[str] = set()
 
     def take(self, category: str) -> bool:
+        """Count a category toward the limit, and return False if there is no room for it."""
         if category not in self._taken:
             if folded(category) not in self._known and len(self._known) >= MAX_CATEGORIES:
                 return False

@@ -1,4 +1,4 @@
-"""File the tagger's findings under aspects, and weigh them. It never runs the network."""
+"""Turn the tagger's findings into mentions of aspects, without running the tagger again."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -25,7 +25,11 @@ _NO_RULES, _NO_DEFINITIONS = Overrider(), Follower()
 
 @dataclass(frozen=True, slots=True)
 class Assigner:
-    """The frozen versions that shape one corpus's tags, each after its label."""
+    """Turns findings into tagged reviews, with one corpus's lexicon, weights and rules.
+
+    `lexicon` and `sentiment` are the labels of the versions that it was made from. With the
+    defaults, mentions get no aspect.
+    """
 
     lexicon: str | None = None
     matcher: Filer | None = None
@@ -36,12 +40,16 @@ class Assigner:
 
     @classmethod
     def of(cls, lexicon: Lexicon | None) -> Self:
+        """Make an assigner from a lexicon alone, with nothing learnt from corrections."""
         return cls(lexicon.label, Filer(lexicon), follower=Follower(lexicon)) if lexicon else cls()
 
     def assign(
         self, reviews: Sequence[Review], extractions: Sequence[Extraction]
     ) -> list[TaggedReview]:
-        """The weights rescore the findings in place, so an extraction serves only once."""
+        """Return each review with its mentions, its overall polarity and its refined rating.
+
+        The learnt weights rescore the findings in place, so an extraction can be used only once.
+        """
         if self.adjuster:
             self.adjuster.adjust(
                 (reading, review.text_of(field))
@@ -66,7 +74,7 @@ class Assigner:
     def _tagged(
         self, review: Review, extraction: Extraction, filed: Iterator[list[Filed]]
     ) -> TaggedReview:
-        """Takes one item of `filed` for each field that was read."""
+        """Build one tagged review, taking an item from `filed` for each field that was read."""
         if review.deleted:
             return deletion_event(review.review_id, review.category, review.language or "und")
         mentions = []
@@ -118,7 +126,7 @@ class Assigner:
 def tag(
     taggers: Taggers, assigner_for: Callable[[str, str], Assigner], reviews: Sequence[Review]
 ) -> list[TaggedReview]:
-    """Extract and assign, storing nothing. `assigner_for` takes a category and a language."""
+    """Tag reviews without storing them. `assigner_for` takes a category and a language."""
     extractions = extract(taggers, reviews)
     members: dict[tuple[str, str], list[int]] = defaultdict(list)
     for at, review in enumerate(reviews):

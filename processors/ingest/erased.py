@@ -1,4 +1,4 @@
-"""The markers that keep erased users out of the database."""
+"""Record erased users as keyed hashes, so that their reviews are never stored again."""
 
 import hmac
 from collections.abc import Iterable
@@ -15,15 +15,18 @@ _ANY = select(erased_users).limit(1)
 
 
 def mark(db: Connection, user_ids: Iterable[str]) -> None:
+    """Record that these users have been erased."""
     mark_hashed(db, map(_plain_hash, user_ids))
 
 
 def mark_hashed(db: Connection, plain_hashes: Iterable[str]) -> None:
+    """Record erased users by the unkeyed hashes of their ids, which format 1 stored."""
     key = _key(db)
     upsert(db, erased_users, [(_keyed(key, each),) for each in set(plain_hashes)])
 
 
 def erased_among(db: Connection, user_ids: Iterable[str | None]) -> set[str]:
+    """Return those of these user ids that belong to erased users."""
     if db.scalar(_ANY) is None:
         return set()
     key, users = _key(db), set(filter(None, user_ids))
@@ -47,5 +50,5 @@ def _keyed(key: bytes, plain_hash: str) -> str:
 
 
 def _plain_hash(user_id: str) -> str:
-    """Format 1 stored this with no key, and keying it lets those markers be carried over."""
+    """Hash an id with no key, as format 1 did, so that its markers can be carried over."""
     return sha256(b"aspectstream user " + user_id.encode(errors="replace")).hexdigest()

@@ -22,11 +22,12 @@ class Extraction(Struct, array_like=True, gc=False):
 
     language: str
     model: str | None = None
-    """None if the language has no tagger."""
+    """The tagger's label, or None if the language has no tagger."""
     title: Reading | None = None
     text: Reading | None = None
 
     def readings(self) -> list[tuple[Field, Reading]]:
+        """List each field that the tagger read, with what it found there."""
         found: list[tuple[Field, Reading]] = [("title", self.title)] if self.title else []
         if self.text:
             found.append(("text", self.text))
@@ -34,11 +35,11 @@ class Extraction(Struct, array_like=True, gc=False):
 
 
 class Extracted(NamedTuple):
-    """What is worked out from a review before it is stored, in a form that is quick to pass on."""
+    """A review's extraction and search tokens, encoded to pass quickly between processes."""
 
     extraction: bytes
     tokens: str
-    """For the index of words."""
+    """The tokens for the word index, with spaces between them."""
 
 
 encode_extraction = msgspec.json.Encoder().encode
@@ -68,6 +69,7 @@ def extract(taggers: Taggers, reviews: Sequence[Review]) -> list[Extraction]:
 
 
 def _read(tagger: Tagger, fields: list[tuple[Review, Extraction, Field]]) -> None:
+    """Run the tagger over these fields, and put each reading into its review's extraction."""
     texts = [review.text_of(field) for review, _, field in fields]
     given = (review.spans for review, _, _ in fields)
     spans = [None if each is None else [(at.start, at.end) for at in each] for each in given]
@@ -77,17 +79,20 @@ def _read(tagger: Tagger, fields: list[tuple[Review, Extraction, Field]]) -> Non
 
 
 def extract_to_store(taggers: Taggers, reviews: Sequence[Review]) -> list[Extracted]:
+    """Run the tagger and tokenise each review, which is all that needs no database."""
     encoded = map(encode_extraction, extract(taggers, reviews))
     return list(map(Extracted, encoded, map(tokens_of, reviews)))
 
 
 def language_of(review: Review) -> str:
+    """Detect a review's language. If it comes with spans, its script alone decides."""
     if review.spans is not None:
         return script_language(review.words)
     return detect_language(review.words, review.language)
 
 
 def _fields(review: Review) -> tuple[Field, ...]:
+    """Name the fields that the tagger should read. Given spans refer only to the text."""
     if review.deleted:
         return ()
     if not review.title or review.spans is not None:

@@ -1,4 +1,4 @@
-"""Count each clause that a shop's own definition covers under that definition's aspect."""
+"""Assign clauses to the aspects that a shop has defined by a name and examples."""
 
 from collections import defaultdict
 
@@ -10,7 +10,10 @@ from ..events import Field, Mention, TaggedReview
 
 
 class Follower:
-    """A clause keeps the aspect that its term gave it, and counts for the defined one as well."""
+    """Counts each clause that one of a lexicon's definitions covers under the defined aspect.
+
+    A clause keeps the aspect that its term gave it, and counts for the defined one as well.
+    """
 
     def __init__(self, lexicon: Lexicon | None = None) -> None:
         aspects = lexicon.aspects if lexicon else []
@@ -18,6 +21,7 @@ class Follower:
         self._vague = {None, *(aspect.id for aspect in aspects if aspect.whole_product)}
 
     def follow(self, review: TaggedReview) -> None:
+        """Change or add mentions in place, so that each covered clause counts for its aspect."""
         if not self._defined:
             return
         clauses: dict[tuple[Field, Span], list[Mention]] = defaultdict(list)
@@ -39,7 +43,7 @@ class Follower:
     def _carrier(
         self, review: TaggedReview, within: list[Mention], aspect_id: str, taken: list[Mention]
     ) -> Mention | None:
-        """The clause's mention that should have the aspect. One is added if none can be spared."""
+        """Choose the clause's mention that will take the aspect, or add one if none is free."""
         strongest = min(within, key=lambda each: (each.polarity == "neutral", each.score))
         free = [each for each in within if not any(each is other for other in taken)]
         alike = [each for each in free if each.polarity == strongest.polarity]

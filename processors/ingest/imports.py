@@ -14,12 +14,13 @@ class LastImport(NamedTuple):
     """How a file's content was last imported."""
 
     fingerprint: str
-    """Of the content and the options."""
+    """A hash of the content and of the options that it was read with."""
     received_at: int
     first_ids: list[str]
 
 
 def last_import(db: Connection, content: str) -> LastImport | None:
+    """Look up how the file with this content hash was last imported, if it ever was."""
     row = db.execute(select(imports).where(imports.c.content == content)).first()
     if row is None:
         return None
@@ -27,7 +28,10 @@ def last_import(db: Connection, content: str) -> LastImport | None:
 
 
 def first_imported(db: Connection, content: str, fingerprint: str, first_ids: list[str]) -> int:
-    """Since when a file has been read this way. A new file, or a new way, is later than all."""
+    """Return when a file was first imported with these options, recording it if it is new.
+
+    A new file, or a known one with new options, gets a later time than every earlier import.
+    """
     known = last_import(db, content)
     if known and known.fingerprint == fingerprint:
         return known.received_at
@@ -38,4 +42,5 @@ def first_imported(db: Connection, content: str, fingerprint: str, first_ids: li
 
 
 def record(db: Connection, content: str, last: LastImport) -> None:
+    """Store how the file with this content hash was imported."""
     upsert(db, imports, [(content, *last[:2], msgspec.json.encode(last.first_ids).decode())])

@@ -12,12 +12,18 @@ from ..database.schema import review_contents, stored_reviews
 from ..events import Review
 
 _LEAST_SHARE = 0.1
-_SAMPLE, _TELLING = 50, 15
-"""How many of a corpus's newest reviews are looked at, and the length that shows a language."""
+"""A language with less than this share of a category's reviews cannot be its usual one."""
+_SAMPLE = 50
+"""How many of a corpus's newest reviews are looked at."""
+_TELLING = 15
+"""A text of this many characters is long enough to show its language."""
 
 
 def settle_languages(db: Connection, reviews: Iterable[Review]) -> None:
-    """Set `language` in place. A new category is judged by the batch itself."""
+    """Set `language` on the short reviews that state none, in place.
+
+    The category's stored reviews show its usual language. For a new category, the batch does.
+    """
     by_category: dict[str, list[Review]] = defaultdict(list)
     for review in reviews:
         if not (review.language or review.deleted):
@@ -42,7 +48,10 @@ def settle_languages(db: Connection, reviews: Iterable[Review]) -> None:
 
 
 def _weights(db: Connection, sizes: dict[Corpus, int]) -> dict[str, float]:
-    """Each language's reviews that show it. Those of stars alone were only presumed to be in it."""
+    """Estimate how many of a category's reviews are really written in each language.
+
+    Reviews that have only stars were presumed to be in a language, so they are not counted.
+    """
     large = {c: size for c, size in sizes.items() if size >= _LEAST_SHARE * sum(sizes.values())}
     if len(large) < 2:
         return {corpus.language: size for corpus, size in large.items()}

@@ -15,7 +15,7 @@ _term_of = lru_cache(1 << 15)(term_of)
 
 
 class Overrider:
-    """Applies one frozen set of rules, in the terms of one lexicon."""
+    """Applies the rules learnt from corrections, which move mentions or dismiss them."""
 
     def __init__(
         self,
@@ -37,20 +37,22 @@ class Overrider:
         self._terms = {cue.term for cue in self._rules}
 
     def reference(self, aspect_id: str | None) -> AspectRef | None:
+        """Make a reference to an aspect that can still be resolved after a merge."""
         aspect = self._aspects.get(aspect_id or "")
         return AspectRef(aspect.id, normal_form(aspect.name_as_term)) if aspect else None
 
     def placement(self, aspect: AspectRef | None) -> Placement | None:
-        """Where an aspect is now: under its own id or, after a merge, wherever its name went."""
+        """Find an aspect in this lexicon: by its id or, after a merge, by its former name."""
         if aspect and aspect.id in self._aspects:
             return Placement(aspect.id, self._aspects[aspect.id].name, None)
         return self._matcher.place_term(aspect.term) if aspect and self._matcher else None
 
     def id_of(self, aspect: AspectRef | None) -> str | None:
+        """Return the id that a referenced aspect has in this lexicon, if it is still there."""
         return place.aspect_id if (place := self.placement(aspect)) else None
 
     def matching(self, review: TaggedReview, mention: Mention) -> Iterator[Rule]:
-        """The rules that fit a mention as the lexicon filed it, the most specific first."""
+        """Yield the rules that fit a mention as the lexicon filed it, the most specific first."""
         if _term_of(mention.term) in self._terms or mention.aspect_id in self._aspects_of_any_term:
             for cue in wording_of(review, mention).cues():
                 for rule in self._rules.get(cue, ()):
@@ -59,7 +61,7 @@ class Overrider:
                         yield rule
 
     def override(self, review: TaggedReview) -> None:
-        """Apply the rules in place."""
+        """Move or drop a review's mentions in place, as the rules say."""
         if self._rules:
             kept = [each for each in review.mentions if self.override_one(review, each)]
             if len(kept) < len(review.mentions):
@@ -68,7 +70,7 @@ class Overrider:
             review.mentions = without_repeats(review.mentions)
 
     def override_one(self, review: TaggedReview, mention: Mention) -> bool:
-        """Move a mention if a rule says so, and say whether it is an opinion."""
+        """Move a mention if a rule says so, and return False if a rule dismisses it."""
         rulings = [rule.ruling for rule in self.matching(review, mention)]
         moves = [each for each in rulings if isinstance(each, Move)]
         if moves:
@@ -76,6 +78,7 @@ class Overrider:
         return len(moves) == len(rulings)
 
     def move(self, mention: Mention, target: AspectRef | None) -> None:
+        """Put a mention under the target aspect, or under none if there is no such aspect."""
         place = self.placement(target)
         if not place:
             mention.aspect_id = mention.aspect = mention.sub_aspect = None
@@ -85,6 +88,7 @@ class Overrider:
 
 
 def wording_of(review: TaggedReview, mention: Mention) -> Wording:
+    """Return the words of a mention and its context, which is what rules match on."""
     text, span = review.text_of(mention.field), (mention.start, mention.end)
     return Wording.of(text, span, mention.opinion, mention.sentence, mention.clause)
 
@@ -102,7 +106,10 @@ def without_repeats(mentions: list[Mention]) -> list[Mention]:
 
 
 def weigh_again(review: TaggedReview) -> None:
-    """The tagger's tone is what was just found wrong, so the mentions alone decide."""
+    """Recompute a corrected review's polarity and refined rating, in place.
+
+    The tagger's overall tone has just been found wrong, so the mentions alone decide.
+    """
     scores = [mention.score for mention in review.mentions]
     tone = sum(scores) / len(scores) if scores else None
     opinions = [mention.polarity for mention in review.mentions]

@@ -1,4 +1,4 @@
-"""Each corpus's live lexicon and weights, loaded once for each version."""
+"""Load each corpus's live lexicon and weights once for each version, and assign reviews by them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -28,7 +28,7 @@ Made = Mapping[int, list[corrections.Correction]]
 
 
 class Sentiment(Struct, frozen=True):
-    """All that corrections have taught: weights, their emotion dictionary, and rules."""
+    """What has been learnt from corrections: weights, an emotion dictionary, and rules."""
 
     version: int = 0
     weights: Weights = {}
@@ -37,7 +37,7 @@ class Sentiment(Struct, frozen=True):
 
 
 class Assignable(NamedTuple):
-    """A review that has, or is about to have, a place in the database."""
+    """A review that is ready to be assigned, with its database key and the tagger's findings."""
 
     key: int
     corpus: Corpus
@@ -46,12 +46,13 @@ class Assignable(NamedTuple):
 
 
 def live_sentiment(db: Connection, corpus: Corpus) -> Sentiment:
+    """Load what a corpus has learnt from corrections and published, which may be nothing."""
     stored = db.scalar(select(learners.c.published).where(learners.c.corpus_key == corpus.key))
     return msgspec.json.decode(stored, type=Sentiment) if stored else Sentiment()
 
 
 class Versions(NamedTuple):
-    """What is live for a corpus, as plain data that another process can be sent."""
+    """A corpus's live lexicon and weights, as plain data that can be sent to another process."""
 
     corpus: Corpus
     lexicon: Lexicon | None
@@ -59,10 +60,12 @@ class Versions(NamedTuple):
 
     @classmethod
     def of(cls, db: Connection, corpus: Corpus) -> "Versions":
+        """Load a corpus's live versions."""
         sentiment = live_sentiment(db, corpus) if corpus.sentiment_version else None
         return cls(corpus, lexicons.live(db, corpus), sentiment)
 
     def assigner(self) -> Assigner:
+        """Build the assigner that tags reviews by these versions."""
         corpus, lexicon, sentiment = self
         matcher, learnt = Filer(lexicon) if lexicon else None, sentiment or Sentiment()
         return Assigner(
@@ -77,11 +80,12 @@ class Versions(NamedTuple):
 
 @lexicons.cached_by_corpus
 def assigner_of(db: Connection, corpus: Corpus) -> Assigner:
+    """Return the assigner for a corpus's live versions. It is cached until they change."""
     return Versions.of(db, corpus).assigner()
 
 
 def live_assigners(db: Connection) -> Callable[[str, str], Assigner]:
-    """Finds the assigner for a category and a language, while the transaction lasts."""
+    """Return a function that finds a category and language's assigner in this transaction."""
     directory = Directory(db)
 
     def assigner_for(category: str, language: str) -> Assigner:
@@ -92,7 +96,7 @@ def live_assigners(db: Connection) -> Callable[[str, str], Assigner]:
 
 
 def assign_live(db: Connection, entries: Sequence[Assignable], made: Made) -> list[TaggedReview]:
-    """Assign reviews of any corpora, each by its own live versions."""
+    """Assign reviews of any corpora, each by its own corpus's live versions."""
     members: dict[Corpus, list[Assignable]] = defaultdict(list)
     for entry in entries:
         members[entry.corpus].append(entry)
@@ -105,7 +109,7 @@ def assign_live(db: Connection, entries: Sequence[Assignable], made: Made) -> li
 def assign_and_correct(
     assigner: Assigner, entries: Sequence[Assignable], made: Made
 ) -> dict[int, TaggedReview]:
-    """Assign one corpus's reviews, and lay their corrections over the result."""
+    """Assign one corpus's reviews and apply their corrections. Return them by key."""
     tagged = _assigned(assigner, [entry for entry in entries if entry.key not in made])
     corrected = [entry for entry in entries if entry.key in made]
     # A review's own corrections outrank the rules, so these are applied together.

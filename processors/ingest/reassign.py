@@ -28,7 +28,7 @@ from .store import derived_notes, tags_row
 from .verdicts import Counted, Recount
 
 Extractor = Callable[[Sequence[Review]], list[Extraction]]
-"""Runs the network. It is asked only about reviews that another tagger read, or none."""
+"""A function that runs the tagger. It gets only reviews that the live tagger has not read."""
 
 _STEP = 8000
 _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
@@ -50,21 +50,25 @@ _COUNTED = select(
 
 
 class Step(NamedTuple):
-    """Some reviews as they are stored: rows of `_SOURCES`, and their corrections."""
+    """One batch of stored reviews, as rows of `_SOURCES`, with their corrections."""
 
     sources: list[tuple[Any, ...]]
     made: Made
 
 
 class Change(NamedTuple):
+    """The new tags of one review, with what they were computed from."""
+
     before: tuple[Any, ...]
     """The review's rating, revision and tags in the snapshot."""
     tags: tuple[Any, ...]
     findings: dict[str, Any] | None
-    """The new ones, if the network had to be run."""
+    """The new extraction, if the tagger had to be run again."""
 
 
 class Outcome(NamedTuple):
+    """The result of one step: how many reviews it read, the last key, and the changes by key."""
+
     reviews: int
     last_key: int
     changes: dict[int, Change]
@@ -72,7 +76,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Reassigner:
-    """Works out a step's changes. It needs no database, so any process can have one."""
+    """Computes new tags for stored reviews. It needs no database, so any process can have one."""
 
     corpus: Corpus
     assigner: Assigner
@@ -80,9 +84,11 @@ class Reassigner:
 
     @classmethod
     def of(cls, versions: Versions, extractor: Extractor) -> "Reassigner":
+        """Build a reassigner from a corpus's live versions."""
         return cls(versions.corpus, versions.assigner(), extractor)
 
     def work_out(self, step: Step) -> Outcome:
+        """Assign a step's reviews again, and return the changes to those whose tags differ."""
         corpus, entries, unread = self.corpus, [], {}
         for key, title, text, spans, model, extraction, rating, *_ in step.sources:
             review = Review(review_id="", category="", rating=rating, title=title, text=text)
@@ -107,7 +113,10 @@ class Reassigner:
 
 
 Spread = Callable[[Callable[[], Reassigner], Iterable[Step]], Generator[Outcome, None, None]]
-"""Has the steps worked out in order, by reassigners from a factory that can be pickled."""
+"""A function that runs steps, perhaps in other processes, and yields their outcomes in order.
+
+Its first argument makes a reassigner, and can be pickled.
+"""
 
 
 def _in_this_process(
@@ -143,14 +152,14 @@ def reassign_review(db: Connection, corpus: Corpus, key: int, extractor: Extract
 
 
 def findings_of(db: Connection, corpus: Corpus, key: int) -> Extraction | None:
-    """A review's stored findings, unless a reassignment would read it again."""
+    """Load a review's stored findings, or None if they are not from the corpus's live tagger."""
     own = _content.review_key == key, _content.model == corpus.model
     stored = db.scalar(select(_content.extraction).where(*own))
     return decode_extraction(stored) if stored else None
 
 
 def _steps(database: Database, corpus: Corpus) -> Iterator[Step]:
-    """The last is not full."""
+    """Yield the reviews that await reassignment in batches. The last batch is never full."""
     assert corpus.reassignment
     after, until = corpus.reassignment.after, corpus.reassignment.until
     # The addition keeps the planner on the order of keys, which needs no sorting.
@@ -172,6 +181,7 @@ def _step(db: Connection, query: Select[*tuple[Any, ...]]) -> Step:
 
 
 def _advance(db: Connection, corpus: Corpus, outcome: Outcome) -> None:
+    """Store a step's changes and the pass's new position, or end the pass after its last step."""
     behind = corpus.reassignment
     assert behind
     _write(db, corpus, outcome.changes)
@@ -185,6 +195,7 @@ def _advance(db: Connection, corpus: Corpus, outcome: Outcome) -> None:
 
 
 def _write(db: Connection, corpus: Corpus, changes: dict[int, Change]) -> None:
+    """Store changed tags, and update the totals and the outbox to match."""
     if not changes:
         return
     meant = among(db, _review.key, changes), _review.corpus_key + 0 == corpus.key

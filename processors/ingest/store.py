@@ -1,4 +1,4 @@
-"""Replace each admitted review's rows, its share of the totals and its notes in the outbox.
+"""Store a batch of reviews: replace their rows, update the totals, and add to the outbox.
 
 All of it happens in the caller's transaction, so a consumer's position can be committed with it.
 """
@@ -38,6 +38,8 @@ _SIGNED = select(_review.key, _review.signature, _review.is_copy)
 
 
 class Ingested(NamedTuple):
+    """The result of storing a batch."""
+
     admissions: list[Admission]
     """What became of each submission."""
     changed: list[TaggedReview]
@@ -60,13 +62,18 @@ class _Winner(NamedTuple):
     version: Version
     extracted: Extracted
     live: bool
+    """Whether it came over HTTP or Kafka, and not from a file."""
     is_news: bool
+    """Whether the batch changes the review, and so whether anyone needs to be told."""
 
 
 def ingest(
     db: Connection, submissions: Sequence[Submission], extracted: Sequence[Extracted]
 ) -> Ingested:
-    """Admit, assign and store a batch whose reviews have been through the tagger."""
+    """Admit, assign and store a batch whose reviews have been through the tagger.
+
+    `extracted` has the tagger's output for each submission, in the same order.
+    """
     admissions, earlier, were_deleted = admit(db, submissions)
     winners: dict[str, _Winner] = {}
     for submission, admission, found in zip(submissions, admissions, extracted, strict=True):
@@ -106,9 +113,10 @@ def ingest(
 def add_rows(
     db: Connection, rows: Sequence[Row], recount: Recount, vacated: Collection[int] = ()
 ) -> None:
-    """Write reviews that are not stored, or no longer are.
+    """Insert reviews that have no rows at present, and add them to the totals.
 
-    `vacated` has the signatures of reviews that were just removed, whose copies may now be first.
+    `vacated` has the signatures of reviews that were just removed, since a syndicated copy of one
+    of those may now be the original.
     """
     signed = {member.key: member for row in rows if (member := _member(row))}
     copies = _settle_copies(db, signed.values(), vacated, recount)
@@ -142,16 +150,19 @@ def add_rows(
 
 
 def tags_row(key: int, review: TaggedReview) -> tuple[Any, ...]:
+    """Make a review's row of the `review_tags` table."""
     mentions = encode_mentions(review.mentions)
     return key, review.polarity, review.refined_rating, review.corrections, mentions
 
 
 def mark_deleted(db: Connection, event: TaggedReview, version: Version) -> None:
+    """Store the marker that keeps a deleted review's place among its versions."""
     about = event.review_id, event.category, event.language, version.created_at
     upsert(db, deletions, [(*about, *version.revision, version.latest_update, version.by_file)])
 
 
 def edited_spans(db: Connection, review_keys: Sequence[int]) -> dict[int, list[EditedSpan]]:
+    """Load the spans that held mentions before these reviews were edited, by review key."""
     content = review_contents.c
     query = select(content.review_key, content.edited_spans).where(
         among(db, content.review_key, review_keys), content.edited_spans.is_not(None)
@@ -161,7 +172,7 @@ def edited_spans(db: Connection, review_keys: Sequence[int]) -> dict[int, list[E
 
 
 def derived_notes(corpus: Corpus, product_id: str | None, user_id: str | None) -> Iterator[Note]:
-    """What else changes when a review of this product, by this user, does."""
+    """Yield outbox entries for the corpus, product and profile that a review affects."""
     yield Note(Kind.CORPUS, str(corpus.key))
     if product_id:
         yield Note(Kind.PRODUCT, product_id)
@@ -170,7 +181,10 @@ def derived_notes(corpus: Corpus, product_id: str | None, user_id: str | None) -
 
 
 def _assigned(db: Connection, kept: dict[str, _Winner], earlier: dict[str, Stored]) -> list[Row]:
-    """An edited review keeps its key, and with that its corrections."""
+    """Give each review its corpus, its key and its tags, and return what is to be written.
+
+    An edited review keeps its key, and with that its corrections.
+    """
     directory, last_key = Directory(db), last_review_key(db)
     found: dict[tuple[str, str, str | None], Corpus] = {}
     entries = []
@@ -216,6 +230,7 @@ def _signature(corpus: Corpus, review: Review, created_at: int | None) -> int | 
 
 
 def _moved(old: TaggedReview, new: Review, before: list[EditedSpan]) -> list[EditedSpan]:
+    """Add to `before` the spans of the old mentions where an edit has put other words."""
     spans = [
         (each.field, each.start, each.end)
         for each in old.mentions
@@ -225,6 +240,7 @@ def _moved(old: TaggedReview, new: Review, before: list[EditedSpan]) -> list[Edi
 
 
 def _member(row: Row) -> Member | None:
+    """Describe a row for the search for syndicated copies, if it has a signature."""
     (key, corpus, _, review), created_at = row.stored, row.version.created_at
     signature = _signature(corpus, review, created_at)
     return None if signature is None else Member(key, signature, created_at, review.product_id)
@@ -233,7 +249,7 @@ def _member(row: Row) -> Member | None:
 def _settle_copies(
     db: Connection, arriving: Collection[Member], vacated: Collection[int], recount: Recount
 ) -> set[int]:
-    """Say which keys are copies, and recount the stored reviews that become one or cease to be."""
+    """Return the keys that are syndicated copies, and recount stored reviews that switch."""
     held = syndication.stored_members(db, {*vacated, *(each.signature for each in arriving)})
     copies = set(syndication.copies_among([*held, *arriving]))
     if changed := [each.key for each in held if each.is_copy != (each.key in copies)]:
@@ -287,6 +303,7 @@ def _delete(db: Connection, version: Version, old: Stored | None) -> TaggedRevie
 def _notes(
     changed: list[TaggedReview], winners: dict[str, _Winner], touched: list[Stored]
 ) -> Iterator[Note]:
+    """Yield the outbox entries for the changed reviews, and for what is derived from them."""
     for review in changed:
         origin = "live" if winners[review.review_id].live else "history"
         yield Note(Kind.REVIEW, review.review_id, origin)

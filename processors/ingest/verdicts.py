@@ -1,4 +1,7 @@
-"""A review's verdicts, and their rollup: totals that are kept in step with every change."""
+"""Reduce a review's mentions to one verdict on each aspect, and keep the totals in step.
+
+The totals are called the rollup. They are kept for each corpus, product and week.
+"""
 
 import struct
 from collections import defaultdict
@@ -34,13 +37,14 @@ class Verdict(NamedTuple):
     """What one review says of one subject. It counts once, however often it repeats itself."""
 
     sign: int
-    """That of the summed scores of the mentions that take a side."""
+    """It is 1, 0 or -1: the sign of the summed scores of the mentions that take a side."""
     score: int
     """The mentions' mean score, in hundredths."""
     mentions: int
 
 
 def verdicts_on(mentions: Iterable[tuple[K, Mention]]) -> dict[K, Verdict]:
+    """Combine pairs of a subject and a mention into one verdict on each subject."""
     sums: dict[K, tuple[float, float, int]] = {}
     for subject, mention in mentions:
         score = mention.score
@@ -57,15 +61,17 @@ def verdicts_on(mentions: Iterable[tuple[K, Mention]]) -> dict[K, Verdict]:
 
 
 def polarities_on(mentions: Iterable[tuple[K, Mention]]) -> dict[K, Polarity]:
+    """Combine pairs of a subject and a mention into one polarity for each subject."""
     return {subject: POLARITY_OF[each.sign] for subject, each in verdicts_on(mentions).items()}
 
 
 def aspect_polarities(review: TaggedReview) -> dict[str, Polarity]:
+    """Return a review's polarity on each aspect that it mentions, by the aspect's id."""
     return polarities_on([(each.aspect_id, each) for each in review.mentions if each.aspect_id])
 
 
 class Unpacked(NamedTuple):
-    """Verdicts as columns."""
+    """Many reviews' verdicts as parallel arrays, with one position for each verdict."""
 
     review: Ints
     aspect: Ints
@@ -74,11 +80,16 @@ class Unpacked(NamedTuple):
 
 
 def pack(verdicts: dict[int, Verdict]) -> str:
+    """Encode a review's verdicts, given by aspect key, as hexadecimal text of six bytes each."""
     return b"".join([_pack(key, sign, score) for key, (sign, score, _) in verdicts.items()]).hex()
 
 
 def unpack(packed: Sequence[str], aspect_keys: Sequence[int]) -> Unpacked:
-    """The verdicts on these aspects. A review and an aspect are given as places in the lists."""
+    """Decode packed verdicts, keeping those on these aspects.
+
+    The result identifies a review by its index in `packed`, and an aspect by its index in
+    `aspect_keys`.
+    """
     found = np.frombuffer(bytes.fromhex("".join(packed)), _PACKED)
     sizes = np.fromiter(map(len, packed), np.int64, len(packed)) // (2 * _PACKED.itemsize)
     places = np.full(max(aspect_keys, default=0) + 2, -1)
@@ -115,13 +126,16 @@ class Recount:
         self._reviews: dict[_Group, list[int]] = defaultdict([0, 0, 0, 0, 0, 0].copy)
 
     def remove(self, review: Counted) -> None:
+        """Take a review out of the totals."""
         self._removed.append(review.key)
         self._count(review, -1)
 
     def add(self, review: Counted) -> None:
+        """Put a review into the totals."""
         self._added[review.key] = self._count(review, 1)
 
     def write(self) -> None:
+        """Replace the reviews' stored verdicts, and apply the net change to the totals."""
         db = self._db
         for table in (stored_verdicts, packed_verdicts) if self._removed else ():
             db.execute(delete(table).where(among(db, table.c.review_key, self._removed)))
@@ -140,6 +154,7 @@ class Recount:
         self._write_totals(review_totals, sizes, ("reviews",))
 
     def _count(self, review: Counted, step: int) -> dict[int, Verdict]:
+        """Add a review to the pending sums, or subtract it if `step` is -1. Return its verdicts."""
         aspects = aspects_of(self._db, review.corpus)
         keys, subjects, explicit, placed = aspects.keys, [], 0, 0
         for mention in review.mentions:

@@ -1,4 +1,9 @@
-"""Questions answered from the database. The command line, HTTP and Python all ask these."""
+"""The queries that the command line, the HTTP routes and the Python functions all share.
+
+Most take a `selection.Selection`, which is the user's filter as SQL, and count with `totals`. The
+defaults here are apart from their queries so that a command's help can show them without slow
+imports.
+"""
 
 from typing import Literal
 

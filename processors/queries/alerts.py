@@ -39,6 +39,8 @@ class AlertRow(Alert, kw_only=True):
 
 
 class AlertPage(Struct):
+    """One page of alerts."""
+
     alerts: list[AlertRow]
     """Newest first."""
     next: str | None
@@ -86,6 +88,7 @@ def alert_page(
 
 
 def one_alert(db: Connection, alert_id: str) -> AlertRow:
+    """Load one alert with its present status, or raise `NotFoundError`."""
     return _rows(db, [records.one(db, alert_id)])[0]
 
 
@@ -119,7 +122,7 @@ def changes(before: dict[str, AlertStatus], after: dict[str, AlertStatus]) -> li
 
 
 def _conditions(selection: Selection, kind: Kind | None) -> list[Condition]:
-    """An alert is selected if one of its complaints is."""
+    """Build the conditions on alerts. An alert is selected if one of its complaints is."""
     db = selection.db
     conditions: list[Condition] = [_alert.corpus_key.in_([c.key for c in selection.corpora])]
     if selection.products is not None or selection.conditions:
@@ -133,6 +136,7 @@ def _conditions(selection: Selection, kind: Kind | None) -> list[Condition]:
 
 
 def _rows(db: Connection, found: list[tuple[int, Alert]]) -> list[AlertRow]:
+    """Add to each alert its present status and its number of complaints."""
     if not found:
         return []
     counting = select(_listed.alert_id, func.count(), func.max(_review.sorted_at))
@@ -178,7 +182,10 @@ def _ongoing(db: Connection, found: list[tuple[int, Alert]]) -> set[str]:
 
 
 def _latest_review_time(db: Connection, corpus_key: int) -> int:
-    """Alerts age by their category's reviews, so that history reads as it did at its end."""
+    """Return the time of a corpus's latest dated review.
+
+    Alerts age by this and not by the clock, so that an old export reads as it did at its end.
+    """
     dated = select(_review.sorted_at).where(
         _review.corpus_key == corpus_key,
         _review.sorted_at <= times.now(),

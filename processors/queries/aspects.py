@@ -1,4 +1,4 @@
-"""Aspect totals and scores: of a category, of a product, and of products side by side."""
+"""Count and score the aspects of a category, of a product, and of products side by side."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -42,6 +42,8 @@ class AspectKey(Struct):
 
 
 class AspectRow(AspectKey):
+    """One product's counts and score on one aspect, as a row of an export."""
+
     positive: int
     neutral: int
     negative: int
@@ -51,21 +53,28 @@ class AspectRow(AspectKey):
 
 
 class SubAspectScore(Scored):
+    """A sub-aspect's counts, with a score that is pulled toward its aspect's."""
+
     name: str
 
 
 class CategoryAspect(Scored):
+    """A category's counts and score on one aspect."""
+
     aspect_id: str
     aspect: str
     sub_aspects: list[SubAspectScore]
 
 
 class CategoryView(Struct):
+    """A category's number of reviews, mean rating and scored aspects, in one language."""
+
     category: str
     language: str
     reviews: int
     stars: float | None
     coverage: float | None
+    """The share of its explicit mentions that have an aspect."""
     aspects: list[CategoryAspect]
     """The most discussed first."""
     updating: bool
@@ -73,6 +82,8 @@ class CategoryView(Struct):
 
 
 class ProductAspect(Scored):
+    """A product's counts and score on one aspect, beside its category's score."""
+
     category: str
     language: str
     aspect_id: str
@@ -81,11 +92,13 @@ class ProductAspect(Scored):
 
 
 class ProductView(Struct):
+    """A product's number of reviews, mean rating and scored aspects."""
+
     product_id: str
     product_name: str | None
     category: str
     language: str
-    """Those of most of its reviews. The figures cover them all, and each aspect names its own."""
+    """The category and language are those of most of its reviews, but the figures cover all."""
     categories: list[str]
     languages: list[str]
     reviews: int
@@ -96,6 +109,8 @@ class ProductView(Struct):
 
 
 class ProductGrid(Struct):
+    """One page of a category's products, to be shown side by side."""
+
     total: int
     """How many products there are to page through."""
     aspects: dict[str, str]
@@ -105,6 +120,7 @@ class ProductGrid(Struct):
 
 
 def category_view(selection: Selection) -> CategoryView:
+    """Score each aspect and sub-aspect of a selection that has one corpus."""
     corpus = selection.corpus
     stored = aspects_of(selection.db, corpus)
     counted = totals.verdicts(selection, [key for key, each in stored.by_key.items() if each.live])
@@ -124,7 +140,7 @@ def category_view(selection: Selection) -> CategoryView:
 
 
 def product_view(selection: Selection) -> ProductView:
-    """One product's aspects, in each category that it has reviews in, beside that category's."""
+    """Score one product's aspects in each category that it has reviews in."""
     [product] = product_counts(selection).values()
     whole = {
         (own.corpus.category, own.corpus.language): own for own in selection.all_products().each()
@@ -134,7 +150,10 @@ def product_view(selection: Selection) -> ProductView:
 
 
 def scored_product(product: ProductCounts, categories: list[CorpusCounts]) -> ProductView:
-    """`categories` has the counts of each corpus that the product has reviews in, in that order."""
+    """Turn a product's counts into scores that are pulled toward its categories'.
+
+    `categories` has the counts of each corpus in `product.categories`, in that order.
+    """
     aspects = []
     for own, whole in zip(product.categories, categories, strict=True):
         usual = {each.aspect_id: each for each in whole.aspects}
@@ -168,9 +187,10 @@ def product_grid(
     best_at: str | None = None,
     worst_at: str | None = None,
 ) -> ProductGrid:
-    """Products by their number of reviews, or by how surely they are good or bad at an aspect.
+    """List products by their number of reviews, or by how surely they are good or bad at an aspect.
 
-    That is the far end of the score's interval, which a few reviews cannot bring to the top.
+    The second ranks by the cautious end of the score's interval, so a few reviews cannot bring a
+    product to the top.
     """
     if best_at is not None and worst_at is not None:
         raise UserError("Give best_at or worst_at, and not both.")
@@ -195,7 +215,7 @@ def product_grid(
 
 
 def all_aspects(selection: Selection) -> Iterator[AspectRow]:
-    """Each product's score is pulled toward that of its category's reviews in the selection."""
+    """Yield each product's score on each aspect, pulled toward that of its selected category."""
     for own in selection.by_name():
         corpus, stored = own.corpus, aspects_of(own.db, own.corpus).live
         category = totals.verdicts(own.all_products())

@@ -1,4 +1,4 @@
-"""What the command `highlights` prints: each product's highlights, with its pros and cons."""
+"""Put together each product's highlights, pros and cons, for the command `highlights`."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -25,13 +25,19 @@ from .highlights import (
 from .pros_and_cons import Point, pros_and_cons
 from .selection import Selection
 
-_POINTS, _QUOTED_FROM, _LONGEST_QUOTE = 5, 10, 300
+_POINTS = 5
+"""How many pros a product gets, and how many cons."""
+_QUOTED_FROM = 10
+"""How many of an aspect's mentions its quote is chosen from."""
+_LONGEST_QUOTE = 300
 _Said = tuple[PooledReview, Mention]
 _Counted = tuple[int, Corpus, StoredAspect, list[_Said]]
 """How many reviews take one side on an aspect, with the pool's mentions that do."""
 
 
 class Brief(Highlights):
+    """A product's highlights, with its pros and cons."""
+
     pros: list[Point]
     cons: list[Point]
 
@@ -115,6 +121,9 @@ def _sentence(said: _Said) -> str:
 
 
 def _worth_as_a_quote(said: _Said) -> float:
-    """A good quote is sure and stands well alone. One with no term may be about something else."""
+    """Rate a sentence as a quote: it should be confidently tagged, and stand well alone.
+
+    A mention with no term is marked down, as it may be about something else.
+    """
     mention = said[1]
     return quotability(_sentence(said)) * mention.confidence**4 / (1 + 2 * mention.implicit)

@@ -1,4 +1,4 @@
-"""The clauses that complain, or that praise, in one corpus's latest reviews, and their groups."""
+"""Collect the clauses that complain, or that praise, in a corpus's reviews, and group them."""
 
 from collections.abc import Iterator, Sequence
 from itertools import compress, islice
@@ -27,14 +27,23 @@ from . import PROBLEMS_SAMPLE
 from .selection import Selection
 
 _METHOD = "13"
-"""Change it whenever the same clauses would be grouped otherwise, so that none are reused."""
-_MOST_CLAUSES, _MOST_OF_A_REVIEW = 80_000, 30
-"""The first bounds the memory that grouping takes."""
-_ROOM, _MOST_UNTAGGED, _DOUBTFUL_STARS, _MOST_DOUBTFUL = 4000, 1500, 4, 600
-"""Among fewer complaints than the first, those that the tagger missed are looked for too."""
+"""This versions cached groupings. Change it whenever the same clauses would group otherwise."""
+_MOST_CLAUSES = 80_000
+"""This bounds the memory that grouping takes."""
+_MOST_OF_A_REVIEW = 30
+_FEW_COMPLAINTS = 4000
+"""Among fewer complaints than this, those that the tagger missed are looked for too."""
+_DOUBTFUL_STARS = 4
+"""A review with up to this many stars may hold a complaint that the tagger missed."""
+_MOST_DOUBTFUL = 600
+"""How many of those reviews are searched."""
+_MOST_UNTAGGED = 1500
+"""How many of their clauses are added."""
 _LONGEST_READ = 2000
 _TERMS_FROM = 3000
+"""The product's names and subjects are found in about this many reviews."""
 _VAGUE_ABOVE = 0.6
+"""A complaint is left out if it is at least this likely to name no specific problem."""
 _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
 WRITTEN = (
     select(_review.key, _review.review_id, _review.rating, _content.title, _content.text)
@@ -47,27 +56,29 @@ _decode_groups = msgspec.msgpack.Decoder(list[Group]).decode
 
 
 class Clause(NamedTuple):
+    """One clause of a review, with the sentence that it is in."""
+
     review_key: int
     review_id: str
     text: str
     sentence: str
     mentions: list[Mention]
-    """Those within it that take its side."""
+    """The mentions within it that take the side being collected."""
 
     @property
     def sureness(self) -> float:
-        """Zero only if the tagger saw no side in it."""
+        """The strength of its strongest mention. It is zero only if the tagger saw no side."""
         return max((max(abs(each.score), 0.01) for each in self.mentions), default=0)
 
 
 class Said(NamedTuple):
-    """One side of what some reviews say."""
+    """The complaints, or the praise, in some reviews, grouped by the point that they make."""
 
     ratings: dict[int, float | None]
-    """Of every review that was read, by its key."""
+    """The rating of every review that was read, by its key."""
     clauses: list[Clause]
     groups: list[Group]
-    """Their rows are places in `clauses`."""
+    """Their rows are indexes into `clauses`."""
 
 
 def said_in(
@@ -77,9 +88,10 @@ def said_in(
     sample: int = PROBLEMS_SAMPLE,
     most_clauses: int = _MOST_CLAUSES,
 ) -> Said:
-    """Read the latest `sample` reviews, or as many of them as give `most_clauses`.
+    """Collect and group the clauses of one polarity in a corpus's selected reviews.
 
-    The answer does not depend on the order in which they were stored.
+    It reads the latest `sample` reviews, or as many of them as give `most_clauses`. The answer does
+    not depend on the order in which they were stored.
     """
     db, corpus = selection.db, selection.corpus
     read: dict[int, str] = {}
@@ -88,14 +100,14 @@ def said_in(
     doubtful = []
     for row in _latest(selection, sample):
         key, review_id, rating, *written = row
-        if rating and rating <= _DOUBTFUL_STARS and len(clauses) < _ROOM:
+        if rating and rating <= _DOUBTFUL_STARS and len(clauses) < _FEW_COMPLAINTS:
             doubtful.append(row)
         read[key], ratings[key] = review_id, rating
         clauses += islice(_clauses(key, review_id, side, *written), _MOST_OF_A_REVIEW)
         if len(clauses) >= most_clauses:
             break
-    if side == "negative" and 0 < len(clauses) < _ROOM:
-        room = min(_ROOM - len(clauses), _MOST_UNTAGGED)
+    if side == "negative" and 0 < len(clauses) < _FEW_COMPLAINTS:
+        room = min(_FEW_COMPLAINTS - len(clauses), _MOST_UNTAGGED)
         clauses += islice(_untagged(doubtful, corpus.language), room)
     clauses.sort(key=lambda each: (crc32(each.review_id.encode()), each.review_id))
 
@@ -119,6 +131,7 @@ def _latest(selection: Selection, sample: int) -> Iterator[Any]:
 def _clauses(
     key: int, review_id: str, side: Polarity, title: str, text: str, mentions: str
 ) -> Iterator[Clause]:
+    """Yield the clauses of one stored review that have a mention of this polarity."""
     if f'"{side}"' not in mentions:
         return
     within: dict[tuple[str, Span], list[Mention]] = {}
@@ -132,7 +145,7 @@ def _clauses(
 
 
 def _untagged(rows: list[Any], language: str) -> Iterator[Clause]:
-    """The clauses that take no side in the worst rated of these reviews."""
+    """Yield the clauses in which the tagger saw no side, from the worst rated of these reviews."""
     rows = [row for row in sorted(rows, key=lambda row: row.rating) if row.text][:_MOST_DOUBTFUL]
     if not rows:
         return
@@ -156,6 +169,7 @@ def _untagged(rows: list[Any], language: str) -> Iterator[Clause]:
 
 
 def _findings(selection: Selection, keys: list[int]) -> Iterator[Finding]:
+    """Yield the tagger's stored findings for an even sample of these reviews."""
     from ..ingest.extract import decode_extraction  # It brings ONNX Runtime, which is slow to load.
 
     spread = keys[:: len(keys) // _TERMS_FROM + 1]
@@ -172,6 +186,7 @@ def _grouped(
     clauses: Sequence[Clause],
     terms: Terms,
 ) -> list[Group]:
+    """Embed the clauses that say something specific, and group them."""
     language = selection.corpus.language
     all_gists = map(Gist(terms.product_names), (each.text for each in clauses))
     gists = {row: gist for row, gist in enumerate(all_gists) if is_specific(gist)}

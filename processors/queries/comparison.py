@@ -23,7 +23,9 @@ from .groups import group_of
 from .scan import scan
 from .selection import Selection
 
-_PROBLEMS_COMPARED, _FEWEST_COMPLAINTS = 30, 100
+_PROBLEMS_COMPARED = 30
+_FEWEST_COMPLAINTS = 100
+"""However many corpora share the sample of complaints, each gets this many."""
 _COST_OF_READING = 0.1
 """A review takes this much of the sample even if it has no complaint, which bounds their number."""
 _ORDER: dict[Change, int] = {"real": 0, "unclear": 1, "mix": 2, "none": 3}
@@ -62,6 +64,7 @@ class ComparisonRow(Struct, kw_only=True):
 
     @property
     def subject(self) -> str:
+        """The name of its problem or its aspect."""
         return self.problem or self.aspect or ""
 
     @property
@@ -71,7 +74,10 @@ class ComparisonRow(Struct, kw_only=True):
 
 
 class Comparison(Struct):
-    """Rows go category by category. Real changes come first, and the largest of them first."""
+    """The result of comparing two groups of reviews.
+
+    Rows go category by category. Real changes come first, and the largest of them first.
+    """
 
     by: str
     a: str
@@ -166,7 +172,7 @@ class Sides:
             self.notes.append("No category has tagged reviews in one language on both sides.")
 
     def aspects(self) -> list[ComparisonRow]:
-        """Two categories are compared on the aspects that have the same name in both."""
+        """Compare the sides on each aspect. Two categories are matched by their aspects' names."""
         tables = []
         for a, b in self.pairs:
             ours, theirs = self._aspects(a), self._aspects(b)
@@ -256,6 +262,7 @@ class Sides:
         return list(aspects_of(self._db, side.corpus).live.values())
 
     def _cautions(self, a: _Side, b: _Side) -> Iterator[str]:
+        """Yield a sentence on each thing that limits the comparison of these two sides."""
         name = _name(a.corpus)
         if a.corpus != b.corpus:
             yield f"Only the aspects that both {name} and {_name(b.corpus)} have are compared."
@@ -275,7 +282,7 @@ class Sides:
             )
 
     def _on_both_sides(self, a: _Side, b: _Side) -> int:
-        """Rivals have no review in common, but may each have a copy of a syndicated one."""
+        """Count the reviews on both sides. Rivals can share only syndicated copies."""
         if not self._rivals:
             return int(np.isin(a.keys, b.keys).sum())
         if a.corpus != b.corpus:
@@ -324,7 +331,10 @@ def _read(selection: Selection, numbers: dict[str | None, int]) -> _Side:
 
 
 def _table(subjects: list[dict[str, Any]], a: _Side, in_a: Bools, b: _Side, in_b: Bools) -> _Table:
-    """`in_a` and `in_b` have a row for each subject, which marks the reviews that complain."""
+    """Count each side's reviews and complaints by product.
+
+    `in_a` and `in_b` have a row for each subject, which marks the reviews that complain.
+    """
     size = max(a.products.max(), b.products.max()) + 1
 
     def counts(side: _Side, complains: Bools) -> Counts:

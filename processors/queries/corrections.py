@@ -1,4 +1,4 @@
-"""The corrections that people have made, so that they can be shown and withdrawn."""
+"""List the corrections that users have made, so that they can be shown and withdrawn."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _review, _correction = schema.stored_reviews.c, schema.corrections.c
 
 
 class CorrectedSpan(Struct):
-    """What has been said of one span. A field that was not corrected is left out."""
+    """The corrections of one span. A field that was not corrected is left out."""
 
     field: Field
     start: int
@@ -36,6 +36,8 @@ class CorrectedSpan(Struct):
 
 
 class CorrectedReview(Struct):
+    """A review with the corrections that apply to it."""
+
     review: TaggedReview
     spans: list[CorrectedSpan]
     updating: bool
@@ -43,6 +45,8 @@ class CorrectedReview(Struct):
 
 
 class CorrectedPage(Struct):
+    """One page of corrected reviews."""
+
     reviews: list[CorrectedReview]
     """The most lately corrected first, within each category."""
     next: int | None
@@ -50,6 +54,7 @@ class CorrectedPage(Struct):
 
 
 def corrected_reviews(selection: Selection, *, offset: int = 0, limit: int = 20) -> CorrectedPage:
+    """List one page of the selected reviews that have corrections."""
     db, last = selection.db, func.max(_correction.number)
     query = (
         select(_review.key)
@@ -65,7 +70,7 @@ def corrected_reviews(selection: Selection, *, offset: int = 0, limit: int = 20)
 
 
 def with_corrections(db: Connection, stored: Stored) -> CorrectedReview:
-    """A review with those of its corrections that still apply to its words."""
+    """Return a review with those of its corrections that still apply to its words."""
     by_span = defaultdict(list)
     for each in corrections.of_reviews(db, [stored.key]).get(stored.key, []):
         if each.fits(stored.review) and each.holds_in(stored.corpus.key):

@@ -1,4 +1,4 @@
-"""The counts that a product's scores are worked out from. Redis holds these same documents."""
+"""Gather the counts that a product's scores are computed from. Redis holds the same documents."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -17,9 +17,12 @@ from .selection import Selection
 from .totals import Ratings
 
 _NAMED_FROM = 3
+"""A product's name is looked for in this many of its newest reviews."""
 
 
 class AspectCounts(Struct, gc=False):
+    """How many reviews praise one aspect, are neutral on it, and complain of it."""
+
     aspect_id: str
     aspect: str
     positive: int
@@ -34,7 +37,7 @@ class AspectCounts(Struct, gc=False):
 
 
 class CorpusCounts(Struct, gc=False):
-    """Some reviews of one category in one language: all of them, or one product's."""
+    """The counts for one category in one language: for all its reviews, or for one product's."""
 
     category: str
     language: str
@@ -52,17 +55,20 @@ class CorpusCounts(Struct, gc=False):
 
 
 class ProductCounts(Struct, gc=False):
+    """A product's counts in each corpus that has reviews of it."""
+
     product_id: str
     product_name: str | None
     categories: list[CorpusCounts]
 
 
 def corpus_counts(selection: Selection) -> CorpusCounts:
+    """Count the ratings and verdicts of a selection that has one corpus."""
     return counts_of(selection, totals.ratings(selection), totals.verdicts(selection))
 
 
 def product_counts(selection: Selection) -> dict[str, ProductCounts]:
-    """The counts of each selected product, in each corpus that has reviews of it, fullest first."""
+    """Count each selected product's ratings and verdicts in each corpus, the largest first."""
     ids = selection.products or ()
     names = product_names(selection.db, ids)
     found = {product: ProductCounts(product, names.get(product), []) for product in ids}
@@ -80,7 +86,7 @@ def product_counts(selection: Selection) -> dict[str, ProductCounts]:
 
 
 def product_names(db: Connection, product_ids: Iterable[str]) -> dict[str, str | None]:
-    """The name that each product's newest reviews give it."""
+    """Look up the name that each product's newest reviews give it, by product id."""
     review, content, total = stored_reviews.c, review_contents.c, review_totals.c
     newest = select(review.key).where(review.product_id == total.member).correlate(review_totals)
     newest = newest.order_by(review.sorted_at.desc(), review.key.desc()).limit(_NAMED_FROM)
@@ -97,6 +103,7 @@ def product_names(db: Connection, product_ids: Iterable[str]) -> dict[str, str |
 
 
 def counts_of(selection: Selection, rated: Ratings, counted: dict[int, Verdicts]) -> CorpusCounts:
+    """Put one corpus's ratings and verdicts together, with its aspects' ids and names."""
     corpus = selection.corpus
     stored = aspects_of(selection.db, corpus).live
     aspects = [

@@ -21,19 +21,21 @@ _ALIKE = 0.7
 
 
 class Customer(Struct):
+    """A user's id, with how many of the selected reviews they wrote."""
+
     user_id: str
     reviews: int
 
 
 def latest_customers(selection: Selection, limit: int) -> list[Customer]:
-    """The authors of the reviews that were stored last, however many since have named none."""
+    """List the authors of the most recently stored reviews that name one."""
     newest_first = _authors(selection).order_by(_review.key.desc())
     ids = selection.db.scalars(newest_first.limit(_REVIEWS_READ))
     return _counted(selection, list(dict.fromkeys(ids))[:limit])
 
 
 def similar_customers(selection: Selection, text: str, limit: int) -> list[Customer]:
-    """Those whose ids hold this text, or are like it, the likest first."""
+    """List the users whose ids contain this text or resemble it, the closest first."""
     wanted = text.strip().lower()
 
     def holding(part: str) -> list[str]:
@@ -54,7 +56,10 @@ def similar_customers(selection: Selection, text: str, limit: int) -> list[Custo
 
 
 def reviews_by(selection: Selection, user: str, *, cursor: str | None, limit: int) -> ReviewPage:
-    """Every copy of a syndicated review is listed, since an erasure would remove them all."""
+    """List one page of a user's reviews, newest first.
+
+    Every copy of a syndicated review is listed, since an erasure would remove them all.
+    """
     if not (user_id := stored_id(selection.db, user)):
         raise NotFoundError(f"There are no reviews by the user {user!r}. Check the id.")
     theirs = selection.with_copies().narrowed(_review.user_id == user_id)
@@ -62,7 +67,7 @@ def reviews_by(selection: Selection, user: str, *, cursor: str | None, limit: in
 
 
 def _authors(selection: Selection) -> Select[*tuple[Any, ...]]:
-    """The id of each selected review's author, if it names one."""
+    """Build a query for the user id of each selected review that has one."""
     selected = selection.with_copies().where(indexed=False)
     return select(_review.user_id).where(_review.user_id.is_not(None), *selected)
 

@@ -1,4 +1,4 @@
-"""What each aspect is worth in stars: a regression of ratings on praise and complaints."""
+"""Estimate what each aspect is worth in stars, by regressing ratings on praise and complaints."""
 
 from itertools import compress
 from typing import Any, Literal
@@ -24,6 +24,8 @@ _FEWEST_VERDICTS = 5
 
 
 class Driver(Struct, kw_only=True):
+    """The estimated effect of one aspect on stars or on sales, with 95% intervals."""
+
     category: str
     language: str
     product_id: str | None = None
@@ -36,7 +38,10 @@ class Driver(Struct, kw_only=True):
     worth_high: float
     complaint_share: float
     coefficient: float
-    """Stars: of a complaint, against silence. Sales: of a support rate of 1, against 0."""
+    """For stars, the effect of a complaint against no mention.
+
+    For sales, the effect of a support rate of 1 against 0.
+    """
     standard_error: float
     low: float
     high: float
@@ -45,6 +50,8 @@ class Driver(Struct, kw_only=True):
 
 
 class Drivers(Struct):
+    """One corpus's regression, with a driver for each aspect that it could estimate."""
+
     category: str
     language: str
     observations: int
@@ -52,21 +59,24 @@ class Drivers(Struct):
     note: str
     """A caution to show with the figures, or why there are none."""
     drivers: list[Driver]
-    """What to fix first comes first."""
+    """The aspect that is most worth fixing comes first."""
     updating: bool
 
 
 def ranked(corpus: Corpus, observations: int, r_squared: float, drivers: list[Driver]) -> Drivers:
+    """Make the result of a fit, with its drivers in order of worth."""
     drivers.sort(key=lambda driver: (-driver.worth, driver.aspect_id))
     names = corpus.category, corpus.language
     return Drivers(*names, observations, round(r_squared, 3), ASSOCIATION, drivers, corpus.updating)
 
 
 def unfitted(corpus: Corpus, observations: int, why: str) -> Drivers:
+    """Make a result that has no drivers, and says why."""
     return Drivers(corpus.category, corpus.language, observations, None, why, [], corpus.updating)
 
 
 def rounded(**figures: float) -> dict[str, Any]:
+    """Round each figure to four places, with no negative zero."""
     return {name: round(value, 4) + 0.0 for name, value in figures.items()}
 
 
@@ -118,7 +128,7 @@ def star_drivers(selection: Selection, *, sample: int = DRIVERS_SAMPLE) -> Drive
 
 
 def joint_drivers(selection: Selection, *, sample: int = DRIVERS_SAMPLE) -> Drivers:
-    """The main corpus's fit, with the drivers of the selection's other corpora ranked among its."""
+    """Fit each selected corpus, and rank all their drivers in the main corpus's result."""
     main = selection.main()
     fit = star_drivers(main, sample=sample)
     for own in selection.each():
@@ -131,7 +141,7 @@ def joint_drivers(selection: Selection, *, sample: int = DRIVERS_SAMPLE) -> Driv
 
 
 def _design(selection: Selection, keys: list[int], sample: int) -> tuple[Doubles, Doubles]:
-    """The ratings, and a row for each with two columns an aspect: a complaint, and praise."""
+    """Return the design matrix and the ratings. Each aspect has a complaint and a praise column."""
     review, packed = stored_reviews.c, packed_verdicts.c
     latest = select(review.key, review.rating).where(*selection.where(), review.rating.is_not(None))
     chosen = latest.order_by(review.sorted_at.desc(), review.review_id.desc()).limit(sample)

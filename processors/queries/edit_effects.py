@@ -1,4 +1,4 @@
-"""What a lexicon leaves without an aspect, and what another version of it would move."""
+"""Help with curation: list the terms that have no aspect, and preview what an edit would move."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -32,6 +32,8 @@ _content = review_contents.c
 
 
 class UnplacedTerm(Struct):
+    """A term that has no aspect, with how many reviews use it and one example."""
+
     term: str
     reviews: int
     complaints: int
@@ -51,6 +53,8 @@ class AspectEffect(Struct):
 
 
 class MovedMention(Struct):
+    """An example of a mention whose aspect a new lexicon would change."""
+
     term: str
     sentence: str
     polarity: Polarity
@@ -63,7 +67,7 @@ class Effect(Struct):
     """What publishing a lexicon would do to the stored reviews."""
 
     publishes: bool
-    """False if it is the live version over again, so that no new one would be made."""
+    """It is false if the lexicon equals the live version, so that no new one would be made."""
     diff: Diff
     reviews: int
     """How many the corpus has."""
@@ -77,7 +81,7 @@ class Effect(Struct):
 
 
 def unplaced_terms(db: Connection, corpus: Corpus, limit: int) -> list[UnplacedTerm]:
-    """The terms that the most reviews use with no aspect. A term in one review is left out."""
+    """List the commonest terms that have no aspect. A term in only one review is left out."""
     used: dict[str, dict[int, tuple[TaggedReview, Mention]]] = defaultdict(dict)
     for key, _, _, review in _sample(db, corpus):
         for mention in review.mentions:
@@ -129,7 +133,7 @@ def _sample(db: Connection, corpus: Corpus) -> list[Stored]:
 
 
 def _assigned(db: Connection, versions: Versions, sample: list[Stored]) -> dict[int, TaggedReview]:
-    """Each review as these versions would tag it, from its stored findings and corrections."""
+    """Tag each review as these versions would, from its stored findings and corrections."""
     keys = [stored.key for stored in sample]
     query = select(_content.review_key, _content.extraction)
     findings = dict(db.execute(query.where(among(db, _content.review_key, keys))).all())
@@ -146,7 +150,7 @@ def _aspect_ids(review: TaggedReview) -> set[str]:
 
 
 def _moves(old: TaggedReview, new: TaggedReview) -> Iterator[MovedMention]:
-    """The mentions that are filed differently, of which some may be in only one of the two."""
+    """Yield the mentions whose aspect differs between two taggings, or that only one has."""
     was, now = (
         {(each.field, each.start, each.end): each for each in review.mentions}
         for review in (old, new)
@@ -160,7 +164,7 @@ def _moves(old: TaggedReview, new: TaggedReview) -> Iterator[MovedMention]:
 
 
 def _varied(moves: list[MovedMention]) -> list[MovedMention]:
-    """A few examples. Each pair of aspects has one before any has a second, the commonest first."""
+    """Pick a few examples, giving each pair of aspects one before any pair has a second."""
     sizes, seen = Counter((each.before, each.after) for each in moves), Counter[object]()
 
     def rank(move: MovedMention) -> tuple[int, int]:
@@ -173,7 +177,7 @@ def _varied(moves: list[MovedMention]) -> list[MovedMention]:
 
 
 def _sentence(review: TaggedReview, mention: Mention) -> str:
-    """A mention's sentence or, if that is very long, the part of it around the mention."""
+    """Return a mention's sentence or, if that is very long, the part of it around the mention."""
     first, last = mention.sentence
     start = max(first, mention.start - _LONGEST_SENTENCE // 2)
     end = min(last, start + _LONGEST_SENTENCE)

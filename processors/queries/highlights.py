@@ -48,6 +48,8 @@ _POOLED = (
 
 
 class Opinion(Struct, gc=False):
+    """Praise of one subject or a complaint about it, with the highlights that express it."""
+
     aspect_id: str | None
     subject: str
     """An aspect's name, a term that has no aspect, or a cluster's most typical clause."""
@@ -57,6 +59,8 @@ class Opinion(Struct, gc=False):
 
 
 class Highlights(Struct):
+    """The few reviews that were chosen to stand for all of a product's."""
+
     product_id: str | None
     review_ids: list[str]
     """The most telling first."""
@@ -296,7 +300,7 @@ def _read_pools(db: Connection, samples: list[_Sample]) -> Iterator[Pool]:
 
 
 def _candidate(text: str, review: PooledReview, names: dict[tuple[int, str], str]) -> Candidate:
-    """A verdict is on an aspect that can be fixed, or else on a term that has no aspect."""
+    """Make a review a candidate, with its verdicts on specific aspects and on unplaced terms."""
     said = []
     for each in review.mentions:
         if each.aspect_id:

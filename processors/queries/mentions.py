@@ -1,4 +1,4 @@
-"""The selected reviews' mentions and verdicts, as flat tables."""
+"""List the selected reviews' mentions and verdicts as flat tables."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -47,6 +47,8 @@ class VerdictRow(ReviewKey):
 
 
 class MentionPage(Struct):
+    """The mentions in one page of reviews."""
+
     mentions: list[MentionRow]
     """Those of the newest reviews come first."""
     next: str | None

@@ -1,4 +1,4 @@
-"""The review-by-opinion matrix."""
+"""Export a matrix that marks which opinions each review holds."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +19,7 @@ _LEADING: list[tuple[str, Any]] = [
 
 
 def opinion_matrix(selection: Selection) -> tuple[Iterator[Struct], type[Struct]]:
-    """A row for each review, with 1 under each opinion that it holds; and the type of a row."""
+    """Return a row for each review, with 1 under each opinion that it holds, and the row type."""
     live = (aspects_of(own.db, own.corpus).live for own in selection.by_name())
     aspects = dict.fromkeys(each.name for own in live for each in own.values())
     opinions = [(aspect, side) for aspect in aspects for side in ("positive", "negative")]
@@ -36,6 +36,6 @@ def opinion_matrix(selection: Selection) -> tuple[Iterator[Struct], type[Struct]
 
 
 def _heading(aspect: str, side: str) -> str:
-    """It starts with the side, so that no spreadsheet takes it for a formula."""
+    """Name an opinion's column. The side is first, so no spreadsheet takes it for a formula."""
     # msgspec allows none of these in a field's name.
     return f"{side}: {printable(aspect)}".replace('"', "″").replace("\\", "⧵")

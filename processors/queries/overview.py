@@ -1,4 +1,4 @@
-"""Ways in for someone who is browsing: the categories, and products by name."""
+"""List the categories and the products, and find products by name."""
 
 from collections import Counter
 
@@ -13,6 +13,8 @@ _NAMED_AT_ONCE = 1000
 
 
 class CategoryRow(Struct):
+    """One category in one language, with its size and its live lexicon."""
+
     category: str
     language: str
     reviews: int
@@ -24,6 +26,8 @@ class CategoryRow(Struct):
 
 
 class ProductRow(Struct):
+    """One product in one category and language, with its size and mean rating."""
+
     product_id: str
     product_name: str | None
     category: str
@@ -33,6 +37,8 @@ class ProductRow(Struct):
 
 
 class Found(Struct):
+    """A product whose name or id matches a search."""
+
     product_id: str
     product_name: str | None
     category: str
@@ -41,7 +47,7 @@ class Found(Struct):
 
 
 def categories(selection: Selection) -> list[CategoryRow]:
-    """The fullest first. One that has a lexicon and no reviews yet is listed too."""
+    """List the corpora, the largest first. One with a lexicon and no reviews is listed too."""
     rows = []
     for own in selection.each():
         corpus, rated = own.corpus, totals.ratings(own)
@@ -66,7 +72,7 @@ def all_products(selection: Selection) -> list[ProductRow]:
 
 
 def find_products(selection: Selection, text: str, limit: int) -> list[Found]:
-    """The most reviewed products whose names or ids hold each word of `text`, in any case."""
+    """Find the most reviewed products whose names or ids have each word of `text`, in any case."""
     sizes: Counter[str] = Counter()
     homes: dict[str, tuple[int, str]] = {}
     for own in selection.each():

@@ -7,10 +7,12 @@ from ..reviews import Cursor
 
 
 def cursor_at(time: int, name: str) -> str:
+    """Encode the time and the id of a page's last item as a cursor."""
     return urlsafe_b64encode(f"{time} {name}".encode()).decode().rstrip("=")
 
 
 def place_at(cursor: str | None) -> Cursor | None:
+    """Decode a cursor into a time and an id, or raise `UserError` if it is not one of ours."""
     if not cursor:
         return None
     try:

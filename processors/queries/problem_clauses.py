@@ -12,6 +12,8 @@ from .selection import Selection
 
 
 class ProblemWithClauses(ProblemRow, kw_only=True):
+    """A problem or a strength with each review's clause, so that it can be shown in place."""
+
     out_of: int
     """How many reviews were read."""
     clauses: list[str]
@@ -21,7 +23,7 @@ class ProblemWithClauses(ProblemRow, kw_only=True):
 def problems_with_clauses(
     selection: Selection, encoding: Encoding, side: Side, *, top: int, sample: int, no_aspect: bool
 ) -> Iterator[ProblemWithClauses]:
-    """The same rows as `problems` gives, in the same order."""
+    """Yield the rows of `problems` in the same order, each with its reviews' clauses."""
     for own in selection.by_name():
         said = said_in(own, encoding, side, sample)
         rows = ranked_with_clauses(own, said, side)

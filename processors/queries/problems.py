@@ -1,4 +1,4 @@
-"""Specific problems, the most harmful first, and specific strengths."""
+"""Rank a selection's specific problems by their harm, and its strengths by their appeal."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,7 +18,10 @@ from .clauses import Clause, Said, said_in
 from .selection import Selection
 
 Side = Literal["negative", "positive"]
-_QUOTES, _QUOTED_FROM, _LONGEST_QUOTE = 3, 12, 300
+_QUOTES = 3
+_QUOTED_FROM = 12
+"""Quotes come from about this many of a problem's most typical clauses, and more if it is large."""
+_LONGEST_QUOTE = 300
 _FEWEST_REVIEWS, _FEW_REVIEWS = 3, 300
 """A problem needs three reviews, or two if it is a hazard or under 300 were read."""
 _FILED = 0.4
@@ -26,7 +29,7 @@ _FILED = 0.4
 
 
 class ProblemRow(Struct):
-    """A problem or a strength."""
+    """One specific problem or strength, with the reviews that report it."""
 
     name: str
     category: str
@@ -35,7 +38,7 @@ class ProblemRow(Struct):
     aspect: str | None
     reviews: int
     share: float
-    """Of the reviews that were read, from 0 to 1."""
+    """Its reviews as a share of those that were read, from 0 to 1."""
     stars_lost: float | None
     """How far below the other reviews these are rated. A strength's is mostly negative."""
     quotes: list[str]
@@ -52,7 +55,7 @@ def problems(
     sample: int = PROBLEMS_SAMPLE,
     no_aspect: bool = False,
 ) -> Iterator[ProblemRow]:
-    """The `top` of each corpus. Those of the positive side are strengths."""
+    """Yield each corpus's `top` problems or, for the positive side, its strengths."""
     for own in selection.by_name():
         rows = ranked(own, said_in(own, encoding, side, sample), side)
         yield from islice((row for row in rows if not (no_aspect and row.aspect)), top)
@@ -110,6 +113,7 @@ def _aspect_names(selection: Selection) -> dict[str, str]:
 
 
 def _aspect_of(members: list[Clause], names: dict[str, str]) -> str | None:
+    """Return the id of the aspect that most of a group's clauses have, if enough of them do."""
     members = [each for each in members if each.mentions]
     filed = (dict.fromkeys(mention.aspect_id for mention in each.mentions) for each in members)
     counts = Counter(aspect_id for own in filed for aspect_id in own if aspect_id in names)
@@ -117,7 +121,7 @@ def _aspect_of(members: list[Clause], names: dict[str, str]) -> str | None:
 
 
 def _quotes(members: list[Clause], aspect_id: str | None) -> dict[str, str]:
-    """By review: typical sentences that stand well alone and say little else."""
+    """Choose typical sentences that stand well alone and say little else, by review id."""
     typical = members[: max(_QUOTES, min(len(members) // 3, _QUOTED_FROM + len(members) // 10))]
 
     def worth(at: int) -> float:

@@ -1,4 +1,4 @@
-"""A "customers say" paragraph for a product's page, with the reviews behind each of its claims."""
+"""Write a "customers say" paragraph for a product, with the reviews behind each claim."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,6 +21,8 @@ _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
 
 
 class ProductSummary(Struct):
+    """A paragraph on what one product's customers say, with the claims that it makes."""
+
     product_id: str
     text: str
     """Empty if too few reviews agree on anything."""

@@ -34,6 +34,8 @@ _review, _verdict = stored_reviews.c, stored_verdicts.c
 
 
 class Priority(Struct, frozen=True, gc=False):
+    """How much one user cares about one aspect."""
+
     category: str
     language: str
     aspect_id: str
@@ -44,6 +46,8 @@ class Priority(Struct, frozen=True, gc=False):
 
 
 class Profile(Struct, frozen=True, gc=False):
+    """What one user's reviews show: their priorities, their regions and their ratings."""
+
     user_id: str
     reviews: int
     """A review that is syndicated to several products counts once, as do its mentions."""
@@ -121,6 +125,7 @@ def user_ids(selection: Selection) -> list[str]:
 
 
 def all_profiles(selection: Selection) -> Iterator[Profile]:
+    """Yield the profile of everyone who has a selected review, in order of id."""
     return (found for _, found in profiles(selection, user_ids(selection)) if found)
 
 

@@ -14,6 +14,8 @@ _MOST_CLAUSES: dict[Side, int] = {"positive": 2000, "negative": 5000}
 
 
 class Point(Struct):
+    """One pro or con of a product, with a quote from one of the reviews that make it."""
+
     name: str
     category: str
     language: str
@@ -27,6 +29,8 @@ class Point(Struct):
 
 
 class ProsAndCons(Struct):
+    """A product's greatest strengths and worst problems."""
+
     pros: list[Point]
     cons: list[Point]
     """One aspect may be on both sides, under two names."""
@@ -34,6 +38,8 @@ class ProsAndCons(Struct):
 
 
 def pros_and_cons(selection: Selection, encoding: Encoding, *, points: int = 5) -> ProsAndCons:
+    """Find up to `points` strengths and as many problems, taking from each corpus in turn."""
+
     def side(polarity: Side) -> list[Point]:
         found = []
         for own in selection.each():

@@ -21,6 +21,8 @@ _Said = tuple[TaggedReview, Mention]
 
 
 class Quote(NamedTuple):
+    """A sentence that is ready to show, with the review that it is from."""
+
     sentence: str
     review_id: str
 
@@ -30,7 +32,10 @@ def best_quotes(
     names: Mapping[str, str],
     subject_of: SubjectOf = lambda mention: mention.aspect_id,
 ) -> dict[Side, Quote]:
-    """For the subjects that have `names`, from the first of the reviews to speak of each."""
+    """Choose a quote for the praise of each subject in `names`, and one for its complaints.
+
+    Only the first mentions of each are considered, so pass the newest reviews first.
+    """
     said: dict[Side, list[_Said]] = defaultdict(list)
     for review in reviews:
         for mention in review.mentions:
@@ -43,7 +48,7 @@ def best_quotes(
 
 
 def _best(candidates: list[_Said], name: str, subject_of: SubjectOf) -> Quote:
-    """A sure and short sentence that says what many others say, and little else."""
+    """Choose a short, confidently tagged sentence that says what others do, and little else."""
     words = [(term_form(each.term), (each.opinion or "").lower()) for _, each in candidates]
     terms = Counter(term for term, _ in words)
     opinions = Counter(opinion for _, opinion in words if opinion)

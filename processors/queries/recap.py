@@ -1,4 +1,4 @@
-"""The recap that ends an import: each corpus's worst problems and its aspects, with quotes."""
+"""Make the recap that ends an import: each corpus's worst problems and its aspects, with quotes."""
 
 import logging
 from collections import Counter, defaultdict
@@ -36,6 +36,8 @@ class RecapLine(Struct):
 
 
 class CorpusRecap(Struct):
+    """The recap of one category in one language."""
+
     category: str
     language: str
     reviews: int
@@ -54,7 +56,7 @@ class CorpusRecap(Struct):
 
 
 def recap_corpora(selection: Selection, encoding: Encoding) -> list[CorpusRecap]:
-    """The fullest first. Problems are found for the first few that have a lexicon."""
+    """Recap each corpus, the largest first. The first few with a lexicon also list problems."""
     recaps = [(own, recap) for own in selection.each() if (recap := _recap(own)).reviews]
     learnt = [(own, recap) for own, recap in recaps[:CORPORA_SHOWN] if recap.lexicon]
     for own, recap in learnt:
@@ -69,7 +71,7 @@ def recap_corpora(selection: Selection, encoding: Encoding) -> list[CorpusRecap]
 def _add_problems(
     recap: CorpusRecap, selection: Selection, encoding: Encoding, most_clauses: int
 ) -> None:
-    """An aspect's complaint is then quoted from its worst problem, if it has one."""
+    """Add the worst problems to a recap, and quote each aspect's complaint from its worst one."""
     said = said_in(selection, encoding, "negative", most_clauses=most_clauses)
     rows = list(ranked(selection, said, "negative"))
     recap.problems, recap.problems_of = rows[:_PROBLEMS_SHOWN], len(said.ratings)
@@ -110,6 +112,7 @@ def _recap(selection: Selection) -> CorpusRecap:
 
 
 def _commonest_terms(selection: Selection) -> dict[str, Tally]:
+    """Count the verdicts on the commonest terms, for a corpus that has no lexicon yet."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for *_, review in reviews.by_time(selection.db, selection.where()):
         said = polarities_on((term_form(m.term), m) for m in review.mentions if not m.implicit)

@@ -32,13 +32,21 @@ from .scan import scan
 from .selection import Selection
 
 _MOST_SECTIONS, _MOST_PROBLEMS, _MOST_PRODUCTS, _MOST_FIXES = 20, 8, 5, 5
-_COMPLAINTS_READ, _FEWEST_COMPLAINTS_READ = 5000, 200
-"""About how many complaints problems are found in: for the whole report, and for one section."""
+_COMPLAINTS_READ = 5000
+"""About how many complaints the whole report's problems are found in."""
+_FEWEST_COMPLAINTS_READ = 200
+"""However many sections share those, each gets about this many."""
 _SECTIONS_WITH_CHANGED_PROBLEMS = 3
 _FEWEST_REVIEWS_RANKED, _FEWEST_COMPLAINTS = 5, 3
 _PERIOD_MONTHS = (1, 3, 6, 12, 24, 36)
-_ENOUGH_TO_COMPARE, _FEWEST_TO_COMPARE = 500, 30
-_MOST_STEPS, _REVIEWS_QUOTED_FROM = 24, 1000
+"""The lengths of period that are tried, when the filter gives no start."""
+_ENOUGH_TO_COMPARE = 500
+"""A period is long enough once it has this many reviews for each section."""
+_FEWEST_TO_COMPARE = 30
+"""A small shop's period is long enough with fewer, but not with fewer than this."""
+_MOST_STEPS = 24
+"""How many months, quarters or years a section's history shows."""
+_REVIEWS_QUOTED_FROM = 1000
 _YEAR_1000, _YEAR_2500 = datetime(1000, 1, 1, tzinfo=UTC), datetime(2500, 1, 1, tzinfo=UTC)
 _review = stored_reviews.c
 
@@ -51,7 +59,7 @@ class Period(NamedTuple):
 
 
 class Figures(NamedTuple):
-    """The size and the mood of some reviews."""
+    """How many reviews there are, their mean rating, and how many complain."""
 
     reviews: int
     stars: float | None
@@ -60,17 +68,21 @@ class Figures(NamedTuple):
 
 
 class RankedProduct(NamedTuple):
+    """A product in a report's list of the best or of the worst."""
+
     product_id: str
     name: str | None
     reviews: int
     stars: float | None
     praise: float
-    """The share that praise, of its verdicts on aspects that take a side."""
+    """Praise as a share of its verdicts that take a side."""
     stands_out: str | None
     """The aspect on which it draws the most praise, or complaints, beyond what is usual."""
 
 
 class Fix(NamedTuple):
+    """An aspect that a report recommends fixing."""
+
     aspect: str
     complaints: int
     driver: Driver | None
@@ -80,6 +92,8 @@ class Fix(NamedTuple):
 
 
 class ReportedProblem(NamedTuple):
+    """A problem in a report, with the product that it mostly concerns."""
+
     row: ProblemRow
     product: str | None
     """The one that has most of its reviews, if the section has several."""
@@ -111,6 +125,8 @@ class Section:
 
 @dataclass(slots=True)
 class Report:
+    """Everything that a report says, ready to be rendered in any format."""
+
     wanted: Filter
     product_name: str | None
     """The name, or else the id, if the filter names one product."""
@@ -212,7 +228,7 @@ def periods_to_compare(
 
 
 def _encoding_cost(corpus: Corpus) -> int:
-    """The multilingual encoder takes about three times as long as the English one."""
+    """Return the relative cost of encoding a clause: the multilingual encoder is the slower."""
     return 1 if corpus.language == "en" else 3
 
 
@@ -330,6 +346,7 @@ def _ranked_products(
 
 
 def _reported(row: ProblemRow, selection: Selection, section: Section) -> ReportedProblem:
+    """Name the product that has over half of a problem's reviews, if the section has several."""
     db = selection.db
     query = select(_review.product_id).where(among(db, _review.review_id, row.review_ids))
     [(product_id, reviews)] = Counter(db.scalars(query)).most_common(1)
@@ -363,7 +380,10 @@ def _fixes(selection: Selection, section: Section, rows: Sequence[ProblemRow]) -
 def _add_changes(
     found: Report, periods: tuple[Period, Period], selection: Selection, encoding: Encoding | None
 ) -> None:
-    """The earlier period may lie outside the filter's dates, so those are replaced."""
+    """Compare the two periods, and add what changed to each of a report's sections.
+
+    The earlier period may lie outside the filter's dates, so those are replaced.
+    """
     corpora = tuple(section.corpus for section in found.sections)
 
     def during(period: Period) -> Selection:

@@ -1,4 +1,4 @@
-"""Tagged reviews as users see them: one, all, or a page of those behind a number."""
+"""List tagged reviews for users: one, all, or a page of those behind a count."""
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
@@ -24,6 +24,8 @@ _review = stored_reviews.c
 
 
 class ReviewPage(Struct):
+    """One page of tagged reviews."""
+
     reviews: list[TaggedReview]
     """Newest first."""
     next: str | None
@@ -34,28 +36,31 @@ class ReviewPage(Struct):
 
 
 def one_review(db: Connection, review_id: str) -> TaggedReview:
+    """Load one tagged review by its id, or raise `NotFoundError`."""
     return stored_review(db, review_id).review
 
 
 def stored_review(db: Connection, review_id: str) -> reviews.Stored:
+    """Load one review with its key and its corpus, or raise `NotFoundError`."""
     if not (found := reviews.with_ids(db, [review_id])):
         raise NotFoundError(f"There is no review {review_id!r}. It may have been deleted.")
     return found[review_id]
 
 
 def all_reviews(selection: Selection) -> Iterator[TaggedReview]:
-    """By category, language and time, with every copy of a syndicated review."""
+    """Yield the reviews by category, language and time, with every copy of a syndicated one."""
     for own in selection.with_copies().by_name():
         for stored in reviews.by_time(own.db, own.where(), newest_first=False):
             yield stored.review
 
 
 def newest(selection: Selection, limit: int) -> list[TaggedReview]:
+    """List up to `limit` of the selected reviews, newest first."""
     return [stored.review for stored in _newest(selection, limit)]
 
 
 def with_ids(selection: Selection, review_ids: list[str]) -> list[TaggedReview]:
-    """Those of these reviews that are selected, in the order asked for."""
+    """Load those of these reviews that are selected, in the order asked for."""
     listed = among(selection.db, _review.review_id, review_ids)
     query = select(_review.review_id).where(listed, *selection.with_copies().where(indexed=False))
     kept = set(selection.db.scalars(query))
@@ -73,9 +78,10 @@ def review_page(
     cursor: str | None = None,
     limit: int = 20,
 ) -> ReviewPage:
-    """`polarity` is the verdict on the aspect (an id or a name) or, with none, on the whole.
+    """List one page of the selected reviews, newest first.
 
-    `week` is any day of it.
+    `aspect` is an id or a name, and keeps the reviews that have a verdict on it. `polarity` is that
+    verdict or, with no aspect, the review's overall polarity. `week` is any day of a week.
     """
     keys = None
     if aspect is not None:
@@ -100,7 +106,7 @@ def review_page(
 
 
 def _count(selection: Selection, aspect_keys: list[int] | None, polarity: Polarity | None) -> int:
-    """How many of one corpus's selected reviews there are, or give that verdict on the aspect."""
+    """Count one corpus's selected reviews, or those that give this verdict on the aspect."""
     if aspect_keys is None:
         return totals.ratings(selection).reviews
     own = aspects_of(selection.db, selection.corpus).by_key.keys() & aspect_keys
@@ -109,6 +115,7 @@ def _count(selection: Selection, aspect_keys: list[int] | None, polarity: Polari
 
 
 def has_verdict(aspect_keys: list[int], polarity: Polarity | None) -> Condition:
+    """Build the condition that a review has a verdict on one of these aspects, of this polarity."""
     verdict = stored_verdicts.c
     own = select(verdict.sign).where(
         verdict.review_key == _review.key, verdict.aspect_key.in_(aspect_keys)
@@ -119,7 +126,7 @@ def has_verdict(aspect_keys: list[int], polarity: Polarity | None) -> Condition:
 def _newest(
     selection: Selection, limit: int, after: reviews.Cursor | None = None
 ) -> list[reviews.Stored]:
-    """Each corpus is asked apart, since that is how reviews are indexed by time."""
+    """Load the newest reviews. Each corpus is queried apart, as that is how time is indexed."""
     places = (
         place
         for own in selection.each()

@@ -1,4 +1,4 @@
-"""What each aspect is worth in sales: AABSA's regression of weekly sales on support rates."""
+"""Estimate what each aspect is worth in sales, by AABSA's regression on weekly support rates."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,12 +15,15 @@ from .selection import Selection
 from .trends import SUPPORT_DAYS, histories
 
 Sales = Mapping[str, Mapping[date, float]]
-"""By product id and each week's Monday."""
+"""The amounts sold, by product id and by each week's Monday."""
 _ENOUGH_CLUSTERS = 20
 
 
 def sales_drivers(selection: Selection, sales: Sales, *, pooled: bool = False) -> Drivers:
-    """Each product is compared with itself over time or, if `pooled`, with the others too."""
+    """Regress weekly sales on each aspect's support rate, which is its recent share of praise.
+
+    Each product is compared with itself over time or, if `pooled`, with the others too.
+    """
     corpus = selection.corpus
     fixable = aspects_of(selection.db, corpus).fixable
     sold = [product for product in totals.ratings_by_product(selection) if sales.get(product)]
@@ -71,7 +74,7 @@ def sales_drivers(selection: Selection, sales: Sales, *, pooled: bool = False) -
 
 
 def _windows(selection: Selection, aspects: Sequence[int], days: Ints) -> Doubles:
-    """(weeks, aspects, polarities): the verdicts in each week's support window."""
+    """Count the verdicts in each week's support window, as (weeks, aspects, polarities)."""
     counts = np.zeros((len(days), len(aspects), 3))
     for column, history in enumerate(histories(selection, aspects).values()):
         mondays = [monday.toordinal() for monday in history]
@@ -82,7 +85,10 @@ def _windows(selection: Selection, aspects: Sequence[int], days: Ints) -> Double
 
 
 def _support(counts: Doubles, groups: Ints) -> Doubles:
-    """A window with no verdict takes its group's mean rate, and so has no say in that effect."""
+    """Compute the support rate in each window.
+
+    A window with no verdict takes its group's mean rate, and so has no say in that effect.
+    """
     totals = counts.sum(axis=2)
     rates: Doubles = counts[..., 0] / np.maximum(totals, 1)
     for rate, seen in zip(rates.T, totals.T > 0, strict=True):
@@ -92,7 +98,10 @@ def _support(counts: Doubles, groups: Ints) -> Doubles:
 
 
 def _clusters(owner: Ints, days: Ints) -> Ints:
-    """One product's weeks move together. With few products, each is cut into runs of weeks."""
+    """Number the clusters for the standard errors.
+
+    One product's weeks move together. With few products, each is cut into runs of weeks.
+    """
     runs = -(-_ENOUGH_CLUSTERS // (owner.max() + 1))
     run = (days - days.min()) * runs // (np.ptp(days) + 1)
     return _numbered(owner * runs + run)

@@ -26,7 +26,7 @@ _WITH_VERDICTS = stored_reviews.join(packed_verdicts, _packed.review_key == _rev
 
 
 def scanned(selection: Selection) -> list[Condition]:
-    """The selection's conditions, for a query that reads every review that meets them."""
+    """Return the selection's conditions, planned for a query that reads all that they keep."""
     total = review_totals.c
     size = select(total.reviews).where(total.corpus_key == selection.corpus.key)
     reviews = selection.db.scalar(size.where(total.grain == CORPUS)) or 0
@@ -51,9 +51,10 @@ def all_packed(selection: Selection) -> Iterator[str]:
 def added_up(
     members: Sequence[M], packed: Sequence[str], keys: Collection[int]
 ) -> Iterator[tuple[M, int, list[int]]]:
-    """For each member and aspect: its positive, neutral and negative verdicts, and their scores.
+    """Sum reviews' packed verdicts by group and aspect. `members` names each review's group.
 
-    `members` says which each review counts toward.
+    Each result is a group, an aspect's key, and four sums: the positive, neutral and negative
+    verdicts, and their scores.
     """
     found = unpack(packed, keys := list(keys))
     place_of = {member: place for place, member in enumerate(dict.fromkeys(members))}
@@ -79,7 +80,7 @@ def _in_ranges(selection: Selection, query: Query) -> list[Query]:
 
 
 def _compacted(cells: Ints, size: int) -> tuple[Ints, Ints]:
-    """As `np.unique` with the inverse, but with no sorting."""
+    """Do what `np.unique` does with `return_inverse`, without sorting."""
     used = np.zeros(size, np.bool_)
     used[cells] = True
     return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[cells].astype(np.int64)

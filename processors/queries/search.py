@@ -34,16 +34,25 @@ from . import HITS_SHOWN
 from .clauses import WRITTEN
 from .selection import Selection
 
-_READ_WHOLE, _CANDIDATES = 2000, 1000
-"""Of more reviews than the first, the index of words chooses the second number, and two a hit."""
+_READ_WHOLE = 2000
+"""A selection of up to this many reviews, and two more for each hit wanted, is read whole."""
+_CANDIDATES = 1000
+"""From a larger one, the word index chooses this many reviews, and two more for each hit."""
 _LONGEST_READ, _LONGEST_SENTENCE = 10_000, 400
-_MOST_WORDS, _WORDS_LIKE, _LIKE_ABOVE = 12, 16, 0.3
+_MOST_WORDS = 12
+"""How many of a query's words are looked up in the index, the longest first."""
+_WORDS_LIKE = 16
+"""How many similar words are looked up with each of those."""
+_LIKE_ABOVE = 0.3
+"""The least cosine of a similar word."""
 _WEAKEST_HIT = 0.2
 _WORTH_WARMING = 20_000
 _review = stored_reviews.c
 
 
 class Hit(Struct):
+    """A review that a search found, with the sentence that matches."""
+
     review_id: str
     product_id: str | None
     category: str
@@ -66,7 +75,7 @@ class _Passage(NamedTuple):
 def search(
     selection: Selection, encoding: Encoding, text: str, *, top: int = HITS_SHOWN
 ) -> list[Hit]:
-    """The best first, and each review once."""
+    """Find the `top` reviews that say `text` in any words, the best first and each once."""
     text = tidy(text.encode(errors="replace").decode())
     if len(text) > LONGEST or not word_tokens(text):
         raise UserError(f"Search for a word or a phrase, of up to {LONGEST} characters.")
@@ -96,7 +105,11 @@ def warm_up(encoding: Encoding) -> None:
 
 
 def _languages(selection: Selection, text: str) -> list[Selection]:
-    """The text's own language, or else the commonest; and any other in which its words occur."""
+    """Split a selection by language, for a search.
+
+    The text's own language, or else the commonest, is searched whole. In any other, only the
+    reviews that have the text's words are.
+    """
     languages = list(dict.fromkeys(corpus.language for corpus in selection.corpora))
     main = own if (own := script_language(text)) in languages else next(iter(languages), None)
     has_words = _review.key.in_(word_index.holding(selection.db, word_tokens(text)))
@@ -114,7 +127,7 @@ def _languages(selection: Selection, text: str) -> list[Selection]:
 def _found(
     selection: Selection, encoding: Encoding, text: str, top: int
 ) -> list[tuple[float, _Passage]]:
-    """The best clause of each likely review, all in one language."""
+    """Score the best clause of each likely review, in a selection that has one language."""
     language = selection.corpora[0].language
     whole = _READ_WHOLE + 2 * top
     query = select(_review.key).where(*selection.where()).limit(whole + 1)
@@ -138,7 +151,7 @@ def _found(
 
 
 def likely_reviews(selection: Selection, text: str, pieces: WordPieces, most: int) -> list[int]:
-    """The keys of the selected reviews whose words are most like a text's."""
+    """List the keys of the selected reviews whose words are most like a text's."""
     scores = _word_scores(selection, text, pieces)
     keys = np.flatnonzero(scores)[::-1]
     keys, size, kept = keys[np.argsort(-scores[keys], kind="stable")], 2 * most, keys[:0]
@@ -152,7 +165,7 @@ def likely_reviews(selection: Selection, text: str, pieces: WordPieces, most: in
 
 
 def _word_scores(selection: Selection, text: str, pieces: WordPieces) -> Floats:
-    """By key: how far a review has the text's words or words like them, the rarer counting more."""
+    """Score each review key by its use of the text's words or like ones, favouring rare words."""
     scores = np.zeros(last_review_key(selection.db) + 1, np.float32)
     words = [word for word in dict.fromkeys(word_tokens(text)) if word not in STOP_WORDS]
     for word in sorted(words, key=len, reverse=True)[:_MOST_WORDS]:
@@ -166,13 +179,14 @@ def _word_scores(selection: Selection, text: str, pieces: WordPieces) -> Floats:
 
 
 def _holders(selection: Selection, words: str) -> Ints:
-    """The keys of all the reviews that have these words, whether they are selected or not."""
+    """Return the keys of all the reviews that have these words, whether selected or not."""
     tokens = word_tokens(words)
     [keys] = columns(selection.db, word_index.holding(selection.db, tokens)) if tokens else [[]]
     return np.array(keys, np.int64)
 
 
 def _passages(selection: Selection, keys: list[int], language: str) -> Iterator[_Passage]:
+    """Split these reviews' titles and texts into clauses."""
     rows = select_among(selection.db, WRITTEN, _review.key, keys)
     fields = [
         (row, field, written[:_LONGEST_READ])
@@ -200,7 +214,7 @@ def _passages(selection: Selection, keys: list[int], language: str) -> Iterator[
 
 
 def _side(mentions: Sequence[Mention], rating: float | None) -> float:
-    """From -1 to 1. A clause that takes no side leans a little the way that its stars do."""
+    """Rate a clause from -1 to 1. One that takes no side leans a little the way its stars do."""
     signs = [sign for each in mentions if (sign := SIGN_OF[each.polarity])]
     return min(signs) if signs else ((rating or 4) - 4) / 4
 

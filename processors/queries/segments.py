@@ -1,4 +1,4 @@
-"""The regions and the values of extra fields that reviews can be filtered and compared by."""
+"""List the regions and the values of extra fields that reviews can be filtered and compared by."""
 
 from collections import Counter, defaultdict
 
@@ -17,13 +17,15 @@ _FEW_VALUES = 12
 
 
 class Segment(Struct):
+    """A field that divides reviews into groups, with its values."""
+
     field: str
     values: list[str]
     """The commonest hundred, in alphabetical order."""
 
 
 def segments(selection: Selection) -> list[Segment]:
-    """The fields of each corpus's latest reviews, the most often filled in first."""
+    """List the fields of each corpus's latest reviews, the most often filled in first."""
     review, content = stored_reviews.c, review_contents.c
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for own in selection.with_copies().each():

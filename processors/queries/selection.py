@@ -39,14 +39,17 @@ class Selection:
     products: tuple[str, ...] | None = None
     """None is all of them, and "" stands for the reviews that name none."""
     conditions: tuple[Condition, ...] = ()
-    """Those that the rollup cannot answer: on dates, stars, fields and words."""
+    """The conditions that the rollup cannot answer: those on dates, stars, fields and words."""
     variants: tuple[Condition, ...] = ()
-    """Those on fields again, for `OTHER`. Copies differ in these, as they do in their product."""
+    """The conditions on fields again, for `OTHER`, since syndicated copies can differ in them."""
     keeps_copies: bool = False
 
     @classmethod
     def of(cls, db: Connection, wanted: Filter = _EVERYTHING) -> Self:
-        """A category, language, product or field that no review has is an error, not a zero."""
+        """Select the reviews that a filter keeps.
+
+        A category, language, product or field that no review has is an error, and not a zero.
+        """
         known = list(corpora.in_use(db))
         chosen = known
         if wanted.category is not None:
@@ -73,31 +76,32 @@ class Selection:
 
     @property
     def corpus(self) -> Corpus:
-        """The only one, in a selection that has been narrowed to one."""
+        """The only corpus, in a selection that has been narrowed to one."""
         [corpus] = self.corpora
         return corpus
 
     @property
     def updating(self) -> bool:
+        """Whether any of its corpora is still being brought up to a new version."""
         return any(corpus.updating for corpus in self.corpora)
 
     def each(self) -> list[Self]:
-        """A selection for each corpus, the fullest first."""
+        """Split it into a selection for each corpus, the largest first."""
         return [replace(self, corpora=(corpus,)) for corpus in self.corpora]
 
     def by_name(self) -> list[Self]:
-        """A selection for each corpus, in order of category and language."""
+        """Split it into a selection for each corpus, in order of category and language."""
         return sorted(self.each(), key=lambda own: (own.corpus.category, own.corpus.language))
 
     def main(self) -> Self:
-        """The fullest corpus that has a lexicon, or else the fullest.
+        """Narrow it to the largest corpus that has a lexicon, or else to the largest.
 
         Bare ratings count as English, and must not hide the reviews that have words.
         """
         return min(self.each(), key=lambda own: not own.corpus.lexicon_version)
 
     def of_products(self, product_ids: list[str]) -> Self:
-        """Like `holding`, but a product that has no reviews is an error."""
+        """Narrow it as `holding` does, but raise `NotFoundError` for an unknown product."""
         held = self._sizes(product_ids)
         for product_id in set(product_ids) - {product_id for product_id, _, _ in held}:
             raise NotFoundError(
@@ -106,21 +110,23 @@ class Selection:
         return self._holding(product_ids, held)
 
     def holding(self, product_ids: list[str]) -> Self:
-        """Only these products' reviews, and only the corpora that hold some."""
+        """Narrow it to these products' reviews, and to the corpora that have some."""
         return self._holding(product_ids, self._sizes(product_ids))
 
     def all_products(self) -> Self:
+        """Widen it to every product, keeping its other conditions."""
         return replace(self, products=None)
 
     def with_copies(self) -> Self:
-        """Every copy of a syndicated review, for figures that go product by product."""
+        """Include every copy of a syndicated review, for figures that go product by product."""
         return replace(self, keeps_copies=True)
 
     def narrowed(self, *conditions: Condition) -> Self:
+        """Add conditions on `stored_reviews`."""
         return replace(self, conditions=(*self.conditions, *conditions))
 
     def where(self, *, indexed: bool = True) -> list[Condition]:
-        """All that a row of `stored_reviews` must meet.
+        """List all the conditions that a row of `stored_reviews` must meet.
 
         A query that has a narrower way in should not be `indexed` by corpus. Adding zero to a
         column is how both planners are kept from using its index.
@@ -138,11 +144,11 @@ class Selection:
 
     @property
     def may_drop_copies(self) -> bool:
-        """A single product's reviews all count."""
+        """Whether syndicated copies are left out. A single product's reviews all count."""
         return not self.keeps_copies and (self.products is None or len(self.products) > 1)
 
     def find_aspects(self, wanted: str) -> list[StoredAspect]:
-        """The aspect with this name or id in each corpus that has one."""
+        """Find the aspect with this name or id in each corpus, or raise if none has it."""
         found, choices = [], []
         for corpus in self.corpora:
             live = {each.aspect_id: each for each in aspects_of(self.db, corpus).live.values()}

@@ -1,4 +1,4 @@
-"""One aspect's own score through time, in calendar periods that hold enough reviews to be read.
+"""Score one aspect through time, in calendar periods that hold enough reviews to be read.
 
 Unlike a weekly trend, nothing here is pulled toward the category, and the whole history is covered.
 """
@@ -23,14 +23,16 @@ from .selection import Selection
 
 Length = Literal["week", "month", "quarter", "year"]
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
-_ENOUGH_VERDICTS, _FEWEST_PERIODS, _MOST_PERIODS = 12, 4, 70
+_ENOUGH_VERDICTS = 12
+"""A length of period suits an aspect if its median period has this many verdicts."""
+_FEWEST_PERIODS, _MOST_PERIODS = 4, 70
 _review, _verdict = stored_reviews.c, stored_verdicts.c
 _FIRST_MONDAY = times.monday_of(0)
 _DAY = ((_review.created_at - times.FIRST_MONDAY) // times.DAY).label("day")
 
 
 class Period(Scored):
-    """The score is the plain mean of the period's own reviews."""
+    """An aspect's counts in one period. The score is the plain mean of the period's reviews."""
 
     since: date
     until: date
@@ -38,6 +40,8 @@ class Period(Scored):
 
 
 class Timeline(Struct):
+    """An aspect's scores in periods of one length."""
+
     length: Length
     periods: list[Period]
     """Oldest first. A period in which nobody spoke of the aspect is left out."""
@@ -45,6 +49,8 @@ class Timeline(Struct):
 
 
 class Month(Struct):
+    """A calendar month, with its number of reviews."""
+
     month: str
     """As in 2024-03."""
     reviews: int
@@ -61,7 +67,7 @@ def timeline(
 
 
 def months(selection: Selection) -> list[Month]:
-    """The months in which the selected reviews were written, oldest first."""
+    """List the months in which the selected reviews were written, oldest first."""
     query = select(_DAY, func.count()).where(*selection.where(), _review.created_at.is_not(None))
     counts: Counter[str] = Counter()
     for day, reviews in selection.db.execute(query.group_by("day")):
@@ -72,7 +78,7 @@ def months(selection: Selection) -> list[Month]:
 def _daily(
     selection: Selection, aspect: str, sub_aspect: str | None
 ) -> Iterable[tuple[date, int, int, int]]:
-    """For each day and sign of verdict: how many there were, and their scores in hundredths."""
+    """Yield each day and sign with its number of verdicts and their summed score, in hundredths."""
     found = {each.corpus_key: each.aspect_id for each in selection.find_aspects(aspect)}
     for own in (own for own in selection.each() if own.corpus.key in found):
         key = aspects_of(own.db, own.corpus).keys.get((found[own.corpus.key], sub_aspect))
@@ -106,7 +112,7 @@ def _periods(days: list[tuple[date, int, int, int]], length: Length) -> list[Per
 
 
 def _bounds(day: date, length: Length) -> tuple[date, date]:
-    """The first day of the period that holds a day, and the first day after that period.
+    """Return the first day of the period that holds a day, and the first day after that period.
 
     >>> [str(each) for each in _bounds(date(2024, 11, 5), "quarter")]
     ['2024-10-01', '2025-01-01']

@@ -37,24 +37,27 @@ class Ratings(NamedTuple):
 
     @property
     def stars(self) -> float | None:
+        """The mean rating, or None if no review has one."""
         return round(self.microstars / MICROSTARS / self.rated, 4) if self.rated else None
 
     @classmethod
     def total(cls, parts: Iterable["Ratings"]) -> "Ratings":
+        """Add several counts together."""
         return cls(*map(sum, zip(*parts, strict=True)))
 
 
 def ratings(selection: Selection) -> Ratings:
+    """Count the selected reviews and sum their ratings."""
     return _ratings(selection, CORPUS).get("", Ratings())
 
 
 def ratings_by_product(selection: Selection) -> dict[str, Ratings]:
-    """In order of id. Reviews with no product are under ""."""
+    """Count reviews and ratings by product, in order of id. Those with none are under ""."""
     return dict(sorted(_ratings(selection.with_copies(), PRODUCT).items()))
 
 
 def reviews_by_product(selection: Selection) -> Counter[str]:
-    """How many of the reviews each product has, in no set order."""
+    """Count each product's selected reviews, in no set order."""
     found: Counter[str] = Counter()
     if selection.conditions:
         for [products] in scan(selection.with_copies(), _PRODUCT):
@@ -68,19 +71,19 @@ def reviews_by_product(selection: Selection) -> Counter[str]:
 
 
 def copies(selection: Selection) -> int:
-    """How many copies of syndicated reviews the selected products have, whatever the conditions."""
+    """Count the selected products' syndicated copies, whatever the other conditions."""
     query = _rolled_up(selection, review_totals, CORPUS)
     return int(selection.db.scalar(query.with_only_columns(func.sum(review_totals.c.copies))) or 0)
 
 
 def coverage(selection: Selection) -> float | None:
-    """The share of the whole corpus's explicit mentions that have an aspect."""
+    """Return the share of the whole corpus's explicit mentions that have an aspect."""
     placed, explicit = mention_counts(selection)
     return placed / explicit if explicit and selection.corpus.lexicon_version else None
 
 
 def mention_counts(selection: Selection) -> tuple[int, int]:
-    """The whole corpus's explicit mentions that have an aspect, and all of them."""
+    """Count the whole corpus's explicit mentions: those with an aspect, and all of them."""
     total = review_totals.c
     query = select(total.placed_mentions, total.explicit_mentions)
     query = query.where(total.corpus_key == selection.corpus.key, total.grain == CORPUS)
@@ -89,14 +92,14 @@ def mention_counts(selection: Selection) -> tuple[int, int]:
 
 
 def verdicts(selection: Selection, keys: Collection[int] | None = None) -> dict[int, Verdicts]:
-    """By the aspect's key, the most discussed first. The default is the live aspects."""
+    """Count the verdicts on these aspects or the live ones, by key, the most discussed first."""
     return grouped_verdicts(selection, CORPUS, keys).get("", {})
 
 
 def grouped_verdicts(
     selection: Selection, grain: str, keys: Collection[int] | None = None
 ) -> dict[str, dict[int, Verdicts]]:
-    """For each product or week, by the aspect's key, the most discussed first."""
+    """Count the verdicts for each product or week, by aspect key, the most discussed first."""
     aspects = aspects_of(selection.db, selection.corpus)
     keys = aspects.live if keys is None else keys
     has_sub_aspects = any(aspects.by_key[key].sub_aspect is not None for key in keys)
@@ -137,7 +140,10 @@ def weekly_sums(selection: Selection, keys: Sequence[int]) -> tuple[Ints, Ints, 
 
 
 def _needs_rows(selection: Selection) -> bool:
-    """The rollup knows no conditions, and its sum over products may count a review twice."""
+    """Return whether the rollup cannot answer, so that the reviews' rows must be read.
+
+    The rollup knows no conditions, and its sum over products may count a review twice.
+    """
     adds_products = selection.products is not None and selection.may_drop_copies
     return bool(selection.conditions) or (adds_products and copies(selection) > 0)
 

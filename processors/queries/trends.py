@@ -1,4 +1,4 @@
-"""Sentiment week by week. A review counts in the week of its own time, however late it came."""
+"""Score aspects week by week. A review counts in the week of its date, however late it came."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -30,17 +30,19 @@ Histories = dict[int, dict[date, Verdicts]]
 
 
 class Week(Scored):
-    """The score is pulled toward the category's score over all time."""
+    """An aspect's counts in one week. The score is pulled toward the category's over all time."""
 
     week: date
     """Its Monday, in UTC."""
     mean: float
     """AABSA's weekly score: the mean score of this week's reviews, with no pull."""
     support_rate: float
-    """The share of verdicts that were praise, over this week and those begun in the 180 days."""
+    """The share of praise among verdicts in this week and those begun in the 180 days before."""
 
 
 class Trend(Struct):
+    """One aspect's weekly scores."""
+
     category: str
     language: str
     aspect_id: str
@@ -53,6 +55,8 @@ class Trend(Struct):
 
 
 class WeeklyRow(AspectKey, gc=False):
+    """One aspect's figures in one week, as a row of an export."""
+
     week: date
     positive: int
     neutral: int
@@ -122,6 +126,7 @@ def all_weekly(selection: Selection, *, by_product: bool = True) -> Iterator[Wee
 
 
 def histories(selection: Selection, keys: Sequence[int]) -> Histories:
+    """Count each of these aspects' verdicts in each week, oldest first."""
     return _by_aspect(totals.grouped_verdicts(selection, WEEK, keys), keys)
 
 

@@ -1,4 +1,4 @@
-"""Lexicons and their histories."""
+"""Look up a category's lexicon, list its versions, and compare two of them."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -16,6 +16,8 @@ from .selection import Selection
 
 
 class VersionRow(Struct):
+    """One line of a lexicon's history: a published version, or a retraining that made none."""
+
     category: str
     language: str
     version: int | None
@@ -27,7 +29,7 @@ class VersionRow(Struct):
 
 
 def find_corpus(db: Connection, category: str, language: str | None = None) -> Corpus:
-    """A corpus with a lexicon. Its language may go unsaid if the category has only one."""
+    """Find a category's corpus that has a lexicon. If it has only one, no language is needed."""
     known = [corpus for corpus in corpora.by_key(db).values() if corpus.lexicon_version]
     found = [each for each in known if folded(each.category) == folded(category)]
     found = [each for each in found if language in (None, each.language)]
@@ -42,6 +44,7 @@ def find_corpus(db: Connection, category: str, language: str | None = None) -> C
 
 
 def versions(db: Connection, category: str | None = None) -> Iterator[VersionRow]:
+    """Yield the lexicon history of one category, or of all, oldest first within each."""
     for own in Selection.of(db, Filter(category=category)).by_name():
         corpus = own.corpus
         for each in lexicons.history(db, corpus):
@@ -53,6 +56,7 @@ def versions(db: Connection, category: str | None = None) -> Iterator[VersionRow
 def lexicon_of(
     db: Connection, category: str, language: str | None = None, version: int | None = None
 ) -> Lexicon:
+    """Load a version of a category's lexicon, by default the live one."""
     corpus = find_corpus(db, category, language)
     return lexicons.version(db, corpus, corpus.lexicon_version if version is None else version)
 
@@ -60,7 +64,7 @@ def lexicon_of(
 def difference(
     db: Connection, category: str, language: str | None, old: int | None, new: int | None
 ) -> Diff:
-    """By default, what the live version changed. A first version is compared with nothing."""
+    """Compare two versions: by default the live one and the one before it, or else an empty one."""
     newer = lexicon_of(db, category, language, new)
     if old is None and newer.version == 1:
         return diff(

@@ -1,1 +1,1 @@
-"""The retraining agent: when to learn a lexicon, from what, and what follows."""
+"""Decide when to learn a lexicon, sample the reviews for it, and validate and publish it."""

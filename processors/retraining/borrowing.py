@@ -48,6 +48,7 @@ class Stage(Enum):
     GRADUATES = auto()
     """It has outgrown a borrowed lexicon."""
     LEARNS = auto()
+    """It learns its own lexicon from its own reviews."""
 
 
 class _Shop(NamedTuple):
@@ -65,6 +66,7 @@ class _Shop(NamedTuple):
 
     @property
     def share(self) -> int:
+        """How many of each corpus's latest reviews are learnt from."""
         return min(max(SAMPLE_SIZE // len(self.sizes), _LEAST_SHARE), _MOST_SHARE)
 
     @property
@@ -79,7 +81,7 @@ class _Shop(NamedTuple):
 
 
 def stages(db: Connection, asked: Collection[int] = ()) -> dict[Corpus, Stage]:
-    """For each corpus that has reviews and a tagger, the fullest first.
+    """Give the stage of each corpus that has reviews and a tagger, the largest first.
 
     A small one that has learnt a lexicon of its own gives it up only if its key is `asked` for.
     """
@@ -110,9 +112,9 @@ def stages(db: Connection, asked: Collection[int] = ()) -> dict[Corpus, Stage]:
 
 
 def first_cause(db: Connection, corpus: Corpus, stage: Stage, growth: float = 0) -> str | None:
-    """Why a corpus should now learn a first lexicon of its own, if it should.
+    """Return the cause to record if a corpus should now learn its own first lexicon, or None.
 
-    After an attempt that failed, its reviews must have grown by more than that share.
+    After an attempt that failed, its reviews must have grown by more than the share `growth`.
     """
     if stage is Stage.GRADUATES or (stage is Stage.LEARNS and not corpus.lexicon_version):
         tried = (each for each in lexicons.history(db, corpus)[-1:] if each.cause != BORROWED)
@@ -123,7 +125,7 @@ def first_cause(db: Connection, corpus: Corpus, stage: Stage, growth: float = 0)
 
 
 def languages_of_borrowers(db: Connection, asked: Collection[int] = ()) -> list[str]:
-    """Those in which some corpus borrows or, if any keys are `asked` for, one of these does."""
+    """List the languages in which any corpus borrows, or any of those `asked` for."""
     borrowers = (corpus for corpus, stage in stages(db, asked).items() if stage is Stage.BORROWS)
     return sorted({corpus.language for corpus in borrowers if not asked or corpus.key in asked})
 
@@ -182,6 +184,7 @@ def _sizes(db: Connection) -> dict[Corpus, int]:
 
 
 def _is_due(db: Connection, shop: _Shop) -> bool:
+    """Return whether the shop has grown enough for its lexicon to be learnt again."""
     before = properties.get(db, shop.property_name)
     if before is None or not lexicons.borrowed(db, shop.language):
         return bool(shop.evidence != before)
@@ -190,7 +193,10 @@ def _is_due(db: Connection, shop: _Shop) -> bool:
 
 
 def _last_lent(db: Connection, language: str) -> Lexicon | None:
-    """The shop's lexicon is kept only as its borrowers' copies, which erasure cleans."""
+    """Load the shop's latest lexicon.
+
+    It is kept only as borrowers' copies, which erasure cleans.
+    """
     if not (copies := lexicons.borrowed(db, language)):
         return None
     key, number = copies[-1]
@@ -198,13 +204,16 @@ def _last_lent(db: Connection, language: str) -> Lexicon | None:
 
 
 def _texts(db: Connection, shop: _Shop) -> Texts:
-    """A large category gets no more of a say than its share."""
+    """Sample the shop's reviews, taking no more from a large category than its share."""
     sample = sample_latest(db, shop.sizes, shop.share)
     return stored_texts(db, shop.language, sample.items())
 
 
 def _trimmed(lexicon: Lexicon, texts: Texts) -> Lexicon:
-    """With no baseline, a successor places every term by its own reviews."""
+    """Drop a lexicon's rare terms and its baseline, ready for lending.
+
+    With no baseline, a successor places every term by its own reviews.
+    """
     rare = set(list(texts.term_counts)[_MOST_TERMS:])
     for aspect in lexicon.aspects:
         for terms in (aspect.terms, *(sub.terms for sub in aspect.sub_aspects)):
@@ -214,7 +223,10 @@ def _trimmed(lexicon: Lexicon, texts: Texts) -> Lexicon:
 
 
 def _publish(db: Connection, seen: Corpus, lent: Lexicon) -> bool:
-    """Say whether it made a new version. One that was published since it was `seen` stays."""
+    """Publish a borrower's copy, and return whether that made a new version.
+
+    A version that was published since the corpus was `seen` stays.
+    """
     corpus = corpora.get(db, seen.key)
     live = lexicons.live(db, corpus)
     copy = adopt_ids(lent, live) if live else lent

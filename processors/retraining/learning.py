@@ -21,11 +21,14 @@ from ..database.schema import erased_users
 from .sample import sample_stored, stored_texts
 
 Report = Callable[[float], None]
-"""Hears of the share of a build that is done."""
+"""A progress callback, which is given the share of a build that is done."""
 ERASURES = select(func.count()).select_from(erased_users)
+"""This query counts erased users, so that a long job can tell if one was erased meanwhile."""
 
 
 class Outcome(NamedTuple):
+    """The lexicon that a retraining published, if any, and the reason."""
+
     lexicon: Lexicon | None
     """None if nothing was published."""
     reason: str
@@ -41,6 +44,7 @@ def build(
     previous: Lexicon | None = None,
     report: Report = lambda share: None,
 ) -> Lexicon:
+    """Learn a lexicon from texts, or raise `TooFewReviews` before any slow import."""
     require_min_corpus(texts, category)
 
     from ...models.discovery.build import build_lexicon
@@ -74,7 +78,10 @@ def retrain(
     cause: str,
     report: Report = lambda share: None,
 ) -> Outcome:
-    """Publishing is a compare-and-set: if the live version has changed meanwhile, that stays."""
+    """Learn and validate a corpus's next lexicon, and publish it if it passes.
+
+    Publishing is a compare-and-set: if the live version has changed meanwhile, that one stays.
+    """
     while not (outcome := _retrain_once(database, corpus_key, options, cause, report)):
         pass
     return outcome
@@ -83,7 +90,7 @@ def retrain(
 def _retrain_once(
     database: Database, corpus_key: int, options: BuildOptions, cause: str, report: Report
 ) -> Outcome | None:
-    """None if a user was erased meanwhile, since the candidate may hold their words."""
+    """Make one attempt. Return None if a user was erased meanwhile, whose words it may hold."""
     with database.read() as db:
         corpus, erasures = corpora.get(db, corpus_key), db.scalar(ERASURES)
         live, sample = lexicons.live(db, corpus), sample_stored(db, corpus)

@@ -43,6 +43,7 @@ class Sample(Generic[T]):
         return len(self._heap)
 
     def offer(self, text: str | None, item: T, weight: float = 1.0) -> None:
+        """Add an item for a review with this text, dropping the lowest priority if it is full."""
         wording = _letters(text or "")
         digest = int.from_bytes(blake2b(wording, digest_size=8).digest())
         if wording and digest not in self._items:
@@ -53,10 +54,14 @@ class Sample(Generic[T]):
                 del self._items[heapq.heappop(self._heap)[1]]
 
     def items(self) -> list[T]:
+        """List the sampled items, in an order that does not depend on how they were offered."""
         return [self._items[digest] for _, digest in sorted(self._heap)]
 
     def split(self) -> tuple[list[T], list[T]]:
-        """Those to learn from, and a tenth to hold out. A review is always on the same side."""
+        """Return nine tenths to learn from and a tenth to hold out.
+
+        A review never changes sides.
+        """
         sides: tuple[list[T], list[T]] = ([], [])
         for _, digest in sorted(self._heap):
             sides[digest % 10 == 0].append(self._items[digest])
@@ -87,7 +92,7 @@ def sample_latest(db: Connection, chosen: Iterable[Corpus], share: int) -> Sampl
 
 
 def _latest(db: Connection, corpus: Corpus, limit: int | None) -> Iterator[tuple[int, str | None]]:
-    """Each review's key and words, newest first."""
+    """Yield the key and the text of each of a corpus's latest reviews, newest first."""
     own = [stored_reviews.c.corpus_key == corpus.key, counted_once()]
     keys = [key for *_, key in reviews.places_by_time(db, own, limit)]
     query = select(_content.review_key, _content.title, _content.text)
@@ -98,7 +103,7 @@ def _latest(db: Connection, corpus: Corpus, limit: int | None) -> Iterator[tuple
 
 
 def stored_texts(db: Connection, language: str, keys: list[int]) -> Texts:
-    """These reviews' titles and texts, with what the tagger found in them when they were stored."""
+    """Load these reviews' titles and texts, with what the tagger found when they were stored."""
     query = select(_content.review_key, _content.title, _content.text, _content.extraction)
     query = query.where(among(db, _content.review_key, keys), _content.extraction.is_not(None))
     rows = {row.review_key: row for row in db.execute(query)}

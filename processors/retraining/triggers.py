@@ -17,7 +17,7 @@ _FALL = 0.02
 
 
 class CoverageWatch:
-    """Feeds the mentions counted since the last look to a drift detector."""
+    """Detects a fall in the share of a corpus's mentions that have an aspect, with ADWIN."""
 
     def __init__(self, placed: int, mentions: int) -> None:
         self._detector = ADWIN()
@@ -27,6 +27,7 @@ class CoverageWatch:
         self.look(placed, mentions)
 
     def look(self, placed: int, mentions: int) -> None:
+        """Feed the detector the mentions that are new in these running totals."""
         if (new := mentions - self._mentions) > 0:
             share = min(max((placed - self._placed) / new, 0), 1)
             for number in range(min(new, _MOST_MENTIONS_FED)):
@@ -38,13 +39,15 @@ class CoverageWatch:
 
 
 class Triggers:
+    """Decides when to retrain: on new reviews, on a schedule, or when coverage falls."""
+
     def __init__(self, every: timedelta, after_reviews: int) -> None:
         self._every = every
         self._after_reviews = after_reviews
         self._watches: dict[int, tuple[lexicons.Attempt, CoverageWatch]] = {}
 
     def cause(self, db: Connection, corpus: Corpus, reviews: int, now: datetime) -> str | None:
-        """Why the corpus, which holds this many reviews, should be retrained now."""
+        """Return why a corpus with this many reviews should be retrained now, or None."""
         attempts = lexicons.history(db, corpus)
         if not attempts:
             return "first lexicon" if reviews >= _FEWEST_NEW_REVIEWS else None

@@ -1,1 +1,1 @@
-"""Users: their profiles, their recommendations, and their erasure."""
+"""Recommend products to users, and erase users."""

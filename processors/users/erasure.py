@@ -35,7 +35,9 @@ from ..ingest.extract import Extracted
 from ..ingest.store import ingest
 from . import fitting
 
-_LOOKED_UP, _READ_AT_ONCE = 200, 5000
+_LOOKED_UP = 200
+"""A phrase is looked for in this many reviews from the word index, before all are read."""
+_READ_AT_ONCE = 5000
 _review = stored_reviews.c
 
 
@@ -89,7 +91,10 @@ def erase(
 
 
 def _review_in(letter: DeadLetter) -> str:
-    """The id of the review that a letter is about. Its key may be a product's, so comes second."""
+    """Return the id of a dead letter's review.
+
+    Its key may be a product's id, so is tried second.
+    """
     try:
         return identifier(parse_object(letter.original).get("review_id")) or letter.review_id
     except BadRecord:
@@ -97,7 +102,7 @@ def _review_in(letter: DeadLetter) -> str:
 
 
 def _spellings(db: Connection, user: str) -> set[str]:
-    """The ids of a user's reviews. An e-mail address that was sent as an id may be in any case."""
+    """Find the ids that a user's reviews have. An e-mail address may be stored in any case."""
     found = set(aliases(user))
     if "@" in user:
         addresses = db.scalars(
@@ -131,7 +136,7 @@ def _forget_words(db: Connection, corpus: Corpus, gone: Sequence[TaggedReview]) 
 
 
 def _forget_borrowed_words(db: Connection, language: str, gone: Sequence[TaggedReview]) -> None:
-    """A lexicon that was ever borrowed has words from every category in its language."""
+    """Clean the lexicons that were ever borrowed, as they have words from every category."""
     known = corpora.by_key(db)
     used = {
         key: _used(gone, set().union(*map(learnt_phrases, _versions(db, known[key]))))
@@ -149,13 +154,14 @@ def _versions(db: Connection, corpus: Corpus) -> list[Lexicon]:
 
 
 def _used(gone: Sequence[TaggedReview], phrases: set[str]) -> set[str]:
+    """Return those of the phrases that occur in the erased reviews."""
     return phrases_in([text for each in gone for text in (each.title, each.text) if text], phrases)
 
 
 def _clean_lexicons(
     db: Connection, corpus: Corpus, versions: list[Lexicon], phrases: set[str]
 ) -> None:
-    """Only what was learnt goes. A name or a term that the shop gave is its own, and stays."""
+    """Remove learnt phrases from every version. A name or a term that the shop gave stays."""
     learnt = [phrases & learnt_phrases(version) for version in versions]
     history = lexicon_history.c
     own = history.corpus_key == corpus.key
@@ -176,7 +182,7 @@ def _clean_lexicons(
 
 
 def _unused(db: Connection, corpus_keys: list[int], phrases: set[str]) -> set[str]:
-    """Those of the phrases that none of these corpora's reviews holds, in any inflection."""
+    """Return the phrases that none of these corpora's reviews holds, in any inflection."""
     own = (_review.corpus_key + 0).in_(corpus_keys)
     unused = set()
     for phrase in phrases:

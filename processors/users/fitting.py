@@ -19,6 +19,7 @@ FORMAT = 2
 CATALOGUE, BLEND, RCM = "catalogue", "blend", "rcm"
 _CHANGE_THAT_MATTERS = 0.02
 _SHARE_OF_TIME = 0.1
+"""Fitting takes at most this share of the clock, since a rest follows each fit."""
 
 
 class FitStamp(Struct):
@@ -32,10 +33,12 @@ class FitStamp(Struct):
 
 
 def stamp_of(db: Connection) -> FitStamp:
+    """Read the stamp of the stored fit, which is blank if there is none."""
     return msgspec.convert(properties.get(db, "recommender", {}), FitStamp)
 
 
 def parts_of(db: Connection) -> dict[str, bytes]:
+    """Read the stored catalogue and models, still encoded, by name."""
     return dict(db.execute(select(recommender.c.part, recommender.c.value)).all())
 
 

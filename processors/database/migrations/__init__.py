@@ -15,7 +15,10 @@ _VIEWS = ("reviews", "mentions", "verdicts", "syndicated_copies")
 
 
 def stored_format(db: Connection) -> int:
-    """Zero for an empty database. SQLite's own field holds it too, for earlier releases to see."""
+    """Return the number of the database's format, or zero if it is empty.
+
+    SQLite's `user_version` holds the number too, so that earlier releases can see it.
+    """
     if is_sqlite(db):
         return int(db.exec_driver_sql("PRAGMA user_version").scalar_one())
     if db.exec_driver_sql(f"SELECT to_regclass('{VERSION_TABLE}')").scalar() is None:
@@ -24,7 +27,7 @@ def stored_format(db: Connection) -> int:
 
 
 def upgrade(db: Connection) -> None:
-    """Run the revisions that it lacks, within the caller's transaction."""
+    """Run the revisions that the database lacks, within the caller's transaction."""
     from alembic import command
     from alembic.config import Config
 
@@ -41,6 +44,7 @@ def upgrade(db: Connection) -> None:
 
 
 def _require_room(db: Connection, names: set[str]) -> None:
+    """Refuse a database that has another program's tables under our names, or is not UTF-8."""
     if taken := sorted(names & {*metadata.tables, *_VIEWS}):
         raise UserError(
             f"The database already has a table {taken[0]}, which is not ours. "
