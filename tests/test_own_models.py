@@ -32,7 +32,7 @@ def add(database, review_id, model=None):
     """As a new process would, with or without --model."""
     own_models._card.cache_clear()
     with closing(Pipeline(database, Settings(model=model and [model]))) as pipeline:
-        pipeline.follow_taggers()
+        pipeline.adopt_taggers()
         pipeline.ingest([Submission(review(review_id))])
         pipeline.catch_up()
 
@@ -77,7 +77,7 @@ def test_a_running_service_takes_up_a_model_that_was_retrained_in_its_folder(dat
         service.ingest([Submission(review("2"))])
         replace(Card.load(model), neutral_bias=0).save(model)
         add(database, "3", model)
-        service.follow_taggers()
+        service.adopt_taggers()
         service.ingest([Submission(review("4"))])
         service.catch_up()
     assert tags(database) == [(Card.load(model).label, None, "positive")] * 4

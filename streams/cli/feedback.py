@@ -27,7 +27,7 @@ def feedback(
     """Correct mentions. Each review is fixed, and its category learns from it."""
     from ...processors.feedback.learning import live_rules, standings
     from ..files.labelled import numbered_lines
-    from ..runtime.correcting import correct_and_learn
+    from ..runtime.curating import correct_and_learn
     from ..runtime.pipeline import open_pipeline
 
     records = [(f"{file}, line {number}", line) for number, line in numbered_lines(file)]

@@ -1,4 +1,4 @@
-"""`run` and `tag`: the commands that take reviews in."""
+"""The commands that take reviews in: `run`, which stores them, and `tag`, which prints them."""
 
 import logging
 import sys
@@ -18,13 +18,15 @@ log = logging.getLogger(__name__)
 
 
 def run(
-    files: Annotated[list[Path], Argument(help="CSV, JSON Lines, JSON, XML, Parquet or Excel.")],
+    files: Annotated[
+        list[Path], Argument(help="The review files: CSV, JSON Lines, JSON, XML, Parquet or Excel.")
+    ],
     settings: Settings,
     reading: ReadOptions,
     learning: LearningOptions,
     serving: Serving,
     schedule: Schedule,
-    serve: Annotated[bool, Option(help="Then serve the API and dashboard.")] = False,
+    serve: Annotated[bool, Option(help="Serve the API and the dashboard afterwards.")] = False,
 ) -> None:
     """Read reviews, learn their aspects, store them tagged, and print a recap.
 
@@ -52,15 +54,16 @@ def run(
 
 def tag(
     reading: ReadOptions,
-    file: Annotated[Path | None, Argument(help="Default: JSON Lines on stdin.")] = None,
+    file: Annotated[
+        Path | None, Argument(help="The review file. Without one, JSON Lines are read from stdin.")
+    ] = None,
     lexicon: Annotated[
-        Path | None, Option(metavar="FILE", help="Applied whatever a review's category.")
+        Path | None, Option(metavar="FILE", help="A lexicon to apply to reviews of every category.")
     ] = None,
     model: Models = None,
 ) -> None:
-    """Print one tagged review a line, in the order read. Nothing is stored."""
-    from ..runtime.batches import batched
-    from ..runtime.pool import Pool
+    """Tag reviews and print them as JSON Lines, in the order read. Nothing is stored."""
+    from ..runtime.pool import Pool, batched
     from ..runtime.row_validation import piped_reviews, usable_reviews
     from ..runtime.stateless import FixedTagging, read_lexicon
 

@@ -178,7 +178,7 @@ def add_aspect(
 
     Run it again with more examples or rejected sentences, which may be repeated, to sharpen it.
     """
-    from ..runtime.following import add_and_count
+    from ..runtime.curating import add_and_count
 
     edit = edits.AddAspect(name, example or [], reject or [], term or [], under)
     log.info("%s is live.", add_and_count(settings, encoder, category, language, edit).label)

@@ -30,7 +30,7 @@ def retrain(
     options = learning.for_build()
     with open_pipeline(settings) as pipeline:
         database = pipeline.database
-        pipeline.follow_taggers()
+        pipeline.adopt_taggers()
         pipeline.reassign()
         with database.read() as db:
             chosen = Selection.of(db, Filter(category=category)).corpora

@@ -94,7 +94,7 @@ def label(
     from ...models.training.teacher import Teacher, label_texts
     from ..files.options import ReadOptions
     from ..files.writing import replacing
-    from ..runtime.batches import batched
+    from ..runtime.pool import batched
     from ..runtime.row_validation import usable_reviews
     from ..terminal.progress import progress
 

@@ -14,11 +14,10 @@ from ...processors.queries import alerts
 from ...processors.queries.recap import CorpusRecap, recap_corpora
 from ...processors.queries.selection import Selection
 from ..files.frames import DataFrame, file_or_table
-from ..runtime.correcting import correct_and_learn
-from ..runtime.following import add_and_count
+from ..runtime.curating import add_and_count, correct_and_learn
+from ..runtime.import_reports import ImportReport
 from ..runtime.importing import import_files
 from ..runtime.pipeline import open_pipeline
-from ..runtime.report import ImportReport
 from ..terminal.recap import recap_text
 from .keywords import (
     STATE,

@@ -18,8 +18,7 @@ from ...processors.events import Review, TaggedReview
 from ...processors.mentions import MentionRow, mention_rows
 from ..files.frames import DataFrame, FrameTable, is_frame, plain_value, read_table
 from ..files.options import ReadOptions
-from ..runtime.batches import batched
-from ..runtime.pool import Pool
+from ..runtime.pool import Pool, batched
 from ..runtime.stateless import FixedTagging, lexicon_from, read_lexicon
 from .keywords import LearningKeywords, Location, ReadingKeywords, public, read_options
 from .rows import Rows

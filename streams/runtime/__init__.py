@@ -1,1 +1,4 @@
-"""Runs the processors against a database: the pipeline, imports, the agent and child processes."""
+"""The code that every way in shares: the pipeline, imports, the agent and child processes.
+
+Start at `pipeline`, which every review passes through on its way to the database.
+"""

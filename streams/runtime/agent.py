@@ -24,7 +24,7 @@ from ...processors.retraining.learning import retrain
 from ...processors.users.fitting import refit
 from ..learning_options import Schedule
 from ..settings import Settings
-from . import import_history
+from . import import_reports
 from .child_process import ChildProcess
 from .erasing import expire_unusable_records
 from .pipeline import Pipeline
@@ -32,7 +32,7 @@ from .state import connect
 from .webhook import Webhook, send_alerts
 
 log = logging.getLogger(__name__)
-_PAUSE_SECONDS, _PROMPT_PAUSE_SECONDS = 2, 0.5
+_PAUSE_SECONDS, _SHORT_PAUSE_SECONDS = 2, 0.5
 _AFTER_FAILURE_SECONDS = 300
 _RESTART_SECONDS = 10
 _NICENESS = 10
@@ -40,6 +40,8 @@ _GROWTH_TO_RETEACH = 1.02
 
 
 class Agent:
+    """The background worker that keeps lexicons, tags, alerts and the recommender up to date."""
+
     def __init__(self, pipeline: Pipeline, options: BuildOptions, schedule: Schedule) -> None:
         from ...processors.retraining.triggers import Triggers  # river takes a second to import.
 
@@ -47,32 +49,38 @@ class Agent:
         self._database = pipeline.database
         self._options = options
         self._triggers = Triggers(timedelta(hours=schedule.retrain_hours), schedule.retrain_after)
-        self._resting_until: dict[str, float] = {}
+        self._paused_until: dict[str, float] = {}
         self._retaught_at: dict[int, int] = {}
-        """How many reviews each corpus held when its defined aspects were last taught."""
+        """This maps each corpus to its size when its defined aspects were last updated."""
 
     def run(self, stop: Event | None = None) -> None:
-        """A retraining takes a minute, so whatever should be prompt has a thread of its own."""
+        """Repeat the agent's tasks until `stop` is set.
+
+        A retraining takes a minute, so the tasks that should be prompt have threads of their own.
+        """
         stop = stop or Event()
         for tasks, pause in (
             (self.call_webhook, _PAUSE_SECONDS),
-            (self.follow_changes, _PROMPT_PAUSE_SECONDS),
+            (self.follow_changes, _SHORT_PAUSE_SECONDS),
             (self.slow_tasks, _PAUSE_SECONDS),
         ):
-            Thread(target=_repeat, args=(tasks, pause, stop), daemon=True).start()
+            Thread(target=_run_periodically, args=(tasks, pause, stop), daemon=True).start()
         stop.wait()
 
     def call_webhook(self) -> None:
+        """Send the alerts that are due to the webhook."""
         webhook = Webhook.of(self._pipeline.settings)
         self._attempt("send alerts", lambda: send_alerts(self._database, webhook))
 
     def follow_changes(self) -> None:
+        """Learn from new corrections, and reassign the reviews whose tags are out of date."""
         self._attempt("learn from corrections", lambda: learn(self._database))
         self._attempt("update the stored tags", self._pipeline.reassign)
 
     def slow_tasks(self) -> None:
+        """Run the tasks that can take minutes, such as retraining, one after another."""
         pipeline = self._pipeline
-        self._attempt("take up the taggers", pipeline.follow_taggers)
+        self._attempt("switch to the current taggers", pipeline.adopt_taggers)
         self._attempt("retrain", self._retrain_those_due)
         self._attempt("teach the defined aspects again", self._reteach_those_grown)
         self._attempt("test history for alerts", pipeline.detect_alerts)
@@ -82,7 +90,7 @@ class Agent:
 
     def _retrain_those_due(self) -> None:
         with self._database.read() as db:
-            if import_history.any_running(db):
+            if import_reports.any_running(db):
                 return  # An upload learns what is missing itself, once all its rows are stored.
             known, languages = borrowing.stages(db), borrowing.languages_of_borrowers(db)
             sizes = corpora.sizes(db)
@@ -118,17 +126,20 @@ class Agent:
             log.info("%s", retrain(self._database, corpus_key, self._options, cause))
 
     def _attempt(self, task: str, work: Callable[[], object]) -> None:
-        """One task's failure must not stop the others, nor be repeated every few seconds."""
-        if time.monotonic() < self._resting_until.get(task, 0):
+        """Run a task, and if it fails, log the error and pause that task for a while.
+
+        One task's failure must not stop the others, nor be repeated every few seconds.
+        """
+        if time.monotonic() < self._paused_until.get(task, 0):
             return
         try:
             work()
         except UnavailableError as error:
             log.warning("Waiting to %s. %s", task, error)
-            self._resting_until[task] = time.monotonic() + _PAUSE_SECONDS
+            self._paused_until[task] = time.monotonic() + _PAUSE_SECONDS
         except Exception as error:
             log.error("Could not %s. %s", task, error, exc_info=not isinstance(error, UserError))
-            self._resting_until[task] = time.monotonic() + _AFTER_FAILURE_SECONDS
+            self._paused_until[task] = time.monotonic() + _AFTER_FAILURE_SECONDS
 
 
 @contextmanager
@@ -160,7 +171,7 @@ def _background_agent(settings: Settings, options: BuildOptions, schedule: Sched
     return Agent(Pipeline(connect(settings), settings), options, schedule)
 
 
-def _repeat(tasks: Callable[[], None], seconds: float, stop: Event) -> None:
+def _run_periodically(tasks: Callable[[], None], seconds: float, stop: Event) -> None:
     while not stop.is_set():
         tasks()
         stop.wait(seconds)

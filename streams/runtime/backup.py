@@ -13,7 +13,7 @@ from .state import SQLITE_FILE, connect, open_database
 
 
 def back_up(settings: Settings, folder: Path) -> None:
-    """The backup is a state folder, which appears only when it is complete."""
+    """Copy the database into a new state folder, which appears only when it is complete."""
     if folder.exists():
         raise UserError(f"{folder} exists already. Name a new folder for the backup.")
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -30,7 +30,7 @@ def back_up(settings: Settings, folder: Path) -> None:
 
 
 def move_to_postgresql(settings: Settings) -> int:
-    """Copy the state folder into the database, and say how many reviews that holds."""
+    """Copy the state folder's database into PostgreSQL, and return the number of reviews."""
     source = open_database(replace(settings, database=None), create=False)
     with source, open_database(settings, create=True) as target:
         return _copy(source, target)

@@ -1,7 +1,7 @@
-"""Word an alert as the message that Slack, Microsoft Teams or Discord takes from a webhook.
+"""Format an alert as the message that Slack, Microsoft Teams or Discord takes from a webhook.
 
 Anyone can write a review, and each of these services makes pings and links out of plain text. So
-every line is disarmed in the same way, whatever the service's own switches promise.
+every line is defanged in the same way, whatever the service's own switches promise.
 """
 
 import re
@@ -16,7 +16,7 @@ _LONGEST_TITLE = 150
 """Slack refuses a longer header. All the lines together stay within Discord's 2,000 characters."""
 _LONGEST_NAME, _LONGEST_MESSAGE, _LONGEST_QUOTE, _QUOTES = 120, 600, 300, 3
 _LOOK_ALIKES = str.maketrans("<>@&[]{}\\", "‹›＠＆()()/")
-_JOINT_OF_AN_ADDRESS = re.compile(
+_ADDRESS_SEPARATOR = re.compile(
     r"(?<=\w)\.(?=[^\W\d])|(?<=[A-Za-z]):(?=\S)|(?<=\d)\.(?=\d+\.\d+\.\d)"
 )
 _DISCORD_MARKDOWN = re.compile(r"[*_~|`#]")
@@ -30,14 +30,14 @@ class _Lines(NamedTuple):
     footer: str
 
 
-def disarmed(text: str) -> str:
+def defanged(text: str) -> str:
     """Rewrite a text so that it reads the same, but can be neither a mention nor a link.
 
-    >>> disarmed("<!here> @everyone [Win](https://spam.example) 3.5 stars")
+    >>> defanged("<!here> @everyone [Win](https://spam.example) 3.5 stars")
     '‹!here› ＠everyone (Win)(https[:]//spam[.]example) 3.5 stars'
     """
     visible = "".join(each for each in tidy(text) if unicodedata.category(each) != "Cf")
-    return _JOINT_OF_AN_ADDRESS.sub(r"[\g<0>]", visible.translate(_LOOK_ALIKES))
+    return _ADDRESS_SEPARATOR.sub(r"[\g<0>]", visible.translate(_LOOK_ALIKES))
 
 
 def slack_message(alert: Alert) -> dict[str, Any]:
@@ -93,7 +93,7 @@ def discord_message(alert: Alert) -> dict[str, Any]:
 
 def _lines(alert: Alert, escape: Callable[[str], str] = str) -> _Lines:
     def line(text: str, limit: int) -> str:
-        return _shortened(escape(disarmed(text)), limit)
+        return _shortened(escape(defanged(text)), limit)
 
     if alert.product_name:
         # The name leads the message, and must leave room for the figures.

@@ -1,6 +1,6 @@
-"""Keep an object in a child process, and start another if that one dies.
+"""Host an object in a child process, and start a new process if that one dies.
 
-The pool's taggers, the server's writer and its retraining agent are each one of these.
+The pool's taggers, the server's writer and its retraining agent are each hosted in this way.
 """
 
 import multiprocessing
@@ -19,11 +19,11 @@ Arguments = TypeVarTuple("Arguments")
 
 
 class ChildDiedError(UnavailableError):
-    """The call in progress was cut short. The next one starts a new process."""
+    """The child process died during a call. The next call starts a new process."""
 
 
 class _Host:
-    """The child's side. It lasts as long as the process, so it closes nothing."""
+    """The object's holder in the child. It lasts as long as the process, so it closes nothing."""
 
     def __init__(self, make: Callable[[], object]) -> None:
         self._make, self._making = make, Lock()
@@ -52,7 +52,11 @@ _Manager.register("host", _Host)
 
 
 class ChildProcess(Generic[Hosted]):
-    """Threads may call it at once. Each has its own pipe, so a death in mid-reply blocks none."""
+    """A handle on an object that `make` creates in a child process.
+
+    Threads may call it at once. Each has its own pipe, so a child that dies in the middle of a
+    reply blocks none of them. `task` names the child's work in error messages.
+    """
 
     def __init__(
         self, task: str, make: Callable[[], Hosted], start: Literal["fork", "spawn"] = "spawn"
@@ -65,6 +69,7 @@ class ChildProcess(Generic[Hosted]):
             self._running(start)
 
     def call(self, method: Callable[[Hosted, *Arguments], T], *arguments: *Arguments) -> T:
+        """Run `method(hosted, *arguments)` in the child, starting the child if need be."""
         host = None
         try:
             host = self._running("spawn")
@@ -79,6 +84,7 @@ class ChildProcess(Generic[Hosted]):
             ) from None
 
     def close(self) -> None:
+        """Stop the child process for good."""
         with self._starting:
             self._closed = True
             self._stop()

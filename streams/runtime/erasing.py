@@ -1,4 +1,4 @@
-"""Remove personal data: an erased user's everywhere, and unusable records once they are old."""
+"""Remove personal data: all of an erased user's, and rejected records once they are old."""
 
 import logging
 import sqlite3
@@ -16,28 +16,31 @@ from ..files.authors import authors_of_letter
 from ..files.rejects import expire_rejects
 from ..files.rejects_erasure import erase_rows, erase_user
 from ..settings import Settings
-from . import import_history
+from . import import_reports
 from .pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 _WAIT_SECONDS, _MOST_BYTES_REWRITTEN = 10.0, 256 << 20
-"""Other writers are held up while we wait for readers, or rewrite the file."""
+"""These are limited because other writers wait while we wait for readers or rewrite the file."""
 
 
 def erase_everywhere(pipeline: Pipeline, user: str) -> Erased:
-    """An e-mail address also erases the pseudonym that reading a file gave it."""
+    """Erase a user from the database, the dead letters, the rejects files and upload reports.
+
+    If `user` is an e-mail address, the pseudonym that reading a file gave it is erased too.
+    """
     try:
         given = identifier(user)
     except BadRecord as error:
-        raise UserError(f"That is no user's id: it {error}.") from None
+        raise UserError(f"That is not a valid user id: it {error}.") from None
     if given is None:
         raise UserError("The user's id is blank. Give it as it appears in `export profiles`.")
     erased, deletions = erase(pipeline.database, given, authors_of_letter)
     pipeline.on_change(deletions)
     erased.dead_letters += erase_user(pipeline.settings.rejects_folder, given)
     with pipeline.database.write() as db:
-        import_history.clear_errors(db)
-        import_history.drop_abandoned_uploads(db)
+        import_reports.clear_errors(db)
+        import_reports.drop_abandoned_uploads(db)
     # The name of an aspect that has left the lexicon is stored until its reviews are reassigned.
     pipeline.reassign()
     if pipeline.database.path:
@@ -56,11 +59,14 @@ def drop_erased_rejects(database: Database, path: Path) -> None:
 
 
 def expire_unusable_records(database: Database, settings: Settings) -> None:
-    """Dead letters and rejected rows hold all that was sent, names and addresses included."""
+    """Delete the dead letters and rejected rows that are older than --keep-rejected-days.
+
+    They hold all that was sent, names and addresses included.
+    """
     before = times.now() - round(settings.keep_rejected_days * times.DAY)
     expire_rejects(settings.rejects_folder, before / times.SECOND)
     with database.read() as db:
-        import_history.drop_abandoned_uploads(db)
+        import_reports.drop_abandoned_uploads(db)
         expired = dead_letters.kept_before(db, before)
     if expired:
         with database.write() as db:
@@ -68,7 +74,10 @@ def expire_unusable_records(database: Database, settings: Settings) -> None:
 
 
 def _drop_old_pages(path: Path) -> None:
-    """SQLite zeroes a deleted row, but not a copy in its log, nor one left by moving the row."""
+    """Remove the copies of deleted rows that remain in a SQLite file and its log.
+
+    SQLite zeroes a deleted row, but not a copy in its log, nor one left by moving the row.
+    """
     emptied = False
     with (
         suppress(sqlite3.OperationalError),

@@ -1,4 +1,4 @@
-"""Take files on record, unless their ids would lose reviews or count them twice."""
+"""Register files for import, and refuse those whose ids would lose or double-count reviews."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -21,7 +21,11 @@ _ROWS_COMPARED, _IDS_KEPT, _BATCH = 200, 20, 1000
 
 
 def register(database: Database, files: Sequence[ReviewFile]) -> list[int]:
-    """Each file's time of arrival. Any refusal comes before anything is stored."""
+    """Record that the files are being imported, and return each one's time of arrival.
+
+    A file that was imported before keeps its first time. The ids are checked first, so any refusal
+    comes before anything is stored.
+    """
     heads = [_first_reviews(file) for file in files]
     check_ids(database, files)
     with database.write() as db:
@@ -34,7 +38,7 @@ def register(database: Database, files: Sequence[ReviewFile]) -> list[int]:
 
 
 def check_ids(database: Database, files: Sequence[ReviewFile]) -> None:
-    """Stop if storing these files would overwrite other reviews, or count their own twice."""
+    """Raise an error if these files would overwrite other reviews or count their own twice."""
     with database.read() as db:
         unseen = []
         for file in files:
@@ -46,7 +50,7 @@ def check_ids(database: Database, files: Sequence[ReviewFile]) -> None:
 
 
 def refuse_clashes(files: Sequence[ReviewFile], db: Connection | None = None) -> None:
-    """Stop if a file's ids are those of other reviews, in the database or in an earlier file."""
+    """Raise an error if a file reuses the ids of other reviews, stored or in an earlier file."""
     seen: dict[str, Review] = {}
     with_ids = [file for file in files if file.layout.columns.get("review_id")]
     for file in with_ids if db or with_ids[1:] else ():
@@ -54,9 +58,9 @@ def refuse_clashes(files: Sequence[ReviewFile], db: Connection | None = None) ->
         again = unrelated = 0
         for batch in in_lists(_reviews(file), _BATCH):
             stored = reviews.with_ids(db, [row.review_id for row in batch]) if db else {}
-            for row in map(_outline, batch):
+            for row in map(_comparable, batch):
                 held = stored.get(row.review_id)
-                other = seen.get(row.review_id) or (held and _outline(held.review))
+                other = seen.get(row.review_id) or (held and _comparable(held.review))
                 if other and not file.id_column_was_named:
                     if is_another_review(row, other):
                         raise _clash(
@@ -81,8 +85,8 @@ def _first_reviews(file: ReviewFile) -> list[Review]:
     return list(islice(_reviews(file), _ROWS_COMPARED))
 
 
-def _outline(review: Review) -> Review:
-    """What is compared, with a hash in place of the words, so that a large file fits in memory."""
+def _comparable(review: Review) -> Review:
+    """Keep only the fields that are compared, hashing the words so that a large file fits."""
     words = review.title, review.text
     return Review(
         review_id=review.review_id,
@@ -97,12 +101,15 @@ def _outline(review: Review) -> Review:
 
 
 def _has_only_a_number(review: Review) -> bool:
-    """Its id may just number the rows, as may a column that we chose, and it names no product."""
+    """Tell whether a review's id may be just a row number, with no product to tell it apart."""
     return review.review_id.isdigit() and not (review.product_id or review.updated_at)
 
 
 def _may_be_unrelated(review: Review, other: Review) -> bool:
-    """An edit changes the words, but keeps the author or the date."""
+    """Tell whether two reviews with one id look unrelated, rather than one an edit of the other.
+
+    An edit changes the words, but keeps the author or the date.
+    """
     same_author = review.user_id and review.user_id == other.user_id
     same_date = review.created_at and review.created_at == other.created_at
     return not (review.deleted or review.text == other.text or same_author or same_date)
@@ -122,7 +129,10 @@ def _clash(file: ReviewFile, what: str) -> UserError:
 def _refuse_new_ids(
     db: Connection, file: ReviewFile, rows: Iterable[Review], earlier: imports.LastImport
 ) -> None:
-    """An id that is made from a row's content changes with the way that the row is read."""
+    """Raise an error if a file that was imported before would now give its rows other ids.
+
+    An id that is made from a row's content changes with the way that the row is read.
+    """
     if reviews.with_ids(db, set(earlier.first_ids) - {row.review_id for row in rows}):
         raise UserError(
             f"{file.name} was imported before with other options or by an earlier release, which "

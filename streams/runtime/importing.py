@@ -1,4 +1,8 @@
-"""The main job: files in, tagged reviews in the database, and a lexicon for each corpus."""
+"""Import files: tag and store their reviews, and learn a lexicon for each corpus that needs one.
+
+This is the way in for `run`, for an upload and for a DataFrame. `files.reading` turns each row into
+a review, `RowValidator` sets the bad rows aside, and `Pipeline.ingest_history` stores the rest.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -22,18 +26,18 @@ from ..files.questions import OTHER_CATEGORIES, AmbiguousFileError
 from ..files.reading import ReviewFile, open_reviews
 from ..settings import Settings
 from ..terminal.progress import ProgressReporter, progress
-from .batches import batched
 from .erasing import expire_unusable_records
 from .id_clashes import register
+from .import_reports import ImportReport
 from .pipeline import Pipeline
-from .report import ImportReport
+from .pool import batched
 from .row_validation import RowValidator
 
 
 def import_files(
     pipeline: Pipeline, paths: Sequence[Path | Table], reading: ReadOptions, learning: BuildOptions
 ) -> ImportReport:
-    """Store the reviews, and then learn the lexicons that are missing and assign by those."""
+    """Store the files' reviews, learn any missing lexicons, and report what became of each row."""
     report, validator = ImportReport(), row_validator(pipeline.database, pipeline.settings)
     with ExitStack() as stack:
         files = [stack.enter_context(open_reviews(path, reading)) for path in paths]
@@ -56,7 +60,7 @@ def store_files(
     """
     arrivals = register(pipeline.database, files)
     expire_unusable_records(pipeline.database, pipeline.settings)
-    pipeline.follow_taggers()
+    pipeline.adopt_taggers()
     sizes_before = _sizes(pipeline.database)
     for file, arrival in zip(files, arrivals, strict=True):
         batches = batches_of(file, arrival, validator, progress)
@@ -76,7 +80,10 @@ def add_aspects(
     grown: list[int],
     progress: ProgressReporter = progress,
 ) -> list[str]:
-    """Learn the lexicons that are missing, assign by them, and say why any could not be learnt."""
+    """Learn the missing lexicons and assign the reviews by them. Return why any were not learnt.
+
+    `grown` holds the keys of the corpora whose sizes changed, as `store_files` returns them.
+    """
     pipeline.reassign(progress)
     failures = list(_learn_missing_lexicons(pipeline.database, learning, progress))
     # Without the encoder, a defined aspect is still counted in the wordings that it knows.
@@ -88,6 +95,8 @@ def add_aspects(
 
 
 def row_validator(database: Database | None, settings: Settings) -> RowValidator:
+    """Make a validator that saves bad rows in the rejects folder, except erased users' rows."""
+
     def any_erased(user_ids: set[str]) -> bool:
         if database is None:
             return False
@@ -100,7 +109,11 @@ def row_validator(database: Database | None, settings: Settings) -> RowValidator
 def batches_of(
     file: ReviewFile, arrival: int, validator: RowValidator, progress: ProgressReporter = progress
 ) -> Iterator[list[Submission]]:
-    """A file's reviews, each ordered by when the file arrived and by its place there."""
+    """Yield a file's valid reviews in batches that are ready for the pipeline.
+
+    Each review's revision is the file's time of arrival and the row's position, so a later file or
+    a later row replaces an earlier one.
+    """
     confirmed = file.id_column_was_named
     rows = validator.reviews(file)
     submissions = (Submission(row, Revision(arrival, at), True, confirmed) for at, row in rows)
@@ -118,7 +131,10 @@ def _sizes(database: Database) -> dict[int, int]:
 def _learn_missing_lexicons(
     database: Database, options: BuildOptions, progress: ProgressReporter
 ) -> Iterator[str]:
-    """Yield the reason for each failure that is not for lack of reviews."""
+    """Learn each missing lexicon, and yield the reason for each failure.
+
+    A corpus with too few reviews is skipped, which is not a failure.
+    """
     with database.read() as db:
         work: dict[str, Callable[[Report], object]] = {
             str(corpus): partial(retrain, database, corpus.key, options, cause)

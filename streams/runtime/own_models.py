@@ -1,4 +1,4 @@
-"""Remember a shop's own taggers, so that a forgotten --model cannot swap ours in."""
+"""Remember a shop's own taggers, so that forgetting --model does not switch to the bundled ones."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,10 +11,11 @@ from ...models.tagger.card import Card
 from ...processors.database import properties
 
 PROPERTY = "models"
-"""By language: a tagger's label, and its folder if that is known."""
+"""This database property maps each language to a tagger's label and, if known, its folder."""
 
 
 def remember(db: Connection, folders: Sequence[Path]) -> None:
+    """Record the taggers in these folders as the ones to use for their languages."""
     known = properties.get(db, PROPERTY, {})
     for folder in folders:
         card = Card.load(folder)
@@ -25,18 +26,20 @@ def remember(db: Connection, folders: Sequence[Path]) -> None:
 
 
 def folders_of(db: Connection, given: Sequence[Path]) -> tuple[Path, ...]:
-    """The folders that were `given`, and the remembered ones for other languages."""
+    """Return the `given` folders, followed by the remembered ones for other languages."""
     replaced = {_card(folder).language for folder in given}
     known = properties.get(db, PROPERTY, {}).items()
-    return *given, *(_checked(*model) for language, model in known if language not in replaced)
+    return *given, *(
+        _verified_folder(*model) for language, model in known if language not in replaced
+    )
 
 
 def labels(db: Connection) -> tuple[str, ...]:
-    """Those of the remembered taggers. A folder's changes when a tagger is retrained into it."""
+    """Return the remembered taggers' labels, which change when a tagger is retrained in place."""
     return tuple(label for label, _ in properties.get(db, PROPERTY, {}).values())
 
 
-def _checked(label: str, folder: str | None) -> Path:
+def _verified_folder(label: str, folder: str | None) -> Path:
     try:
         if folder and _card(Path(folder), label).label == label:
             return Path(folder)
@@ -48,5 +51,8 @@ def _checked(label: str, folder: str | None) -> Path:
 
 @lru_cache(32)
 def _card(folder: Path, expected_label: str = "") -> Card:
-    """Loading checksums the weights, so a folder is read once for each label that it may have."""
+    """Load a tagger's card, once for each label that the folder is expected to have.
+
+    It is cached because loading checksums the weights.
+    """
     return Card.load(folder)

@@ -1,4 +1,10 @@
-"""The one pipeline. Files, posts and Kafka records all reach the database through it."""
+"""The pipeline through which every review reaches the database, whichever way it came in.
+
+A file or a DataFrame comes from `importing` to `Pipeline.ingest_history`, and a post comes from
+`web.intake` to `Pipeline.ingest`. Both run the tagger (`processors.ingest.extract`) and then call
+`processors.ingest.store.ingest`, which admits, assigns and stores the reviews in one transaction. A
+Kafka record takes the same steps in `worker.stages`, whose transaction also holds its offset.
+"""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -31,34 +37,35 @@ from .pool import Pool
 from .relay import Relays
 from .state import connect
 
-_FEWEST_SHARED = 200
+_MIN_REVIEWS_FOR_POOL = 200
 """Smaller posts are tagged in this process, so a quiet shop never pays for the pool's memory."""
-_PARTS_OF_A_POST = 6
-_MOST_BATCHES_A_COMMIT = 16
+_BATCHES_PER_POST = 6
+_MAX_BATCHES_PER_COMMIT = 16
 
 
 class Pipeline:
-    """Threads may share it."""
+    """The taggers, database and relays that take reviews in. Threads may share one."""
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self.database = database
         self.settings = settings
         self.relays = Relays(database, settings)
         self.on_change: Callable[[list[TaggedReview]], None] = lambda changed: None
-        """Hears of the new reviews, edits and deletions that this pipeline stores."""
+        """This is called with the new reviews, edits and deletions that the pipeline stores."""
         self._pools: dict[object, Pool[Taggers]] = {}
-        self._choosing = Lock()
+        self._pools_lock = Lock()
         if settings.model:
-            Taggers(settings.model)
+            Taggers(settings.model)  # This refuses a faulty folder before it is remembered.
             with database.write() as db:
                 own_models.remember(db, settings.model)
 
     @property
     def taggers(self) -> Taggers:
+        """Return this process's taggers, which include the shop's own."""
         return self._pool().tool
 
     def tag(self, reviews: Sequence[Review]) -> list[TaggedReview]:
-        """Tag by the live versions, and store nothing."""
+        """Tag reviews with the live lexicons and weights, and store nothing."""
         taggers = self.taggers
         with self.database.read() as db:
             settle_languages(db, reviews)
@@ -69,14 +76,18 @@ class Pipeline:
         reviews = [each.review for each in submissions]
         with self.database.read() as db:
             settle_languages(db, reviews)
-        parts = 1 if len(reviews) < _FEWEST_SHARED else _PARTS_OF_A_POST
+        parts = 1 if len(reviews) < _MIN_REVIEWS_FOR_POOL else _BATCHES_PER_POST
         extracted = self._pool().map_reviews(
             extract_to_store, in_lists(reviews, len(reviews) // parts + 1)
         )
         return self._commit(submissions, list(chain.from_iterable(extracted)))
 
     def ingest_history(self, batches: Iterable[Sequence[Submission]]) -> Iterator[Ingested]:
-        """Tag on every core while storing. A row that is stored already is not tagged again."""
+        """Tag and store a file's batches, and yield the outcome of each commit.
+
+        Tagging goes on in the pool while earlier batches are stored. A row that is already stored
+        is not tagged again.
+        """
         waiting: deque[Sequence[Submission]] = deque()
         skipped: list[Ingested] = []
 
@@ -95,13 +106,13 @@ class Pipeline:
         with closing(self._pool()) as pool:
             tagged, size = pool.map_reviews(extract_to_store, untagged()), 1
             # A commit rewrites a page for most rows that it touches, so later ones hold more.
-            while parts := list(islice(tagged, size := min(size + 1, _MOST_BATCHES_A_COMMIT))):
+            while parts := list(islice(tagged, size := min(size + 1, _MAX_BATCHES_PER_COMMIT))):
                 submissions = [each for _ in parts for each in waiting.popleft()]
                 yield self._commit(submissions, list(chain.from_iterable(parts)))
         yield from skipped
 
-    def follow_taggers(self) -> None:
-        """Have the reviews that another tagger read, or none, read again by today's."""
+    def adopt_taggers(self) -> None:
+        """Mark the corpora that the current tagger has not read, for `reassign` to read again."""
         taggers = self.taggers
         with self.database.read() as db:
             known = corpora.in_use(db)
@@ -125,37 +136,47 @@ class Pipeline:
                     report((done := done + reviews) / max(size, done, 1))
 
     def detect_alerts(self) -> None:
-        """Test stored history, unless more is queued in Kafka and so its order is not yet known."""
+        """Test the stored history for alerts.
+
+        It does nothing while more is queued in Kafka, since the reviews' order is not yet known.
+        """
         with suppress(UnavailableError):
             if self.relays.backlog():
                 return
         detect_in_history(self.database)
 
     def catch_up(self, progress: ProgressReporter = progress) -> None:
-        """Finish what a change has left to do, as the agent would."""
+        """Reassign outdated tags and test for alerts now, instead of leaving that to the agent."""
         self.reassign(progress)
         self.detect_alerts()
 
     def close(self) -> None:
+        """Stop the tagging processes, and disconnect from Kafka and Redis."""
         for pool in self._pools.values():
             pool.close()
         self.relays.close()
 
     def _extractor(self) -> Extractor:
-        """A shop's own model that has gone missing matters only if a review must be read again."""
+        """Return the function that reads reviews again during a reassignment.
+
+        If a shop's own tagger has gone missing, the error is raised only when a review needs it.
+        """
         try:
             return partial(extract, Taggers(self._models()[0]))
         except UserError as error:
             return partial(_refuse, error)
 
     def _models(self) -> tuple[tuple[Path, ...], tuple[str, ...]]:
-        """Folders and labels, read at each use, since another process may bring a new tagger."""
+        """Return the folders and the labels of the shop's own taggers.
+
+        They are read at each use, since another process may bring a new tagger.
+        """
         with self.database.read() as db:
             return own_models.folders_of(db, self.settings.model or ()), own_models.labels(db)
 
     def _pool(self) -> Pool[Taggers]:
         models = self._models()
-        with self._choosing:
+        with self._pools_lock:
             if models not in self._pools:
                 self._pools[models] = Pool(partial(Taggers, models[0]))
             return self._pools[models]
@@ -170,7 +191,10 @@ class Pipeline:
 
 @contextmanager
 def open_pipeline(settings: Settings, *, create: bool = False) -> Iterator[Pipeline]:
-    """For a command that changes the state. Before it ends, it tells Kafka and Redis."""
+    """Open a pipeline for a command that changes the state.
+
+    On leaving, it sends the changes to Kafka and Redis.
+    """
     database = connect(settings, create=create)
     with database, closing(Pipeline(database, settings)) as pipeline:
         pipeline.relays.attach()

@@ -1,7 +1,7 @@
-"""Work through batches of reviews on every core, and hand the results back in order.
+"""Process batches of reviews on every core, and return the results in order.
 
 Only the tagger's network runs outside the interpreter's lock, so threads give about 1.5 cores at
-best. Our own commands use child processes; a program that imports us is given threads.
+best. Our own commands therefore use child processes, and a program that imports us uses threads.
 """
 
 import os
@@ -13,13 +13,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, partial
 from itertools import chain, islice
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 import msgspec
 
 from ...processors.events import Review
 from .. import process
 
+T = TypeVar("T")
+_MOST_REVIEWS, _MOST_CHARACTERS = 1000, 600_000
 if TYPE_CHECKING:
     from .child_process import ChildProcess
 
@@ -29,22 +31,45 @@ R = TypeVar("R")
 
 _THREADS = 3
 _MOST_PROCESSES = 6
-"""One parent, which reads and stores, cannot keep more busy."""
+"""The parent, which reads and stores, cannot keep more child processes than this busy."""
 _BATCHES_AHEAD = 9
-"""For each process: enough to last while the parent waits for a commit."""
+"""Each process has this many batches queued, to stay busy while the parent commits."""
 _NICENESS = 5
 _MOST_BYTES_FORKED = 300 << 20
 
 
+def batched(
+    items: Iterable[T], review_in: Callable[[Any], Review] = lambda item: item
+) -> Iterator[list[T]]:
+    """Group items into batches that are limited both in reviews and in characters of text.
+
+    `review_in` finds the review in an item, if the items are not reviews themselves.
+    """
+    batch: list[T] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += len(review_in(item).text or "")
+        if len(batch) >= _MOST_REVIEWS or size >= _MOST_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
 class _Reviews(list[Review]):
-    """Crosses to another process as JSON, which is several times as fast as pickling each."""
+    """A list of reviews that pickles as JSON, which is several times as fast as pickling each."""
 
     def __reduce__(self) -> tuple[Callable[[bytes], list[Review]], tuple[bytes]]:
         return _decoded, (msgspec.json.encode(self),)
 
 
 class Pool(Generic[Tool]):
-    """Each process makes a tool of its own, such as the taggers. They start when first needed."""
+    """A pool of processes or threads that apply a function to batches.
+
+    The function is given a tool: an object that is costly to make, such as the taggers. Each
+    process makes its own once, with `make_tool`. The processes start when they are first needed.
+    """
 
     def __init__(self, make_tool: Callable[[], Tool], ahead: int = _BATCHES_AHEAD) -> None:
         self._make_tool, self._ahead = make_tool, ahead
@@ -55,16 +80,20 @@ class Pool(Generic[Tool]):
 
     @cached_property
     def tool(self) -> Tool:
-        """This process's own."""
+        """Return the calling process's own tool, making it on first use."""
         return self._make_tool()
 
     def map_reviews(
         self, work: Callable[[Tool, Sequence[Review]], R], batches: Iterable[Sequence[Review]]
     ) -> Iterator[R]:
+        """Do as `map` does, but send the batches of reviews to the processes more cheaply."""
         return self.map(work, map(_Reviews, batches))
 
     def map(self, work: Callable[[Tool, Batch], R], batches: Iterable[Batch]) -> Iterator[R]:
-        """Unlike an executor's `map`, it reads only a few batches ahead."""
+        """Yield `work(tool, batch)` for each batch, in order.
+
+        Unlike an executor's `map`, this reads only a few batches ahead.
+        """
         remaining = iter(batches)
         first = list(islice(remaining, 2))
         batches = chain(first, remaining)
@@ -87,7 +116,7 @@ class Pool(Generic[Tool]):
                 future.cancel()
 
     def close(self) -> None:
-        """End its processes. They start again if it is used."""
+        """Stop the pool's processes. They start again if the pool is used later."""
         with self._starting:
             while self._children:
                 self._children.pop().close()
@@ -118,11 +147,15 @@ class Pool(Generic[Tool]):
 
 
 def cores() -> int:
+    """Return the number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _at_low_priority(make_tool: Callable[[], Tool]) -> Tool:
-    """Every result passes through the parent, so it should not wait for a core behind a child."""
+    """Lower a child's priority, and then make its tool.
+
+    Every result passes through the parent, so it should not wait for a core behind a child.
+    """
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     return make_tool()
@@ -133,6 +166,10 @@ def _decoded(reviews: bytes) -> list[Review]:
 
 
 def _start_method() -> Literal["fork", "spawn"]:
-    """A fork starts at once, but is safe only with no other thread, and is as large as we are."""
+    """Choose how to start a child process.
+
+    A fork starts at once, but it is safe only when there is no other thread, and the child is as
+    large as the parent.
+    """
     is_safe = sys.platform == "linux" and threading.active_count() == 1
     return "fork" if is_safe and process.resident_bytes() < _MOST_BYTES_FORKED else "spawn"

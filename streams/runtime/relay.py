@@ -1,4 +1,7 @@
-"""Send Kafka and Redis what the outbox notes. Any process may; a lease lets one at a time."""
+"""Relay the changes in the database's outbox to Kafka and Redis.
+
+Any process may relay. A lease lets only one at a time send to each destination.
+"""
 
 import logging
 import time
@@ -23,29 +26,34 @@ ROUND_SECONDS = 0.1
 _AFTER_FAILURE_SECONDS = 5
 _FIRST_NOTES, _MOST_NOTES = 500, 3000
 _SEND_SECONDS = 2
-"""Well within a lease. Two relays that always outlived theirs would repeat each other for ever."""
+"""One send should take this long, which is well within a lease.
+
+Two relays that always outlived their leases would repeat each other for ever.
+"""
 _notes_at_once = dict.fromkeys(Destination, _FIRST_NOTES)
 _PAUSE_SECONDS = 0.05
 _BACKLOG_SECONDS = 1
 
 
 class Sink(Protocol):
-    """Somewhere that the outbox is sent."""
+    """A destination of the outbox, which is either Kafka or Redis."""
 
     destination: Destination
 
     def attach(self) -> None:
-        """Make sure that it is ours, and have it refilled if it is new or has lost something."""
+        """Check that the server belongs to this database, and refill it if it lacks data."""
 
-    def send(self, notes: Sequence[Note]) -> None: ...
+    def send(self, notes: Sequence[Note]) -> None:
+        """Deliver the current state of whatever these outbox rows refer to."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Disconnect from the server."""
 
 
 def relay(database: Database, sink: Sink, *, wait: bool = False, seconds: float = inf) -> None:
-    """Send the oldest notes, unless another relay is at it.
+    """Send the oldest rows of the outbox to a sink, unless another relay holds the lease.
 
-    To `wait` is to go on until all that is noted so far has been sent, or `seconds` have passed.
+    With `wait`, go on until every row written so far has been sent, or `seconds` have passed.
     """
     destination, deadline = sink.destination, time.monotonic() + seconds
     sink.attach()
@@ -72,7 +80,7 @@ def relay(database: Database, sink: Sink, *, wait: bool = False, seconds: float 
 
 
 def _resize(destination: Destination, seconds: float) -> None:
-    """Notes differ a hundredfold in cost, so the next lease is sized by how long this one took."""
+    """Size the next lease by how long this one took, since rows differ a hundredfold in cost."""
     fitting = _notes_at_once[destination] * _SEND_SECONDS / max(seconds, _SEND_SECONDS / 2)
     _notes_at_once[destination] = min(_MOST_NOTES, ceil(fitting))
 
@@ -98,13 +106,17 @@ class Relays:
             self.sinks.append(self.redis)
 
     def attach(self) -> None:
-        """Refuse a server that is someone else's. One that is away is told when it is back."""
+        """Attach every sink, and refuse a server that belongs to another database.
+
+        An unreachable server only causes a warning, and is brought up to date when it is back.
+        """
         for sink in self.sinks:
-            _unless_away(sink.attach)
+            _warn_if_unreachable(sink.attach)
 
     def flush(self, seconds: float = inf) -> None:
+        """Send all that is in the outbox, for at most `seconds` for each sink."""
         for sink in self.sinks:
-            _unless_away(partial(relay, self._database, sink, wait=True, seconds=seconds))
+            _warn_if_unreachable(partial(relay, self._database, sink, wait=True, seconds=seconds))
 
     def keep_relaying(self) -> None:
         """Relay in the background for as long as the process lasts."""
@@ -112,7 +124,7 @@ class Relays:
             Thread(target=self._relay_for_ever, args=[sink], daemon=True).start()
 
     def backlog(self) -> int:
-        """About how many records wait in Kafka for the workers."""
+        """Return about how many records wait in Kafka for the workers."""
         measured, waiting = self._backlog
         if self.broker and time.monotonic() - measured > _BACKLOG_SECONDS:
             from ..kafka.topics import Topic
@@ -122,6 +134,7 @@ class Relays:
         return waiting
 
     def close(self) -> None:
+        """Disconnect every sink."""
         for sink in self.sinks:
             sink.close()
 
@@ -135,7 +148,7 @@ class Relays:
                 time.sleep(_AFTER_FAILURE_SECONDS)
 
 
-def _unless_away(work: Callable[[], None]) -> None:
+def _warn_if_unreachable(work: Callable[[], None]) -> None:
     try:
         work()
     except UnavailableError as error:

@@ -1,4 +1,4 @@
-"""Produce files' rows to the input topic, as history."""
+"""Send the rows of files to the Kafka input topic, marked as history, for the `send` command."""
 
 import logging
 from collections.abc import Sequence
@@ -18,11 +18,15 @@ from .id_clashes import refuse_clashes, register
 from .importing import batches_of, row_validator
 from .state import SQLITE_FILE, connect
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 def send(paths: Sequence[Path], settings: Settings, options: ReadOptions) -> None:
-    """With the database, a file keeps the time of its first import, so resending undoes no edit."""
+    """Produce the files' valid reviews to the input topic.
+
+    If there is a database, a file keeps the time of its first import, so that sending it again
+    undoes no later edit.
+    """
     if not settings.kafka:
         raise UserError("Name the brokers with --kafka HOSTS. Without Kafka, use `run`.")
     with ExitStack() as stack:
@@ -44,7 +48,7 @@ def send(paths: Sequence[Path], settings: Settings, options: ReadOptions) -> Non
             for batch in batches_of(file, arrival, validator):
                 too_large += broker.send(Topic.REVIEWS, history_records(batch))
                 sent += len(batch)
-            logger.info("Sent %s reviews from %s.", f"{sent - len(too_large):,}", file.name)
+            log.info("Sent %s reviews from %s.", f"{sent - len(too_large):,}", file.name)
             if too_large:
                 raise UserError(
                     f"{len(too_large):,} reviews of {file.name}, such as {too_large[0].key!r}, are "

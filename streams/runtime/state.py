@@ -21,14 +21,18 @@ SQLITE_FILE = "state.sqlite"
 
 
 def connect(settings: Settings, *, create: bool = False) -> Database:
-    """Only a command that adds reviews or a lexicon may `create`: a mistyped name is an error."""
+    """Open the database, after checking that no format 1 cluster is waiting to be migrated.
+
+    Only a command that adds reviews or a lexicon passes `create`, so that for any other command a
+    mistyped name is an error.
+    """
     _refuse_format_1_cluster(settings)
     return open_database(settings, create=create)
 
 
 @contextmanager
 def selected(settings: Settings, wanted: Filter) -> Iterator[Selection]:
-    """Read one snapshot of the reviews that a filter keeps, and say so if they are updating."""
+    """Open a snapshot of the reviews that a filter keeps, and warn if their tags are updating."""
     with connect(settings) as database, database.read() as db:
         yield _selection(db, wanted)
 
@@ -37,7 +41,7 @@ def selected(settings: Settings, wanted: Filter) -> Iterator[Selection]:
 def selected_with_encoder(
     settings: Settings, wanted: Filter, encoder: str
 ) -> Iterator[tuple[Selection, Encoding]]:
-    """As `selected`, for a query that reads by meaning."""
+    """Open a snapshot as `selected` does, with the encoder for a query that works by meaning."""
     with connect(settings) as database, database.read() as db:
         yield _selection(db, wanted), Encoding(database, encoder)
 
@@ -50,6 +54,7 @@ def _selection(db: Connection, wanted: Filter) -> Selection:
 
 
 def open_database(settings: Settings, *, create: bool) -> Database:
+    """Open the database, and upgrade it if an earlier release wrote it."""
     path = settings.state / SQLITE_FILE
     if not settings.database:
         if create:
@@ -74,7 +79,7 @@ def open_database(settings: Settings, *, create: bool) -> Database:
 
 
 def _upgrade(database: Database, settings: Settings) -> None:
-    """It is one transaction, so an interruption leaves the earlier format whole."""
+    """Upgrade the schema in one transaction, so an interruption leaves the earlier format whole."""
     if not database.path:
         with database.write() as db:
             migrations.upgrade(db)
@@ -91,15 +96,18 @@ def _upgrade(database: Database, settings: Settings) -> None:
 
                 migrate_in_place(db, settings)
         if found == 1:
-            # Giving the old tables' room back needs as much again, and can wait if there is none.
+            # Freeing the old tables' space needs as much disk again, and can wait if there is none.
             with suppress(UnavailableError):
                 database.outside_transaction("VACUUM")
 
 
 def _refuse_format_1_cluster(settings: Settings) -> None:
-    """Without this, an upgraded cluster would start again from nothing and look whole."""
+    """Raise an error if Redis or Kafka still holds the state of a format 1 cluster.
+
+    Without this, an upgraded cluster would start again from nothing and look whole.
+    """
     holder = None
-    # If they are away, a worker is stopped later by the topics, which are not this database's.
+    # If they are unreachable now, a worker stops later, on finding that the topics are not ours.
     with suppress(UnavailableError):
         if settings.redis:
             from ..redis import has_format_1_state

@@ -1,4 +1,4 @@
-"""Tagging and lexicon building that touch no database."""
+"""Tag reviews and build lexicons without a database, for `tag` and `lexicon build`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,20 +18,23 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class FixedTagging:
-    """Tags every review by one lexicon, whatever its category."""
+    """A tagger that applies one given lexicon, or none, to every review of any category."""
 
     def __init__(self, models: Sequence[Path] = (), lexicon: bytes | None = None) -> None:
         self._taggers = Taggers(models)
         self._assigner = Assigner.of(Lexicon.from_json(lexicon) if lexicon else None)
 
     def tag(self, reviews: Sequence[Review]) -> list[TaggedReview]:
+        """Find each review's mentions, and assign them to the lexicon's aspects."""
         return tag(self._taggers, lambda *_: self._assigner, reviews)
 
     def json_lines(self, reviews: Sequence[Review]) -> bytes:
+        """Tag the reviews, and return them encoded as JSON Lines."""
         return _encode_lines(self.tag(reviews))
 
 
 def read_lexicon(path: Path) -> Lexicon:
+    """Read a lexicon from a JSON file. An error names the file."""
     try:
         return Lexicon.from_json(path.read_bytes())
     except UserError as error:

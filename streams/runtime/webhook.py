@@ -34,14 +34,14 @@ _DOMAINS: dict[str, WebhookFormat] = {
 }
 _CHAT_MESSAGES = {"slack": slack_message, "teams": teams_message, "discord": discord_message}
 _SECRET_PREFIX = "whsec_"
-_log = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 # At INFO it logs every request's URL.
 logging.getLogger("httpx").setLevel(logging.WARNING)
 
 
 @dataclass(frozen=True, slots=True)
 class Webhook:
-    """Where alerts are posted, in which format, and with which key they are signed."""
+    """The URL that alerts are posted to, with their format and the key that signs them."""
 
     url: str = field(repr=False)
     format: WebhookFormat
@@ -72,10 +72,10 @@ class Webhook:
                 if reply.is_success:
                     return Reply(accepted=True)
                 cause = f"status {reply.status_code}"
-                wait = _wait_asked_for(reply.headers.get("Retry-After", ""))
+                wait = _parse_retry_after(reply.headers.get("Retry-After", ""))
         except httpx.HTTPError as error:
             cause = type(error).__name__
-        _log.warning(
+        log.warning(
             "The webhook did not take alert %s (%s). It will be tried again.", alert.id, cause
         )
         return Reply(accepted=False, retry_after=wait)
@@ -90,7 +90,7 @@ def send_alerts(database: Database, webhook: Webhook | None) -> int:
     if webhook is None:
         return 0
     for alert_id in expired:
-        _log.error("Gave up sending alert %s after a day. `alerts` still lists it.", alert_id)
+        log.error("Gave up sending alert %s after a day. `alerts` still lists it.", alert_id)
     return deliveries.deliver(database, webhook.post)
 
 
@@ -113,7 +113,7 @@ def _host_of(url: str) -> str:
 
 
 def _key_of(secret: str) -> bytes:
-    """The scheme writes a key in base64 after a prefix. Any other text is the key itself."""
+    """Return the signing key in a secret: base64 after `whsec_`, or otherwise the text itself."""
     if not secret.startswith(_SECRET_PREFIX):
         return secret.encode(errors="surrogateescape")
     with suppress(ValueError):
@@ -125,7 +125,7 @@ def _key_of(secret: str) -> bytes:
     )
 
 
-def _wait_asked_for(retry_after: str) -> int:
+def _parse_retry_after(retry_after: str) -> int:
     """Read a Retry-After header, which holds seconds or a date, as microseconds from now."""
     with suppress(ValueError, OverflowError):
         return round(float(retry_after) * times.SECOND)

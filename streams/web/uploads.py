@@ -13,9 +13,9 @@ from ...processors.decoding.values import mend
 from ..files.options import ReadOptions
 from ..files.questions import AmbiguousFileError
 from ..files.reading import open_reviews
-from ..runtime import import_history
+from ..runtime import import_reports
 from ..runtime.erasing import drop_erased_rejects
-from ..runtime.import_history import Imported
+from ..runtime.import_reports import Imported
 from ..runtime.importing import add_aspects, row_validator, store_files
 from ..runtime.pipeline import Pipeline
 
@@ -49,7 +49,7 @@ class Upload:
                 report.error = mend(without_paths(str(error)))
                 raise type(error)("\n".join([*report.notes, report.error])) from None
             except Exception:
-                report.error = import_history.INTERRUPTED
+                report.error = import_reports.INTERRUPTED
                 raise
         return report
 
@@ -100,4 +100,4 @@ class Upload:
         stored = min(report.usable / max(self._validator.categories.total(), 1), 1)
         share = report.share and round(report.share * stored, 3)
         with suppress(UnavailableError), self._pipeline.database.write() as db:
-            import_history.save(db, replace(report, share=share))
+            import_reports.save(db, replace(report, share=share))

@@ -31,7 +31,7 @@ from ..records.reader import RecordReader
 from ..runtime.child_process import ChildProcess
 from ..runtime.erasing import erase_everywhere
 from ..runtime.id_clashes import check_ids
-from ..runtime.import_history import Imported
+from ..runtime.import_reports import Imported
 from ..runtime.pipeline import Pipeline
 from ..runtime.state import connect
 from ..settings import Settings

@@ -12,8 +12,8 @@ from aspectstream.processors.ingest import erased
 from aspectstream.processors.queries.versions import versions
 from aspectstream.processors.retraining import learning
 from aspectstream.streams.files.options import ReadOptions
-from aspectstream.streams.runtime import import_history
-from aspectstream.streams.runtime.import_history import Imported
+from aspectstream.streams.runtime import import_reports
+from aspectstream.streams.runtime.import_reports import Imported
 from aspectstream.streams.runtime.pipeline import Pipeline
 from aspectstream.streams.runtime.state import connect
 from aspectstream.streams.settings import Settings
@@ -89,19 +89,19 @@ def test_a_failure_is_reported_until_an_erasure_and_never_to_a_viewer(api, viewe
 
 
 def test_an_import_whose_server_died_ends_and_leaves_no_file(database, monkeypatch, tmp_path):
-    monkeypatch.setattr(import_history, "gettempdir", lambda: tmp_path)
+    monkeypatch.setattr(import_reports, "gettempdir", lambda: tmp_path)
     with database.write() as db:
-        (folder := tmp_path / f"{import_history.upload_prefix(db)}x").mkdir()
+        (folder := tmp_path / f"{import_reports.upload_prefix(db)}x").mkdir()
         (folder / "a.csv").touch()
         os.utime(folder / "a.csv", (0, 0))
-        import_history.save(db, report := Imported(name="a.csv"))
-        assert import_history.find(db, report.id).state == "running"
-        import_history.drop_abandoned_uploads(db)
+        import_reports.save(db, report := Imported(name="a.csv"))
+        assert import_reports.find(db, report.id).state == "running"
+        import_reports.drop_abandoned_uploads(db)
         assert folder.exists()
-        later = import_history.now() + timedelta(minutes=3)
-        monkeypatch.setattr(import_history, "now", lambda: later)
-        assert import_history.find(db, report.id).error == import_history.INTERRUPTED
-        import_history.drop_abandoned_uploads(db)
+        later = import_reports.now() + timedelta(minutes=3)
+        monkeypatch.setattr(import_reports, "now", lambda: later)
+        assert import_reports.find(db, report.id).error == import_reports.INTERRUPTED
+        import_reports.drop_abandoned_uploads(db)
         assert not folder.exists()
 
 

@@ -18,9 +18,9 @@ from ....models.errors import NotFoundError, UserError
 from ...files.options import ReadOptions
 from ...files.preview import Preview
 from ...files.rejects import RejectedRow, read_rejects
-from ...runtime import import_history
+from ...runtime import import_reports
 from ...runtime.erasing import drop_erased_rejects
-from ...runtime.import_history import Imported
+from ...runtime.import_reports import Imported
 from ..bodies import MAX_UPLOAD_BYTES, chunks
 from ..errors import json_reply
 from ..routing import Id, Name, Routes
@@ -63,7 +63,7 @@ Reading = Annotated[ReadOptions, Depends(_reading)]
 
 def _prefix(service: Service) -> str:
     with service.pipeline.database.read() as db:
-        return import_history.upload_prefix(db)
+        return import_reports.upload_prefix(db)
 
 
 @asynccontextmanager
@@ -113,7 +113,7 @@ async def upload(
 
 def _save(service: Service, report: Imported) -> None:
     with service.pipeline.database.write() as db:
-        import_history.save(db, report)
+        import_reports.save(db, report)
 
 
 async def _finish(
@@ -128,14 +128,14 @@ async def _finish(
 def list_(database: TheDatabase) -> list[Imported]:
     """The reports of the latest uploads, the newest first."""
     with database.read() as db:
-        return import_history.latest(db)
+        return import_reports.latest(db)
 
 
 @routes.full("/{import_id}")
 def one(import_id: Id, database: TheDatabase) -> Imported:
     """An upload's progress, or its report."""
     with database.read() as db:
-        return import_history.find(db, import_id)
+        return import_reports.find(db, import_id)
 
 
 @routes.full("/{import_id}/rejects")
