@@ -1,10 +1,10 @@
-"""Marks, for use in `Annotated`, that say how a parameter or a setting is given to a command."""
+"""Markers for `Annotated` that say how a parameter is given on the command line."""
 
 from typing import NamedTuple
 
 
 class Option(NamedTuple):
-    """A flag that is named after its parameter, and a variable that is named after the flag."""
+    """A flag named after its parameter, with an environment variable named after the flag."""
 
     help: str = ""
     metavar: str | None = None
@@ -12,8 +12,10 @@ class Option(NamedTuple):
     max: float | None = None
     flags: tuple[str, ...] = ()
     variable: str | None = None
-    """Another name for its variable, or "" for none."""
+    """This overrides the name of the environment variable. An empty name means none."""
 
 
 class Argument(NamedTuple):
+    """A positional argument of a command."""
+
     help: str = ""

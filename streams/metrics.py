@@ -1,4 +1,8 @@
-"""Prometheus metrics. No label takes its values from reviews, bar the fullest corpora's names."""
+"""The Prometheus metrics that servers, workers and the retrainer report.
+
+No label takes its values from reviews, except the names of the largest corpora, so the number of
+series is bounded.
+"""
 
 import collections
 from collections.abc import Iterable, Iterator
@@ -23,7 +27,7 @@ MOST_CORPORA = 50
 
 RECORDS = Counter("aspectstream_records", "Records that a stage has finished with.", ["stage"])
 DEAD_LETTERS = Counter("aspectstream_dead_letters", "Records that could not be used.", ["stage"])
-RETRIES = Counter("aspectstream_retries", "Attempts that failed because a server was away.")
+RETRIES = Counter("aspectstream_retries", "Attempts that failed because a server was down.")
 LAG = Gauge("aspectstream_consumer_lag", "Records that no worker has finished with.", ["stage"])
 _LATENCY = Histogram(
     "aspectstream_latency_seconds",
@@ -31,7 +35,7 @@ _LATENCY = Histogram(
     buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600),
 )
 _REVIEWS = Counter("aspectstream_reviews", "New and edited reviews counted.", ["polarity"])
-_MENTIONS = Counter("aspectstream_mentions", "Their mentions.", ["polarity"])
+_MENTIONS = Counter("aspectstream_mentions", "Mentions in those reviews.", ["polarity"])
 _IGNORED = {
     Status.STALE: Counter("aspectstream_stale_records", "Ignored, as a later version is stored."),
     Status.WITHHELD: Counter(
@@ -46,7 +50,7 @@ _BY_CORPUS = {
     "updating": "1 while the stored tags are being brought up to a new version.",
     "sentiment_version": "The live online weights' version, or 0.",
     "sentiment_scored": "Corrections scored before they were learnt from.",
-    "sentiment_accuracy": "The share of the last thousand corrections that the learner foresaw.",
+    "sentiment_accuracy": "The share of the last thousand corrections predicted correctly.",
     "sentiment_drifts": "Changes detected in that share.",
     "sentiment_withheld": "1 if the newest weights are unpublished because they do worse.",
 }
@@ -68,8 +72,8 @@ def count(ingested: Ingested, arrivals: Iterable[int]) -> None:
         _LATENCY.observe(max(0, now - arrived) / times.SECOND)
 
 
-class _Stored(Collector):
-    """Read at each scrape, so every process reports the same."""
+class _DatabaseCollector(Collector):
+    """Gauges that are read from the database at each scrape, so every process agrees."""
 
     database: Database | None = None
 
@@ -77,8 +81,10 @@ class _Stored(Collector):
         if self.database is None:
             return
         families = {
-            name: GaugeMetricFamily(f"aspectstream_{name}", said, labels=("category", "language"))
-            for name, said in _BY_CORPUS.items()
+            name: GaugeMetricFamily(
+                f"aspectstream_{name}", description, labels=("category", "language")
+            )
+            for name, description in _BY_CORPUS.items()
         }
         usable = True
         try:
@@ -86,8 +92,8 @@ class _Stored(Collector):
                 for name, corpus, value in _figures(db):
                     families[name].add_metric((corpus.category, corpus.language), value)
                 waiting = outbox.waiting(db)
-            said = "Changes that Kafka or Redis is yet to be told of."
-            yield GaugeMetricFamily("aspectstream_outbox_commits", said, waiting)
+            description = "Changes that Kafka or Redis is yet to be told of."
+            yield GaugeMetricFamily("aspectstream_outbox_commits", description, waiting)
         except UnavailableError:
             usable = False
         yield GaugeMetricFamily("aspectstream_store_up", "1 if the database can be read.", usable)
@@ -107,10 +113,10 @@ def _figures(db: Connection) -> Iterator[tuple[str, Corpus, float]]:
                 yield f"sentiment_{name}", corpus, getattr(standing, name)
 
 
-_stored = _Stored()
-REGISTRY.register(_stored)
+_database_collector = _DatabaseCollector()
+REGISTRY.register(_database_collector)
 
 
 def watch(database: Database) -> None:
-    """Report this database's figures too."""
-    _stored.database = database
+    """Report this database's figures at each scrape, beside the process's own counters."""
+    _database_collector.database = database

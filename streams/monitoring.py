@@ -1,4 +1,4 @@
-"""/metrics, /healthz and /readyz, for the roles that have no HTTP API."""
+"""Serve /metrics, /healthz and /readyz for the worker and the retrainer, which have no API."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -10,21 +10,25 @@ from ..models.errors import UserError
 from .flags import Option
 
 Check = Callable[[], None]
-"""Raises `UserError`, with the reason, if all is not well."""
+"""A health check raises `UserError`, with the reason, if something is wrong."""
 
 
 @dataclass(frozen=True, slots=True)
 class Monitoring:
+    """The flags that say where metrics and health checks are served."""
+
     metrics_port: Annotated[
-        int | None, Option(min=1, max=65535, help="Serve /metrics, /healthz and /readyz here.")
+        int | None,
+        Option(min=1, max=65535, help="Serve /metrics, /healthz and /readyz on this port."),
     ] = None
     metrics_host: Annotated[
-        str, Option(help="The address to serve them on. They need no password.")
+        str, Option(help="The address that --metrics-port listens on. It asks for no password.")
     ] = "127.0.0.1"
 
 
 @contextmanager
 def monitored(options: Monitoring, *, ready: Check, alive: Check = lambda: None) -> Iterator[None]:
+    """Serve the metrics and health checks while the block runs, if a port is given."""
     if options.metrics_port is None:
         yield
         return

@@ -1,4 +1,4 @@
-"""Redis, as the store that a storefront reads: users' profiles and products' tags.
+"""Keep users' profiles and products' tags in Redis, for a storefront to read.
 
 It holds nothing that the database lacks. Each write to it raises a counter, whose value the
 database records. So a Redis that was emptied, or that lost its last writes, is noticed: it is not
@@ -36,6 +36,7 @@ _KINDS = ("profile", "product", "category")
 
 
 def redis_client(url: str) -> Redis:
+    """Make a Redis client for a URL, or raise `UserError` if the URL is malformed."""
     try:
         client = Redis.from_url(
             url,
@@ -57,6 +58,7 @@ def redis_client(url: str) -> Redis:
 
 @contextmanager
 def reaching_redis() -> Iterator[None]:
+    """Turn any Redis error within the block into an `UnavailableError`."""
     try:
         yield
     except RedisError as error:
@@ -66,15 +68,19 @@ def reaching_redis() -> Iterator[None]:
 
 
 def key_root(settings: Settings) -> str:
+    """Return the prefix of all of this shop's Redis keys."""
     return f"aspectstream:{settings.prefix}:"
 
 
 def has_format_1_state(settings: Settings) -> bool:
+    """Tell whether Redis still holds the state of a format 1 cluster."""
     with reaching_redis(), redis_client(settings.redis or "") as client:
         return bool(client.exists(key_root(settings) + "about"))
 
 
 class ServingStore:
+    """The copy of profiles and products' tags in Redis, which the outbox keeps current."""
+
     destination = Destination.REDIS
 
     def __init__(self, database: Database, settings: Settings) -> None:
@@ -84,7 +90,10 @@ class ServingStore:
         self._sync = self._root + "sync"
 
     def profile(self, user: str) -> Profile | None:
-        """None unless Redis has the user's current profile. The database is then to be asked."""
+        """Return a user's profile, or None if Redis lacks the current one.
+
+        Then ask the database.
+        """
         ids = aliases(user)
         with suppress(UnavailableError, KeyError):
             found = next(filter(None, self._current(Profile, "profile", ids)), None)
@@ -97,7 +106,10 @@ class ServingStore:
         return None
 
     def product(self, product_id: str) -> ProductView | None:
-        """None unless Redis has the product's current tags. The database is then to be asked."""
+        """Return a product's tags, or None if Redis lacks the current ones.
+
+        Then ask the database.
+        """
         with suppress(UnavailableError, KeyError):
             if found := next(iter(self._current(ProductCounts, "product", [product_id])), None):
                 names = [(own.category, own.language) for own in found.categories]
@@ -105,6 +117,7 @@ class ServingStore:
         return None
 
     def attach(self) -> None:
+        """Check that Redis is in step with this database, and start refilling it if it is not."""
         with self._database.read() as db:
             if self._count_in_step(db, self._redis):
                 return
@@ -123,21 +136,23 @@ class ServingStore:
             self._start_again(found)
 
     def refill(self) -> None:
-        """Empty it and note everything again, even if it is in step or is another database's."""
+        """Empty Redis and queue everything again, even if it is in step or another database's."""
         with reaching_redis():
             self._redis.delete(self._sync)
         self.attach()
 
     def send(self, notes: Sequence[Note]) -> None:
+        """Write the current value of each profile, product and corpus that has changed."""
         while not (writes := self._write(notes)):
             self.attach()
         self._record(writes)
 
     def close(self) -> None:
+        """Disconnect from Redis."""
         self._redis.close()
 
     def _start_again(self, found: dict[bytes, bytes]) -> None:
-        """Remove our keys, and note everything in the outbox again.
+        """Remove our keys from Redis, and queue everything in the outbox again.
 
         Every process may try at once. The first to finish changes the counter that they `found`,
         and that stops the others.
@@ -160,9 +175,10 @@ class ServingStore:
                 self._redis.hset(self._sync, mapping=sync)
 
     def _write(self, notes: Sequence[Note]) -> int | None:
-        """The new count, or None if Redis is out of step or was written to meanwhile.
+        """Write the changed values atomically, and return Redis's new count of writes.
 
-        So a relay that was frozen cannot put back what has since been changed or erased.
+        It returns None instead if Redis is out of step or was written to meanwhile. So a relay that
+        was frozen cannot put back what has since been changed or erased.
         """
         with reaching_redis(), suppress(WatchError), self._redis.pipeline() as atomic:
             atomic.watch(self._sync)
@@ -204,7 +220,7 @@ class ServingStore:
         return self._root + ":".join(parts)
 
     def _count_in_step(self, db: Connection, redis: Any) -> int | None:
-        """Redis's count of writes, if it agrees with the database's.
+        """Return Redis's count of writes if it agrees with the database's, or else None.
 
         It may be one ahead while a relay has yet to record its write and to settle its notes.
         """
@@ -219,7 +235,7 @@ class ServingStore:
         return int(writes) if in_step else None
 
     def _current(self, kind: type[T], name: str, subjects: list[str]) -> list[T | None]:
-        """The values, unless Redis is out of step or a change to one has yet to reach it."""
+        """Read values from Redis, unless it is out of step or a change to one is queued."""
         with self._database.read() as db:
             is_due = any(outbox.may_hold(db, self.destination, each) for each in subjects)
             if is_due or not self._count_in_step(db, self._redis):

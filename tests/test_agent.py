@@ -19,10 +19,9 @@ from aspectstream.processors.queries.aspects import all_aspects
 from aspectstream.processors.retraining import learning, sample
 from aspectstream.processors.retraining.sample import Sample
 from aspectstream.processors.retraining.triggers import Triggers
-from aspectstream.streams.learning_options import Schedule
 from aspectstream.streams.runtime.agent import Agent
 from aspectstream.streams.runtime.pipeline import Pipeline
-from aspectstream.streams.settings import Settings
+from aspectstream.streams.settings import Schedule, Settings
 
 WEEK = timedelta(days=7)
 

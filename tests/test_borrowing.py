@@ -19,10 +19,9 @@ from aspectstream.processors.queries.versions import lexicon_of as stored_lexico
 from aspectstream.processors.queries.versions import versions
 from aspectstream.processors.retraining import borrowing, learning
 from aspectstream.processors.users.erasure import erase
-from aspectstream.streams.learning_options import Schedule
 from aspectstream.streams.runtime.agent import Agent
 from aspectstream.streams.runtime.pipeline import Pipeline
-from aspectstream.streams.settings import Settings
+from aspectstream.streams.settings import Schedule, Settings
 
 COMMON = "+price -size +colour -box =label +weight -smell"
 _numbers = count()

@@ -143,7 +143,9 @@ def test_redirected_output_is_utf_8_in_any_locale(command, demo_reviews, downloa
 def test_a_terminal_shows_what_it_can():
     pty = pytest.importorskip("pty")
     screen, terminal = pty.openpty()
-    program = "from aspectstream.streams.process import *; take_charge(); print('\\xe9\\u597d')"
+    program = (
+        "from aspectstream.streams.process import *; configure_process(); print('\\xe9\\u597d')"
+    )
     variables = os.environ | {"PYTHONIOENCODING": "cp1252"}
     with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as stdout:  # noqa: PTH123
         subprocess.run([sys.executable, "-c", program], stdout=stdout, env=variables, check=True)

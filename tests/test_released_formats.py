@@ -31,12 +31,11 @@ from aspectstream.processors.database import schema
 from aspectstream.processors.database.migrations import FORMAT
 from aspectstream.processors.feedback.learning import standings
 from aspectstream.streams.cli import app
-from aspectstream.streams.learning_options import Schedule
 from aspectstream.streams.runtime import own_models
 from aspectstream.streams.runtime.agent import Agent
 from aspectstream.streams.runtime.pipeline import open_pipeline
 from aspectstream.streams.runtime.state import connect
-from aspectstream.streams.settings import Settings
+from aspectstream.streams.settings import Schedule, Settings
 
 RELEASED = Path(__file__).parent / "released"
 SHOP = RELEASED / "0.1.0" / "shop"

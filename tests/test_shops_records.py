@@ -22,7 +22,7 @@ from aspectstream.processors.events import Review
 from aspectstream.processors.ingest.admit import Submission
 from aspectstream.streams.files.authors import authors_of_letter
 from aspectstream.streams.files.options import RecordOptions
-from aspectstream.streams.kafka.inbox import Inbox
+from aspectstream.streams.kafka.input_topic import InputDecoder
 from aspectstream.streams.runtime.pipeline import Pipeline
 from aspectstream.streams.settings import Settings
 
@@ -41,7 +41,7 @@ def letter(value, key=None):
 
 
 def reader(registry=None, **options):
-    inbox = Inbox(Settings(schema_registry=registry), RecordOptions(**options))
+    inbox = InputDecoder(Settings(schema_registry=registry), RecordOptions(**options))
     return lambda *record: inbox.submission_in(inbox.as_json(letter(*record))).review
 
 
@@ -275,7 +275,7 @@ def test_a_wrong_login_or_address_is_no_fault_of_the_record_either():
 
 
 def test_erasure_finds_the_dead_letter_of_an_avro_record(registry):
-    inbox = Inbox(Settings(schema_registry=registry.url), RecordOptions())
+    inbox = InputDecoder(Settings(schema_registry=registry.url), RecordOptions())
     framed = registry.avro(CHANGE)(change("c", after=SENT | {"rating": 11}))
     assert authors_of_letter(inbox.as_json(letter(framed))) == {"7"}
 

@@ -1,4 +1,7 @@
-"""The `aspectstream` command. Commands import what they need when run, so --help is quick."""
+"""The `aspectstream` command, whose subcommands are plain functions in this package.
+
+Each one imports what it needs when it is run, so that --help is quick.
+"""
 
 import gc
 import sys
@@ -7,10 +10,11 @@ import click
 
 from ...models.errors import UserError
 from ...models.quoting import printable
-from ..process import take_charge
+from ..process import configure_process
 from . import (
     alerts,
     cluster,
+    dead_letters,
     exporting,
     feedback,
     ingesting,
@@ -35,25 +39,26 @@ app = Group(
     Group("lexicon", "Build, publish and curate lexicons.", *commands(*lexicon.COMMANDS)),
     Group(
         "export",
-        "Write out what is stored.",
+        "Export the stored reviews, mentions, scores, alerts or profiles.",
         *commands(*exporting.COMMANDS),
     ),
     Group(
         "dead",
-        "List, replay and drop dead letters.",
-        *commands(*cluster.DEAD_LETTER_COMMANDS),
+        "List, replay or drop dead letters, the records that could not be used.",
+        *commands(*dead_letters.COMMANDS),
     ),
     Group(
         "train",
         "Make a tagger for your own domain or language.",
-        # Its --encoder, --language and --seed mean other things than the variables do.
+        # Here --encoder, --language and --seed mean something else, so they read no variables.
         *commands(*training.COMMANDS, variables=False),
     ),
 )
 
 
 def main() -> None:
-    take_charge()
+    """Run the command line, and report a user's error as one line with exit status 2."""
+    configure_process()
     try:
         sys.exit(app(standalone_mode=False))
     except click.Abort as error:
@@ -67,7 +72,7 @@ def main() -> None:
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
     finally:
-        gc.freeze()  # Spares the last collection, which would walk every module and cache.
+        gc.freeze()  # This skips the last collection, which would walk every module and cache.
 
 
 def _fail(message: str) -> None:

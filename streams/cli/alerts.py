@@ -1,4 +1,4 @@
-"""`alerts …`: list the alerts, and mark one as handled."""
+"""The `alerts` commands, which list the alerts and mark them as handled."""
 
 import logging
 import sys
@@ -17,7 +17,7 @@ def list_(
     settings: Settings,
     wanted: Filter,
     status: Annotated[
-        AlertStatus | None, Option(variable="", help="Only the alerts that have this status.")
+        AlertStatus | None, Option(variable="", help="List only the alerts that have this status.")
     ] = None,
     output: Output = None,
 ) -> None:
@@ -34,13 +34,14 @@ def list_(
     if output or not sys.stdout.isatty():
         write_rows(rows, AlertRow, output)
     else:
-        from ..terminal.alert_list import print_alerts
+        from ..terminal.tables import print_alerts
 
         print_alerts(rows)
 
 
 def ack(
-    ids: Annotated[list[str], Argument(help="As `alerts` lists them.")], settings: Settings
+    ids: Annotated[list[str], Argument(help="The alerts' ids, as `alerts` lists them.")],
+    settings: Settings,
 ) -> None:
     """Mark alerts as handled, so that they are no longer open."""
     from ...processors.queries.alerts import acknowledge

@@ -20,12 +20,12 @@ from ..flags import Argument, Option
 
 
 class Group(click.Group):
-    """Lists its commands in the order given, and prints its help if none is named."""
+    """A group that lists its commands in the order given, and prints help if none is named."""
 
     def __init__(self, name: str, summary: str, *commands: click.Command) -> None:
         settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
         super().__init__(name, commands, True, help=summary, context_settings=settings)
-        self.subcommand_metavar, self.callback = "COMMAND [ARGS]...", _help_unless_told
+        self.subcommand_metavar, self.callback = "COMMAND [ARGS]...", _print_help_if_no_command
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
@@ -33,13 +33,13 @@ class Group(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in self.commands:
             guesses = get_close_matches(cmd_name, self.commands, n=1)
-            cure = f"Did you mean {guesses[0]!r}?" if guesses else "Try --help."
-            ctx.fail(f"There is no command {cmd_name!r}. {cure}")
+            advice = f"Did you mean {guesses[0]!r}?" if guesses else "Try --help."
+            ctx.fail(f"There is no command {cmd_name!r}. {advice}")
         return self.commands[cmd_name]
 
 
 class ListingGroup(Group):
-    """Runs its `list` command if no other is named."""
+    """A group that runs its `list` command if no other is named."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
@@ -47,12 +47,13 @@ class ListingGroup(Group):
         return super().parse_args(ctx, args)
 
 
-def _help_unless_told() -> None:
+def _print_help_if_no_command() -> None:
     if (context := click.get_current_context()).invoked_subcommand is None:
         print(context.get_help())
 
 
 def commands(*functions: Callable[..., None], variables: bool = True) -> Iterator[click.Command]:
+    """Make a Click command of each function. With `variables`, flags read the environment too."""
     return (_command(function, variables) for function in functions)
 
 
@@ -87,7 +88,10 @@ def _command(function: Callable[..., None], variables: bool) -> click.Command:
 
 
 def _annotation_of(field: dataclasses.Field[Any]) -> Any:
-    """The filter's fields describe themselves in their metadata, and have no variables."""
+    """Return the annotation of a dataclass field, with the `Option` that describes it.
+
+    The filter's fields keep their descriptions in their metadata, and have no variables.
+    """
     if not field.metadata:
         return field.type
     return Annotated[field.type, Option(**field.metadata, variable="")]
@@ -105,7 +109,7 @@ def _parameter(name: str, annotation: Any, default: Any, variables: bool) -> cli
     if isinstance(mark, Argument):
         return click.Argument([name], nargs=-1 if many else 1, **about)
     word = name.rstrip("_")
-    # `--all` is no setting: it must be typed.
+    # `--all` must be typed each time, so it has no variable.
     if variables and word != "all" and mark.variable != "":
         about |= {"envvar": mark.variable or f"ASPECTSTREAM_{word.upper()}", "show_envvar": True}
     return click.Option(
@@ -121,7 +125,7 @@ def _parameter(name: str, annotation: Any, default: Any, variables: bool) -> cli
 
 
 def _innermost(annotation: Any) -> tuple[Any, bool]:
-    """The type of one value, and whether several may be given.
+    """Return the type of one value, and whether several values may be given.
 
     >>> _innermost(Annotated[list[int] | None, Option()])
     (<class 'int'>, True)
@@ -148,5 +152,5 @@ def _refuse_nan(context: click.Context, parameter: click.Parameter, value: objec
 
 
 def _as_annotated(value: object) -> object:
-    """Click gives a tuple where a list, or None, is meant."""
+    """Convert Click's tuple of values to the list, or None, that the function expects."""
     return (list(value) or None) if isinstance(value, tuple) else value

@@ -1,4 +1,4 @@
-"""`export …`: write out what is stored."""
+"""The `export` commands, which write what is stored as JSON Lines, CSV or Parquet."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -19,13 +19,13 @@ Output = Annotated[
     Path | None,
     Option(
         flags=("--output", "-o"),
-        help="A .jsonl, .csv or .parquet file. Default: JSON Lines on stdout.",
+        help="Write to this .jsonl, .csv or .parquet file instead of stdout.",
     ),
 ]
 
 
 def reviews(settings: Settings, wanted: Filter, output: Output = None) -> None:
-    """Every review with its mentions, by category and time."""
+    """Export every review with its mentions, ordered by category and time."""
     from ...processors.events import TaggedReview
     from ...processors.queries.reviews import all_reviews
 
@@ -33,7 +33,7 @@ def reviews(settings: Settings, wanted: Filter, output: Output = None) -> None:
 
 
 def mentions(settings: Settings, wanted: Filter, output: Output = None) -> None:
-    """A flat table with a row for each mention, beside its sentence and its review's fields."""
+    """Export a row for each mention, with its sentence and its review's fields."""
     from ...processors.mentions import MentionRow
     from ...processors.queries.mentions import all_mentions
 
@@ -48,7 +48,7 @@ def aspects(
     ] = None,
     output: Output = None,
 ) -> None:
-    """Each product's aspects, or each group's: counts of reviews, a score and its interval."""
+    """Export each aspect's review counts, score and interval, for each product or group."""
     from ...processors.queries.aspects import AspectRow, all_aspects
     from ...processors.queries.groups import GroupRow, aspects_by
 
@@ -61,10 +61,13 @@ def aspects(
 def weekly(
     settings: Settings,
     wanted: Filter,
-    by: Annotated[Literal["product", "category"], Option(help="What a row is about.")] = "product",
+    by: Annotated[
+        Literal["product", "category"],
+        Option(help="Give rows for each product, or for each category."),
+    ] = "product",
     output: Output = None,
 ) -> None:
-    """Each aspect in each week: counts of reviews, scores, and the 180-day support rate."""
+    """Export each aspect's review counts, scores and 180-day share of praise for each week."""
     from ...processors.queries.trends import WeeklyRow, all_weekly
 
     rows = partial(all_weekly, by_product=by == "product")
@@ -72,21 +75,21 @@ def weekly(
 
 
 def alerts(settings: Settings, wanted: Filter, output: Output = None) -> None:
-    """Every alert with its evidence, oldest first."""
+    """Export every alert with its evidence, oldest first."""
     from ...processors.queries.alerts import AlertRow, all_alerts
 
     _export(settings, wanted, output, lambda selection: (all_alerts(selection), AlertRow))
 
 
 def opinions(settings: Settings, wanted: Filter, output: Output = None) -> None:
-    """The review-by-opinion matrix: a column for praise and for complaint of each aspect."""
+    """Export a row for each review, with a praise and a complaint column for each aspect."""
     from ...processors.queries.opinions import opinion_matrix
 
     _export(settings, wanted, output, opinion_matrix)
 
 
 def profiles(settings: Settings, wanted: Filter, output: Output = None) -> None:
-    """Each user's priorities, regions and refined ratings."""
+    """Export each user's profile: the aspects they care about, regions and refined ratings."""
     from ...processors.queries.profiles import Profile, all_profiles
 
     _export(settings, wanted, output, lambda selection: (all_profiles(selection), Profile))

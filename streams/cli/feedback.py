@@ -1,4 +1,4 @@
-"""`feedback` and `evaluate`: tell the tagger where it is wrong, and see how often it is."""
+"""The commands that correct the tagger (`feedback`) and measure its accuracy (`evaluate`)."""
 
 import logging
 import sys
@@ -18,13 +18,13 @@ def feedback(
     file: Annotated[
         Path,
         Argument(
-            help="JSON Lines: {review_id, field, start, end} with a polarity, an aspect or "
-            "is_opinion. - is stdin."
+            help="JSON Lines of {review_id, field, start, end}, each with a polarity, an aspect or "
+            "is_opinion. Give - to read stdin."
         ),
     ],
     settings: Settings,
 ) -> None:
-    """Correct mentions. Each review is fixed, and its category learns from it."""
+    """Apply corrections to stored mentions, and let each category learn from them."""
     from ...processors.feedback.learning import live_rules, standings
     from ..files.labelled import numbered_lines
     from ..runtime.curating import correct_and_learn
@@ -46,7 +46,7 @@ def feedback(
     log.info("Corrections: %d applied, %d refused.", len(records) - len(refused), len(refused))
     for corpus, rules in rules_after.items():
         if rules != rules_before.get(corpus.key):
-            log.info("%s: rules that move or dismiss like mentions: %d.", corpus, rules)
+            log.info("%s: rules that move or dismiss similar mentions: %d.", corpus, rules)
     for corpus, now in after.items():
         if now != before.get(corpus.key):
             verdict = "are withheld until they prove better than the live ones"
@@ -57,7 +57,8 @@ def feedback(
 
 def evaluate(
     file: Annotated[
-        Path, Argument(help="JSON Lines: {text, terms: [{start, end, polarity}]}, gzipped or not.")
+        Path,
+        Argument(help="JSON Lines of {text, terms: [{start, end, polarity}]}, gzipped or not."),
     ],
     settings: Settings,
     category: Annotated[
@@ -78,7 +79,7 @@ def evaluate(
     from ..runtime.own_models import folders_of
     from ..runtime.state import selected
     from ..runtime.stateless import FixedTagging
-    from ..terminal.scorecard import scorecard_text
+    from ..terminal.tables import scorecard_text
 
     labelled = read_labelled(file)
     if category is None:

@@ -10,8 +10,7 @@ from typing import Annotated
 
 from ..files.options import ReadOptions
 from ..flags import Argument, Option
-from ..learning_options import LearningOptions, Schedule
-from ..settings import Models, Settings
+from ..settings import LearningOptions, Models, Schedule, Settings
 from ..web.options import Serving
 
 log = logging.getLogger(__name__)

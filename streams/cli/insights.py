@@ -1,4 +1,4 @@
-"""`drivers` and `highlights`."""
+"""The `drivers` command, which ranks what to fix, and `highlights`, which picks reviews."""
 
 import logging
 import sys
@@ -11,8 +11,7 @@ from ...models.errors import UserError
 from ...processors.filters import Filter
 from ...processors.queries import DRIVERS_SAMPLE
 from ..flags import Argument, Option
-from ..learning_options import EncoderName
-from ..settings import Settings
+from ..settings import EncoderName, Settings
 from .exporting import Output
 
 log = logging.getLogger(__name__)
@@ -22,7 +21,8 @@ def drivers(
     settings: Settings,
     wanted: Filter,
     sales: Annotated[
-        Path | None, Option(metavar="FILE", help="With the columns product_id, week and sales.")
+        Path | None,
+        Option(metavar="FILE", help="Rank by sales, from columns product_id, week and sales."),
     ] = None,
     pooled: Annotated[
         bool, Option(help="Compare sales across products, not only over time.")
@@ -41,7 +41,7 @@ def drivers(
     from ..files.sales import read_sales
     from ..files.writing import write_rows
     from ..runtime.state import selected
-    from ..terminal.drivers_table import print_drivers
+    from ..terminal.tables import print_drivers
 
     sold = read_sales(sales) if sales else None
     with selected(settings, wanted) as selection:
@@ -62,23 +62,27 @@ def drivers(
 def highlights(
     settings: Settings,
     wanted: Filter,
-    products: Annotated[list[str] | None, Argument(help="Their ids.")] = None,
-    all_: Annotated[bool, Option(help="Every product.")] = False,
-    top: Annotated[int, Option(min=1, max=50, help="Reviews for each product.")] = 5,
-    words: Annotated[int | None, Option(min=1, help="The most words between them.")] = None,
+    products: Annotated[list[str] | None, Argument(help="The products' ids.")] = None,
+    all_: Annotated[bool, Option(help="Choose highlights for every product.")] = False,
+    top: Annotated[
+        int, Option(min=1, max=50, help="How many reviews to choose for each product.")
+    ] = 5,
+    words: Annotated[
+        int | None, Option(min=1, help="The most words that a product's chosen reviews may total.")
+    ] = None,
     user: Annotated[str | None, Option(help="Weight opinions by this user's priorities.")] = None,
     method: Annotated[
         Literal["default", "clusters", "clusters-doc2vec"],
         Option(
             variable="ASPECTSTREAM_HIGHLIGHTS_METHOD",
-            help="`clusters` is the published method, on sentence vectors or Doc2Vec's.",
+            help="How to choose. The other two cluster reviews by sentence vectors or Doc2Vec.",
         ),
     ] = "default",
     points: Annotated[
         Literal["specific", "aspects"] | None,
         Option(
-            help="Pros and cons are specific strengths and problems, which take seconds a product "
-            "at first, or aspects. Default: specific, or aspects with --all."
+            help="List specific strengths and problems as the pros and cons, which takes seconds "
+            "a product at first, or list aspects. The default is specific, or aspects with --all."
         ),
     ] = None,
     encoder: EncoderName = DEFAULT_ENCODER,

@@ -1,4 +1,4 @@
-"""`lexicon …`: build, publish, inspect and curate."""
+"""The `lexicon` commands, which build, publish, inspect and edit a category's aspects."""
 
 import logging
 import sys
@@ -14,31 +14,36 @@ from ...models.lexicon import edits
 from ...models.lexicon.lexicon import Lexicon
 from ..files.options import ReadOptions
 from ..flags import Argument, Option
-from ..learning_options import EncoderName, LearningOptions
-from ..settings import Models, Settings
+from ..settings import EncoderName, LearningOptions, Models, Settings
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 log = logging.getLogger(__name__)
-Category = Annotated[str, Argument(help="The category whose lexicon is meant.")]
+Category = Annotated[str, Argument(help="The category that the lexicon belongs to.")]
 Aspect = Annotated[str, Argument(help="An aspect's name or id.")]
-Language = Annotated[str | None, Option(help="Needed only if the category has several.")]
+Language = Annotated[
+    str | None, Option(help="The lexicon's language, if the category has several.")
+]
 
 
 def build(
-    files: Annotated[list[Path], Argument(help="Reviews, all taken as one category's.")],
+    files: Annotated[
+        list[Path], Argument(help="The review files, which are read as one category.")
+    ],
     learning: LearningOptions,
     reading: ReadOptions,
     model: Models = None,
     output: Annotated[
-        Path | None, Option(flags=("--output", "-o"), help="Default: stdout.")
+        Path | None, Option(flags=("--output", "-o"), help="Write to this file instead of stdout.")
     ] = None,
     previous: Annotated[
         Path | None,
-        Option(help="An earlier version, or your own list of aspects: its ids and edits are kept."),
+        Option(help="Keep the ids and edits of this earlier lexicon, or your own list of aspects."),
     ] = None,
-    language: Annotated[str | None, Option(help="Default: that of most of the reviews.")] = None,
+    language: Annotated[
+        str | None, Option(help="The language to learn. The default is the commonest one.")
+    ] = None,
 ) -> None:
     """Learn one category's lexicon from files, and write it as JSON. Nothing is stored."""
     from ...models.tagger.taggers import Taggers
@@ -63,7 +68,10 @@ def build(
         log.info(note)
 
 
-def publish(file: Annotated[Path, Argument(help="A lexicon.")], settings: Settings) -> None:
+def publish(
+    file: Annotated[Path, Argument(help="A lexicon as JSON, such as `lexicon build` writes.")],
+    settings: Settings,
+) -> None:
     """Make a lexicon file the live version for the category that it names."""
     from ...processors import curation
     from ..runtime.stateless import read_lexicon
@@ -73,7 +81,10 @@ def publish(file: Annotated[Path, Argument(help="A lexicon.")], settings: Settin
 
 
 def list_(
-    settings: Settings, category: Annotated[str | None, Argument(help="Default: all.")] = None
+    settings: Settings,
+    category: Annotated[
+        str | None, Argument(help="The category to list. The default is all of them.")
+    ] = None,
 ) -> None:
     """List every version, and every retraining that published nothing, with the reason."""
     from ...processors.queries.versions import VersionRow, versions
@@ -87,7 +98,9 @@ def list_(
 def show(
     category: Category,
     settings: Settings,
-    version: Annotated[int | None, Argument(help="Default: the live one.")] = None,
+    version: Annotated[
+        int | None, Argument(help="The version. The default is the live one.")
+    ] = None,
     language: Language = None,
 ) -> None:
     """Print a lexicon as JSON."""
@@ -101,8 +114,12 @@ def show(
 def diff(
     category: Category,
     settings: Settings,
-    old: Annotated[int | None, Argument(help="Default: the one before NEW.")] = None,
-    new: Annotated[int | None, Argument(help="Default: the live one.")] = None,
+    old: Annotated[
+        int | None, Argument(help="The older version. The default is the one before NEW.")
+    ] = None,
+    new: Annotated[
+        int | None, Argument(help="The newer version. The default is the live one.")
+    ] = None,
     language: Language = None,
 ) -> None:
     """Print what changed between two versions."""
@@ -117,7 +134,10 @@ def diff(
 def rollback(
     category: Category,
     settings: Settings,
-    version: Annotated[int | None, Argument(help="Default: the one before the live one.")] = None,
+    version: Annotated[
+        int | None,
+        Argument(help="The version to restore. The default is the one before the live one."),
+    ] = None,
     language: Language = None,
 ) -> None:
     """Make an earlier version live again, under a new number."""
@@ -137,14 +157,14 @@ def rename(
 def merge(
     category: Category, aspect: Aspect, into: Aspect, settings: Settings, language: Language = None
 ) -> None:
-    """Fold one aspect into another."""
+    """Merge the aspect ASPECT into the aspect INTO."""
     _edit(settings, category, language, edits.Merge(aspect, into))
 
 
 def add_term(
     category: Category, aspect: Aspect, term: str, settings: Settings, language: Language = None
 ) -> None:
-    """Put a term in an aspect, and in no other. Commas separate several terms."""
+    """Move a term into an aspect, out of any other. Separate several terms with commas."""
     _edit(settings, category, language, edits.AddTerm(aspect, term))
 
 
@@ -157,26 +177,29 @@ def remove_term(
 
 def add_aspect(
     category: Category,
-    name: Annotated[str, Argument(help='What it means, such as "gets too hot".')],
+    name: Annotated[str, Argument(help='A name that says what it means, such as "gets too hot".')],
     settings: Settings,
     example: Annotated[
-        list[str] | None, Option(metavar="TEXT", variable="", help="A sentence that says it.")
+        list[str] | None,
+        Option(metavar="TEXT", variable="", help="A sentence that is about this aspect."),
     ] = None,
     reject: Annotated[
-        list[str] | None, Option(metavar="TEXT", variable="", help="One that only seems to.")
+        list[str] | None,
+        Option(metavar="TEXT", variable="", help="A similar sentence that is not about it."),
     ] = None,
     term: Annotated[
-        list[str] | None, Option(variable="", help="A term that always counts for it.")
+        list[str] | None, Option(variable="", help="A term that always counts as this aspect.")
     ] = None,
     under: Annotated[
-        str | None, Option(metavar="ASPECT", variable="", help="Make it a sub-aspect of this.")
+        str | None,
+        Option(metavar="ASPECT", variable="", help="Make it a sub-aspect of this aspect."),
     ] = None,
     language: Language = None,
     encoder: EncoderName = DEFAULT_ENCODER,
 ) -> None:
     """Define an aspect by meaning, and count it in every review, past and future.
 
-    Run it again with more examples or rejected sentences, which may be repeated, to sharpen it.
+    Repeat --example, --reject and --term as needed, and run it again to refine the definition.
     """
     from ..runtime.curating import add_and_count
 
@@ -194,6 +217,7 @@ def _edit(settings: Settings, category: str, language: str | None, change: edits
 def _change(
     settings: Settings, publish: Callable[["Connection"], Lexicon], *, create: bool = False
 ) -> None:
+    """Publish a new version of a lexicon, and reassign the stored reviews before returning."""
     from ...processors import corpora
     from ..runtime.pipeline import open_pipeline
 

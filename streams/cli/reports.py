@@ -1,4 +1,4 @@
-"""`compare`, `summary` and `report`: answers that can be sent on."""
+"""The commands whose answers can be sent to others: `compare`, `summary` and `report`."""
 
 import logging
 import sys
@@ -12,24 +12,25 @@ from ...models.discovery.options import DEFAULT_ENCODER
 from ...processors.filters import Filter
 from ...processors.queries import COMPLAINTS_SAMPLE, FIELDS
 from ..flags import Argument, Option
-from ..learning_options import EncoderName
-from ..settings import Settings
+from ..settings import EncoderName, Settings
 from .exporting import Output
 
 log = logging.getLogger(__name__)
 
 
 def compare(
-    a: Annotated[str, Argument(help="A value of the field, such as 2024Q1, 2024-03 or 1-2.")],
-    b: Annotated[str, Argument(help="Another. A difference is B less A.")],
-    by: Annotated[str, Option(metavar="FIELD", variable="", help=FIELDS)],
+    a: Annotated[
+        str, Argument(help="The first group's value of --by, such as 2024Q1, 2024-03 or 1-2.")
+    ],
+    b: Annotated[str, Argument(help="The second group's value. Each difference is B minus A.")],
+    by: Annotated[str, Option(metavar="FIELD", variable="", help=f"Group reviews by {FIELDS}")],
     settings: Settings,
     wanted: Filter,
     problems: Annotated[
         bool, Option(variable="", help="Add a row for each problem. A table always has them.")
     ] = False,
     sample: Annotated[
-        int, Option(min=100, variable="", help="About how many complaints to find problems in.")
+        int, Option(min=100, variable="", help="Find problems in about this many complaints.")
     ] = COMPLAINTS_SAMPLE,
     encoder: EncoderName = DEFAULT_ENCODER,
     output: Output = None,
@@ -47,7 +48,7 @@ def compare(
         by_meaning = encoding if problems or is_table else None
         found = comparison.compare(selection, by, a, b, by_meaning, sample=sample)
     if is_table:
-        from ..terminal.comparison_table import print_comparison
+        from ..terminal.tables import print_comparison
 
         print_comparison(found.aspects + found.problems, a, b)
     else:
@@ -61,7 +62,9 @@ def compare(
 def summary(
     settings: Settings,
     wanted: Filter,
-    products: Annotated[list[str] | None, Argument(help="Their ids. Default: all.")] = None,
+    products: Annotated[
+        list[str] | None, Argument(help="The products' ids. The default is every product.")
+    ] = None,
     output: Output = None,
 ) -> None:
     """Write a "customers say" paragraph for each product, with the reviews behind each claim.
@@ -87,7 +90,8 @@ def summary(
 
 def report(
     output: Annotated[
-        Path, Option(flags=("--output", "-o"), variable="", help="An .html or .xlsx file.")
+        Path,
+        Option(flags=("--output", "-o"), variable="", help="The .html or .xlsx file to write."),
     ],
     settings: Settings,
     wanted: Filter,

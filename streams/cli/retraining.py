@@ -1,4 +1,4 @@
-"""`retrain` and `retrainer`."""
+"""The commands that retrain lexicons, once (`retrain`) or continually (`retrainer`)."""
 
 import logging
 import os
@@ -6,9 +6,8 @@ from typing import Annotated
 
 from ...models.errors import UserError
 from ..flags import Option
-from ..learning_options import LearningOptions, Schedule
 from ..monitoring import Monitoring, monitored
-from ..settings import Settings
+from ..settings import LearningOptions, Schedule, Settings
 
 log = logging.getLogger(__name__)
 
@@ -16,9 +15,9 @@ log = logging.getLogger(__name__)
 def retrain(
     settings: Settings,
     learning: LearningOptions,
-    category: Annotated[str | None, Option(help="Default: every category.")] = None,
+    category: Annotated[str | None, Option(help="Retrain only this category.")] = None,
 ) -> None:
-    """Retrain now. A lexicon is published unless it does worse than the live one."""
+    """Retrain the lexicons now, and publish each unless it does worse than the live one."""
     from ...processors.filters import Filter
     from ...processors.lexicons import GRADUATED
     from ...processors.queries.selection import Selection
@@ -63,7 +62,10 @@ def retrain(
 def retrainer(
     settings: Settings, learning: LearningOptions, schedule: Schedule, monitoring: Monitoring
 ) -> None:
-    """Run the agent: it retrains, reassigns, learns from corrections and calls the webhook."""
+    """Run the retraining agent for a Kafka cluster, until it is stopped.
+
+    It retrains lexicons, reassigns reviews, learns from corrections and calls the webhook.
+    """
     import signal
     from threading import Event
 

@@ -1,4 +1,4 @@
-"""`serve` and `demo`."""
+"""The commands that start the web server: `serve`, and `demo` with its invented reviews."""
 
 import logging
 import sys
@@ -7,8 +7,7 @@ from typing import Annotated
 
 from ..files.options import RecordOptions
 from ..flags import Option
-from ..learning_options import LearningOptions, Schedule
-from ..settings import Settings
+from ..settings import LearningOptions, Schedule, Settings
 from ..web.options import Serving
 
 log = logging.getLogger(__name__)
@@ -19,17 +18,20 @@ def demo(
     learning: LearningOptions,
     no_serve: Annotated[bool, Option(help="Print the recap and the alerts, and stop.")] = False,
     state: Annotated[
-        Path | None, Option(metavar="DIR", help="Default: .aspectstream/demo, emptied first.")
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="Where to store it. The default is .aspectstream/demo, emptied first.",
+        ),
     ] = None,
 ) -> None:
-    """See it all work on 500 invented reviews, the newest arriving live on the dashboard."""
+    """Try aspectstream on 500 invented reviews, the newest arriving live on the dashboard."""
     from ..demo import sample
-    from ..demo.folder import demo_settings
 
     options = learning.for_build()
     if not no_serve:
         serving.check()
-    with demo_settings(state) as settings:
+    with sample.demo_settings(state) as settings:
         log.info("The demo's reviews and products are invented. They go in %s.", settings.state)
         if no_serve:
             sample.import_history(settings, options, sample.lines())

@@ -1,4 +1,4 @@
-"""`train`: from labelled sentences and raw reviews to a small tagger. See docs/training.md."""
+"""The `train` commands, which make a small tagger from labelled sentences and raw reviews."""
 
 import logging
 from importlib.util import find_spec
@@ -10,14 +10,15 @@ from ..flags import Argument, Option
 
 log = logging.getLogger(__name__)
 
-_LABELLED = "JSON Lines: {text, terms: [{start, end, polarity}], opinions?}."
+_LABELLED = "JSON Lines of {text, terms: [{start, end, polarity}], opinions?}."
 _Language = Annotated[str, Option(metavar="CODE", help="The reviews' language, as in ISO 639-1.")]
 _Clauses = Annotated[
     list[Path] | None,
     Option(metavar="FILE", help="A file that marks only the clauses that complain or praise."),
 ]
+_Seed = Annotated[int, Option(min=0, help="The seed of the random choices in training.")]
 _Folder = Annotated[
-    Path, Option(flags=("--output", "-o"), metavar="DIR", help="Where to write it.")
+    Path, Option(flags=("--output", "-o"), metavar="DIR", help="The folder to write the model in.")
 ]
 
 
@@ -37,10 +38,12 @@ def teacher(
         str, Option(metavar="NAME", help="A Hugging Face encoder, or its folder.")
     ] = "FacebookAI/xlm-roberta-base",
     language: _Language = "en",
-    epochs: Annotated[int, Option(min=1)] = 3,
-    batch_size: Annotated[int, Option(min=1)] = 48,
-    learning_rate: Annotated[float, Option(min=0)] = 2.5e-5,
-    seed: Annotated[int, Option(min=0)] = 0,
+    epochs: Annotated[int, Option(min=1, help="How many passes to make over the texts.")] = 3,
+    batch_size: Annotated[
+        int, Option(min=1, help="How many sentences each step learns from.")
+    ] = 48,
+    learning_rate: Annotated[float, Option(min=0, help="The optimiser's learning rate.")] = 2.5e-5,
+    seed: _Seed = 0,
 ) -> None:
     """Step 1: fine-tune a large encoder on labelled texts."""
     _require_extra()
@@ -57,7 +60,7 @@ def teacher(
             "There is nothing to learn from. Name a file, --clauses, or --terms and --targets."
         )
     kinds = ((files, (TERM, TARGET)), (terms, (TERM,)), (targets, (TARGET,)), (clauses, ()))
-    language = _code(language)
+    language = _language_code(language)
     examples = [
         example
         for paths, outputs in kinds
@@ -80,10 +83,12 @@ def label(
     files: Annotated[list[Path], Argument(help="Reviews, in any format that `run` reads.")],
     teachers: Annotated[
         list[Path],
-        Option(flags=("--teacher",), metavar="DIR", help="Give several to average them."),
+        Option(
+            flags=("--teacher",), metavar="DIR", help="A folder from step 1. Several are averaged."
+        ),
     ],
     output: Annotated[
-        Path, Option(flags=("--output", "-o"), metavar="FILE", help="A Parquet file.")
+        Path, Option(flags=("--output", "-o"), metavar="FILE", help="The Parquet file to write.")
     ],
     language: _Language = "en",
 ) -> None:
@@ -98,7 +103,7 @@ def label(
     from ..runtime.row_validation import usable_reviews
     from ..terminal.progress import progress
 
-    language, models = _code(language), [Teacher.load(folder) for folder in teachers]
+    language, models = _language_code(language), [Teacher.load(folder) for folder in teachers]
     labelled = (
         label_texts(
             models,
@@ -119,8 +124,13 @@ def distil(
     labels: Annotated[list[Path], Argument(help="Parquet files from `train label`.")],
     output: _Folder,
     language: _Language = "en",
-    steps: Annotated[int | None, Option(min=1, help="Default: the language's recipe.")] = None,
-    batch_size: Annotated[int | None, Option(min=2, help="Sentences a step.")] = None,
+    steps: Annotated[
+        int | None,
+        Option(min=1, help="How many steps to train for. The default depends on the language."),
+    ] = None,
+    batch_size: Annotated[
+        int | None, Option(min=2, help="How many sentences each step learns from.")
+    ] = None,
     clauses: _Clauses = None,
     without: Annotated[
         list[str] | None, Option(metavar="SOURCE", help="Leave out the sentences of this source.")
@@ -132,7 +142,7 @@ def distil(
             help="Start English words from the sentence encoder's vectors.",
         ),
     ] = True,
-    seed: Annotated[int, Option(min=0)] = 0,
+    seed: _Seed = 0,
 ) -> None:
     """Step 3: train the small tagger on the teacher's labels."""
     _require_extra()
@@ -146,7 +156,7 @@ def distil(
     from ..files.labelled import read_labelled
     from ..terminal.progress import progress
 
-    language = _code(language)
+    language = _language_code(language)
     usual = recipe_for(language)
     sentences = batch_size or usual.batch_sentences
     recipe = replace(usual, steps=steps or usual.steps, batch_sentences=sentences, seed=seed)
@@ -166,7 +176,7 @@ def calibrate(
     model: Annotated[Path, Argument(help="A folder from `train distil`.")],
     files: Annotated[list[Path], Argument(help=f"Texts that training never saw. {_LABELLED}")],
 ) -> None:
-    """Step 4: tune its confidence and thresholds. Then score it with `evaluate --model`."""
+    """Step 4: tune the tagger's confidence and thresholds. Score it with `evaluate --model`."""
     from ...models.tagger.tagger import Tagger
     from ...models.training.calibration import calibrate
     from ..files.labelled import read_labelled
@@ -176,7 +186,7 @@ def calibrate(
     log.info("Calibrated. Next: aspectstream evaluate FILE --model %s.", model)
 
 
-def _code(language: str) -> str:
+def _language_code(language: str) -> str:
     from ...models.text.detection import language_code
 
     if code := language_code(language):

@@ -1,4 +1,4 @@
-"""`recommend` and `erase`."""
+"""The commands about individual users: `recommend` and `erase`."""
 
 import logging
 from typing import Annotated
@@ -15,15 +15,20 @@ log = logging.getLogger(__name__)
 def recommend(
     settings: Settings,
     wanted: Filter,
-    users: Annotated[list[str] | None, Argument(help="Their ids. They may be new.")] = None,
-    all_: Annotated[bool, Option(help="Everyone who has a review.")] = False,
-    top: Annotated[int, Option(min=1, help="How many products for each.")] = 10,
+    users: Annotated[
+        list[str] | None, Argument(help="The users' ids. An unknown user gets popular products.")
+    ] = None,
+    all_: Annotated[bool, Option(help="Recommend for every user who has a review.")] = False,
+    top: Annotated[int, Option(min=1, help="How many products to recommend to each user.")] = 10,
     method: Annotated[
-        str, Option(variable="ASPECTSTREAM_RECOMMEND_METHOD", help="blend, rcm or popular.")
+        str,
+        Option(
+            variable="ASPECTSTREAM_RECOMMEND_METHOD", help="How to rank: blend, rcm or popular."
+        ),
     ] = "blend",
     output: Output = None,
 ) -> None:
-    """Print a line for each user: products that they have not reviewed, and why."""
+    """Recommend to each user some products that they have not reviewed, and say why."""
     from ...processors.decoding.values import mend
     from ...processors.users.fitting import refit
     from ...processors.users.recommendations import Recommendations, Recommender
@@ -40,7 +45,7 @@ def recommend(
 
 
 def erase(
-    users: Annotated[list[str], Argument(help="Their ids.")],
+    users: Annotated[list[str], Argument(help="The users' ids or e-mail addresses.")],
     settings: Settings,
 ) -> None:
     """Remove all trace of users, for good. Any later review by them is dropped."""

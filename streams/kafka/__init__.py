@@ -1,1 +1,1 @@
-"""The Kafka client layer. `broker.Broker` is its interface."""
+"""The Kafka client layer. The rest of the code uses it through `broker.Broker`."""

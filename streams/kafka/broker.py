@@ -1,4 +1,4 @@
-"""Kafka for code that blocks: the clients run on an event loop in a thread of their own."""
+"""A blocking interface to Kafka, whose clients run on an event loop in their own thread."""
 
 import asyncio
 import json
@@ -37,7 +37,7 @@ T = TypeVar("T")
 Records = Sequence[ConsumerRecord]
 Batches = Generator[list[ConsumerRecord], None, None]
 OWNER_HEADER = "aspectstream-database"
-"""Holds the id of the database that a record was written for. `claim` relies on it."""
+"""This header holds the id of the database that a record was written for. `claim` reads it."""
 _REVIEW_FIELDS = {"review_id", "text", "title", "rating", "deleted"}
 _FORMAT_1_KEY = re.compile(rb".+@-?\d+(\.-?\d+){3,}", re.DOTALL)
 """The earlier release keyed a tagged review by its id and its version."""
@@ -47,11 +47,12 @@ _PARTITION_CHECK_SECONDS = 2
 
 
 def header(record: ConsumerRecord, name: str) -> bytes | None:
+    """Return the value of a record's header, or None if it has no such header."""
     return next((value for found, value in record.headers if found == name), None)
 
 
 class Broker:
-    """Safe to share among threads. It connects on first use.
+    """A connection to a Kafka cluster that opens on first use. Threads may share it.
 
     A method raises `UnavailableError` if a retry may work, and otherwise `UserError`. Those that
     read take a `Topic` or any other name to follow the prefix, and find a missing topic empty.
@@ -74,41 +75,44 @@ class Broker:
         self._thread.start()
 
     def name(self, topic: str) -> str:
+        """Return a topic's full name, after applying --prefix or --topic."""
         if topic == Topic.REVIEWS and self.settings.topic:
             return self.settings.topic
         return self.settings.prefix + topic
 
     def group(self, topic: str) -> str:
-        """The consumer group in which workers read a topic."""
+        """Return the name of the consumer group in which workers read a topic."""
         if not (group := self.settings.group):
             return f"aspectstream.{self.name(topic)}"
         return group if topic == Topic.REVIEWS else f"{group}.{topic}"
 
     def exists(self, topic: str) -> bool:
+        """Tell whether a topic exists, without creating it."""
         if topic in tuple(Topic):
             return self.partitions(topic) > 0
-        # Nobody has been told to grant rights on it, and this list omits what we may not describe.
+        # We may have no rights on any other topic. Listing omits such topics instead of failing.
         listed = self._retry(self._client.metadata, None).topics
         return any(name == self.name(topic) for _, name, *_ in listed)
 
     def cluster_id(self) -> str:
+        """Return the id that Kafka gives the cluster."""
         return str(self._retry(self._client.metadata, []).cluster_id)
 
     def topic_id(self, topic: Topic) -> str | None:
-        """It changes when the topic is deleted and made again. A missing topic has none."""
+        """Return a topic's id, which changes if it is recreated, or None if it is missing."""
         return self._retry(self._client.topic_id, self.name(topic))
 
     def partitions(self, topic: str) -> int:
-        """How many the topic has now, or 0 if it is missing."""
+        """Return how many partitions the topic has now, or 0 if it is missing."""
         return len(self._retry(self._client.leaders, self.name(topic)))
 
     def create(self, topics: Iterable[Topic]) -> list[Topic]:
-        """Create those that are missing, and return the ones that this call created."""
+        """Create the topics that are missing, and return the ones that this call created."""
         names = {topic: self.name(topic) for topic in topics}
         return self._call(create_topics(self._client, self.settings, names))
 
     def claim(self, topics: Iterable[Topic], owner: str) -> list[Topic]:
-        """Create these outputs as `create` does, unless one of them is someone else's.
+        """Create these output topics as `create` does, unless one of them is someone else's.
 
         An existing topic is ours if it was never written to, or if the last records of all its
         partitions have `owner` in `OWNER_HEADER`.
@@ -116,22 +120,22 @@ class Broker:
         topics = list(topics)
         for topic in topics:
             if any(self._offsets(topic, LATEST, stable=False).values()):
-                records = self._last_records(topic)
+                records = self.last_records(topic)
                 if {header(record, OWNER_HEADER) for record in records} != {owner.encode()}:
                     raise self._not_ours(topic, records)
         return self.create(topics)
 
     def check_owner(self, topic: Topic, owner: str) -> None:
         """Refuse a topic that was claimed while it was empty, if another database now writes it."""
-        records = self._last_records(topic)
+        records = self.last_records(topic)
         if {header(record, OWNER_HEADER) for record in records} - {owner.encode(), None}:
             raise self._not_ours(topic, records)
 
     def holds_reviews(self) -> bool:
-        """Whether the input topic is empty, was named by --topic, or lately got a review."""
+        """Tell whether the input topic is empty, was named by --topic, or lately got a review."""
         if self.settings.topic:
             return True
-        records = self._last_records(Topic.REVIEWS)
+        records = self.last_records(Topic.REVIEWS)
         return all(record.value is None for record in records) or any(map(_is_review, records))
 
     def claim_input(self) -> None:
@@ -154,19 +158,19 @@ class Broker:
         return self._call(Delivery(self._client, self.name(topic)).send(records))
 
     def starts(self, topic: str) -> Offsets:
-        """For each partition, the first offset that retention has left."""
+        """Return each partition's first offset that retention has not removed."""
         return self._offsets(topic, EARLIEST)
 
     def ends(self, topic: str) -> Offsets:
-        """For each partition, the last stable offset: its end, or its first open transaction."""
+        """Return each partition's last stable offset: its end, or its first open transaction."""
         return self._offsets(topic, LATEST)
 
     def committed(self, topic: str) -> Offsets:
-        """The workers' group's offsets, for the partitions in which it has committed one."""
+        """Return the offsets that the workers' group has committed, by partition."""
         return self._retry(self._client.committed, self.name(topic), self.group(topic))
 
     def lags(self, topic: str, ends: Offsets | None = None) -> Offsets:
-        """How far the workers' group is from these offsets, or else from the topic's `ends`."""
+        """Return how far the workers are behind `ends`, or the topic's ends, in each partition."""
         done = self.committed(topic)
         if ends is None:
             ends = self.ends(topic)
@@ -177,7 +181,7 @@ class Broker:
         }
 
     def read(self, topic: str, starts: Offsets | None = None) -> Batches:
-        """What the topic holds now, in batches. A partition not in `starts` is read whole."""
+        """Yield what the topic holds now, in batches. A partition not in `starts` is read whole."""
         starts = starts or {}
         ends = {at: end for at, end in self.ends(topic).items() if end > starts.get(at, 0)}
         if ends:
@@ -186,7 +190,7 @@ class Broker:
                     yield self._call(_read_until(consumer, ends))
 
     def tail(self, topic: str, starts: Offsets) -> Batches:
-        """Records as they come, and an empty batch when there has been none for a moment.
+        """Yield records as they arrive, and an empty batch whenever there is a lull.
 
         A partition not in `starts`, such as one that is created later, is read from its beginning.
         """
@@ -207,7 +211,7 @@ class Broker:
                         yield records
 
     def consumer(self, topic: Topic, owner: str) -> AIOKafkaConsumer:
-        """A member of the workers' group, to `start`, `subscribe` and poll with `getmany`.
+        """Make a consumer in the workers' group, to `start`, `subscribe` and poll with `getmany`.
 
         Call this on the event loop that will run it, and pass what it raises to `translate`. The
         broker refuses it while the group has a member with another `owner`.
@@ -215,7 +219,7 @@ class Broker:
         return group_consumer(self.options, self.group(topic), owner)
 
     def translate(self, error: BaseException, topic: Topic = Topic.REVIEWS) -> UserError:
-        """The error to raise in place of one from the `consumer` of this topic."""
+        """Return the error to raise in place of one from this topic's `consumer`."""
         return translate(error, self.settings.kafka or "", self.name(topic), self.group(topic))
 
     def close(self) -> None:
@@ -246,23 +250,26 @@ class Broker:
         return self._call(self._client.retrying(attempt, *arguments))
 
     def _not_ours(self, topic: Topic, records: Records) -> ForeignTopicError:
-        cure = "Choose a --prefix that gives us topics of our own."
+        advice = "Choose a --prefix that gives us topics of our own."
         if any(header(record, OWNER_HEADER) for record in records):
-            cure = "Give the --database or --state that they come from, or choose another --prefix."
+            advice = (
+                "Give the --database or --state that they come from, or choose another --prefix."
+            )
         elif any(_FORMAT_1_KEY.fullmatch(record.key or b"") for record in records):
-            cure = (
+            advice = (
                 "They look like an earlier release's: stop its processes and run `aspectstream "
                 "migrate --kafka HOSTS --redis URL --database URL`, or choose another --prefix."
             )
         return ForeignTopicError(
             f"The topic {self.name(topic)} has records that were not written for this database. "
-            + cure
+            + advice
         )
 
     def _offsets(self, topic: str, which: int, stable: bool = True) -> Offsets:
         return self._retry(self._client.offsets, self.name(topic), which, stable)
 
-    def _last_records(self, topic: Topic) -> list[ConsumerRecord]:
+    def last_records(self, topic: str) -> list[ConsumerRecord]:
+        """Return the last few records of each partition, which show who writes to a topic."""
         starts = {at: max(0, end - _SAMPLE_RECORDS) for at, end in self.ends(topic).items()}
         return [record for batch in self.read(topic, starts) for record in batch]
 
@@ -303,7 +310,7 @@ class Broker:
 
 
 async def _read_until(consumer: Consumer, ends: Offsets) -> list[ConsumerRecord]:
-    """The next records before `ends`. A partition that has been read to its end leaves `ends`."""
+    """Return the next records before `ends`, and remove the finished partitions from `ends`."""
     async with asyncio.timeout(2 * RETRY_SECONDS):
         while True:
             records = [

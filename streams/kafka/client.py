@@ -26,7 +26,7 @@ T = TypeVar("T")
 Offsets = dict[TopicPartition, int]
 EARLIEST, LATEST = -2, -1
 RETRY_SECONDS = 30
-"""Longer than Kafka takes, by default, to replace a leader that has stopped answering."""
+"""This is longer than Kafka takes, by default, to replace a leader that has stopped."""
 _SLOW_SECONDS = 1
 _IDLE_MS = 240_000
 
@@ -36,7 +36,7 @@ class NoBrokerError(errors.KafkaConnectionError):  # type: ignore[misc]
 
 
 async def gather_all(work: Iterable[Awaitable[T]]) -> list[T]:
-    """Like `asyncio.gather`, but nothing is still running when it raises."""
+    """Await all the work as `asyncio.gather` does, but leave nothing running if one fails."""
     results = []
     for outcome in await asyncio.gather(*work, return_exceptions=True):
         if isinstance(outcome, BaseException):
@@ -46,7 +46,7 @@ async def gather_all(work: Iterable[Awaitable[T]]) -> list[T]:
 
 
 class Client:
-    """For one event loop. Each method makes one attempt: wrap it in `retrying`."""
+    """A client for one event loop. Each method makes one attempt, so wrap it in `retrying`."""
 
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
@@ -70,7 +70,7 @@ class Client:
             await asyncio.sleep(pause := min(2 * pause, 0.5))
 
     async def metadata(self, topics: list[str] | None) -> Any:
-        """The live brokers and these topics, or all topics for None. It creates no topic."""
+        """Fetch the live brokers and these topics, or all topics for None. It creates no topic."""
         response = await self._ask_any(MetadataRequest(topics, allow_auto_topic_creation=False))
         brokers = {node: (host, port) for node, host, port, *_ in response.brokers}
         refuse_cleartext(self._options, brokers.values())
@@ -78,7 +78,7 @@ class Client:
         return response
 
     async def leaders(self, topic: str) -> dict[int, int]:
-        """Each partition's leader, or -1 while it has none. Empty if there is no such topic."""
+        """Return each partition's leader, or -1 while it has none. A missing topic gives {}."""
         [(code, _, _, partitions)] = (await self.metadata([topic])).topics
         if code == errors.UnknownTopicOrPartitionError.errno:
             return {}
@@ -86,7 +86,7 @@ class Client:
         return dict(sorted((number, leader) for _, number, leader, *_ in partitions))
 
     async def topic_id(self, topic: str) -> str | None:
-        """None if the topic is missing, or if the brokers give topics no ids."""
+        """Return a topic's id, or None if it is missing or the brokers give topics no ids."""
         try:
             found: str | None = (await self._ask_any(TopicIdRequest(topic))).topic_id()
         except NotImplementedError:
@@ -94,7 +94,10 @@ class Client:
         return found
 
     async def offsets(self, topic: str, which: int, stable: bool = True) -> Offsets:
-        """Each partition's `EARLIEST` or `LATEST`. A stable end is before any open transaction."""
+        """Return each partition's `EARLIEST` or `LATEST` offset.
+
+        With `stable`, a partition's end is before any open transaction.
+        """
         wanted = defaultdict(list)
         for number, leader in (await self.leaders(topic)).items():
             wanted[leader].append((number, which))
@@ -109,7 +112,7 @@ class Client:
         return dict(sorted(offsets.items()))
 
     async def committed(self, topic: str, group: str) -> Offsets:
-        """The group's offsets, for the partitions in which it has committed one."""
+        """Return the offsets that a group has committed, by partition."""
         if not (partitions := list(await self.leaders(topic))):
             return {}
         found = await self._ask_any(FindCoordinatorRequest(group, 0))
@@ -139,6 +142,7 @@ class Client:
             await _cancel([answer])
 
     def close(self) -> None:
+        """Close the idle connections."""
         while self._idle:
             for connection in self._idle.popitem()[1]:
                 connection.close()

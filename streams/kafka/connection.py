@@ -1,4 +1,4 @@
-"""How every Kafka client reaches the brokers, and logs in."""
+"""Connection settings for every Kafka client: addresses, TLS, SASL and OAuth tokens."""
 
 import asyncio
 import ipaddress
@@ -26,7 +26,7 @@ class _Secret(str):
 
 
 def client_options(settings: Settings) -> dict[str, Any]:
-    """Keyword arguments for any of aiokafka's clients."""
+    """Return the keyword arguments that connect any of aiokafka's clients to the brokers."""
     tls = settings.kafka_tls or settings.kafka_ca or settings.kafka_cert
     protocols = ("SASL_PLAINTEXT", "SASL_SSL") if settings.kafka_user else ("PLAINTEXT", "SSL")
     options = {
@@ -45,11 +45,12 @@ def client_options(settings: Settings) -> dict[str, Any]:
 
 
 def bootstrap_addresses(options: dict[str, Any]) -> list[Address]:
+    """Return the host and port of each broker that --kafka names."""
     return [(host, port) for host, port, _ in collect_hosts(options["bootstrap_servers"])]
 
 
 def refuse_cleartext(options: dict[str, Any], brokers: Iterable[Address]) -> None:
-    """Raise if logging in to one of these would put a password or a token on the network."""
+    """Raise an error if logging in to one of these brokers would expose a password or token."""
     mechanism = options["sasl_mechanism"]
     if options["security_protocol"] == "SASL_PLAINTEXT" and not mechanism.startswith("SCRAM"):
         for host, _ in brokers:
@@ -74,7 +75,7 @@ class _OAuthAuthenticator(OAuthAuthenticator):  # type: ignore[misc]
 
 
 class TokenProvider(AbstractTokenProvider):  # type: ignore[misc]
-    """Gets OAuth tokens by the client credentials grant, and reuses each until it nears expiry."""
+    """A source of OAuth tokens by the client credentials grant, each reused until near expiry."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -143,6 +144,7 @@ def _token_url(text: str) -> httpx.URL:
 
 
 def is_loopback(host: str) -> bool:
+    """Tell whether a host name or address means this machine."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -1,4 +1,4 @@
-"""aiokafka's consumer, changed so that it creates no topic and raises what it would only log."""
+"""Adapt aiokafka's consumer, so that it creates no topic and raises what it would only log."""
 
 import asyncio
 import logging
@@ -19,11 +19,14 @@ logging.getLogger("aiokafka").addHandler(logging.NullHandler())
 logging.getLogger("aiokafka").propagate = False
 
 _METADATA_MS = 3000
-"""How soon a consumer notices a new partition or a new leader."""
+"""A consumer notices a new partition or a new leader within this time."""
 
 
 class Consumer(AIOKafkaConsumer):  # type: ignore[misc]
-    """Reads what is committed, and commits only when told to. Create it on its event loop."""
+    """A consumer that reads committed records only, and commits offsets only when told to.
+
+    Create it on the event loop that will run it.
+    """
 
     def __init__(self, options: dict[str, Any], **group_options: Any) -> None:
         super().__init__(
@@ -46,7 +49,7 @@ class Consumer(AIOKafkaConsumer):  # type: ignore[misc]
 
 
 def group_consumer(options: dict[str, Any], group: str, owner: str) -> Consumer:
-    """A consumer that the broker admits to the group only if all its members have this owner."""
+    """Make a consumer that may join the group only if all its members have the same `owner`."""
 
     # The members of a group must have an assignor in common, which the broker knows by its name.
     class Assignor(RoundRobinPartitionAssignor):  # type: ignore[misc]
@@ -63,13 +66,13 @@ def group_consumer(options: dict[str, Any], group: str, owner: str) -> Consumer:
 
 
 class _ConsumerClient(AIOKafkaClient):  # type: ignore[misc]
-    """Gets its metadata through `Client`."""
+    """A client for the consumer that fetches its metadata through our `Client`."""
 
     def __init__(self, options: dict[str, Any]) -> None:
         super().__init__(**options, metadata_max_age_ms=_METADATA_MS)
         self._source = Client(options)
         self.refusal: Exception | None = None
-        """Why the last update failed, if a retry cannot mend that."""
+        """This is why the last update failed, if a retry cannot help."""
 
     async def bootstrap(self) -> None:
         self.cluster.update_metadata(await self._source.metadata([]))

@@ -1,4 +1,4 @@
-"""Which of Kafka's errors a retry can mend, and what the user is told about each."""
+"""Decide which of Kafka's errors are worth a retry, and word each one for the user."""
 
 import re
 import ssl
@@ -8,7 +8,7 @@ from aiokafka import errors
 from ...models.errors import UnavailableError, UserError
 
 FAILURES = (errors.KafkaError, OSError)
-"""What aiokafka raises. A `TimeoutError` is an `OSError`."""
+"""These are the errors that aiokafka raises. A `TimeoutError` is an `OSError`."""
 _INVALID_RECORD = 87
 # aiokafka does not mark these as retriable, as it recovers by other means than sending again.
 _TRANSIENT = (
@@ -41,6 +41,7 @@ class ForeignTopicError(KafkaRefusalError):
 
 
 def is_retriable(error: BaseException) -> bool:
+    """Tell whether trying again may succeed after this error."""
     if _tls_refusal(error):
         return False
     if isinstance(error, errors.KafkaError):
@@ -49,7 +50,7 @@ def is_retriable(error: BaseException) -> bool:
 
 
 def check(code: int, name: str, right: str, detail: str | None = None) -> None:
-    """Raise a response's error, if it has one. The request needed `right` on `name`."""
+    """Raise the error for a response's code, if any. The request needed `right` on `name`."""
     if code == errors.TopicAuthorizationFailedError.errno:
         raise _denied(right, "topic", name)
     if code == errors.GroupAuthorizationFailedError.errno:
@@ -64,7 +65,7 @@ def check(code: int, name: str, right: str, detail: str | None = None) -> None:
 
 
 def describe(error: BaseException) -> str:
-    """One line, also for the errors that have no message."""
+    """Describe an error in one line, even if it has no message."""
     if isinstance(error, TimeoutError):
         return "it did not answer in time"
     text = re.sub(r"NoBrokerError: |KafkaConnectionError: ", "", str(error))
@@ -72,7 +73,7 @@ def describe(error: BaseException) -> str:
 
 
 def translate(error: BaseException, hosts: str, topic: str, group: str) -> UserError:
-    """An `UnavailableError` if a retry may work, or else a `UserError` that names the cure."""
+    """Convert an error to `UnavailableError` if a retry may work, or else to `UserError`."""
     if isinstance(error, UserError):
         return error
     if isinstance(error, errors.InconsistentGroupProtocolError):
@@ -114,7 +115,7 @@ def _denied(right: str, kind: str, name: str) -> UserError:
 
 
 def _tls_refusal(error: BaseException) -> BaseException | None:
-    """The failure of a TLS handshake behind this error, unless the connection just broke."""
+    """Return the TLS handshake failure behind an error, unless the connection just broke."""
     broken = (ssl.SSLEOFError, ssl.SSLSyscallError, ssl.SSLZeroReturnError)
     causes = (error, error.__cause__)
     return next(

@@ -27,17 +27,19 @@ _REPLICATION_MS = (REQUEST_SECONDS - 5) * 1000
 
 
 class Outgoing(NamedTuple):
+    """A record that is to be written to a topic."""
+
     key: str | bytes | None
     value: bytes | None
-    """None is a tombstone."""
+    """A value of None makes the record a tombstone."""
     headers: Sequence[tuple[str, bytes]] = ()
     partition: int | None = None
-    """By default the key chooses it."""
+    """If this is None, the key chooses the partition."""
 
 
 @lru_cache(50_000)
 def partition_of(key: str | bytes, partitions: int) -> int:
-    """The partition that Kafka's own producer chooses for this key.
+    """Return the partition that Kafka's own producer chooses for this key.
 
     >>> partition_of("foobar", 12)
     6
@@ -65,7 +67,10 @@ class _Batch(NamedTuple):
 
 
 class Delivery:
-    """One call's records. Each partition has one batch in flight, so retries keep their order."""
+    """The sending of one list of records to a topic.
+
+    Each partition has only one batch in flight, so retries keep the records in order.
+    """
 
     def __init__(self, client: Client, topic: str) -> None:
         self._client, self._topic = client, topic
@@ -73,7 +78,7 @@ class Delivery:
         self._too_large: list[Outgoing] = []
 
     async def send(self, records: Sequence[Outgoing]) -> list[Outgoing]:
-        """Return, once all others are acknowledged, the records that the topic cannot take."""
+        """Send the records, wait for acknowledgement, and return those that are too large."""
         if not (count := len(await self._client.retrying(self._client.leaders, self._topic))):
             raise UnavailableError(f"The topic {self._topic} does not exist. Create it, and retry.")
         by_partition = defaultdict(list)

@@ -1,4 +1,4 @@
-"""Write the outbox to the output topics, and follow the tagged reviews on theirs."""
+"""Publish the outbox's changes to the output topics, and follow the topic of tagged reviews."""
 
 import logging
 import threading
@@ -23,12 +23,12 @@ from ...processors.queries.profiles import profiles
 from ...processors.queries.selection import Selection
 from ..settings import Settings
 from .broker import OWNER_HEADER, Broker, Outgoing, header, partition_of
-from .inbox import ORIGIN_HEADER
+from .input_topic import ORIGIN_HEADER
 from .topics import OUTPUTS, Topic
 
 log = logging.getLogger(__name__)
 _CLAIMS = "topics"
-"""By cluster and topic: the number of partitions that it had when it became ours."""
+"""This database property maps each cluster and topic to its partitions when we claimed it."""
 _RESUME_SECONDS = 5
 _TRUNCATED = ("aspectstream-truncated", b"true")
 _encode = msgspec.json.Encoder().encode
@@ -36,6 +36,8 @@ _decode = msgspec.json.Decoder(TaggedReview).decode
 
 
 class Publisher:
+    """The outbox's sink for Kafka, which writes the output topics."""
+
     destination = Destination.KAFKA
 
     def __init__(self, database: Database, settings: Settings) -> None:
@@ -44,6 +46,7 @@ class Publisher:
         self._first_partitions: dict[Topic, int] = {}
 
     def attach(self) -> None:
+        """Create or claim the output topics, and queue everything stored for any that are new."""
         if self._first_partitions:
             return
         names = self._claim_names()
@@ -65,13 +68,14 @@ class Publisher:
         self._first_partitions = {topic: claims.get(name, 0) for topic, name in names.items()}
 
     def adopt(self, db: Connection, partitions: dict[Topic, int]) -> None:
-        """Record that these topics are ours, and note everything for them."""
+        """Record that these topics are ours, and queue everything stored for sending to them."""
         names = self._claim_names()
         claimed = {names[topic]: count for topic, count in partitions.items()}
         properties.put(db, _CLAIMS, properties.get(db, _CLAIMS, {}) | claimed)
         outbox.attach(db, self.destination)
 
     def send(self, notes: Sequence[Note]) -> None:
+        """Write the current state of everything that has changed to its output topic."""
         with self._database.read() as db:
             owner = OWNER_HEADER, properties.get(db, "id").encode()
             records = _records(db, notes)
@@ -90,6 +94,7 @@ class Publisher:
             self.broker.send(topic, [_truncated(topic, record) for record in too_large])
 
     def close(self) -> None:
+        """Disconnect from Kafka."""
         self.broker.close()
 
     def _claim_names(self) -> dict[Topic, str]:
@@ -97,7 +102,10 @@ class Publisher:
         return {topic: f"{cluster}/{self.broker.name(topic)}" for topic in OUTPUTS}
 
     def _with_tombstones(self, topic: Topic, records: list[Outgoing]) -> list[Outgoing]:
-        """On a topic that has gained partitions, what is removed may be on any of the others."""
+        """Add tombstones in every other partition for each removed key, if the topic has grown.
+
+        On a topic that has gained partitions, a key's earlier records may be in any of them.
+        """
         gone = [str(each.key) for each in records if _is_removal(topic, each)]
         count = self.broker.partitions(topic) if gone else 0
         if count == self._first_partitions.get(topic):
@@ -129,7 +137,7 @@ def follow_arrivals(broker: Broker, listener: Callable[[list[TaggedReview]], Non
 
 
 def _records(db: Connection, notes: Sequence[Note]) -> dict[Topic, list[Outgoing]]:
-    """In the order that they are written, so that a review follows the lexicon that tagged it."""
+    """Build each topic's records, ordered so that a review follows the lexicon that tagged it."""
     subjects = {kind: [note.subject for note in notes if note.kind == kind] for kind in Kind}
     users = profiles(Selection.of(db), subjects[Kind.PROFILE])
     raised = {at: _encode(each) for at, each in with_ids(db, subjects[Kind.ALERT]).items()}
@@ -165,7 +173,7 @@ def _reviews(db: Connection, notes: list[Note]) -> list[Outgoing]:
 
 
 def _dead_letters(db: Connection, ids: list[str]) -> list[Outgoing]:
-    """The value is the original, untouched, so that any tool can mend it and send it again."""
+    """Build dead letters' records. The value is the original, so any tool can fix and resend it."""
     kept = dead_letters.with_ids(db, ids)
     return [
         Outgoing(at, each.original, [("reason", each.reason.encode()), ("key", each.key or b"")])
@@ -186,7 +194,7 @@ def _is_removal(topic: Topic, record: Outgoing) -> bool:
 
 
 def _truncated(topic: Topic, record: Outgoing) -> Outgoing:
-    """Stands in for a record that its topic cannot take. The database has the whole."""
+    """Make a short stand-in for a record that is too large. The database keeps the whole."""
     value = b""
     if topic is Topic.TAGGED:
         whole = _decode(record.value or b"")

@@ -1,4 +1,4 @@
-"""Records in Confluent's framing: a zero byte, a schema's id, and then Avro, JSON or Protobuf."""
+"""Decode records in Confluent's framing: a zero byte, a schema's id, and then the data."""
 
 import io
 import json
@@ -22,26 +22,26 @@ from ..settings import Settings
 from .connection import is_loopback
 
 Decoder = Callable[[bytes], bytes]
-"""From what follows the frame to JSON."""
+"""A decoder converts the bytes that follow the frame to JSON."""
 _FRAME = 5
 _LONG_INTEGER = 8
 _SCHEMAS_KEPT, _MOST_REFERENCES = 1000, 100
 _TIMEOUT_SECONDS, _UNKNOWN_SECONDS = 5, 10
 _NOT_FOUND = (40401, 40402, 40403)
-"""The registry's codes for a subject, a version and a schema that it does not have."""
+"""These are the registry's codes for a missing subject, version and schema."""
 
 
 class SchemaRegistry:
-    """Turns framed records into JSON."""
+    """A client of a schema registry, which converts framed records to JSON."""
 
     def __init__(self, settings: Settings) -> None:
-        self._url = _checked(settings.schema_registry) if settings.schema_registry else None
+        self._url = _registry_url(settings.schema_registry) if settings.schema_registry else None
         self._authority = settings.kafka_ca
         self._decoder = lru_cache(_SCHEMAS_KEPT)(self._fetch_decoder)
         self._unknown: dict[int, tuple[float, str]] = {}
 
     def unframed(self, data: bytes) -> bytes:
-        """A record that has no frame is returned as it is."""
+        """Convert a framed record to JSON. A record with no frame is returned as it is."""
         if not _is_framed(data):
             return data
         if len(data) > MAX_RECORD_BYTES:
@@ -51,7 +51,10 @@ class SchemaRegistry:
         return self._decoder_for(int.from_bytes(data[1:_FRAME]))(data[_FRAME:])
 
     def unframed_key(self, key: bytes, *, is_needed: bool) -> bytes:
-        """A key of other bytes may look framed, as a long integer does. That one stays as it is."""
+        """Convert a framed key to JSON, or return it unchanged if it only looks framed.
+
+        A long integer can look framed. Any other unreadable key is an error if it `is_needed`.
+        """
         try:
             return self.unframed(key)
         except BadRecord as error:
@@ -60,7 +63,7 @@ class SchemaRegistry:
             return key
 
     def _decoder_for(self, schema_id: int) -> Decoder:
-        """A refusal is remembered for a while, or a topic of such records would ask for each."""
+        """Return a schema's decoder. A failure is cached briefly, to spare the registry."""
         until, reason = self._unknown.get(schema_id, (0, ""))
         if time.monotonic() < until:
             raise BadRecord(reason)
@@ -82,7 +85,7 @@ class SchemaRegistry:
         return avro_decoder(self._with_references(found, set()))
 
     def _with_references(self, found: dict[str, Any], seen: set[str]) -> list[str]:
-        """A schema's text, after those of the schemas that it names."""
+        """Return the texts of the schemas that a schema refers to, followed by its own."""
         texts = []
         for each in found.get("references") or ():
             path = f"subjects/{quote(each['subject'], safe='')}/versions/{int(each['version'])}"
@@ -129,7 +132,7 @@ class SchemaRegistry:
 
 
 def avro_decoder(schemas: list[str]) -> Decoder:
-    """For the last of the schemas, which may name those before it."""
+    """Make a decoder for the last of these Avro schemas, which may refer to the earlier ones."""
     import fastavro
 
     readers: dict[str, Any] = fastavro.read.LOGICAL_READERS
@@ -158,12 +161,12 @@ def _from_avro(read: Callable[[io.BytesIO], object], data: bytes) -> bytes:
 
 
 def _decimal(data: bytes, schema: dict[str, Any], _: object) -> str:
-    """fastavro's own would take minutes over a number of a megabyte."""
+    """Decode an Avro decimal with a limit on size. fastavro's own takes minutes over a megabyte."""
     return decimal(b64encode(data).decode(), schema.get("scale", 0))
 
 
 def _least_size(schema: Any, named: dict[str, Any], sizes: dict[str, int | None]) -> int:
-    """The fewest bytes that a value takes.
+    """Return the fewest bytes that a value of a schema takes.
 
     It refuses the schemas under which a few bytes could exhaust the stack or the memory.
     """
@@ -190,11 +193,11 @@ def _least_size(schema: Any, named: dict[str, Any], sizes: dict[str, int | None]
 
 
 def _is_framed(data: bytes) -> bool:
-    """No schema has the id 0, so a small long integer is not taken for a frame."""
+    """Tell whether data is framed. No schema has the id 0, which rules out small long integers."""
     return len(data) > _FRAME and data[0] == 0 and any(data[1:_FRAME])
 
 
-def _checked(text: str) -> httpx.URL:
+def _registry_url(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text)
     except httpx.InvalidURL:

@@ -22,7 +22,7 @@ _NO_ID = (0, 0)
 
 
 class _Response(Response):  # type: ignore[misc]
-    """It is read only as far as the first topic's id."""
+    """A metadata response, which is parsed only as far as the first topic's id."""
 
     API_KEY, API_VERSION = _METADATA, _VERSION
     _BROKER = (("node", Int32), ("host", _TEXT), ("port", Int32), ("rack", _TEXT), _TAGS)
@@ -53,7 +53,7 @@ class _Request(RequestStruct):  # type: ignore[misc]
 
 
 class TopicIdRequest(Request[_Request]):  # type: ignore[misc]
-    """Sending it to an older broker raises `NotImplementedError`."""
+    """A request for one topic's id. Sending it to an older broker raises `NotImplementedError`."""
 
     API_KEY = _METADATA
 

@@ -1,4 +1,4 @@
-"""The topics, and the settings that each is created with. No topic is ever altered."""
+"""Name the topics, and create each with its settings. An existing topic is never altered."""
 
 import logging
 from collections.abc import Mapping
@@ -13,10 +13,10 @@ from .client import LATEST, Client
 from .connection import REQUEST_SECONDS
 from .errors import check
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 MAX_RECORD_BYTES = 8 << 20
-"""The most that MSK Serverless allows."""
+"""This is the largest record that MSK Serverless allows."""
 _DAY_MS = 86_400_000
 _REPLICAS = 3
 _BROKER_DEFAULT = -1
@@ -24,6 +24,8 @@ _REFUSED_SETTING = (errors.PolicyViolationError, errors.InvalidConfigurationErro
 
 
 class Topic(StrEnum):
+    """The name of one of our topics, before --prefix is added."""
+
     REVIEWS = "reviews"
     FEEDBACK = "feedback"
     TAGGED = "reviews.tagged"
@@ -52,7 +54,7 @@ _OPTIONAL_FOR_OUTPUTS = {
 async def create_topics(
     client: Client, settings: Settings, names: Mapping[Topic, str]
 ) -> list[Topic]:
-    """Create those that are missing, and return the ones that this call created."""
+    """Create the topics that are missing, and return the ones that this call created."""
     created = {}
     for topic, name in names.items():
         if not await client.retrying(client.leaders, name):
@@ -60,7 +62,7 @@ async def create_topics(
             if await creation.run():
                 created[topic] = creation.replicas
     if created and not settings.replicas and (fewest := min(created.values())) < _REPLICAS:
-        logger.warning(
+        log.warning(
             "Created %s with a replication factor of %d, as Kafka knows of no more brokers. "
             "Set --replicas to choose it.",
             ", ".join(names[topic] for topic, replicas in created.items() if replicas == fewest),
@@ -70,7 +72,7 @@ async def create_topics(
 
 
 class _Creation:
-    """Creates one topic, with as many of our replicas and settings as the cluster allows."""
+    """The creation of one topic, with as many of our replicas and settings as are allowed."""
 
     def __init__(self, client: Client, settings: Settings, topic: Topic, name: str) -> None:
         self._client, self._name = client, name
@@ -81,7 +83,7 @@ class _Creation:
         self._optional = _OPTIONAL_FOR_INPUTS if topic in INPUTS else _OPTIONAL_FOR_OUTPUTS
 
     async def run(self) -> bool:
-        """Return once it can be written to: True, or False if another process created it first."""
+        """Create the topic and wait until it is writable. Return False if another process did."""
         try:
             await self._client.retrying(self._create)
             created = True
@@ -98,7 +100,7 @@ class _Creation:
         except _REFUSED_SETTING:
             kept = {k: v for k, v in wanted.items() if await self._allows(replicas, {k: v})}
             await self._request(replicas, kept)
-            logger.warning(
+            log.warning(
                 "Created the topic %s without %s, which the brokers refuse. Their defaults apply.",
                 self._name,
                 ", ".join(f"{k}={v}" for k, v in wanted.items() if k not in kept),

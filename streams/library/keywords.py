@@ -118,6 +118,7 @@ def settings_and_filter(state: Location, keywords: QueryKeywords) -> tuple[Setti
 
 
 def settings_of(state: Location, database: str | None) -> Settings:
+    """Make the settings for a state folder or a database URL."""
     if not isinstance(state, str | PathLike):
         raise UserError(
             f"state is a {type(state).__name__}, and should be the path of a state folder. "
@@ -134,6 +135,7 @@ def select(state: Location, keywords: QueryKeywords) -> AbstractContextManager["
 
 
 def read_options(keywords: ReadingKeywords) -> ReadOptions:
+    """Convert a function's reading keywords to `ReadOptions`, and check their values."""
     given: dict[str, Any] = dict(keywords)
     if isinstance(column := given.get("column"), Mapping):
         given["column"] = [f"{field}={name or ''}" for field, name in column.items()]
@@ -148,7 +150,7 @@ def read_options(keywords: ReadingKeywords) -> ReadOptions:
 
 
 def as_strings(given: Ids) -> list[str]:
-    """Take one text or id, or any collection of them."""
+    """Convert one text or id, or any collection of them, to a list of strings."""
     is_many = isinstance(given, Iterable) and not isinstance(given, str)
     return list(map(str, given)) if is_many else [str(given)]  # type: ignore[arg-type]
 
@@ -161,6 +163,7 @@ def require_positive(**counts: int) -> None:
 
 
 def require_one_of(choices: tuple[str | None, ...], **values: object) -> None:
+    """Refuse any of these keywords whose value is not among the choices."""
     for name, value in values.items():
         if value not in choices:
             raise UserError(f"{name} is {value!r}. Choose from {', '.join(map(repr, choices))}.")

@@ -1,4 +1,4 @@
-"""What a query returns: a list of typed rows that pandas and polars accept as a table."""
+"""The results of queries: lists of typed rows that pandas and polars accept as tables."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import make_dataclass
@@ -31,7 +31,7 @@ class _Table(Iterable[Row], Generic[Row]):
 
 
 class RowStream(_Table[Row], Iterator[Row]):
-    """Like `Rows`, but read as they are asked for, so they can be gone through only once."""
+    """An iterator of rows that are read as they are needed, and so can be used only once."""
 
     def __init__(self, rows: Iterator[Row], row_type: type[Row]) -> None:
         self._rows, self._row_type = rows, row_type

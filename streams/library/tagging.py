@@ -31,7 +31,7 @@ class TaggedReviews(Rows[TaggedReview]):
 
     @property
     def mentions(self) -> Rows[MentionRow]:
-        """A row for each mention, with its review's id, product, rating and date."""
+        """Return a row for each mention, with its review's id, product, rating and date."""
         return Rows(chain.from_iterable(map(mention_rows, self)), MentionRow)
 
 

@@ -1,1 +1,1 @@
-"""Reviews that come one at a time, from Kafka or over HTTP, in whatever shape a shop sends."""
+"""Decode reviews that come one at a time, from Kafka or HTTP, in whatever shape a shop sends."""

@@ -1,4 +1,4 @@
-"""Take a row out of what carries it: Kafka Connect's envelope, Debezium's, or a CloudEvent."""
+"""Unwrap a row from Kafka Connect's envelope, Debezium's change event or a CloudEvent."""
 
 import re
 from base64 import b64decode
@@ -18,18 +18,20 @@ _DELETION = re.compile(
     r"(?:\b|_)(?:delete|remove)d?(?:[._-]v\d+)?$|(?:Delet|Remov)ed$", re.IGNORECASE
 )
 UNAVAILABLE = "__debezium_unavailable_value"
-"""What Debezium writes for a long text that an update of a PostgreSQL row left alone."""
+"""Debezium writes this for a long text that an update of a PostgreSQL row left alone."""
 
 
 class Contents(NamedTuple):
+    """The row inside a record's envelopes, and whether they mark it as deleted."""
+
     row: dict[str, Any]
     deleted: bool = False
     subject: str | None = None
-    """What a CloudEvent is about. It serves as a key."""
+    """This is what a CloudEvent is about. It serves as a key."""
 
 
 def unwrap(fields: dict[str, Any]) -> Contents:
-    """The row inside any envelopes. A plain record is its own row.
+    """Return the row inside any envelopes. A plain record is its own row.
 
     >>> unwrap({"schema": None, "payload": {"op": "d", "before": {"id": 7}, "after": None}})
     Contents(row={'id': 7}, deleted=True, subject=None)
@@ -54,7 +56,7 @@ def unwrap(fields: dict[str, Any]) -> Contents:
 
 
 def payload_of(envelope: dict[str, Any]) -> Any:
-    """What Kafka Connect's envelope holds, with its decimals as numbers."""
+    """Return the payload of Kafka Connect's envelope, with its decimals decoded."""
     try:
         return _with_decimals(envelope["payload"], envelope["schema"])
     except RecursionError:
@@ -62,12 +64,12 @@ def payload_of(envelope: dict[str, Any]) -> Any:
 
 
 def own_fields(row: dict[str, Any]) -> dict[str, Any]:
-    """A row without the fields that Debezium adds, such as `__op` and `__source_ts_ms`."""
+    """Return a row without the fields that Debezium adds, such as `__op` and `__source_ts_ms`."""
     return {name: value for name, value in row.items() if not name.startswith("__")}
 
 
-def with_free_decimals(row: dict[str, Any]) -> dict[str, Any]:
-    """Debezium writes a decimal of no fixed scale as an object, which needs no schema to read."""
+def with_variable_scale_decimals(row: dict[str, Any]) -> dict[str, Any]:
+    """Decode the decimals of no fixed scale, which Debezium writes as {scale, value} objects."""
     numbers = {}
     for name, value in row.items():
         if type(value) is dict and value.keys() == {"scale", "value"}:
@@ -78,7 +80,7 @@ def with_free_decimals(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def decimal(unscaled: object, scale: object) -> str:
-    """A number that Kafka Connect has written as bytes, in Base64.
+    """Decode a decimal that Kafka Connect has written as bytes in Base64.
 
     >>> decimal("LQ==", 1)
     '4.5'
@@ -132,7 +134,7 @@ def _is_change_event(fields: dict[str, Any]) -> bool:
 
 
 def _changed_row(event: dict[str, Any]) -> tuple[dict[str, Any], bool]:
-    """The row as a change leaves it or, if that deletes it, as it was."""
+    """Return the row after a change, or before it if it is a deletion, and whether it is one."""
     operation, before = event["op"], _object(event.get("before"), "change event's before")
     if operation == "d":
         return before, True
@@ -153,7 +155,10 @@ def _is_marked_deleted(row: dict[str, Any]) -> bool:
 
 
 def _object(value: object, what: str) -> dict[str, Any]:
-    """MongoDB's connector, and Connect's schema for a string, hold an object as its JSON."""
+    """Return a value as an object, parsing it if it is JSON in a string.
+
+    MongoDB's connector, and Connect's schema for a string, write objects in that way.
+    """
     if isinstance(value, dict):
         return value
     if isinstance(value, str) and value.lstrip().startswith("{"):

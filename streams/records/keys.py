@@ -1,4 +1,4 @@
-"""What a Kafka record's key says, however it was serialised."""
+"""Read the key of a Kafka record, however it was serialised."""
 
 import re
 from contextlib import suppress
@@ -11,14 +11,14 @@ from ..files.columns import flattened
 from .envelopes import own_fields, payload_of
 
 Key = dict[str, str]
-"""Its fields' values. A key that is one plain value has it under the name ""."""
+"""A key maps its fields to their values. A single plain value is under the name ""."""
 _BINARY = re.compile(r"[\x00-\x1f\ufffd]")
 _STRUCT = re.compile(r"Struct\{(.*)\}")
 _LONGEST = 64 * 1024
 
 
 def read_key(key: bytes) -> Key:
-    r"""A key may be text, a number as Kafka's serialisers write it, or JSON.
+    r"""Read a key that is text, JSON, or a number as Kafka's serialisers write it.
 
     >>> [read_key(key) for key in (b"r1", b"\0\0\0\0\0\0\0*", b'{"id": 7}', b"Struct{id=7}")]
     [{'': 'r1'}, {'': '42'}, {'id': '7'}, {'id': '7'}]
@@ -37,6 +37,7 @@ def read_key(key: bytes) -> Key:
 
 
 def identifier_or_none(value: object) -> str | None:
+    """Convert a value to an id, or return None if it cannot be one."""
     with suppress(BadRecord):
         return identifier(value)
     return None
@@ -51,7 +52,7 @@ def _values(key: object) -> Key:
 
 
 def _unquoted(value: object) -> object:
-    """MongoDB's connector writes a document's id as JSON inside a string."""
+    """Unwrap an id that MongoDB's connector has written as JSON inside a string."""
     if isinstance(value, str) and value.startswith(("{", '"')):
         with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
             inner = msgspec.json.decode(value)

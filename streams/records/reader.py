@@ -1,4 +1,4 @@
-"""From one record's bytes to a review or a deletion, with the id by which it can be found again."""
+"""Decode one record's bytes into a review or a deletion, and decide which id it has."""
 
 from contextlib import suppress
 from datetime import date, timedelta
@@ -16,18 +16,18 @@ from ..files.names import field_of, is_vague, ranks
 from ..files.not_reviews import NotAReviewError
 from ..files.options import RecordOptions
 from ..files.record_layouts import MOST_FIELDS, RecordLayouts
-from .envelopes import UNAVAILABLE, Contents, unwrap, with_free_decimals
+from .envelopes import UNAVAILABLE, Contents, unwrap, with_variable_scale_decimals
 from .keys import Key, identifier_or_none, read_key
 
 _SHARED_FIELDS = {"product_id", "product_name", "user_id", "category", "region", "language"}
 """Many reviews have the same value in each of these, so none of them is a review's id."""
 _DAYS_SINCE_1970 = range(7305, 32_874)
-"""From 1990 to 2059. As a spreadsheet's day numbers, these would all be too early for a review."""
+"""These days span 1990 to 2059. As a spreadsheet's day numbers, all would be too early."""
 _SOFT_DELETIONS = ("deleted_at", "deletedAt", "deleted_on")
 
 
 class RecordReader:
-    """The result depends only on the record and the options. Threads may share it."""
+    """A decoder of single records, each read without regard to others. Threads may share it."""
 
     def __init__(self, options: RecordOptions) -> None:
         self._layouts = RecordLayouts(options)
@@ -35,12 +35,15 @@ class RecordReader:
         self.user_column = self._layouts.named("user_id")
 
     def read(self, value: bytes | None, key: bytes | None = None) -> Review:
-        """A `value` of None is a tombstone. A review's id is empty if nothing gives it one."""
+        """Decode a record into a review, or raise `BadRecord`.
+
+        A `value` of None is a tombstone. The review's id is empty if nothing gives it one.
+        """
         contents = Contents({}, deleted=True) if value is None else unwrap(parse_object(value))
         row, deleted, subject = contents
         if deleted := deleted or _is_softly_deleted(row):
             row = row | {"deleted": True}
-        row = with_free_decimals(row)
+        row = with_variable_scale_decimals(row)
         layout = self._layouts.layout_of(row)
         fields = layout.renamed(row)
         review_id = self._id(layout, row, fields, key or (subject or "").encode(errors="replace"))
@@ -65,14 +68,17 @@ class RecordReader:
         return review
 
     def id_in(self, value: bytes) -> str | None:
-        """The id of a record that could not be read, if it shows one."""
+        """Return the id of a record that could not be read, if it shows one."""
         with suppress(BadRecord):
             row = unwrap(parse_object(value)).row
             return identifier(self._layouts.layout_of(row).renamed(row).get("review_id"))
         return None
 
     def _id(self, layout: Layout, row: dict[str, Any], fields: dict[str, Any], key: bytes) -> str:
-        """A tombstone has only its key, so a key that is the row's own id comes before others."""
+        """Choose the review's id from the record's key and the row's fields.
+
+        A tombstone has only its key, so a key that is the row's own id is preferred.
+        """
         try:
             own = identifier(fields.get("review_id")) or ""
             if not key or key == own.encode():
@@ -83,8 +89,10 @@ class RecordReader:
 
     def _by_key(self, layout: Layout, flat: dict[str, Any], own: str, key: Key) -> str | None:
         [column] = layout.columns.get("review_id") or ["review_id"]
-        if wish := self._id_column:
-            named = (value for name, value in key.items() if squashed(name) in ("", squashed(wish)))
+        if id_column := self._id_column:
+            named = (
+                value for name, value in key.items() if squashed(name) in ("", squashed(id_column))
+            )
             if own or "" not in key:
                 return own or next(named, None)
         flat = {name[:MAX_NAME_LENGTH]: value for name, value in islice(flat.items(), MOST_FIELDS)}
@@ -114,7 +122,7 @@ def _shared_values(layout: Layout, flat: dict[str, Any]) -> set[str | None]:
 
 
 def _is_softly_deleted(row: dict[str, Any]) -> bool:
-    """Rails, Laravel and their like keep a deleted row, and note the time in it."""
+    """Tell whether a row has a time of deletion, as Rails, Laravel and others give it."""
     for name in _SOFT_DELETIONS:
         if name in row:
             with suppress(BadRecord):
@@ -123,7 +131,7 @@ def _is_softly_deleted(row: dict[str, Any]) -> bool:
 
 
 def _from_connect(fields: dict[str, Any]) -> dict[str, Any]:
-    """Mend the values that Kafka Connect writes in ways of its own."""
+    """Convert the values that Kafka Connect writes in its own ways, such as dates as day counts."""
     if UNAVAILABLE in str(fields.get("text")) or fields.get("title") == UNAVAILABLE:
         raise BadRecord(
             "the update lacks the review's text; set the table's REPLICA IDENTITY to FULL"

@@ -22,8 +22,7 @@ from ...processors.retraining import borrowing
 from ...processors.retraining.borrowing import Stage
 from ...processors.retraining.learning import retrain
 from ...processors.users.fitting import refit
-from ..learning_options import Schedule
-from ..settings import Settings
+from ..settings import Schedule, Settings
 from . import import_reports
 from .child_process import ChildProcess
 from .erasing import expire_unusable_records

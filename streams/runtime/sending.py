@@ -11,7 +11,7 @@ from ..files.options import ReadOptions
 from ..files.reading import open_reviews
 from ..files.rejects import expire_rejects
 from ..kafka.broker import Broker
-from ..kafka.inbox import history_records
+from ..kafka.input_topic import history_records
 from ..kafka.topics import Topic
 from ..settings import Settings
 from .id_clashes import refuse_clashes, register

@@ -92,7 +92,7 @@ def _upgrade(database: Database, settings: Settings) -> None:
             found = migrations.stored_format(db)
             migrations.upgrade(db)
             if found == 1:
-                from .format_1.state_folder import migrate_in_place
+                from .format_1.importer import migrate_in_place
 
                 migrate_in_place(db, settings)
         if found == 1:

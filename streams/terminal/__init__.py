@@ -1,1 +1,1 @@
-"""What a person at a terminal sees: tables, progress bars and log lines."""
+"""The output for a person at a terminal: tables, the recap and progress bars."""

@@ -1,4 +1,4 @@
-"""Progress bars on stderr, for a person at a terminal."""
+"""Show progress on stderr, as bars in a terminal and otherwise as log lines."""
 
 import logging
 import sys
@@ -12,7 +12,7 @@ _SECONDS_BETWEEN_LINES = 3
 
 
 class ProgressReporter(Protocol):
-    """Shows how far a task has come. `progress` is the one for a terminal."""
+    """A way to show how far a task has come. `progress` is the one for commands."""
 
     def __call__(
         self, task: str, *, measured: bool = True

@@ -12,8 +12,8 @@ from ...processors.encoding import Encoding
 from ...processors.queries.alerts import all_alerts
 from ...processors.queries.recap import CORPORA_SHOWN, CorpusRecap, RecapLine, recap_corpora
 from ...processors.queries.selection import Selection
-from .problem_tables import problem_table
 from .progress import progress
+from .tables import plain_table, problem_table
 
 _BAR_WIDTH = 10
 _WIDEST = 130
@@ -21,7 +21,7 @@ _MOST_ALERTS = 5
 
 
 def print_recap(encoding: Encoding) -> None:
-    """Each corpus's problems and aspects, and then the latest alerts."""
+    """Print each corpus's top problems and aspects, and then the latest alerts."""
     console = Console(highlight=False)
     console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
     with encoding.database.read() as db, progress("Finding the top problems", measured=False):
@@ -39,6 +39,7 @@ def print_recap(encoding: Encoding) -> None:
 
 
 def recap_text(corpora: Sequence[CorpusRecap]) -> str:
+    """Format the recaps of some corpora as plain text."""
     text = StringIO()
     _write(Console(file=text, width=_WIDEST, force_jupyter=False, color_system=None), corpora)
     return text.getvalue()
@@ -76,7 +77,7 @@ def _heading(corpus: CorpusRecap) -> Text:
 
 
 def _table(corpus: CorpusRecap) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="dim", padding=(0, 1))
+    table = plain_table()
     table.add_column("Aspect" if corpus.lexicon else "Term", style="bold", max_width=22)
     table.add_column("Reviews", justify="right", no_wrap=True)
     table.add_column("Praise █ ░ complaint", no_wrap=True)

@@ -20,12 +20,11 @@ from ...processors.encoding import Encoding
 from ...processors.queries.search import warm_up
 from ...processors.users.recommendations import Recommender
 from ..files.options import RecordOptions
-from ..learning_options import Schedule
 from ..records.reader import RecordReader
 from ..runtime.agent import agent_process
 from ..runtime.pipeline import open_pipeline
 from ..runtime.webhook import Webhook
-from ..settings import Settings
+from ..settings import Schedule, Settings
 from .app import create_app
 from .options import Serving
 from .service import Service

@@ -1,1 +1,5 @@
-"""The worker: Faust agents that take Kafka's records into the database, and relay the outbox."""
+"""The worker, whose Faust agents store Kafka's records in the database and relay the outbox.
+
+`worker` starts the agents, `consuming` fetches batches of records for them, and `stages` decodes,
+tags and stores each batch.
+"""

@@ -24,17 +24,19 @@ from ..kafka.errors import FAILURES
 from .retry import Retry
 from .stages import Stage
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 _TOPIC_IDS = "topic_ids"
 _MOST_RECORDS = 500
 _POLL_MS = 250
 _GATHER_SECONDS = 0.03
-"""The least time between batches. Without it a light load would cost a commit for each review."""
+"""Batches are at least this far apart, or a light load would cost a commit for each review."""
 _IDLE_COMMIT_SECONDS = 2
 _HAND_OVER_SECONDS = 10
 
 
 class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
+    """The consumer of one stage's topic, which resumes from the offsets in the database."""
+
     def __init__(
         self,
         database: Database,
@@ -45,12 +47,12 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
     ) -> None:
         self.stage = stage
         self.assigned: set[TopicPartition] | None = None
-        """None while this worker is not a member of the group."""
+        """These are this worker's partitions, or None while it is not in the group."""
         self._database = database
         self._broker = broker
         self._positions = stage.positions
-        self._sought: set[int] = set()
-        """The partitions in which the consumer is at the stored position."""
+        self._positioned: set[int] = set()
+        """In these partitions the consumer has been moved to the stored position."""
         self._topic_id: str | None = None
         self._hand_over = hand_over
         self._retry = retry
@@ -60,7 +62,7 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
         self._finishing = False
 
     async def run(self) -> None:
-        """After an error from Kafka, a new consumer starts from what is stored."""
+        """Consume until told to finish. After an error from Kafka, resume from what is stored."""
         broker, topic = self._broker, self.stage.topic
         owner = await self._retry.until_done(self._database_identity)
         while not self._finishing:
@@ -74,21 +76,23 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
                     raise failure from error
                 await self._retry.pause(str(failure))
             finally:
-                self.assigned, self._sought = None, set()
+                self.assigned, self._positioned = None, set()
                 with suppress(*FAILURES):
                     await asyncio.wait_for(consumer.stop(), _HAND_OVER_SECONDS)
 
     def finish(self) -> None:
-        """End after the batch in hand."""
+        """Ask the reader to stop after the current batch."""
         self._finishing = True
 
     def note_lag(self, lags: dict[TopicPartition, int]) -> None:
+        """Record whether records are waiting in this worker's partitions, for `check_progress`."""
         own = lags if self.assigned is None else self.assigned
         if not self._lagging:
             self._progressed = time.monotonic()
         self._lagging = any(lags.get(partition) for partition in own)
 
     def check_progress(self, stall_seconds: float) -> None:
+        """Raise an error if records are waiting and none was finished in `stall_seconds`."""
         if self._lagging and (idle := time.monotonic() - self._progressed) > stall_seconds:
             raise UserError(
                 f"The {self.stage.name} stage has records waiting, "
@@ -96,13 +100,14 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
             )
 
     async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
-        """Let the batch in hand be stored, or the partitions' next owner would tag it again."""
+        """Wait for the current batch to be stored, or the next owner would tag it again."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_HAND_OVER_SECONDS), self._busy:
                 pass
-        self.assigned, self._sought = None, set()
+        self.assigned, self._positioned = None, set()
 
     async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+        """Record the partitions that the group has given this worker."""
         self.assigned = set(assigned)
 
     async def _consume(self, consumer: AIOKafkaConsumer) -> None:
@@ -114,14 +119,14 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
             due = records or began - committed > _IDLE_COMMIT_SECONDS
             async with self._busy:
                 if due and await self._retry.until_done(self._notice_new_topic):
-                    records, self._sought = [], set()
+                    records, self._positioned = [], set()
                 if records:
                     try:
                         await self._hand_over(records)
                     except OvertakenError:
-                        self._sought = set()
+                        self._positioned = set()
                     self._progressed = time.monotonic()
-                if due and self.assigned and len(self._sought) == len(self.assigned):
+                if due and self.assigned and len(self._positioned) == len(self.assigned):
                     with suppress(CommitFailedError, IllegalStateError):
                         await consumer.commit()
             if due:
@@ -135,19 +140,19 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
         stored = await self._retry.until_done(self._stored_positions)
         for partition in list(self.assigned or ()):
             number = partition.partition
-            if number not in self._sought or self._positions.get(number) != stored.get(number):
+            if number not in self._positioned or self._positions.get(number) != stored.get(number):
                 with suppress(IllegalStateError):  # It has been revoked meanwhile.
                     self._seek(consumer, partition, stored.get(number))
         fetched: dict[TopicPartition, Any] = {}
-        # It would wait for as long as a rebalance lasts. It takes no record until it returns.
+        # `getmany` would block for a whole rebalance. Cancelling it loses no record.
         with suppress(TimeoutError):
             async with asyncio.timeout(2):
                 fetched = await consumer.getmany(timeout_ms=_POLL_MS, max_records=_MOST_RECORDS)
-        # Those of a partition assigned meanwhile came from the wrong place, and are fetched again.
+        # A partition assigned meanwhile was read from the wrong offset, and is fetched again.
         return [
             record
             for partition, records in fetched.items()
-            if partition.partition in self._sought
+            if partition.partition in self._positioned
             for record in records
         ]
 
@@ -155,7 +160,7 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
         self, consumer: AIOKafkaConsumer, partition: TopicPartition, position: Position | None
     ) -> None:
         consumer.seek(partition, position.next_offset if position else 0)
-        self._sought.add(partition.partition)
+        self._positioned.add(partition.partition)
         self._positions.pop(partition.partition, None)
         if position:
             self._positions[partition.partition] = position
@@ -172,7 +177,7 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
         with self._database.write() as db:
             known = properties.get(db, _TOPIC_IDS, {})
             if known.get(name, found) != found:
-                logger.warning("The topic %s is a new one, so it is read from its start.", name)
+                log.warning("The topic %s is a new one, so it is read from its start.", name)
                 before = positions.of_topic(db, name)
                 starts = {at: Position(0, old.received_at + 1) for at, old in before.items()}
                 positions.advance(db, name, before, starts)
@@ -185,7 +190,7 @@ class StageReader(ConsumerRebalanceListener):  # type: ignore[misc]
             return positions.of_topic(db, self._broker.name(self.stage.topic))
 
     def _database_identity(self) -> str:
-        """A copy of a SQLite file has the same id, but is another database from then on."""
+        """Return an id that tells this database even from a copy of its SQLite file."""
         path = self._database.path
         with self._database.read() as db:
             return f"{properties.get(db, 'id')}-{path.stat().st_ino if path else 0}"

@@ -1,4 +1,4 @@
-"""What a worker does every few seconds, beside its stages."""
+"""The tasks that a worker repeats beside its stages, such as relaying and measuring lag."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -15,10 +15,12 @@ from .consuming import StageReader
 from .stages import ReviewStage
 
 _HISTORY_QUIET_SECONDS, _HISTORY_BUSY_SECONDS = 5, 60
-"""The first outlasts two measurements of lag, which is how the topics are known to be quiet."""
+"""The first spans two measurements of lag, which it takes to see that the topics are quiet."""
 
 
 class PeriodicTasks:
+    """The repeated tasks of one worker, and what they remember between runs."""
+
     def __init__(
         self, pipeline: Pipeline, broker: Broker, readers: Sequence[StageReader], stage: ReviewStage
     ) -> None:
@@ -30,7 +32,7 @@ class PeriodicTasks:
         self._quiet = False
 
     def schedule(self) -> dict[str, tuple[Callable[[], object], float]]:
-        """Each task by name, with the seconds between its turns."""
+        """Return each task by name, with the seconds to wait between its runs."""
         pipeline, relays = self._pipeline, self._pipeline.relays
         tasks: dict[str, tuple[Callable[[], object], float]] = {
             f"relay-{sink.destination}": (partial(relay, pipeline.database, sink), ROUND_SECONDS)
@@ -58,7 +60,7 @@ class PeriodicTasks:
         self._quiet, self._ends = not waiting and ends == self._ends, ends
 
     def _detect_in_history(self) -> None:
-        """History is tested in the order of its own times, so only once it has stopped coming."""
+        """Test imported history for alerts once it stops arriving, as it must be in time order."""
         idle = time.monotonic() - self._stage.history_seen
         if idle > (_HISTORY_QUIET_SECONDS if self._quiet else _HISTORY_BUSY_SECONDS):
             detect_in_history(self._pipeline.database)

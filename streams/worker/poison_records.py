@@ -1,4 +1,4 @@
-"""Find the records that make a stage raise, so that their neighbours can go on."""
+"""Find the records that make a stage fail, so that the rest of their batch can be stored."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -12,12 +12,12 @@ from ...processors.database.engine import Database
 from ...processors.decoding import BadRecord
 from ...processors.positions import OvertakenError
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 _BAD_STATEMENT = "42"
-"""PostgreSQL's class of errors for a missing table or column."""
+"""This is PostgreSQL's class of errors for a missing table or column."""
 T = TypeVar("T")
 Work = Callable[[Sequence[T]], Callable[[Connection], object]]
-"""Does what it can without the database, and returns the part that writes."""
+"""A stage's work does what it can outside a transaction, and returns the part that writes."""
 
 
 class _RollBackError(Exception):
@@ -25,9 +25,10 @@ class _RollBackError(Exception):
 
 
 def is_a_records_fault(error: Exception) -> bool:
-    """A server that is away, or a wrong setting, must not turn records into dead letters.
+    """Tell whether an error was caused by a record, which should then become a dead letter.
 
-    Nor must tables that are not as this release expects, as after another has upgraded them.
+    An unreachable server or a wrong setting is not a record's fault. Nor are tables that differ
+    from what this release expects, as after another release has upgraded them.
     """
     if str(getattr(getattr(error, "orig", error), "sqlstate", None)).startswith(_BAD_STATEMENT):
         return False
@@ -35,7 +36,7 @@ def is_a_records_fault(error: Exception) -> bool:
 
 
 def poison_among(database: Database, work: Work[T], records: Sequence[T]) -> list[tuple[T, str]]:
-    """Each record that raises when it is tried, with the reason. No trial is committed."""
+    """Bisect a batch to find each record that fails, with the reason. Nothing is committed."""
     try:
         write = work(records)
         with suppress(_RollBackError), database.write() as db:
@@ -52,7 +53,8 @@ def poison_among(database: Database, work: Work[T], records: Sequence[T]) -> lis
 
 
 def reason_for(error: Exception) -> str:
+    """Word an error as a dead letter's reason, and log its traceback if it was unexpected."""
     if isinstance(error, BadRecord):
         return str(error)
-    logger.error("A record could not be processed, and is now a dead letter.", exc_info=error)
+    log.error("A record could not be processed, and is now a dead letter.", exc_info=error)
     return f"{type(error).__name__}: {error}"

@@ -1,4 +1,4 @@
-"""What a worker does with a batch of each input topic's records.
+"""The worker's stages, each of which stores the batches of one input topic.
 
 A batch's results, its dead letters and the consumer's new position are one commit. So when
 `process` raises, nothing has happened, and it may be called again.
@@ -28,7 +28,7 @@ from ...processors.positions import Position
 from .. import metrics
 from ..files.authors import authors_of_letter
 from ..kafka.broker import Broker, Records, header
-from ..kafka.inbox import ORIGIN_HEADER, Inbox
+from ..kafka.input_topic import ORIGIN_HEADER, InputDecoder
 from ..kafka.topics import Topic
 from ..runtime.pipeline import Pipeline
 from .poison_records import is_a_records_fault, poison_among, reason_for
@@ -37,15 +37,19 @@ _LONGEST_REASON = 500
 
 
 Record = DeadLetter
-"""An input record, as the dead letter that it becomes if it cannot be used."""
+"""An input record is held as the dead letter that it becomes if it cannot be used."""
 
 
 class Result(NamedTuple):
+    """The outcome of a batch: the refused records with their reasons, and what was stored."""
+
     refused: list[tuple[Record, str]]
     ingested: Ingested | None = None
 
 
 class Stage:
+    """The processing of one topic. A subclass says in `_prepare` what is done with a batch."""
+
     name: str
     topic: Topic
     _user_column: str | None = None
@@ -55,9 +59,10 @@ class Stage:
         metrics.RECORDS.labels(self.name)
         metrics.DEAD_LETTERS.labels(self.name)
         self.positions: dict[int, Position] = {}
-        """By partition, the stored position that the records to come follow on from."""
+        """This maps each partition to the stored position that its next records follow."""
 
     def process(self, records: Records) -> None:
+        """Store a batch of Kafka's records, and advance the stored offsets in the same commit."""
         moved: dict[int, Position] = {}
         batch = [self._received(record, moved) for record in records]
         self.store(batch, lambda db: positions.advance(db, records[0].topic, self.positions, moved))
@@ -65,17 +70,21 @@ class Stage:
         metrics.RECORDS.labels(self.name).inc(len(records))
 
     def store(self, batch: Sequence[Record], also: Callable[[Connection], object]) -> None:
-        """Commit the batch, together with whatever `also` writes first."""
+        """Commit the batch, together with whatever `also` writes first.
+
+        If the batch fails, the records at fault become dead letters and the rest are stored.
+        """
         try:
             return self._commit(batch, [], also)
         except Exception as error:
             if not is_a_records_fault(error):
                 raise
-        poison = poison_among(self._pipeline.database, self._prepared, batch)
+        poison = poison_among(self._pipeline.database, self._prepare, batch)
         unusable = {id(record) for record, _ in poison}
         return self._commit([each for each in batch if id(each) not in unusable], poison, also)
 
-    def _prepared(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
+    def _prepare(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
+        """Do a batch's slow work outside a transaction, and return the function that writes it."""
         raise NotImplementedError
 
     def _commit(
@@ -84,17 +93,20 @@ class Stage:
         poison: list[tuple[Record, str]],
         also: Callable[[Connection], object],
     ) -> None:
-        write = self._prepared(batch)
+        write = self._prepare(batch)
         with self._pipeline.database.write() as db:
             also(db)
             refused, ingested = write(db)
-            _keep(db, poison + refused, self._user_column)
+            _store_dead_letters(db, poison + refused, self._user_column)
         metrics.DEAD_LETTERS.labels(self.name).inc(len(poison + refused))
         if ingested:
             metrics.count(ingested, (record.received_at for record in batch))
 
     def _received(self, record: ConsumerRecord, moved: dict[int, Position]) -> Record:
-        """Its time of arrival is no earlier than those before it, so offsets order a partition."""
+        """Convert a Kafka record, and note in `moved` the position after it.
+
+        Its time of arrival is never earlier than the last record's, so offsets order a partition.
+        """
         before = moved.get(record.partition) or self.positions.get(record.partition, Position())
         now = times.now()
         stamped = min(record.timestamp * 1000, now) if record.timestamp > 0 else now
@@ -115,19 +127,21 @@ class Stage:
 
 
 class ReviewStage(Stage):
+    """The stage that decodes and tags the input topic's reviews, and hands them to `ingest`."""
+
     name, topic = "tag", Topic.REVIEWS
 
-    def __init__(self, pipeline: Pipeline, inbox: Inbox) -> None:
+    def __init__(self, pipeline: Pipeline, decoder: InputDecoder) -> None:
         super().__init__(pipeline)
-        self._inbox, self._user_column = inbox, inbox.user_column
+        self._decoder, self._user_column = decoder, decoder.user_column
         self.history_seen = time.monotonic()
 
-    def _prepared(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
+    def _prepare(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
         readable, submissions, unreadable = [], [], []
         for record in batch:
             try:
-                record = self._inbox.as_json(record)
-                submissions.append(self._inbox.submission_in(record))
+                record = self._decoder.as_json(record)
+                submissions.append(self._decoder.submission_in(record))
                 readable.append(record)
             except Exception as error:
                 if not is_a_records_fault(error):
@@ -151,12 +165,15 @@ class ReviewStage(Stage):
 
 
 class FeedbackStage(Stage):
-    """Corrections fix their reviews here. The retrainer learns from them."""
+    """The stage that applies corrections to their reviews. The retrainer learns from them."""
 
     name, topic = "feedback", Topic.FEEDBACK
 
     def process_when_ready(self, records: Records, broker: Broker, stop: threading.Event) -> None:
-        """A correction can overtake its review, which is on another topic."""
+        """Process corrections, first waiting for the queued reviews if one's review is missing.
+
+        A correction can overtake its review, which is on another topic.
+        """
         ids = set()
         for record in records:
             with suppress(BadRecord):
@@ -170,13 +187,15 @@ class FeedbackStage(Stage):
                     raise UnavailableError("The reviews that a correction may be for are queued.")
         self.process(records)
 
-    def _prepared(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
+    def _prepare(self, batch: Sequence[Record]) -> Callable[[Connection], Result]:
         taggers, given = self._pipeline.taggers, [record.original for record in batch]
         return lambda db: Result([(batch[at], why) for at, why in correct(db, taggers, given)])
 
 
-def _keep(db: Connection, refused: Sequence[tuple[Record, str]], user_column: str | None) -> None:
-    """An erased user's record is not kept, even as a dead letter."""
+def _store_dead_letters(
+    db: Connection, refused: Sequence[tuple[Record, str]], user_column: str | None
+) -> None:
+    """Store refused records as dead letters, except those of erased users."""
     letters = []
     for record, reason in refused:
         letter = replace(record, user_column=user_column or record.user_column)

@@ -1,4 +1,4 @@
-"""A worker: each stage and periodic task as a Faust agent, from starting up to draining."""
+"""Run a worker, with a Faust agent for each stage and periodic task, from start to shutdown."""
 
 import asyncio
 import gc
@@ -19,7 +19,7 @@ from .. import metrics
 from ..files.options import RecordOptions
 from ..kafka.broker import Broker
 from ..kafka.errors import KafkaRefusalError
-from ..kafka.inbox import Inbox
+from ..kafka.input_topic import InputDecoder
 from ..kafka.topics import Topic
 from ..monitoring import Monitoring, monitored
 from ..runtime.pipeline import Pipeline
@@ -31,11 +31,11 @@ from .periodic_tasks import PeriodicTasks
 from .retry import GaveUpError, Retry
 from .stages import FeedbackStage, ReviewStage, Stage
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 _DRAIN_SECONDS = 10
 _AFTER_FAILURE_SECONDS = 30
 _THREADS = 14
-"""More than there are agents, so that none waits for another that is waiting for a server."""
+"""There are more threads than agents, so none waits behind one that waits for a server."""
 
 
 class _OnlyAgents(BootStrategy):
@@ -43,13 +43,13 @@ class _OnlyAgents(BootStrategy):
 
 
 class _Agents(faust.App):
-    """Faust with no broker client, web server or tables of its own. `consuming.py` says why."""
+    """A Faust app with no broker client, web server or tables. `consuming.py` says why."""
 
     BootStrategy = _OnlyAgents
     logger = logging.getLogger("faust.app")
 
     async def on_first_start(self) -> None:
-        """It would make folders for the tables."""
+        """Do nothing, where Faust would make folders for its tables."""
 
 
 class _Job(NamedTuple):
@@ -60,6 +60,7 @@ class _Job(NamedTuple):
 def run_worker(
     settings: Settings, reading: RecordOptions, monitoring: Monitoring, stall_seconds: float
 ) -> None:
+    """Run a worker, with its metrics and health checks, until it gets SIGTERM or SIGINT."""
     if not settings.kafka:
         raise UserError("A worker reads Kafka. Name the brokers with --kafka HOSTS.")
     Webhook.of(settings)  # A faulty setting is refused now, and not at the first alert.
@@ -73,15 +74,17 @@ def run_worker(
 
 
 class Worker:
+    """One process that consumes the reviews and feedback topics into the database."""
+
     def __init__(self, settings: Settings, reading: RecordOptions) -> None:
-        self._inbox = Inbox(settings, reading)
+        self._decoder = InputDecoder(settings, reading)
         self._settings = settings
         self._retry = Retry()
         self._pipeline: Pipeline | None = None
         self._readers: list[StageReader] = []
 
     async def run(self) -> None:
-        """Until SIGTERM or SIGINT. Any unforeseen error ends the process with nothing committed."""
+        """Work until SIGTERM or SIGINT. An unexpected error ends it, with its batch uncommitted."""
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
         stop = asyncio.Event()
 
@@ -103,14 +106,16 @@ class Worker:
                 await self._work(pipeline, broker, stop)
             except* UserError as errors:
                 raise errors.exceptions[0] from None
-        logger.info("The worker has stopped.")
+        log.info("The worker has stopped.")
 
     def check_alive(self, stall_seconds: float) -> None:
-        # Corrections wait for their reviews, so the reviews' stage speaks for them.
+        """Raise an error if reviews are waiting and the worker has stalled."""
+        # Corrections wait for their reviews, so only the reviews' stage is checked.
         for reader in self._readers[:1]:
             reader.check_progress(stall_seconds)
 
     def check_ready(self) -> None:
+        """Raise an error unless the worker has joined its groups and can use the database."""
         if not (self._pipeline and self._readers) or any(r.assigned is None for r in self._readers):
             raise UserError("The worker has yet to join its consumer groups.")
         self._pipeline.database.check()
@@ -124,7 +129,7 @@ class Worker:
 
     async def _work(self, pipeline: Pipeline, broker: Broker, stop: asyncio.Event) -> None:
         app = _Agents("aspectstream", web_enabled=False, loop=asyncio.get_running_loop())
-        reviews, feedback = ReviewStage(pipeline, self._inbox), FeedbackStage(pipeline)
+        reviews, feedback = ReviewStage(pipeline, self._decoder), FeedbackStage(pipeline)
         correct = partial(feedback.process_when_ready, broker=broker, stop=self._retry.stopping)
         stages: dict[Stage, Callable[..., None]] = {reviews: reviews.process, feedback: correct}
         self._readers = [
@@ -137,7 +142,7 @@ class Worker:
         ]
         await app.start()
         app.flow_control.resume()
-        logger.info("Reading %s.", ", ".join(broker.name(stage.topic) for stage in stages))
+        log.info("Reading %s.", ", ".join(broker.name(stage.topic) for stage in stages))
         try:
             async with asyncio.TaskGroup() as tasks:
                 readers = [tasks.create_task(_until_given_up(reader)) for reader in self._readers]
@@ -156,7 +161,7 @@ class Worker:
     def _agent(
         self, app: faust.App, name: str, work: Callable[..., object]
     ) -> Callable[..., Awaitable[None]]:
-        """Make an agent of some work, and return the way to hand it a job and await the outcome."""
+        """Make a Faust agent that runs `work`, and return a function that awaits one job."""
         channel = app.channel()
 
         async def agent(jobs: AsyncIterable[_Job]) -> None:
@@ -189,8 +194,8 @@ async def _repeat(task: Callable[[], Awaitable[None]], seconds: float) -> None:
         except KafkaRefusalError:
             raise
         except Exception as error:
-            said = "A periodic task failed. Reviews flow on, and it will be tried again. %s"
-            logger.error(said, error, exc_info=not isinstance(error, UserError))
+            message = "A periodic task failed. Reviews flow on, and it will be tried again. %s"
+            log.error(message, error, exc_info=not isinstance(error, UserError))
             await asyncio.sleep(_AFTER_FAILURE_SECONDS)
         await asyncio.sleep(seconds)
 

@@ -9,7 +9,7 @@ from rig import Site, until, write_lines
 from shop_records import CHANGE, KEY, change, stand_in_registry, with_schema
 
 from aspectstream.streams.files.options import RecordOptions
-from aspectstream.streams.kafka.inbox import Inbox
+from aspectstream.streams.kafka.input_topic import InputDecoder
 from aspectstream.streams.kafka.topics import Topic
 from aspectstream.streams.runtime.pipeline import open_pipeline
 from aspectstream.streams.worker.stages import ReviewStage
@@ -96,7 +96,7 @@ def test_dead_letters_wait_for_the_flags_that_they_need(rig):
         inserts = [value(change("c", after=row | {"id": number})) for number in (1, 2)]
         theirs = {"who": "Ann Lee", "body": TEXTS[0], "rating": 11}
         rig.produce([*inserts, None, theirs], [*(key({"id": n}) for n in (1, 2, 1)), None])
-        inbox = Inbox(rig.settings, RecordOptions(column=["user_id=who"]))
+        inbox = InputDecoder(rig.settings, RecordOptions(column=["user_id=who"]))
         with open_pipeline(rig.settings, create=True) as pipeline:
             ReviewStage(pipeline, inbox).process(rig.records(Topic.REVIEWS))
         assert len(rig.letters()) == 4

@@ -16,7 +16,7 @@ from aspectstream.processors.outbox import Destination, Kind, Note
 from aspectstream.processors.positions import OvertakenError
 from aspectstream.streams.files.options import RecordOptions
 from aspectstream.streams.kafka.broker import Outgoing
-from aspectstream.streams.kafka.inbox import Inbox
+from aspectstream.streams.kafka.input_topic import InputDecoder
 from aspectstream.streams.kafka.topics import Topic
 from aspectstream.streams.runtime import relay
 from aspectstream.streams.runtime.pipeline import open_pipeline
@@ -35,7 +35,9 @@ def pipeline(rig):
 
 
 def process(rig, pipeline):
-    ReviewStage(pipeline, Inbox(rig.settings, RecordOptions())).process(rig.records(Topic.REVIEWS))
+    ReviewStage(pipeline, InputDecoder(rig.settings, RecordOptions())).process(
+        rig.records(Topic.REVIEWS)
+    )
 
 
 def test_a_review_with_no_date_takes_the_brokers_time(rig, pipeline):

@@ -8,7 +8,7 @@ from shop import publish, record, review, stream
 from aspectstream.models.errors import NotFoundError, UserError
 from aspectstream.processors.queries.comparison import compare
 from aspectstream.processors.queries.groups import aspects_by
-from aspectstream.streams.terminal.comparison_table import print_comparison
+from aspectstream.streams.terminal.tables import print_comparison
 
 WINTER, SPRING = datetime(2026, 3, 31, 23, 59, tzinfo=UTC), datetime(2026, 4, 1, tzinfo=UTC)
 

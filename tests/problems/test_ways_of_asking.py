@@ -5,7 +5,7 @@ from web.web_server import served
 
 import aspectstream
 from aspectstream.processors.queries.problems import ProblemRow
-from aspectstream.streams.terminal.problem_tables import print_hits, print_problems
+from aspectstream.streams.terminal.tables import print_hits, print_problems
 
 
 def test_the_command_the_route_and_the_function_agree(sqlite_kettles, command, tmp_path):

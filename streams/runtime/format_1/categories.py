@@ -1,4 +1,4 @@
-"""Create the corpora, with their lexicons and learners. Spellings of one category become one."""
+"""Create corpora, lexicons and learners from format 1, merging the spellings of each category."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -20,18 +20,19 @@ from .documents import SEPARATOR, Documents, Name, OldCorrection, decode, mended
 
 @dataclass(slots=True)
 class Destination:
-    """Where one spelling of a category goes."""
+    """The corpus that one spelling of a format 1 category goes into, and how its ids change."""
 
     corpus_key: int
     live_version: int | None
-    """The number that the corpus's live lexicon had in this spelling. None if it was another's."""
+    """This is the live lexicon's old number, or None if it came from another spelling."""
     correction_offset: int
-    """Added to its corrections' numbers, to put them after those that the live weights learnt."""
+    """This is added to corrections' numbers, to put them after those the live weights learnt."""
     aspect_ids: dict[str, str] = field(default_factory=dict)
-    """The ids that had to change, since the live lexicon has another meaning for them."""
+    """This maps the ids that had to change because the live lexicon uses them otherwise."""
 
 
 def import_corpora(db: Connection, old: Documents, sizes: Counter[Name]) -> dict[Name, Destination]:
+    """Create a corpus for each category and language, and return where each spelling went."""
     newest = Counter[Name]()
     for key, _ in old.all("lexicons"):
         category, language, number = key.split(SEPARATOR)
@@ -106,7 +107,7 @@ def _import_lexicons(
 def _import_learner(
     db: Connection, old: Documents, corpus: Corpus, name: Name, changes: int
 ) -> int:
-    """Return the version of its published weights.
+    """Store a corpus's sentiment learner, and return the version of its published weights.
 
     It is left due, so that its next pass takes in the corrections that it has yet to learn.
     """

@@ -36,14 +36,14 @@ from .topics import FORMAT_HEADER, STATE_TOPIC, has_format_1_topics, new_owner, 
 
 log = logging.getLogger(__name__)
 _PROGRESS = "format_1_cluster"
-"""The property that names the cluster which was copied, and says whether its topics are adopted."""
+"""This property names the cluster that was copied, and says whether its topics are adopted."""
 _WHOLE, _MIGRATED = b"1", b"%d" % migrations.FORMAT
-"""Values of the seal in Redis. Format 1 refuses a higher one as a newer release's."""
+"""These are the seal's values in Redis. Format 1 refuses a higher one as a newer release's."""
 _OLD_KEYS = ("documents:*", "counter:*", "index:*", "positions", "outbox", "parts", "relay")
 
 
 def has_cluster_state(settings: Settings) -> bool:
-    """Whether the settings name a format 1 cluster, or one that has gone into their database."""
+    """Tell whether the settings name a format 1 cluster, or one migrated into their database."""
     if settings.redis and has_format_1_state(settings):
         return True
     if not settings.kafka:
@@ -54,7 +54,7 @@ def has_cluster_state(settings: Settings) -> bool:
 
 
 def migrate_cluster(settings: Settings) -> int:
-    """Return the number of reviews that the database holds."""
+    """Migrate a format 1 cluster, and return the number of reviews that the database holds."""
     if not settings.kafka:
         raise UserError("This Redis is part of a cluster. Name its brokers too, with --kafka.")
     with ExitStack() as stack:
@@ -122,7 +122,7 @@ def _copy(database: Database, broker: Broker, redis: Any, settings: Settings, na
 
 
 def _activity(broker: Broker) -> list[Offsets]:
-    """What changes if any process of the earlier release stores something."""
+    """Return the offsets that change whenever a process of the earlier release stores something."""
     return [*map(broker.ends, (*OUTPUTS, STATE_TOPIC)), *map(broker.committed, INPUTS)]
 
 
@@ -135,7 +135,10 @@ def _require_stopped(broker: Broker, before: list[Offsets]) -> None:
 
 
 def _adopt_topics(database: Database, broker: Broker, settings: Settings, name: str) -> None:
-    """Tombstone each record that no new one will replace, lest its words outlive an erasure."""
+    """Tombstone the old records that no new one will replace, and then claim the topics.
+
+    Otherwise their words would outlive an erasure.
+    """
     with database.read() as db:
         owner = [(OWNER_HEADER, properties.get(db, "id").encode())]
         kept = _rewritten_keys(db)
@@ -158,7 +161,7 @@ def _adopt_topics(database: Database, broker: Broker, settings: Settings, name: 
 
 
 def _rewritten_keys(db: Connection) -> dict[str, set[bytes]]:
-    """The keys that format 1 and the database share, on the topics where both use the same."""
+    """Return, by topic, the keys that format 1 and the database both use."""
     keys = {
         Topic.ALERTS: list(db.scalars(select(schema.alerts.c.alert_id))),
         Topic.DEAD: list(db.scalars(select(schema.dead_letters.c.letter_id))),

@@ -1,6 +1,8 @@
 """Fill an empty database from format 1's tables, within the caller's transaction."""
 
+import logging
 from collections.abc import Mapping
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,10 +20,11 @@ from ....processors.decoding.values import mend
 from ....processors.ingest import erased, imports
 from ...settings import Settings
 from .categories import Destination
-from .documents import SEPARATOR, UNTESTED, UNTESTED_LIVE, Documents, Name, decode
+from .documents import SEPARATOR, TABLES, UNTESTED, UNTESTED_LIVE, Documents, Name, decode
 from .reviews import ReviewImport
 
 _BATCH = 1000
+log = logging.getLogger(__name__)
 
 
 class _Import(Struct):
@@ -31,7 +34,7 @@ class _Import(Struct):
 
 
 class _Delivery(Struct):
-    """Its times are in seconds."""
+    """A pending webhook delivery as format 1 stored it, with times in seconds."""
 
     raised: float
     due: float = 0
@@ -40,7 +43,7 @@ class _Delivery(Struct):
 
 
 def import_documents(db: Connection, old: Documents, settings: Settings) -> None:
-    """Everything is carried over but the recommenders, which are fitted again when needed."""
+    """Copy all of format 1's data but the recommenders, which are fitted again when needed."""
     for batch in in_lists(old.all("erased"), _BATCH):
         erased.mark_hashed(db, (digest for digest, _ in batch))
     for content, value in old.all("imports"):
@@ -78,7 +81,10 @@ def _import_alerts(
 def _import_detectors(
     db: Connection, old: Documents, destinations: Mapping[Name, Destination]
 ) -> None:
-    """Two spellings' tests of a product cannot be added up, so the longer one carries on."""
+    """Copy the detectors' states. Of two spellings' tests of a product, the longer is kept.
+
+    They cannot be added together.
+    """
     tested_in: dict[tuple[int, str | None], Name] = {}
     for name, product, reviews, version in sorted(old.trials(), key=lambda row: -row[2]):
         if name in destinations:
@@ -111,7 +117,7 @@ def _import_untested(db: Connection, old: Documents) -> None:
 
 
 def _import_dead_letters(db: Connection, old: Documents) -> None:
-    """Their retention starts now, so that the migration itself expires none."""
+    """Copy the dead letters. Their retention starts now, so that migrating expires none."""
     arrival = ", ".join(
         f"json_extract(CAST(value AS TEXT), '$.{at}')" for at in ("time", "position")
     )
@@ -120,3 +126,12 @@ def _import_dead_letters(db: Connection, old: Documents) -> None:
         is_feedback = letter.source.rpartition("/")[0].endswith("feedback")
         received_at = max(0, letter.time) * 1000
         dead_letters.keep(db, [replace(letter, received_at=received_at, is_feedback=is_feedback)])
+
+
+def migrate_in_place(db: Connection, settings: Settings) -> None:
+    """Fill a SQLite file's new tables from its old ones and drop those, in one transaction."""
+    log.info("Migrating %s from format 1. It is safe to interrupt.", settings.state)
+    connection: Any = db.connection.driver_connection
+    import_documents(db, Documents(connection), settings)
+    for table in TABLES:
+        db.exec_driver_sql(f"DROP TABLE {table}")

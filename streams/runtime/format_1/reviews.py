@@ -56,7 +56,7 @@ class _Labels(Struct, frozen=True):
 
 
 class ReviewImport:
-    """It counts the reviews and creates their corpora first. `run` then stores them."""
+    """The copying of format 1's reviews. Making one creates their corpora; `run` stores them."""
 
     def __init__(self, db: Connection, old: Documents, model_folders: Sequence[Path]) -> None:
         self._db, self._old = db, old
@@ -72,9 +72,10 @@ class ReviewImport:
         self._keys = {True: count(1), False: count(self._behind.total() + 1)}
 
     def run(self) -> None:
+        """Store every review that is not deleted, and note which ones await reassignment."""
         done = 0
         with progress("Migrating reviews") as report:
-            for batch in in_lists(self._standing(), _WRITTEN_AT_ONCE):
+            for batch in in_lists(self._live_reviews(), _WRITTEN_AT_ONCE):
                 recount = Recount(self._db)
                 add_rows(self._db, list(map(self._row, batch)), recount)
                 recount.write()
@@ -83,12 +84,12 @@ class ReviewImport:
         self._forget(list(self._old.decoded("deleted", OldReview)))
         self._note_reassignments()
 
-    def _standing(self) -> Iterator[OldReview]:
+    def _live_reviews(self) -> Iterator[OldReview]:
         for batch in in_lists(self._old.decoded("reviews", OldReview), _WRITTEN_AT_ONCE):
             yield from self._without_deletions(batch)
 
     def _without_deletions(self, batch: list[OldReview]) -> list[OldReview]:
-        """Mark the deleted reviews, and those that an unfinished erasure has left."""
+        """Drop and mark as deleted the reviews that are deleted or whose users are erased."""
         erased = erased_among(self._db, (review.user_id for review in batch))
         self._forget([review for review in batch if review.user_id in erased])
         kept = []
@@ -167,7 +168,7 @@ class ReviewImport:
         return bool(review.model) and version_in(review.lexicon) != live
 
     def _stays_behind(self, review: _Labels | OldReview) -> bool:
-        """Whether its tags will not yet follow the live lexicon and weights once it is stored."""
+        """Tell whether a review's stored tags will predate the live lexicon or weights."""
         if self._has_old_lexicon(review):
             return True
         live = self._corpus_of(review).sentiment_version
@@ -199,7 +200,7 @@ def _version(review: OldReview) -> Version:
 
 
 def _place_again(review: TaggedReview, matcher: Filer | None) -> None:
-    """File the stored mentions under the live aspects, for want of the tagger's findings."""
+    """File the stored mentions under the live aspects, as the tagger's findings were not kept."""
     for at in review.mentions:
         about = at.start, at.end, at.term, at.opinion, at.implicit, at.polarity
         finding = Finding(*about, at.score, at.confidence, 0, at.sentence)

@@ -16,7 +16,7 @@ from aiokafka import ConsumerRecord, TopicPartition
 from ....models.errors import UserError
 from ....processors.dead_letters import DeadLetter
 from ...kafka.broker import Broker, Topic, header
-from ...kafka.inbox import ORIGIN_HEADER
+from ...kafka.input_topic import ORIGIN_HEADER
 from .documents import (
     SEPARATOR,
     TABLES,
@@ -37,8 +37,10 @@ _decode = msgspec.json.Decoder(OldReview).decode
 
 
 class Snapshot(Documents):
+    """A temporary copy of a format 1 cluster's state, in the tables of a format 1 folder."""
+
     def copy_redis(self, redis: Any, root: str) -> dict[int, int]:
-        """Return how far the workers had applied each partition of `reviews.tagged`."""
+        """Copy Redis's state, and return how far each partition of `reviews.tagged` was applied."""
         for name, key in _keys(redis, f"{root}documents:"):
             for field, value in redis.hscan_iter(key, count=_SCAN_SIZE):
                 self._put(name, field.decode(), value)
@@ -50,13 +52,19 @@ class Snapshot(Documents):
         return {int(at): int(offset) for at, offset in redis.hgetall(f"{root}positions").items()}
 
     def copy_erasures(self, broker: Broker) -> None:
-        """A Redis that failed over may be sealed as whole, and yet lack its last erasures."""
+        """Copy the erasures from the state topic.
+
+        A Redis that failed over may be sealed as whole, and yet lack its last erasures.
+        """
         for record in _records(broker.read(STATE_TOPIC)):
             if header(record, FORMAT_HEADER) and record.key.startswith(b"erased/"):
                 self._put("erased", record.key.decode().removeprefix("erased/"), b"{}")
 
     def copy_topics(self, broker: Broker) -> None:
-        """A key is a path. A large value is in parts, which its own record lists in a header."""
+        """Copy the state from the compacted topics, for when Redis has lost it.
+
+        A record's key is a path. A large value is in parts, which its record lists in a header.
+        """
         for topic in (Topic.LEXICONS, Topic.ALERTS, STATE_TOPIC):
             for record in _records(broker.read(topic)):
                 if header(record, FORMAT_HEADER):
@@ -78,7 +86,7 @@ class Snapshot(Documents):
             )
 
     def apply_log(self, broker: Broker, applied: dict[int, int] | None) -> None:
-        """Take in `reviews.tagged` from these offsets, or from its start if Redis is lost."""
+        """Apply `reviews.tagged` from these offsets, or from its start if Redis is lost."""
         name = broker.name(Topic.TAGGED)
         starts = {TopicPartition(name, at): offset for at, offset in (applied or {}).items()}
         for record in _records(broker.read(Topic.TAGGED, starts)):
@@ -143,7 +151,7 @@ class Snapshot(Documents):
 
 @contextmanager
 def empty_snapshot() -> Iterator[Snapshot]:
-    """It is in a temporary file with no name, so even a killed process leaves no review behind."""
+    """Open an empty snapshot in an unnamed temporary file, which even a killed process removes."""
     with closing(sqlite3.connect("")) as connection:
         try:
             for table, columns in TABLES.items():
@@ -157,7 +165,7 @@ def empty_snapshot() -> Iterator[Snapshot]:
 
 
 def _keys(redis: Any, stem: str, start: str = "") -> Iterator[tuple[str, bytes]]:
-    """Each key that begins with `stem + start`, after what follows the stem in it."""
+    """Yield each Redis key that begins with `stem + start`, both without the stem and whole."""
     for key in redis.scan_iter(f"{stem}{start}*", 1000):
         yield key.decode().removeprefix(stem), key
 
@@ -172,7 +180,10 @@ def _rank(review: OldReview) -> tuple[int, ...]:
 
 
 def _deletion_of(version: OldReview, *, by: OldReview) -> OldReview | None:
-    """An undated deletion outranked whatever had arrived before it, by taking on its date."""
+    """Return the undated deletion `by` with the date of `version`, if it should outrank that.
+
+    In format 1, such a deletion took on the date of whatever had arrived before it.
+    """
     is_undated_deletion = by.deleted and not by.updated_at
     arrived_later = by.revision[1:] >= version.revision[1:]
     if is_undated_deletion and arrived_later and version.revision.updated > by.revision.updated:

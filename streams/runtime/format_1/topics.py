@@ -3,7 +3,6 @@
 import re
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain
 
 from aiokafka import ConsumerRecord
 
@@ -13,15 +12,15 @@ from ...settings import Settings
 STATE_TOPIC = "state"
 FORMAT_HEADER = "aspectstream-format"
 _VERSIONED_KEY = re.compile(rb"@-?\d+(\.\d+){7}$")
-_SAMPLE_RECORDS = 20
 
 
 def old_broker(settings: Settings) -> Broker:
-    """Format 1 named its topics and groups by the prefix alone."""
+    """Connect to Kafka with format 1's names, which came from the prefix alone."""
     return Broker(replace(settings, topic=None, group=None))
 
 
 def has_format_1_topics(settings: Settings) -> bool:
+    """Tell whether the topics hold format 1's records, and no database has taken them over."""
     with closing(old_broker(settings)) as broker:
         return not new_owner(broker) and any(
             header(record, FORMAT_HEADER) or _VERSIONED_KEY.search(record.key or b"")
@@ -30,14 +29,10 @@ def has_format_1_topics(settings: Settings) -> bool:
 
 
 def new_owner(broker: Broker) -> str | None:
-    """The id of the database that has begun to write the topics, if one has."""
+    """Return the id of the database that has begun to write the topics, if one has."""
     owners = filter(None, (header(record, OWNER_HEADER) for record in _last_records(broker)))
     return next(owners, b"").decode() or None
 
 
 def _last_records(broker: Broker) -> list[ConsumerRecord]:
-    records: list[ConsumerRecord] = []
-    for topic in (Topic.TAGGED, STATE_TOPIC):
-        starts = {at: max(0, end - _SAMPLE_RECORDS) for at, end in broker.ends(topic).items()}
-        records += chain.from_iterable(broker.read(topic, starts))
-    return records
+    return broker.last_records(Topic.TAGGED) + broker.last_records(STATE_TOPIC)

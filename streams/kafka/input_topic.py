@@ -1,4 +1,7 @@
-"""The input topic. Any client may write reviews to it in its own shape, with or without a key."""
+"""Encode and decode the records of the input topic.
+
+Any client may write reviews to it in its own shape, with or without a key.
+"""
 
 from collections.abc import Sequence
 
@@ -19,7 +22,10 @@ _HISTORY, _CONFIRMED_HISTORY = "history", "history, ids confirmed"
 
 
 def history_records(submissions: Sequence[Submission]) -> list[Outgoing]:
-    """A file's rows, each with its place among its review's versions, in milliseconds."""
+    """Encode a file's rows as records, each with the revision that orders its versions.
+
+    The revision's time is written in milliseconds.
+    """
     records = []
     for each in submissions:
         assert each.revision
@@ -31,8 +37,11 @@ def history_records(submissions: Sequence[Submission]) -> list[Outgoing]:
     return records
 
 
-class Inbox:
-    """What it makes of a record depends on no other, so a replayed one is the same version."""
+class InputDecoder:
+    """A decoder from the input topic's records to submissions for the ingest step.
+
+    Each record is decoded alone, so a replayed record gives the same version of its review.
+    """
 
     def __init__(self, settings: Settings, options: RecordOptions) -> None:
         self._registry = SchemaRegistry(settings)
@@ -40,7 +49,10 @@ class Inbox:
         self.user_column = self._reader.user_column
 
     def as_json(self, record: DeadLetter) -> DeadLetter:
-        """The record out of Confluent's framing. As a dead letter, it can then be mended."""
+        """Convert a record in Confluent's framing to plain JSON, and leave any other as it is.
+
+        If it then becomes a dead letter, a person can read and correct it.
+        """
         value = self._registry.unframed(record.original)
         is_needed = record.is_tombstone or value is not record.original
         key = record.key and self._registry.unframed_key(record.key, is_needed=is_needed)
@@ -49,6 +61,7 @@ class Inbox:
         return replace(record, original=value, key=key)
 
     def submission_in(self, record: DeadLetter) -> Submission:
+        """Decode a JSON record into a review and its revision, or raise `BadRecord`."""
         if record.is_tombstone and not record.key:
             raise BadRecord("the record has no value, and no key to say which review to delete")
         if record.origin in (_HISTORY, _CONFIRMED_HISTORY):
