@@ -1,1 +1,1 @@
-"""A whole cluster on this machine's loopback, with no Docker: for `make cluster` and the tests."""
+"""Run a whole cluster on this machine without Docker, for `make cluster` and the tests."""

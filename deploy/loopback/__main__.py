@@ -14,19 +14,20 @@ from .servers import HOST, Kafka, Postgres, Redis, UnavailableError, free_port
 
 _PROGRAM = Path(sys.executable).with_name("aspectstream")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-"""The last comes when the terminal is closed, and does not reach the servers."""
+"""SIGHUP comes when the terminal is closed, and does not reach the servers."""
 
 
 def main() -> None:
+    """Start the cluster, and keep it running until Ctrl-C or until one of its roles ends."""
     parser = argparse.ArgumentParser("make cluster ARGS=…", description=__doc__)
     parser.add_argument(
-        "--folder", type=Path, default=Path(".cache/cluster"), help="kept for next time"
+        "--folder", type=Path, default=Path(".cache/cluster"), help="where the data is kept"
     )
-    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--workers", type=int, default=1, help="how many workers to start")
     parser.add_argument("--kafka-port", type=int, default=9092)
     parser.add_argument("--postgres-port", type=int, default=5490)
     parser.add_argument("--redis-port", type=int, default=6390)
-    parser.add_argument("--port", type=int, default=8000, help="the API's")
+    parser.add_argument("--port", type=int, default=8000, help="the API's port")
     given = parser.parse_args()
     for each in _STOP_SIGNALS:
         signal.signal(each, _begin_to_stop)
@@ -45,7 +46,7 @@ def main() -> None:
 
 
 def _begin_to_stop(*_: object) -> None:
-    """A second signal must not cut the stopping short, and leave servers running."""
+    """Begin to stop, and ignore later signals, which would leave servers running."""
     for each in _STOP_SIGNALS:
         signal.signal(each, lambda *_: None)
     raise KeyboardInterrupt

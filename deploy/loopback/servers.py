@@ -29,6 +29,7 @@ class UnavailableError(Exception):
 
 
 def free_port(wanted: int = 0) -> int:
+    """Return a free loopback port. If `wanted` is given and is in use, raise `OSError`."""
     with socket.create_server((HOST, wanted)) as listener:
         return int(listener.getsockname()[1])
 
@@ -40,6 +41,7 @@ class Server:
         self._command, self._log, self._ready = command, log, ready
 
     def start(self, **process_options: Any) -> None:
+        """Start the process, and wait until its log says that it is ready."""
         with self._log.open("wb") as log:
             # In a session of its own, Ctrl-C does not stop it before those that need it.
             self.process = subprocess.Popen(
@@ -60,10 +62,12 @@ class Server:
             raise
 
     def stop(self) -> None:
+        """Ask the process to stop, and wait until it has."""
         self.process.terminate()
         self.process.wait()
 
     def kill(self) -> None:
+        """End the process at once, as a crash would."""
         self.process.kill()
         self.process.wait()
 
@@ -76,6 +80,8 @@ class Server:
 
 
 class Redis(Server):
+    """A Redis server at `url`, which keeps its data in an append-only file."""
+
     def __init__(self, folder: Path, port: int = 0, options: Sequence[str] = ()) -> None:
         self.port = port or free_port()
         self.url = f"redis://{HOST}:{self.port}/0"
@@ -87,7 +93,7 @@ class Redis(Server):
 
 
 class Postgres(Server):
-    """Holds the database at `url`. It asks for no password, and listens on loopback only."""
+    """A PostgreSQL server at `url`. It asks for no password, and listens on loopback only."""
 
     def __init__(self, folder: Path, port: int = 0, options: Sequence[str] = ()) -> None:
         self.port = port or free_port()
@@ -124,7 +130,7 @@ class Postgres(Server):
 
 @contextmanager
 def _postgres_process(data: Path) -> Iterator[dict[str, Any]]:
-    """The `subprocess` options with which PostgreSQL's programs run on this data folder."""
+    """Provide the `subprocess` options with which PostgreSQL's programs run on a data folder."""
     if os.geteuid():
         yield {"env": os.environ | {"PGDATA": str(data)}}
         return
@@ -191,7 +197,9 @@ class Kafka(Server):
 
 
 class KafkaCluster:
-    """Three brokers: `brokers[n]` has the id n + 1. The first is also the only controller.
+    """A cluster of three brokers, in which `brokers[n]` has the id n + 1.
+
+    The first is also the only controller.
 
     So either of the others may be stopped or frozen, and the cluster carries on without it.
     """
@@ -225,7 +233,7 @@ class KafkaCluster:
 
 
 def _kafka_jars() -> Path:
-    """Maven fetches them once, into the user's cache."""
+    """Return the folder of Kafka's jars, which Maven fetches once into the user's cache."""
     name = f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}"
     jars = user_cache_path("aspectstream", ensure_exists=True) / name
     with FileLock(jars.with_suffix(".lock")):

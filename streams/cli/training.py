@@ -98,7 +98,7 @@ def label(
     from ...models.training.labels import write_labels
     from ...models.training.teacher import Teacher, label_texts
     from ..files.options import ReadOptions
-    from ..files.writing import replacing
+    from ..files.writing import atomic_write
     from ..runtime.pool import batched
     from ..runtime.row_validation import usable_reviews
     from ..terminal.progress import progress
@@ -115,7 +115,7 @@ def label(
         for path in files
         for reviews in batched(usable_reviews([path], ReadOptions()))
     )
-    with progress("Labelling", measured=False), replacing(output) as draft:
+    with progress("Labelling", measured=False), atomic_write(output) as draft:
         count = write_labels(filter(None, labelled), draft)
     log.info("%s holds %s sentences. Next: aspectstream train distil.", output, f"{count:,}")
 

@@ -14,13 +14,13 @@ from ...processors.decoding.limits import MAX_RECORD_BYTES
 from ...processors.decoding.pseudonyms import EMAIL, is_handle, pseudonym
 from ...processors.decoding.values import user
 from .names import field_of, is_of_accounts, may_hold_names, meanings
-from .spreadsheets import unescape_formula
+from .writing import unescape_formula
 
 if TYPE_CHECKING:
     from ...processors.dead_letters import DeadLetter
 
 _Field = tuple[list[str], str]
-"""The names that lead to a value, outermost first, and the value."""
+"""A field is the names that lead to a value, outermost first, and the value."""
 
 _CONFLUENT_FRAME = re.compile(rb"\A\0....(?=\s*[\[{][^\0])", re.DOTALL)
 _JSON_PART = re.compile(
@@ -42,7 +42,7 @@ _NUMBER = re.compile(r"[\d.+-]+")
 def authors_of(
     record: bytes, key: bytes | None = None, *, user_column: str | None = None
 ) -> set[str]:
-    """The ids that a dead letter or a JSON row may belong to, however broken it is.
+    """Return the user ids that a dead letter or a JSON row may belong to, however broken it is.
 
     If fields name its user, only those count, with any e-mail address given as a contact.
     Otherwise its Kafka key counts, and any token that could be nothing but an id.
@@ -67,11 +67,12 @@ def authors_of(
 
 
 def authors_of_letter(letter: "DeadLetter") -> set[str]:
+    """Return the user ids that a dead letter may belong to."""
     return authors_of(letter.original, letter.key, user_column=letter.user_column)
 
 
 def authors_of_row(row: bytes, header: bytes, *, user_column: str | None = None) -> set[str]:
-    """The ids that a CSV row may belong to, by the same rules as `authors_of`.
+    """Return the user ids that a CSV row may belong to, by the same rules as `authors_of`.
 
     >>> authors_of_row(b"5;Too;wide;7", b"rating;text;user_id")
     {'7'}
@@ -99,6 +100,7 @@ def authors_of_row(row: bytes, header: bytes, *, user_column: str | None = None)
 
 
 def delimiter_of(header: str) -> str:
+    """Guess a CSV file's delimiter from its header line."""
     return max(",;\t|", key=header.count)
 
 
@@ -111,7 +113,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _text(record: bytes) -> str:
-    """The record's characters, whether it is gzipped, framed or in another encoding than UTF-8."""
+    """Decode a record to text, even if it is gzipped, framed or not in UTF-8."""
     if record.startswith(b"\x1f\x8b"):
         with suppress(zlib.error):
             record = zlib.decompressobj(wbits=31).decompress(record, MAX_RECORD_BYTES)
@@ -125,7 +127,7 @@ def _text(record: bytes) -> str:
 
 
 def _unframed(key: str) -> str:
-    """A key without the quotes of a JSON string, or the frame and length of an Avro one."""
+    """Strip from a key the quotes of a JSON string, or the frame and length of an Avro one."""
     return key[6:] if key.startswith("\0") else key.strip().strip('"')
 
 
@@ -156,7 +158,10 @@ def _unescaped(string: str) -> str:
 
 
 def _length_prefixed(data: str) -> Iterator[str]:
-    """Strings as Avro and Protocol Buffers write them: a length byte may pass for a letter."""
+    """Yield the strings that follow a length byte, as Avro and Protocol Buffers write them.
+
+    The length byte may itself look like a letter.
+    """
     for run in _TOKEN.finditer(data):
         for start in range(max(0, run.start() - 1), min(run.start() + 2, run.end())):
             for step in (1, 2):  # Avro doubles a length.
@@ -167,7 +172,7 @@ def _length_prefixed(data: str) -> Iterator[str]:
 
 
 def _users(fields: Iterable[_Field], user_column: str | None) -> set[str]:
-    """The ids in the fields that mean a user. A person's name is no id."""
+    """Return the ids in the fields that identify a user. A person's name does not count."""
     found: set[str] = set()
     for path, value in fields:
         for name in (".".join(path[start:]) for start in range(len(path))):
@@ -181,7 +186,7 @@ def _users(fields: Iterable[_Field], user_column: str | None) -> set[str]:
 
 
 def _may_be_handle(value: str, among_accounts: bool) -> bool:
-    """One record cannot show whether the username "bob" is a name, so it counts as a handle."""
+    """Tell whether a value may be a handle. One record cannot show that "bob" is only a name."""
     lower_case_word = value.isalpha() and value.islower()
     return (among_accounts and lower_case_word) or is_handle(value, among_accounts=among_accounts)
 
@@ -192,18 +197,18 @@ def _contacts(fields: Iterable[_Field]) -> set[str]:
 
 
 def _shows_a_name(fields: Iterable[_Field]) -> bool:
-    """Whether the author is given by name, so that an id elsewhere in the record is another's."""
+    """Tell whether the author is given by name, so that any id in the record is another's."""
     return any(may_hold_names(".".join(path)) and _ids(value) for path, value in fields)
 
 
 def _not_users(fields: list[_Field]) -> set[str]:
-    """The fields' names, and the ids of other things than users."""
+    """Return the fields' names and the ids of other things, none of which is a user's id."""
     others = {value for path, value in fields if field_of(path[-1]) in _OTHER_IDS}
     return others | {name for path, _ in fields for name in path}
 
 
 def _distinctive(values: Iterable[str], text: str) -> set[str]:
-    """The whole values, and the tokens of a text, that are no rating, row number or common word."""
+    """Return the values and tokens that look like ids, unlike ratings, counts or common words."""
 
     def stands_out(token: str, shortest_word: int) -> bool:
         if _NUMBER.fullmatch(token):
@@ -218,7 +223,7 @@ def _distinctive(values: Iterable[str], text: str) -> set[str]:
 
 
 def _ids(value: str) -> set[str]:
-    """A value as a user's id, with its pseudonym if it is an e-mail address."""
+    """Return a value as a user's id, together with its pseudonym if it is an e-mail address."""
     try:
         own = user(re.sub(r"^(\d+)\.0$", r"\1", value))
     except BadRecord:

@@ -1,4 +1,4 @@
-"""A shop's list of products, which gives reviews their product's name, category and parent."""
+"""Read a shop's list of products, which gives reviews their product's name, category and parent."""
 
 import re
 from contextlib import ExitStack
@@ -24,6 +24,8 @@ _COLUMNS = {
 
 
 class Product(NamedTuple):
+    """One row of a catalogue. A variant has its parent's id in `parent`."""
+
     product_id: str
     name: str | None
     category: str | None
@@ -31,6 +33,8 @@ class Product(NamedTuple):
 
 
 class Catalogue:
+    """The products in a --catalogue file, by id."""
+
     def __init__(self, path: Path) -> None:
         self._products: dict[str, Product] = {}
         with ExitStack() as cleanup:
@@ -47,7 +51,10 @@ class Catalogue:
             raise UserError(f"{path} lists no products. It needs a column product_id, id or sku.")
 
     def apply(self, review: Review) -> None:
-        """A variant counts as its parent. Its own id is kept, as `extra.variant_id`."""
+        """Give a review its product's name and category from the catalogue.
+
+        A variant counts as its parent, and its own id is kept as `extra.variant_id`.
+        """
         if not (product := self._products.get(review.product_id or "")):
             return
         line = [product]
@@ -84,5 +91,5 @@ class Catalogue:
 
 @lru_cache(1024)
 def _role(name: str) -> str | None:
-    squashed = "".join(words_in(name))
-    return next((role for role, names in _COLUMNS.items() if re.fullmatch(names, squashed)), None)
+    joined = "".join(words_in(name))
+    return next((role for role, names in _COLUMNS.items() if re.fullmatch(names, joined)), None)

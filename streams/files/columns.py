@@ -1,4 +1,4 @@
-"""Choosing the column for each field: by its name and, where names leave doubt, by its values."""
+"""Choose the column for each field of a review, by its name or, when in doubt, by its values."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -14,13 +14,13 @@ from .names import GUESS, is_vague, meanings, ranks
 from .questions import AmbiguousFileError, take_column
 
 Columns = dict[str, list[str]]
-"""For each field, its column. A text may join several, and a field that is turned off has none."""
+"""This maps each field to its column. A text may join several, and a disabled field has none."""
 Sample = dict[str, list[Any]]
-"""The values that are not blank in each column's first rows."""
+"""This maps each column to the values in its first rows that are not blank."""
 
-_PROSE = 12
-"""The `_wordiness` from which a column is taken for reviews whatever its name."""
-_RIVAL = 0.6
+_PROSE_WORDINESS = 12
+"""A column with at least this `_wordiness` may be the text, whatever its name."""
+_RIVAL_SHARE = 0.6
 """A column with this share of the words in the fullest one is as likely to be the text."""
 _NOT_THE_REVIEW = re.compile(r"translat|url|link|product|item|address")
 _ABOUT_THE_WRITER = {"order", "user", "customer", "reviewer", "author", "buyer", "client", "member"}
@@ -30,7 +30,7 @@ _DEPTH = 5
 
 
 def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested objects as columns of their own.
+    """Flatten nested objects into columns whose names are joined by dots.
 
     >>> flattened({"author": {"id": 7}, "stars": 5})
     {'author.id': 7, 'stars': 5}
@@ -48,7 +48,7 @@ def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def is_tagged_union(items: list[Any]) -> bool:
-    """Whether a list only holds an object's parts, as in [{"userComment": {…}}, {"reply": {…}}]."""
+    """Tell whether a list holds one object's parts, as in [{"comment": {…}}, {"reply": {…}}]."""
     tags: set[str] = set()
     for item in items:
         if not isinstance(item, dict) or list(map(type, item.values())) != [dict]:
@@ -58,6 +58,7 @@ def is_tagged_union(items: list[Any]) -> bool:
 
 
 def sample_of(rows: Sequence[Mapping[str, Any]]) -> Sample:
+    """Collect each column's values from some rows, leaving out the blank ones."""
     sample: Sample = {}
     for fields in rows:
         for name, value in flattened(fields).items():
@@ -68,7 +69,7 @@ def sample_of(rows: Sequence[Mapping[str, Any]]) -> Sample:
 
 
 def requested_columns(flags: Sequence[str] | None) -> Columns:
-    """What the --column flags ask for."""
+    """Parse the --column flags into the columns that they name for each field."""
     requests: Columns = {}
     for flag in flags or ():
         field, equals, name = (part.strip() for part in flag.partition("="))
@@ -84,20 +85,21 @@ def requested_columns(flags: Sequence[str] | None) -> Columns:
 
 
 def find_requested(requests: Columns, sample: Sample) -> Columns:
-    """The same columns as the file spells them."""
+    """Return the requested columns as the file spells them. A missing one is an error."""
 
-    def spelt(wish: str) -> str:
-        alike = [name for name in sample if squashed(name) == squashed(wish)]
-        if wish in sample or not sample:
-            return wish
+    def spelt(requested: str) -> str:
+        alike = [name for name in sample if normalised_name(name) == normalised_name(requested)]
+        if requested in sample or not sample:
+            return requested
         if len(alike) != 1:
-            raise UserError(f'there is no column "{wish}". The columns are: {listed(sample)}.')
+            raise UserError(f'there is no column "{requested}". The columns are: {listed(sample)}.')
         return alike[0]
 
     return {field: list(map(spelt, names)) for field, names in requests.items()}
 
 
 def choose_columns(sample: Sample, requested: Columns, *, needs_text: bool) -> Columns:
+    """Choose a column for each field that the user has not named one for."""
     chosen = dict(requested)
 
     def free() -> Sample:
@@ -128,7 +130,7 @@ def choose_columns(sample: Sample, requested: Columns, *, needs_text: bool) -> C
         chosen |= _id_and_name(free())
     # Beside "review_summary", a "title" that repeats is the product's.
     for name, values in free().items():
-        if name.lower() == "title" and chosen.get("title") and evidence.repeat(values):
+        if name.lower() == "title" and chosen.get("title") and evidence.are_repeated(values):
             chosen.setdefault("product_name", [name])
     for field, shows in _SHOWN_BY_VALUES.items():
         if field not in chosen and not (field == "product_name" and "product_id" in chosen):
@@ -156,13 +158,13 @@ def complete(chosen: Columns, free: Collection[str]) -> None:
 
 
 def candidates(field: str, names: Iterable[str]) -> list[str]:
-    """The columns whose names could mean a field, the likeliest first."""
+    """Return the columns whose names could mean a field, the likeliest first."""
     named = (name for name in names if field in ranks(name))
     return sorted(named, key=lambda name: (ranks(name)[field], name != field))
 
 
 def is_side(name: str, values: list[Any]) -> bool:
-    """Whether a column holds pros or cons, and not, say, a count of likes."""
+    """Tell whether a column holds pros or cons, and not, say, a count of likes."""
     if not side_of(name):
         return False
     return evidence.are_words(values) if values else "like" not in name.lower()
@@ -180,7 +182,7 @@ def _best(field: str, sample: Sample, guessing: bool) -> str | None:
 
 
 def without_rivals(field: str, names: list[str]) -> list[str]:
-    """Of "room_rating" and "breakfast_rating", neither is the review's rating."""
+    """Drop weak candidates that compete, such as "room_rating" and "breakfast_rating"."""
     unexplained = {name for name in names if ranks(name)[field] > GUESS + 5}
     if field in ("rating", "created_at") and len(unexplained) > 1:
         return [name for name in names if name not in unexplained]
@@ -188,14 +190,18 @@ def without_rivals(field: str, names: list[str]) -> list[str]:
 
 
 def _id_and_name(sample: Sample) -> Columns:
-    """Whatever a shop sells, a pair such as "Plant ID" and "Plant" names it, if its ids repeat."""
+    """Find the product's columns in a pair such as "Plant ID" and "Plant", if the ids repeat."""
     by_words = {tuple(plain_words(name)): name for name in sample}
     for words, name in by_words.items():
         thing = words[:-1]
         if words[-1:] == ("id",) and thing and not {*thing} & (_ABOUT_THE_WRITER | _NOT_FOR_SALE):
             others = (by_words.get((*thing, *end)) for end in (["name"], ["title"], []))
             label, values = next(filter(None, others), None), sample[name]
-            if label and evidence.repeat(values) and evidence.fits("product_id", name, values):
+            if (
+                label
+                and evidence.are_repeated(values)
+                and evidence.fits("product_id", name, values)
+            ):
                 return {"product_id": [name], "product_name": [label]}
     return {}
 
@@ -206,13 +212,14 @@ _SHOWN_BY_VALUES: dict[str, Callable[[str, list[Any]], bool]] = {
         may_be_its_date(name) and evidence.are_dates(values, bare=says_nothing(name))
     ),
     "product_name": lambda name, values: (
-        name.startswith("column ") and evidence.name_things(values)
+        name.startswith("column ") and evidence.are_product_names(values)
     ),
 }
-"""For a column whose name is no help. It is taken only if no other shows the same."""
+"""These tests find a field by values alone. A column is taken only if no other passes."""
 
 
 def _text(sample: Sample, chosen: Columns, *, named_only: bool) -> str | None:
+    """Choose the column of the reviews' text, or ask the user if two are about as likely."""
     if sample.get("text") and any(isinstance(value, str) for value in sample["text"]):
         return "text"
     wordiness = {name: _wordiness(values) for name, values in sample.items()}
@@ -226,14 +233,14 @@ def _text(sample: Sample, chosen: Columns, *, named_only: bool) -> str | None:
         name
         for name in sample
         if "text" in meanings(name) or name in likely or may_be_text(name)
-        if wordiness[name] >= _PROSE and (name in named or not named_only)
+        if wordiness[name] >= _PROSE_WORDINESS and (name in named or not named_only)
     ]
     possible = [name for name in possible if not is_the_shops(name)] or possible
     best_named = max((wordiness[name] for name in likely), default=0)
-    if likely and (best_named >= _PROSE / 2 or all(map(is_the_shops, possible))):
+    if likely and (best_named >= _PROSE_WORDINESS / 2 or all(map(is_the_shops, possible))):
         candidates = likely
     else:
-        least = _PROSE / 2 if named_only else 0
+        least = _PROSE_WORDINESS / 2 if named_only else 0
         candidates = possible or [name for name in named if wordiness[name] > least]
     if not candidates:
         return None
@@ -243,7 +250,7 @@ def _text(sample: Sample, chosen: Columns, *, named_only: bool) -> str | None:
     bulk = {name: wordiness[name] * len(sample[name]) for name in candidates}
     best = max(candidates, key=bulk.__getitem__)
     for rival in candidates:
-        if sample[rival] != sample[best] and bulk[rival] > _RIVAL * bulk[best]:
+        if sample[rival] != sample[best] and bulk[rival] > _RIVAL_SHARE * bulk[best]:
             both = [name for name in sample if name in (best, rival)]
             raise AmbiguousFileError(
                 f'"{best}" and "{rival}" could each be the reviews\' text.',
@@ -260,7 +267,7 @@ def _text(sample: Sample, chosen: Columns, *, named_only: bool) -> str | None:
 
 
 def _unnested(names: list[str]) -> list[str]:
-    """Of "comment.text" and "comment.originalText", the one whose last part is a known name."""
+    """Prefer names whose last part is known, such as "comment.text" to "comment.originalText"."""
     return [name for name in names if ranks(name)["text"] < GUESS + 5] or names
 
 
@@ -269,33 +276,35 @@ def _says_review(name: str) -> bool:
 
 
 def _swap_if_mixed_up(chosen: Columns, sample: Sample) -> None:
-    """Some files have a two-word "Review" and, under "Summary", all that the customer wrote."""
+    """Swap the title and the text if "Summary" holds far more words than the text's column."""
     titles, texts = chosen.get("title", []), chosen["text"]
     if [name.lower() for name in titles] == ["summary"] and texts != ["text"] and not texts[1:]:
         title, text = (_wordiness(sample[chosen[field][0]]) for field in ("title", "text"))
-        if title >= max(_PROSE, 2 * text):
+        if title >= max(_PROSE_WORDINESS, 2 * text):
             chosen["title"], chosen["text"] = chosen["text"], chosen["title"]
 
 
 def _wordiness(values: list[Any]) -> float:
-    """Review text is long and varied: this is the mean length, counting each value once."""
+    """Score how much a column is like review text: its mean length, counting repeats once."""
     distinct = {value for value in values if isinstance(value, str)}
     length = sum(len(text) if evidence.has_words(text) else min(len(text), 3) for text in distinct)
     return length / max(1, len(values))
 
 
 def may_be_text(name: str) -> bool:
-    """Whether an unknown name leaves that open. A long one is a survey's question."""
+    """Tell whether an unknown name could be the text's. A long one is a survey's question."""
     if meanings(name) or name in OUTPUT_FIELDS or is_reply(name):
         return False
     is_question = len(words_in(name)) > 3 and " " in name
     return is_question or not (_NOT_THE_REVIEW.search(name.lower()) or is_personal(name))
 
 
-def squashed(name: str) -> str:
+def normalised_name(name: str) -> str:
+    """Reduce a column's name to its letters and digits, in lower case."""
     return "".join(filter(str.isalnum, name.lower()))
 
 
 def listed(names: Collection[str]) -> str:
+    """Join columns' names for a message, shortening long names and a long list."""
     shown = ", ".join(repr(name[:40])[1:-1] for name in list(names)[:60])
     return shown + (", …" if len(names) > 60 else "")

@@ -1,4 +1,4 @@
-"""What only a whole column can tell: its scale, its order of day and month, if it holds ids."""
+"""Detect what only a whole column shows: a rating scale, a date order, or whether it holds ids."""
 
 import re
 from collections import Counter
@@ -20,17 +20,20 @@ _LONGEST_SCALE = 100
 _SCALE_IN_NAME = re.compile(
     r"(?:out.?of|[01].?(?:-|–|to)|/).?(5|10|20|50|100)(?!\d)", re.IGNORECASE
 )
-_SLIPS = 0.05
-"""The share of a column that may break its pattern, and be taken for mistakes."""
+_ERROR_SHARE = 0.05
+"""This share of a column may break its pattern and still be taken for mistakes."""
 
 
 class Ratings:
+    """A tally of a column's ratings, from which their scale is inferred."""
+
     def __init__(self, column: str, stated_top: int | None = None) -> None:
         named = _SCALE_IN_NAME.search(column)
         self._stated = int(named[1]) if named else stated_top
         self._counts: Counter[float] = Counter()
 
-    def see(self, value: object) -> None:
+    def observe(self, value: object) -> None:
+        """Count one cell, unless it is no rating or states its own scale."""
         with suppress(BadRecord):
             number, top = written_rating(value) or (inf, None)
             if not top and abs(number) <= _LONGEST_SCALE:
@@ -38,15 +41,16 @@ class Ratings:
 
     @property
     def zeros(self) -> int:
+        """Return how many of the ratings are 0."""
         return self._counts[0]
 
     def lowest(self) -> int | None:
-        """The bottom of a scale such as -1 to 1. Among five stars, a -1 only marks a gap."""
+        """Return the bottom of a scale such as -1 to 1. Among five stars, -1 only marks a gap."""
         low, high = min(self._counts, default=0), max(self._counts, default=0)
         return floor(low) if -10 <= low < 0 and high <= -floor(low) else None
 
     def scale(self) -> int:
-        """A few ratings above five are mistakes; many are a longer scale."""
+        """Return the top of the scale. A few ratings above five are taken for mistakes."""
         if lowest := self.lowest():
             return -lowest
         if self._stated:
@@ -64,7 +68,7 @@ class Ratings:
     def _are_many(self, above: int, up_to: int) -> bool:
         rated = self._counts.total() - self.zeros
         among = sum(count for number, count in self._counts.items() if above < number <= up_to)
-        return among >= max(2, rated / 3) or among >= max(10, _SLIPS * rated)
+        return among >= max(2, rated / 3) or among >= max(10, _ERROR_SHARE * rated)
 
     def _scale_up_to_50(self) -> int:
         high = max(self._counts)
@@ -83,16 +87,19 @@ class Ratings:
 
 
 class Dates:
+    """A tally of a column's dates, from which the order of day and month is inferred."""
+
     def __init__(self) -> None:
         self._dated = 0
         self._votes: Counter[DateOrder | None] = Counter()
-        """Dates that fit one order only and, under None, those that are another day in each."""
+        """This counts the dates that fit only one order and, under None, those that fit both."""
         self._examples: dict[DateOrder | None, str] = {}
         self._only_dots = True
         self._firsts: set[int] = set()
         self._lasts: set[int] = set()
 
-    def see(self, position: int, value: object) -> None:
+    def observe(self, position: int, value: object) -> None:
+        """Note which orders one cell fits."""
         self._dated += bool(value)
         if not isinstance(value, str) or value[:4].isdigit() or not (numbers := numbers_in(value)):
             return
@@ -108,10 +115,14 @@ class Dates:
 
     @property
     def need_an_order(self) -> bool:
+        """Tell whether any date's meaning depends on the order of day and month."""
         return bool(self._votes)
 
     def order(self) -> DateOrder | None:
-        """None if no date depends on it, or so few that they can be left to fail one by one."""
+        """Return the order of day, month and year, or ask the user if the dates do not show it.
+
+        It is None if no date depends on it, or so few that they can be left to fail one by one.
+        """
         if not self._votes:
             return None
         # In 25.03.04, the end that takes fewer values is the year.
@@ -121,7 +132,7 @@ class Dates:
         ):
             return "ymd"
         day_first, month_first = self._votes["dmy"], self._votes["mdy"]
-        if min(day_first, month_first) > _SLIPS * (day_first + month_first):
+        if min(day_first, month_first) > _ERROR_SHARE * (day_first + month_first):
             doubt = (
                 f"the dates disagree: {self._examples['dmy']} is day first, "
                 f"and {self._examples['mdy']} is month first"
@@ -142,7 +153,7 @@ class Dates:
 
 
 class Authors:
-    """Tells who is identified by a column that may hold names, handles or e-mail addresses.
+    """A column of names, handles or e-mail addresses, only some of which identify a user.
 
     Among people's names, what looks like a handle is only another name that anyone could choose.
     """
@@ -160,21 +171,22 @@ class Authors:
         self._of_handles = handles >= (0.5 if self._accounts else 0.9) * len(others)
 
     def identifies(self, person: str) -> bool:
+        """Tell whether a value of the column identifies one user, as a shared name does not."""
         if EMAIL.search(person):
             return True
         return self._of_handles and is_handle(person, among_accounts=self._accounts)
 
 
 class Ids:
-    """Tells an id that comes again because its review was edited from one that others share."""
+    """A tally that tells ids repeated by edits from ids that different reviews share."""
 
     def __init__(self, seen: Occurrences, *, vague: bool) -> None:
         self._seen = seen
         self._vague = vague
         self._rows = self._other_words = self._other_owner = 0
 
-    def see(self, review_id: object, owner: object, words: object) -> None:
-        """`owner` is the review's product and user."""
+    def observe(self, review_id: object, owner: object, words: object) -> None:
+        """Count one row. `owner` is the review's product and user."""
         self._rows += 1
         again, same_owner, same_words = (
             self._seen.count(digest(ascii(parts))) > 1
@@ -184,7 +196,8 @@ class Ids:
         self._other_words += again and not same_words
 
     def are_shared(self) -> bool:
+        """Tell whether different reviews share these ids, so that they cannot be used."""
         if self._vague:
             return self._other_words > 0
         mostly_repeats = self._other_words >= max(3, self._rows / 2)
-        return mostly_repeats or self._other_owner > _SLIPS * self._rows
+        return mostly_repeats or self._other_owner > _ERROR_SHARE * self._rows

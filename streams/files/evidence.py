@@ -1,4 +1,4 @@
-"""What a column's values show about the field that it holds."""
+"""Test a column's values for signs of which field it holds."""
 
 import re
 from collections import Counter, defaultdict
@@ -15,10 +15,10 @@ from .names import is_vague, meanings
 _IDS = ("review_id", "product_id", "user_id")
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)")
 _ZEROED = re.compile(r"[1-9]\d{5}0{6,}(?:\.0)?")
-"""What a rounded id becomes when the spreadsheet is saved as a workbook."""
+"""This matches what a rounded id becomes when the spreadsheet is saved as a workbook."""
 _SAYS_STARS = re.compile(r"[★⭐]|\bstars?\b|out of", re.IGNORECASE)
 _COUNTED_TIME = re.compile(r"1\d{9}(?:\d{3})?(?:\.\d+)?|4\d{4}\.\d{3,}")
-"""Seconds or milliseconds since 1970, or a spreadsheet's day with its time."""
+"""This matches seconds or milliseconds since 1970, or a spreadsheet's day with its time."""
 _YES_OR_NO = {"true", "false", "yes", "no", "y", "n", "t", "f"}
 _REPLY = re.compile(
     r"^\W*(?:dear|hi|hello|hallo|hola|bonjour|liebe|sehr geehrte)\b|^(?:亲|尊敬的|안녕하세요)"
@@ -37,7 +37,10 @@ _VERDICT = re.compile(
 
 
 def fits(field: str, name: str, values: list[Any]) -> bool:
-    """Our own name is believed, so that its bad values are reported and not passed over."""
+    """Tell whether a column's values can be read as a field.
+
+    A column with the field's own name is believed, so that its bad values are reported.
+    """
     if field in _IDS and are_rounded(values):
         return False
     if name == field and field != "user_id":
@@ -59,13 +62,14 @@ def fits(field: str, name: str, values: list[Any]) -> bool:
 
 
 def has_words(text: str) -> bool:
+    """Tell whether a text starts with words, rather than a number, an address or JSON."""
     letters = sum(map(str.isalpha, text[:40]))
     spaced = " " in text or not text.isascii()
     return spaced and 2 * letters > len(text[:40]) and not text.startswith(("http", "[", "{"))
 
 
 def are_words(values: list[Any]) -> bool:
-    """Whether they are phrases or lists of phrases, and not counts or flags."""
+    """Tell whether the values are phrases or lists of phrases, and not counts or flags."""
 
     def is_phrase(value: Any) -> bool:
         if isinstance(value, list):
@@ -78,7 +82,7 @@ def are_words(values: list[Any]) -> bool:
 
 
 def are_ratings(values: list[Any], *, bare: bool) -> bool:
-    """Whether they say that they are stars or, if `bare` numbers will do, run from one to five."""
+    """Tell whether the values say they are stars or, with `bare`, are numbers from 1 to 5."""
     numbers = []
     for value in (some := _some(values)):
         with suppress(BadRecord):
@@ -93,12 +97,12 @@ def are_ratings(values: list[Any], *, bare: bool) -> bool:
 
 
 def are_averages(values: list[Any]) -> bool:
-    """Whether they are mostly finer than half a star, as 4.3 is."""
+    """Tell whether the values are mostly finer than half a star, as 4.3 is."""
     return _mostly(lambda value: re.fullmatch(r"\d[.,](?![05]0*$)\d+", str(value)), values, 0.5)
 
 
 def are_dates(values: list[Any], *, bare: bool = False) -> bool:
-    """Whether they are written as dates or, if `bare` numbers will do, could only count time."""
+    """Tell whether the values are written as dates or, with `bare`, are numeric timestamps."""
 
     def is_date(value: Any) -> bool:
         text = str(value)
@@ -113,29 +117,30 @@ def are_dates(values: list[Any], *, bare: bool = False) -> bool:
 
 
 def are_replies(values: list[Any]) -> bool:
-    """Whether they sound like a shop that thanks its customers, or apologises."""
+    """Tell whether the values sound like a shop that thanks its customers, or apologises."""
     return _mostly(lambda value: isinstance(value, str) and _REPLY.search(value[:300]), values, 0.5)
 
 
-def repeat(values: Sequence[Any]) -> bool:
-    """Whether each comes at least twice, on average."""
+def are_repeated(values: Sequence[Any]) -> bool:
+    """Tell whether each value occurs at least twice, on average."""
     return 0 < 2 * len(set(map(str, values))) <= len(values)
 
 
-def name_things(values: list[Any]) -> bool:
-    """Whether they could be products' names or codes, as "positive" or "US" could not."""
+def are_product_names(values: list[Any]) -> bool:
+    """Tell whether the values could be products' names or codes, unlike "positive" or "US"."""
 
     def is_a_name(value: Any) -> bool:
         text = str(value)
         is_plain = len(text) <= 200 and any(map(str.isalpha, text)) and not _VERDICT.search(text)
         return is_plain and (" " in text or any(map(str.isdigit, text)))
 
-    return repeat(values) and _mostly(is_a_name, values, 0.5) and not are_dates(values)
+    return are_repeated(values) and _mostly(is_a_name, values, 0.5) and not are_dates(values)
 
 
 def titles_name_products(reviews: Sequence[tuple[str, ...]]) -> bool:
-    """Judge by the title, text, product and rating of different reviews. A blank is "".
+    """Tell whether a column of titles really holds the products' names.
 
+    Each of `reviews` is a different review's title, text, product and rating, with "" for a blank.
     A site's stock headlines repeat too, but they are verdicts, or follow the rating.
     """
     titles = Counter(title for title, *_ in reviews)
@@ -157,7 +162,7 @@ def titles_name_products(reviews: Sequence[tuple[str, ...]]) -> bool:
 
 
 def is_rounded(value: str) -> bool:
-    """Whether an id is a number that has lost its last digits.
+    """Tell whether an id is a number that has lost its last digits.
 
     >>> is_rounded("8.12346E+12"), is_rounded("8.123456789012e+12"), is_rounded("8e12")
     (True, False, False)
@@ -167,11 +172,12 @@ def is_rounded(value: str) -> bool:
 
 
 def may_be_rounded(value: object) -> bool:
+    """Tell whether an id is in scientific notation or ends in a suspicious run of zeros."""
     return is_rounded(text := str(value).strip()) or bool(_ZEROED.fullmatch(text))
 
 
 def are_rounded(values: list[Any]) -> bool:
-    """Whether a column has more rounded ids than can be left to fail one by one."""
+    """Tell whether a column has more rounded ids than can be left to fail one by one."""
     scientific = _mostly(lambda value: is_rounded(str(value).strip()), values, 0.05)
     return scientific or _mostly(may_be_rounded, values, 0.9)
 
@@ -181,7 +187,7 @@ def _names_a_rating(name: str) -> bool:
 
 
 def _reading(field: str, value: Any) -> Any:
-    """The value as that field, before the file's scale and order of dates are known."""
+    """Parse a value as a field, before the file's scale and order of dates are known."""
     if field == "rating":
         number, _ = written_rating(value) or (0, None)
         if not -10 <= number <= 100:

@@ -32,7 +32,7 @@ class DataFrame(Protocol):
 
 
 class FrameTable(Table):
-    """Rows that are in memory. `records` is called for each pass over them."""
+    """A table of rows that are in memory. `records` is called for each pass over them."""
 
     name = "DataFrame"
 
@@ -79,7 +79,7 @@ class FrameTable(Table):
 
 
 def is_frame(value: object) -> bool:
-    """Whether it is a pandas or polars DataFrame, an Arrow table or the like."""
+    """Tell whether a value is a pandas or polars DataFrame, an Arrow table or the like."""
     kind = type(value)
     return hasattr(kind, "columns") and (
         hasattr(kind, "iloc") or hasattr(kind, "__arrow_c_stream__")
@@ -87,7 +87,7 @@ def is_frame(value: object) -> bool:
 
 
 def file_or_table(given: object) -> Path | Table:
-    """Take the path of a file or a DataFrame, and refuse anything else."""
+    """Convert a file's path or a DataFrame to what an import takes, and refuse anything else."""
     if isinstance(given, str | PathLike):
         if (path := Path(given)).is_dir() or not path.exists():
             raise UserError(f"There is no file {path}. A state folder is named with state=FOLDER.")

@@ -1,4 +1,4 @@
-"""Ids for reviews, where a file has none."""
+"""Make ids from reviews' content, for files that have none."""
 
 import sqlite3
 from hashlib import blake2b
@@ -13,14 +13,14 @@ _DISTINCTIVE = 100
 
 
 class Occurrences:
-    """An exact count of keys in flat memory: SQLite moves a temporary table to disk as it grows."""
+    """An exact count of keys in bounded memory, as SQLite spills its table to disk."""
 
     def __init__(self) -> None:
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.execute("CREATE TABLE seen (key BLOB PRIMARY KEY, times) WITHOUT ROWID")
 
     def count(self, key: bytes) -> int:
-        """How often the key has now been seen."""
+        """Count a key, and return how many times it has now been seen."""
         try:
             if self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", [key]).rowcount:
                 return 1
@@ -33,15 +33,19 @@ class Occurrences:
             ) from None
 
     def close(self) -> None:
+        """Delete the temporary table."""
         self._database.close()
 
 
 def digest(*parts: object) -> bytes:
+    """Return a short hash of some values that can be written as JSON."""
     return blake2b(msgspec.json.encode(parts), digest_size=10).digest()
 
 
 def content_id(review: Review, category: str | None, seen: Occurrences) -> str:
-    """The same in every export that holds the review. Stored ids depend on this: never change it.
+    """Make an id that is the same in every export that holds the review.
+
+    Stored ids depend on this, so it must never change.
 
     Votes and the like change between exports, and so does the `category` that a user gives a
     file. That counts only where nothing else could tell one file's "Good" from another's.

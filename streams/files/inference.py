@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 from ...models.errors import UserError
 from ...models.text.detection import usual_language
@@ -12,6 +13,7 @@ from ...processors.decoding import BadRecord
 from ...processors.decoding.dates import FIRST_IN
 from ...processors.decoding.limits import MAX_CATEGORIES, brief
 from ...processors.decoding.ratings import STARS
+from ...processors.decoding.review import OUTPUT_FIELDS
 from ...processors.decoding.values import identifier, is_blank
 from . import evidence
 from .catalogue import Catalogue
@@ -21,6 +23,7 @@ from .columns import (
     choose_columns,
     find_requested,
     flattened,
+    listed,
     requested_columns,
     sample_of,
 )
@@ -29,20 +32,40 @@ from .formats.table import Row, Table
 from .identity import Occurrences
 from .layout import Layout
 from .name_words import plain_words, side_of
-from .names import is_last_resort, may_hold_names, ranks
+from .names import field_of, is_last_resort, may_hold_names, ranks
 from .not_reviews import check_for
-from .notes import Description, describe
 from .options import ReadOptions, RecordOptions
-from .questions import OTHER_CATEGORIES, AmbiguousFileError, Note, Question, do_without, take_column
+from .questions import (
+    OTHER_CATEGORIES,
+    AmbiguousFileError,
+    Answer,
+    Note,
+    Question,
+    do_without,
+    take_column,
+)
 
 _SOURCE = re.compile(r"[\w.-]{1,100}")
 _TOP_OF_A_SCALE = {"best", "max", "maximum", "range", "scale"}
 _SAMPLE_ROWS = 1000
 _SAMPLE_CHARACTERS = 5_000_000
+_EXPECTED = {"rating": "rating", "created_at": "date", "product_id": "product"}
+
+
+class Description(NamedTuple):
+    """An account of how a file was understood, for its user to check."""
+
+    columns: list[str]
+    """These say which columns were used and which were not. A preview shows a table instead."""
+    notes: list[Note]
+
+    def lines(self) -> list[str]:
+        """Return the whole account as lines of text."""
+        return [*self.columns, *map(str, self.notes)]
 
 
 def given_layout(options: RecordOptions, source: str | None = None) -> Layout:
-    """As much of a layout as the options give."""
+    """Build as much of a layout as the options give, and check those options."""
     try:
         category = identifier(options.category)
     except BadRecord as error:
@@ -68,6 +91,7 @@ def given_layout(options: RecordOptions, source: str | None = None) -> Layout:
 
 
 def with_columns(given: Layout, columns: Columns, sample: Sample) -> Layout:
+    """Complete a layout with the chosen columns, and the checks that the other columns call for."""
     users = [] if "user_id" in given.columns else columns.get("user_id", [])
     texts = [] if "text" in given.columns else columns.get("text", [])
     return replace(
@@ -80,7 +104,7 @@ def with_columns(given: Layout, columns: Columns, sample: Sample) -> Layout:
 
 
 def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Layout, Description]:
-    """The file's layout, and notes on it for the user."""
+    """Infer a table's layout, and return it with a description for the user."""
     first = first_rows(table)
     if not first:
         return given, Description([], [*table.notes, "The file is empty: it holds no reviews."])
@@ -102,16 +126,16 @@ def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Lay
     with closing(Occurrences()) as seen:
         if not table.has_columns and not _renamed(layout.columns):
             # Our own events: unless their first rows are unusual, start at once.
-            findings = _Findings(layout, None, first, top)
-            scale = options.rating_scale or findings.ratings.scale()
-            if scale == STARS and not findings.dates.need_an_order:
+            scan = _ColumnScan(layout, None, first, top)
+            scale = options.rating_scale or scan.ratings.scale()
+            if scale == STARS and not scan.dates.need_an_order:
                 return layout, describe(layout, sample, notes)
         id_column = [] if "review_id" in given.columns else layout.columns.get("review_id", [])
         vague = any(is_last_resort(name, "review_id") for name in id_column)
         edits = layout.columns.get("updated_at") and not vague
         own = id_column == ["review_id"] and not table.has_columns
         ids = Ids(seen, vague=vague) if id_column and not (edits or own) else None
-        findings = _Findings(layout, ids, table.rows(), top)
+        scan = _ColumnScan(layout, ids, table.rows(), top)
 
     if ids and ids.are_shared():
         notes.append(f'Different reviews share a "{id_column[0]}", so it is not used as their id.')
@@ -122,15 +146,15 @@ def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Lay
         as_ids = take_column("take each name as one account", "user_id", column)
         notes.append(Question(decision, [as_ids]))
     if options.rating_scale is None and options.lowest_rating is None:
-        layout.scale, layout.lowest = findings.ratings.scale(), findings.ratings.lowest()
-    layout.date_order = layout.date_order or findings.dates.order()
+        layout.scale, layout.lowest = scan.ratings.scale(), scan.ratings.lowest()
+    layout.date_order = layout.date_order or scan.dates.order()
     if layout.lowest is not None:
         notes.append(f"Ratings run from {layout.lowest} to {layout.scale}: one to five stars.")
     elif layout.scale != STARS:
         notes.append(f"Ratings are out of {layout.scale}, and become stars in proportion.")
-    elif findings.ratings.zeros:
+    elif scan.ratings.zeros:
         layout.zero_is_unrated = True
-        notes.append(f"A rating of 0 is taken as none ({findings.ratings.zeros:,} rows).")
+        notes.append(f"A rating of 0 is taken as none ({scan.ratings.zeros:,} rows).")
     if layout.date_order:
         notes.append(f"Dates are {FIRST_IN[layout.date_order]} first.")
     return layout, describe(layout, sample, notes)
@@ -139,7 +163,7 @@ def infer_schema(table: Table, given: Layout, options: ReadOptions) -> tuple[Lay
 def _move_product_from_title(
     columns: Columns, requested: Columns, sample: Sample, rows: list[Row]
 ) -> list[str]:
-    """A "title" that many different reviews share is the product's, and must not be scored."""
+    """Take a "title" that many reviews share for the product's name, so that it is not scored."""
     [title] = columns.get("title") or [""]
     is_ours = sample.keys() >= {"review_id", "category", "text"}
     if not title or "title" in requested or is_ours or "review" in title.lower():
@@ -156,7 +180,10 @@ def _move_product_from_title(
 
 
 def _pass_over_rounded_ids(columns: Columns, sample: Sample) -> list[str]:
-    """Such a column is never chosen. Without another, every product would be lost."""
+    """Disable the id columns that a spreadsheet has rounded, and return notes that say so.
+
+    If no other column tells the products apart, the user is asked, since all would be lost.
+    """
     notes = []
     for name, values in sample.items():
         fields = ranks(name).keys() & {"review_id", "product_id", "user_id"}
@@ -175,7 +202,7 @@ def _pass_over_rounded_ids(columns: Columns, sample: Sample) -> list[str]:
 
 
 def _stated_top(sample: Sample) -> int | None:
-    """The best possible rating, from a column such as "bestRating" that gives it in every row."""
+    """Return the best possible rating, if a column such as "bestRating" gives it in every row."""
     for name, values in sample.items():
         words = {*plain_words(name)}
         if words & _TOP_OF_A_SCALE and words & {"rating", "ratings", "score", "stars"}:
@@ -191,7 +218,9 @@ def _language_of(layout: Layout, rows: list[Row]) -> str | None:
     return usual_language(["\n".join(c for c in row if isinstance(c, str)) for row in cells])
 
 
-class _Findings:
+class _ColumnScan:
+    """One pass over rows that tallies their ratings, dates, ids and categories."""
+
     def __init__(
         self, layout: Layout, ids: Ids | None, rows: Iterable[Row], top: int | None
     ) -> None:
@@ -203,12 +232,12 @@ class _Findings:
                 value = layout.renamed(row.fields).get
             except BadRecord:
                 continue
-            self.ratings.see(value("rating"))
-            self.dates.see(row.position, value("created_at"))
-            self.dates.see(row.position, value("updated_at"))
+            self.ratings.observe(value("rating"))
+            self.dates.observe(row.position, value("created_at"))
+            self.dates.observe(row.position, value("updated_at"))
             if ids and not is_blank(value("review_id")) and (value("text") or value("title")):
                 owner = value("product_id"), value("user_id")
-                ids.see(value("review_id"), owner, (value("title"), value("text")))
+                ids.observe(value("review_id"), owner, (value("title"), value("text")))
             if not layout.category and isinstance(category := value("category"), str | int):
                 categories.add(hash(category))
             if len(categories) > MAX_CATEGORIES + 1:
@@ -219,7 +248,7 @@ class _Findings:
 
 
 def first_rows(table: Table) -> list[Row]:
-    """As many rows as are looked at to choose the columns."""
+    """Return the first rows of a table, from which its columns are chosen."""
     rows, size = [], 0
     for row in islice(table.rows(), _SAMPLE_ROWS):
         rows.append(row)
@@ -231,3 +260,31 @@ def first_rows(table: Table) -> list[Row]:
 
 def _renamed(columns: Columns) -> bool:
     return any(names != [field] for field, names in columns.items())
+
+
+def describe(layout: Layout, sample: Sample, decisions: list[Note]) -> Description:
+    """Describe which columns were used, left or missing, followed by the other decisions.
+
+    Only values in `sample` are quoted, so an empty sample reveals none.
+    """
+    columns, described = layout.columns, Description([], [])
+    if any(names != [field] for field, names in columns.items()):
+        pairs = (f"{field}={' + '.join(names)}" for field, names in columns.items() if names)
+        described.columns.append(f"Columns: {', '.join(pairs)}.")
+    used = {name for names in columns.values() for name in names}
+    used |= {"extra", *(name for name, _ in layout.checks)}
+    used |= OUTPUT_FIELDS if "mentions" in sample else set()
+    if unused := [name for name in sample if name not in used]:
+        described.columns.append(f"Columns left unused: {listed(unused)}.")
+    for name in unused:
+        field = field_of(name)
+        if field in ("rating", "created_at") and field not in columns and sample[name]:
+            described.notes.append(
+                f'"{name}" is not used for {field}: its values are like {brief(sample[name][0])}.'
+            )
+    if sample and (missing := {at: what for at, what in _EXPECTED.items() if at not in columns}):
+        fields = [f"{field}=" for field in missing]
+        answer = Answer("use such a column, if there is one", "column", fields, needs_name=True)
+        described.notes.append(Question(f"Not found: {', '.join(missing.values())}.", [answer]))
+    described.notes.extend(decisions)
+    return described

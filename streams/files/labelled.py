@@ -1,4 +1,4 @@
-"""Files of corrections and of labelled sentences."""
+"""Read JSON Lines files of corrections and of labelled sentences."""
 
 import gzip
 import sys
@@ -14,7 +14,10 @@ from ...models.tagger.gold import Gold
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """The lines that are not blank."""
+    """Yield each line that is not blank with its number.
+
+    The file may be gzipped, or - for stdin.
+    """
     opener = gzip.open if path.suffix == ".gz" else open
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else opener(path, "rb") as file:
@@ -26,6 +29,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
 
 
 def read_labelled(path: Path, *, clauses_suffice: bool = False) -> list[Gold]:
+    """Read labelled texts. They must mark terms or, if `clauses_suffice`, at least clauses."""
     labelled = []
     for number, line in numbered_lines(path):
         try:

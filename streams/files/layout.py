@@ -1,4 +1,4 @@
-"""How one file's rows become reviews, once its columns and conventions are known."""
+"""Convert one file's rows to reviews, once its columns and conventions are known."""
 
 import re
 from collections.abc import Sequence
@@ -28,6 +28,8 @@ _BLANK_LINES = re.compile(r"\n\s*\n")
 
 @dataclass
 class Layout:
+    """The columns and conventions by which a file's rows, or one record, become reviews."""
+
     columns: Columns
     category: str | None = None
     catalogue: Catalogue | None = None
@@ -35,14 +37,14 @@ class Layout:
     date_order: DateOrder | None = None
     source: str | None = None
     lowest: int | None = None
-    """The rating that is one star, if ratings are not in proportion to the scale."""
+    """This is the rating that means one star, if ratings are not in proportion to the scale."""
     zero_is_unrated: bool = False
     language: str | None = None
-    """That of most reviews, if it is not English. It settles the short ones."""
+    """This is most reviews' language, unless that is English. Short reviews are given it."""
     found_sides: Sequence[str] = ()
-    """The columns of pros and cons that the user did not name."""
+    """These are the columns of pros and cons that the user did not name."""
     authors: Authors | None = None
-    """Set if the column of users is not one of ids."""
+    """This is set if the column of users holds names or addresses instead of ids."""
     checks: Sequence[tuple[str, Check]] = ()
 
     def __post_init__(self) -> None:
@@ -51,7 +53,10 @@ class Layout:
         self._sides = [side_of(name) for name in self.columns.get("text", [])]
 
     def review(self, row: dict[str, Any], seen: Occurrences, fallback_id: str = "") -> Review:
-        """A row with no id takes `fallback_id`, or else an id made from its content."""
+        """Convert a row to a review, or raise `BadRecord`.
+
+        A row with no id takes `fallback_id`, or else an id made from its content.
+        """
         self.check(row)
         fields = self.renamed(row)
         review = self.decode(fields)
@@ -71,7 +76,10 @@ class Layout:
                 check(flat.get(name))
 
     def renamed(self, fields: dict[str, Any]) -> dict[str, Any]:
-        """The row under our own names. A column that has one but was passed over is extra."""
+        """Rename a row's columns to our fields.
+
+        An unused column with a field's name goes in `extra`.
+        """
         if not self._renamed:
             return fields
         rest = flattened(fields) if self._nested else dict(fields)
@@ -85,7 +93,7 @@ class Layout:
         return rest | ours
 
     def decode(self, renamed: dict[str, Any]) -> Review:
-        """The review as it was sent. Its id is empty if it has none."""
+        """Decode a renamed row into the review as it was sent. Its id is empty if it has none."""
         review = review_from(self._converted(renamed), "")
         for value in (review.review_id, review.product_id, review.user_id):
             if value and "+" in value and is_rounded(value):
@@ -93,7 +101,7 @@ class Layout:
         return review
 
     def finish(self, review: Review, renamed: dict[str, Any]) -> Review:
-        """Make the changes that must not affect an id made from the content."""
+        """Apply the catalogue, category and language, which must not affect a content id."""
         # Stored content ids were made with the pseudonym of any name.
         if self.authors and not self.authors.identifies(user(renamed.get("user_id")) or ""):
             review.user_id = None
@@ -109,12 +117,12 @@ class Layout:
             return row.get(names[0]) if names else None
         parts = [(side, row.get(name)) for name, side in zip(names, self._sides, strict=True)]
         text = _joined([value for side, value in parts if not side])
-        # The tagger leans what follows such a heading, as far as the next blank line.
+        # The tagger favours the heading's polarity for what follows, up to the next blank line.
         lists = [f"{side}:\n{items}" for side, value in parts if side and (items := _items(value))]
         return "\n\n".join([text, *lists] if text else lists) or None
 
     def _without_headings(self, review: Review, row: dict[str, Any]) -> Review:
-        """The review as its content id sees it, which is as it was before sides were read."""
+        """Return the review as stored content ids saw it, without headed pros and cons."""
         if not any(self._sides):
             return review
         flat = flattened(row) if self._nested else row
@@ -150,13 +158,13 @@ def _joined(values: list[Any]) -> str:
 
 
 def _items(side: object) -> str:
-    """A list of pros or of cons, an item a line."""
+    """Format a list of pros or of cons with one item on each line."""
     items = [item for item in (side if isinstance(side, list) else [side]) if not is_blank(item)]
     return _BLANK_LINES.sub("\n", _joined(items)).strip()
 
 
 def _extra(value: object) -> dict[str, Any]:
-    """Our own CSV and Parquet exports hold it as JSON."""
+    """Convert a value to the `extra` mapping. Our CSV and Parquet exports hold it as JSON."""
     if isinstance(value, str) and value.startswith("{"):
         return parse_object(mend(value).encode())
     return value if isinstance(value, dict) else {"extra": value}

@@ -1,4 +1,4 @@
-"""What the words in a column's name suggest, when the name as a whole is not a known one.
+"""Guess a column's field from the words in its name, when the whole name is not a known one.
 
 A name suggests a field if it has one of that field's key words, and no word that makes it something
 else: `buyerEval` may be the rating, and `average_rating` is not.
@@ -31,7 +31,7 @@ class _Words:
 
 
 def plain_words(name: str) -> list[str]:
-    """A name's words, without accents.
+    """Split a column's name into words, without accents.
 
     >>> plain_words("Data_Avaliação")
     ['data', 'avaliacao']
@@ -128,12 +128,12 @@ _OF_A_SIDE = _Words(
     "about it did not didn t least puntos pontos"
 )
 _LONGEST_NAME = 8
-"""In words. Anything longer is a survey's question, and its words say little."""
+"""A name of more words than this is a survey's question, and its words say little."""
 
 
 @lru_cache(4096)
 def suggestions(name: str) -> dict[str, int]:
-    """The fields that a name suggests, each with the number of its words that are unexplained.
+    """Return the fields that a name suggests, each with how many of its words are unexplained.
 
     >>> suggestions("buyerEval"), suggestions("Game ID"), suggestions("seller_reply_date")
     ({'rating': 0}, {'product_id': 0}, {})
@@ -172,7 +172,7 @@ def suggestions(name: str) -> dict[str, int]:
 
 @lru_cache(4096)
 def side_of(name: str) -> Side | None:
-    """Which side of a review a column's name promises, if it promises only one.
+    """Return "Pros" or "Cons" if a column's name indicates just one of them, or else None.
 
     >>> [side_of(name) for name in ("Negative_Review", "What did you like?", "positive_votes")]
     ['Cons', 'Pros', None]
@@ -189,18 +189,21 @@ def side_of(name: str) -> Side | None:
 
 
 def is_reply(name: str) -> bool:
-    """Whether a name says that the column holds an answer to the review."""
+    """Tell whether a name says that the column holds an answer to the review."""
     words = plain_words(name)
     return _REPLY.among(words) and (len(words) <= 3 or not _is_question(name))
 
 
 def is_the_shops(name: str) -> bool:
-    """Whether a name speaks of the seller, as "merchant_comment" does. It may still be a review."""
+    """Tell whether a name mentions the seller, as "merchant_comment" does.
+
+    It may yet be a review.
+    """
     return _SHOP.among(plain_words(name)) and not _is_question(name)
 
 
 def may_be_its_date(name: str) -> bool:
-    """Whether nothing in a name says that its dates are of something other than the review."""
+    """Tell whether a column's dates could be the review's own, going by its name."""
     words = plain_words(name)
     return not any(
         each.among(words) for each in (_NOT_ITS_DATE, _REPLY, _SHOP, _PRODUCT, _CHANGE, _ID)
@@ -208,12 +211,12 @@ def may_be_its_date(name: str) -> bool:
 
 
 def is_filler(path: str) -> bool:
-    """Whether the outer part of a nested name only says that the review is inside."""
+    """Tell whether the outer part of a nested name only says that the review is inside."""
     return all(word in _FILLER for word in plain_words(path))
 
 
 def says_nothing(name: str) -> bool:
-    """Whether no word of a name is English, so that only the column's values can tell what it is.
+    """Tell whether a name has no word that we know, so that only its values can identify it.
 
     >>> [says_nothing(name) for name in ("column 3", "V2", "Hodnocení", "quantity")]
     [True, True, True, False]

@@ -1,4 +1,4 @@
-"""What shops, review apps and public data sets call our fields.
+"""Recognise the names that shops, review apps and public data sets give to our fields.
 
 A name is matched in lower case, without punctuation or digits. Each field's likeliest names come
 first, and a group of names holds equals. Any other name is judged by its words, in `name_words.py`.
@@ -98,7 +98,7 @@ _PATTERNS = [
 _NESTED_FIELDS = _NAMES.keys() - {"language", "deleted", "spans"}
 _ACCOUNT = re.compile("(?:user(?:name)?|screenname|email(?:address)?|用户名)$")
 GUESS = 10
-"""The best rank of a name that only suggests a field."""
+"""Ranks from this one upward belong to names that only suggest a field."""
 _REMARK = re.compile(r"\(.*\)|\[.*\]")
 _WRAPPING = re.compile(
     r"^(?:(?:attributes|node|fields|data|source|im|payload) )+"
@@ -108,7 +108,7 @@ _WRAPPING = re.compile(
 
 @lru_cache(4096)
 def meanings(name: str) -> dict[str, int]:
-    """The fields that a column could be, each with the name's rank: 0 for the likeliest.
+    """Return the fields that a known name could mean, each with a rank: 0 is the likeliest.
 
     >>> meanings("User_Rating_Out_Of_5"), meanings("reviews.text"), meanings("colour")
     ({'rating': 1}, {'text': 1}, {})
@@ -126,7 +126,7 @@ def meanings(name: str) -> dict[str, int]:
 
 @lru_cache(4096)
 def ranks(name: str) -> dict[str, int]:
-    """The meanings of a name or, failing those, what its last part and its words suggest.
+    """Rank the fields for a name by `meanings` or, failing that, by its last part and its words.
 
     >>> ranks("stars"), ranks("userComment.thumbsUpCount"), ranks("date_review")
     ({'rating': 1}, {'helpful_votes': 11}, {'created_at': 15})
@@ -143,36 +143,37 @@ def ranks(name: str) -> dict[str, int]:
 
 
 def is_known(name: str) -> bool:
-    """Whether a header's cell or a record's field is surely one of ours."""
+    """Tell whether a header's cell or a record's field is a name that we know."""
     return bool(meanings(name)) or name.strip().lower() in ("pros", "cons")
 
 
 def is_text(name: str) -> bool:
-    """Whether a name promises what the customer wrote."""
+    """Tell whether a name indicates what the customer wrote."""
     if rank := ranks(name).get("text"):
         return not is_last_resort(name, "text") and rank <= GUESS + 5
     return field_of(name) == "text" or bool(side_of(name))
 
 
 def is_vague(name: str, field: str) -> bool:
-    """Whether a column of this name may well be something else, so that its values must agree."""
+    """Tell whether a name is weak evidence for a field, so that the values must agree."""
     return field not in meanings(name) or is_last_resort(name, field)
 
 
 def field_of(name: str) -> str | None:
+    """Return the first field that a known name could mean, or None."""
     return next(iter(meanings(name)), None)
 
 
 def is_last_resort(name: str, field: str) -> bool:
-    """Whether the name is of the vaguest kind, such as "id" or "score"."""
+    """Tell whether a name is of the vaguest kind for a field, such as "id" or "score"."""
     return 0 < meanings(name).get(field, 0) == len(_NAMES[field]) - 1
 
 
 def may_hold_names(name: str) -> bool:
-    """Whether a column of users is one of names, handles or e-mail addresses, and not of ids."""
+    """Tell whether a column of users holds names, handles or e-mail addresses, and not ids."""
     return ranks(name).get("user_id", 0) % GUESS >= 2
 
 
 def is_of_accounts(name: str) -> bool:
-    """Whether a column's name promises what people log in with, as "username" does."""
+    """Tell whether a column's name indicates what people log in with, as "username" does."""
     return bool(_ACCOUNT.search("".join(words_in(name))))

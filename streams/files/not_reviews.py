@@ -1,4 +1,4 @@
-"""Rows that sit among a shop's reviews without counting: spam, rejected ones, and its replies."""
+"""Refuse the rows of an export that are not customers' reviews: spam, rejections and replies."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -27,11 +27,12 @@ _YES = {"true", "t", "yes", "y", "1", "1.0"}
 
 
 class NotAReviewError(BadRecord):
-    """The record is sound, but the shop says that it is no customer's review."""
+    """The record is well formed, but the shop marks it as not being a customer's review."""
 
 
 @lru_cache(4096)
 def check_for(column: str) -> Check | None:
+    """Return a check that refuses rows by this column's value, if its name calls for one."""
     words = plain_words(column)
     if words == ["comment", "parent"]:
         return _refuse_reply
@@ -58,7 +59,10 @@ def _refuse_flagged(flag: object, what: str) -> None:
 
 
 def _refuse_status(status: object) -> None:
-    """A review that is only unpublished still counts: shops often hold back the complaints."""
+    """Refuse a row whose status says that it is spam, rejected or the like.
+
+    A review that is only unpublished still counts, since shops often hold back the complaints.
+    """
     if isinstance(status, str) and (what := _refusal_in(status[:60])):
         raise NotAReviewError(f"the row is marked as {what}")
 

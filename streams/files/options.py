@@ -1,4 +1,4 @@
-"""What a user can say about reviews that do not speak for themselves."""
+"""The flags with which a user says how to read reviews, where that cannot be inferred."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ class RecordOptions:
         list[str] | None,
         Option(
             metavar="FIELD=NAME",
-            help="Take a field from this column, as in text=Comment. No name turns the field off.",
+            help="Take a field from this column, as in text=Comment. An empty NAME turns it off.",
         ),
     ] = None
     category: Annotated[
@@ -23,7 +23,7 @@ class RecordOptions:
     ] = None
     catalogue: Annotated[
         Path | None,
-        Option(metavar="FILE", help="A table of products: their names, categories and parents."),
+        Option(metavar="FILE", help="Take products' names, categories and parents from this file."),
     ] = None
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None,
@@ -31,7 +31,7 @@ class RecordOptions:
     ] = None
     rating_scale: Annotated[
         int | None,
-        Option(metavar="TOP", min=1, help="The best possible rating, if the values mislead."),
+        Option(metavar="TOP", min=1, help="The best possible rating, if it is inferred wrongly."),
     ] = None
     lowest_rating: Annotated[
         int | None,
@@ -41,10 +41,12 @@ class RecordOptions:
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions(RecordOptions):
+    """The options for a whole file, which add its encoding and its source to those of a record."""
+
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252 or gb18030.")
     ] = None
     source: Annotated[
         str | None,
-        Option(metavar="NAME", help="Store the file's ids as NAME:id, apart from other sources'."),
+        Option(metavar="NAME", help="Store ids as NAME:id, so that sources' ids cannot clash."),
     ] = None

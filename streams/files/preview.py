@@ -25,9 +25,11 @@ _LONGEST_CELL, _LONGEST_TEXT = 80, 160
 
 
 class Column(Struct):
+    """A column of the file, with some of its values."""
+
     name: str
     examples: list[str]
-    """The starts of its first few different values."""
+    """These are the starts of its first few different values."""
 
 
 class Preview(Struct):
@@ -37,17 +39,17 @@ class Preview(Struct):
     question: Question | None = None
     """The file cannot be imported until this is answered."""
     fields: Columns = {}
-    """The columns that each of a review's fields is taken from."""
+    """This maps each field of a review to the columns that it is taken from."""
     notes: list[str] = []
     doubts: list[Question] = []
-    """Decisions that were made for the user, who may overrule them."""
+    """These decisions were made for the user, who may overrule them."""
     rows_tried: int = 0
     categories: dict[str, int] = {}
-    """How many of the rows that were tried go into each."""
+    """This counts the tried rows in each category."""
     reviews: list[Review] = []
-    """The first few, with their texts cut short."""
+    """These are the first few reviews, with their texts cut short."""
     rejected: int = 0
-    """So many of the rows that were tried cannot be used."""
+    """This many of the rows that were tried cannot be used."""
     first_rejected: list[RejectedRow] = []
 
 

@@ -15,10 +15,10 @@ class Answer(Struct):
     """One way to settle a question, by setting one of the options for reading a file."""
 
     label: str
-    """What it does, as in "read the day first"."""
+    """This says what the answer does, as in "read the day first"."""
     option: str
     values: list[str]
-    """One for each time that the option is given."""
+    """There is one value for each time that the option is given."""
     needs_name: bool = False
     """The user must complete the value with a name: a column's, or one of their own."""
 
@@ -40,7 +40,7 @@ class Question(Struct):
     text: str
     answers: list[Answer]
     detail: str = ""
-    """More to go on, for someone who has no preview of the file in front of them."""
+    """This adds facts for someone who has no preview of the file in front of them."""
 
     def __post_init__(self) -> None:
         # They may quote bytes of the file that are not text.
@@ -52,7 +52,7 @@ class Question(Struct):
 
 
 Note = str | Question
-"""A decision that was made about a file. It is a question if the user may overrule it."""
+"""A note is a decision about a file. It is a `Question` if the user may overrule it."""
 
 
 class AmbiguousFileError(UserError):
@@ -66,8 +66,8 @@ class AmbiguousFileError(UserError):
         return str(self.question)
 
 
-def naming_the_file(name: str, error: UserError) -> UserError:
-    """The same error, with the file's name in front if it is not there already."""
+def with_file_name(name: str, error: UserError) -> UserError:
+    """Return the same error with the file's name in front, if it is not there already."""
     prefix = "" if str(error).startswith(name) else f"{name}: "
     if isinstance(error, AmbiguousFileError):
         asked = error.question
@@ -76,18 +76,18 @@ def naming_the_file(name: str, error: UserError) -> UserError:
 
 
 def take_column(label: str, field: str, *columns: str) -> Answer:
-    """The answer that takes a field from these columns. With none, the user names the column."""
+    """Make the answer that takes a field from these columns or, with none, from one to be named."""
     values = [f"{field}={column}" for column in columns or [""]]
     return Answer(label, "column", values, needs_name=not columns)
 
 
 def do_without(label: str, field: str) -> Answer:
-    """The answer that takes a field from no column."""
+    """Make the answer that takes a field from no column."""
     return Answer(label, "column", [f"{field}="])
 
 
 def give_name(label: str, option: str) -> Answer:
-    """The answer that sets an option to whatever the user types."""
+    """Make the answer that sets an option to whatever the user types."""
     return Answer(label, option, [""], needs_name=True)
 
 
@@ -99,7 +99,7 @@ OTHER_CATEGORIES = (
 
 
 def as_flags(options: dict[str, list[str]]) -> str:
-    """Options as they would be typed in a shell.
+    """Format options as they would be typed in a shell.
 
     >>> as_flags({"column": ["text=My view"], "lowest_rating": ["-1"]})
     "--column 'text=My view' --lowest-rating=-1"

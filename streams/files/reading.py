@@ -1,4 +1,4 @@
-"""The one way in for files of reviews. A row that cannot be used comes out as `Rejected`."""
+"""Read a file or DataFrame as reviews. A row that cannot be used comes out as `Rejected`."""
 
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -13,21 +13,23 @@ from ...processors.events import Rejected, Review
 from .authors import authors_of, authors_of_row
 from .columns import requested_columns
 from .formats import table_of
-from .formats.json_lines import arrivals
+from .formats.json_lines import row_batches
 from .formats.table import Row, Table
 from .identity import Occurrences, digest
 from .inference import given_layout, infer_schema
 from .names import is_known
 from .options import ReadOptions
-from .questions import naming_the_file
+from .questions import with_file_name
 from .record_layouts import RecordLayouts
 from .source import Source
 
 Record = tuple[int, Review | Rejected]
-"""A line's or row's number, and what it held."""
+"""A record is a row's position, with its review or the reason that it has none."""
 
 
 class ReviewFile:
+    """An open file or DataFrame whose layout has been inferred. It can be read many times."""
+
     def __init__(self, source: Source | Table, options: ReadOptions) -> None:
         self.name = source.name
         self.options = options
@@ -36,16 +38,16 @@ class ReviewFile:
         try:
             self.layout, self.description = infer_schema(self.table, given, options)
         except UserError as error:
-            raise naming_the_file(self.name, error) from None
+            raise with_file_name(self.name, error) from None
 
     @property
     def notes(self) -> list[str]:
-        """How the file was understood, for the user to check."""
+        """Return lines that say how the file was understood, for the user to check."""
         return self.description.lines()
 
     @property
     def settled_options(self) -> dict[str, list[str]]:
-        """The options under which a few of its rows would be read as they are in the whole file.
+        """Return the options under which a few of its rows would be read as in the whole file.
 
         A few rows cannot show the file's scale or its order of dates, so those are spelt out.
         """
@@ -66,51 +68,52 @@ class ReviewFile:
 
     @property
     def id_column_was_named(self) -> bool:
-        """Whether the user gave --column review_id=NAME."""
+        """Tell whether the user gave --column review_id=NAME."""
         return bool(requested_columns(self.options.column).get("review_id"))
 
     @cached_property
     def named_user_column(self) -> str | None:
-        """The column that the user gave with --column user_id=NAME, as the file spells it."""
+        """Return the column given by --column user_id=NAME, as the file spells it."""
         named = requested_columns(self.options.column).get("user_id")
         return self.layout.columns["user_id"][0] if named else None
 
     @property
     def guessed_id_column(self) -> str | None:
-        """The column of ids, unless it has our own name or the user named it."""
+        """Return the column of ids, unless it has our own name or the user named it."""
         names = self.layout.columns.get("review_id")
         guessed = names != ["review_id"] and not self.id_column_was_named
         return names[0] if names and guessed else None
 
     def authors_of(self, rejected: Rejected) -> set[str]:
-        """The ids of the users to whom one of this file's bad rows may belong."""
+        """Return the ids of the users to whom one of this file's bad rows may belong."""
         if header := self.table.rejects_header:
             return authors_of_row(rejected.original, header, user_column=self.named_user_column)
         return authors_of(rejected.original, user_column=self.named_user_column)
 
     def records(self) -> Generator[Record, None, None]:
+        """Read from the first row, and yield each row's position with its review or rejection."""
         with closing(Occurrences()) as seen:
             for row in self.table.rows():
                 try:
-                    yield row.position, self.layout.review(_sound(row).fields, seen)
+                    yield row.position, self.layout.review(_require_readable(row).fields, seen)
                 except BadRecord as error:
                     yield _rejected(self.name, row, error, self.table.original(row))
 
     def progress(self) -> float:
-        """How far the latest `records()` has come, from 0 to 1."""
+        """Return how far the latest `records()` has come, from 0 to 1."""
         return self.table.progress()
 
     @cached_property
-    def content(self) -> str:
-        """A hash of the file's bytes."""
+    def content_hash(self) -> str:
+        """Return a hash of the file's bytes."""
         return self.table.digest().hex()
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for the same content read with the same options, whatever the file is called."""
+        """Return a hash of the content and the options, whatever the file is called."""
         given, catalogue = self.options, self.layout.catalogue
         return digest(
-            self.content,
+            self.content_hash,
             catalogue.digest if catalogue else None,
             ascii([given.column or None, given.category, given.encoding]),
             given.date_order,
@@ -121,7 +124,7 @@ class ReviewFile:
 
 
 def open_table(source: Source, options: ReadOptions) -> Table:
-    """A file's rows, before anything is known of what their columns mean."""
+    """Open a file as rows, before anything is known of what their columns mean."""
     requested = {name for names in requested_columns(options.column).values() for name in names}
     return table_of(
         source, options.encoding, lambda name: name.strip() in requested or is_known(name)
@@ -130,12 +133,13 @@ def open_table(source: Source, options: ReadOptions) -> Table:
 
 @contextmanager
 def open_reviews(path: Path | Table, options: ReadOptions) -> Iterator[ReviewFile]:
+    """Open a file or a table as reviews, and delete any temporary copy afterwards."""
     with ExitStack() as cleanup:
         yield ReviewFile(path if isinstance(path, Table) else Source(path, cleanup), options)
 
 
 def read_stream(stream: IO[bytes], options: ReadOptions) -> Iterator[list[Record]]:
-    """JSON Lines, in batches of whatever has arrived, so that a live pipe is answered at once.
+    """Read JSON Lines in batches of whatever has arrived, so a live pipe is answered at once.
 
     There is no looking ahead, so each record is judged alone, as on Kafka.
     """
@@ -143,17 +147,17 @@ def read_stream(stream: IO[bytes], options: ReadOptions) -> Iterator[list[Record
 
     def read(row: Row) -> Record:
         try:
-            fields = _sound(row).fields
+            fields = _require_readable(row).fields
             return row.position, layouts.layout_of(fields).review(fields, seen)
         except UserError as error:
             return _rejected("stdin", row, error, row.raw)
 
     with closing(Occurrences()) as seen:
-        for rows in arrivals(stream):
+        for rows in row_batches(stream):
             yield list(map(read, rows))
 
 
-def _sound(row: Row) -> Row:
+def _require_readable(row: Row) -> Row:
     if row.problem:
         raise BadRecord(row.problem)
     return row

@@ -1,4 +1,4 @@
-"""The layout of a record that comes alone: on a pipe, from Kafka or over HTTP.
+"""Infer the layout of a record that comes alone: on a pipe, from Kafka or over HTTP.
 
 There is no column to look over, so names decide. What a record means then never depends on those
 before it, and every worker reads it alike.
@@ -13,38 +13,46 @@ from ...processors.decoding import BadRecord
 from ...processors.decoding.limits import MAX_NAME_LENGTH
 from ...processors.decoding.review import READERS
 from . import evidence
-from .columns import Columns, candidates, complete, flattened, may_be_text, squashed, without_rivals
-from .inference import given_layout, with_columns
+from .columns import (
+    Columns,
+    candidates,
+    complete,
+    flattened,
+    may_be_text,
+    normalised_name,
+    without_rivals,
+)
+from .inference import describe, given_layout, with_columns
 from .layout import Layout
 from .name_words import is_the_shops, side_of
 from .names import GUESS, is_text, is_vague, ranks
 from .not_reviews import check_for
-from .notes import describe
 from .options import RecordOptions
 
 log = logging.getLogger(__name__)
 _OUR_NAMES = {*READERS, "extra"}
-_KEPT, MOST_FIELDS, _SHAPES_LOGGED = 128, 1000, 20
+_LAYOUTS_CACHED, MOST_FIELDS, _SHAPES_LOGGED = 128, 1000, 20
 _ESSENTIAL = ("review_id", "product_id", "user_id", "rating", "created_at", "text")
-"""A bad value in one of these is reported. In any other, it shows that the name misled."""
+"""A bad value in one of these fields is reported. In any other, it shows that the name misled."""
 _SENTENCE = 30
-"""The length from which a field of an unknown name is taken for the text, if none other is."""
+"""A field of an unknown name and at least this length is the text, if no other is."""
 
 
 class RecordLayouts:
-    """Threads may share it."""
+    """A cache of the layouts of single records, by their fields' names. Threads may share it."""
 
     def __init__(self, options: RecordOptions, source: str | None = None) -> None:
         self._given = given_layout(options, source)
         self._plain = with_columns(self._given, {}, {})
-        self._kept_layout = lru_cache(_KEPT)(self._layout)
+        self._cached_layout = lru_cache(_LAYOUTS_CACHED)(self._layout)
         self._logged: set[str] = set()
 
     def named(self, field: str) -> str | None:
-        """The column that the user gave for a field."""
+        """Return the column that the user gave for a field, if any."""
         return next(iter(self._given.columns.get(field, [])), None)
 
     def layout_of(self, fields: dict[str, Any]) -> Layout:
+        """Return the layout by which to read a record that has these fields."""
         is_our_deletion = fields.keys() == {"review_id", "deleted"}
         if is_our_deletion or (not self._given.columns and _is_ours(fields)):
             return self._plain
@@ -58,14 +66,15 @@ class RecordLayouts:
             )
         names = tuple(flat)
         columns = self._columns(flat, _ranked(names))
-        return self._kept_layout(names, tuple((field, *own) for field, own in columns.items()))
+        return self._cached_layout(names, tuple((field, *own) for field, own in columns.items()))
 
     def _columns(self, flat: dict[str, Any], ranked: Columns) -> Columns:
         # A record without the column that the user named is read as if none had been.
         chosen = {
             field: found
             for field, requests in self._given.columns.items()
-            if (found := [name for wish in requests for name in _spelt(wish, flat)]) or not requests
+            if (found := [name for requested in requests for name in _spelt(requested, flat)])
+            or not requests
         }
         free = dict(flat)
         for names in chosen.values():
@@ -98,7 +107,7 @@ class RecordLayouts:
 
 
 def _is_ours(fields: dict[str, Any]) -> bool:
-    """Whether a record has our own names, and no others that could mean anything."""
+    """Tell whether a record has our own names, and no others that could mean anything."""
     if "product_name" in fields and "product_id" not in fields:
         return False
     others = fields.keys() - _OUR_NAMES
@@ -108,7 +117,7 @@ def _is_ours(fields: dict[str, Any]) -> bool:
 
 
 def _is_too_wide(names: Collection[str]) -> bool:
-    """Judging a name takes a while, and each is remembered."""
+    """Tell whether there are too many names, or too long a one, to analyse and cache."""
     return len(names) > MOST_FIELDS or max(map(len, names), default=0) > MAX_NAME_LENGTH
 
 
@@ -117,9 +126,9 @@ def _means_nothing(name: str) -> bool:
     return not (ranks(name) or side_of(name) or check_for(name))
 
 
-@lru_cache(_KEPT)
+@lru_cache(_LAYOUTS_CACHED)
 def _ranked(names: tuple[str, ...]) -> Columns:
-    """For each field, the names that could mean it. A field with a surely known one comes first."""
+    """Return the names that could mean each field, with the surest fields first."""
     ranked = {field: without_rivals(field, candidates(field, names)) for field in READERS}
     # Beside "review_body", a "comment" is likelier to be the shop's.
     ranked["text"].sort(key=lambda name: (name != "text", not is_text(name), "comment" in name))
@@ -128,10 +137,10 @@ def _ranked(names: tuple[str, ...]) -> Columns:
     return dict(sorted(found, key=lambda pair: is_vague(pair[1][0], pair[0])))
 
 
-def _spelt(wish: str, flat: dict[str, Any]) -> list[str]:
-    if wish in flat:
-        return [wish]
-    return [name for name in flat if squashed(name) == squashed(wish)][:1]
+def _spelt(requested: str, flat: dict[str, Any]) -> list[str]:
+    if requested in flat:
+        return [requested]
+    return [name for name in flat if normalised_name(name) == normalised_name(requested)][:1]
 
 
 def _suits(field: str, name: str, value: Any) -> bool:

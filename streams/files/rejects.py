@@ -1,8 +1,12 @@
-"""Keeping bad rows in a file that can be mended and read again, beside a list of their faults."""
+"""Save bad rows in a file that can be mended and imported, and expire or erase them later.
+
+A second file beside it lists the reason for each row.
+"""
 
 import csv
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from itertools import islice
 from pathlib import Path
@@ -12,16 +16,17 @@ from msgspec import Struct
 
 from ...models.quoting import printable
 from ...processors.decoding.limits import MAX_RECORD_BYTES
+from ...processors.decoding.pseudonyms import EMAIL, pseudonym
 from ...processors.decoding.values import mend
 from ...processors.events import Rejected
-from .authors import delimiter_of
+from .authors import authors_of, authors_of_row, delimiter_of
 from .questions import as_flags
 from .reading import ReviewFile
-from .writing import replacing
+from .writing import atomic_write
 
 REASONS = ".reasons.txt"
 USER_COLUMN = ".user-column.txt"
-"""Holds the NAME of --column user_id=NAME, without which erasure could not find a user's rows."""
+"""This file holds the NAME of --column user_id=NAME, which erasure needs to find a user's rows."""
 _OUR_REASONS = re.compile(rf"[\w-]*-[0-9a-f]{{8}}{re.escape(REASONS)}")
 _START_SHOWN = 200
 
@@ -32,10 +37,11 @@ class RejectedRow(Struct):
     line: int
     reason: str
     start: str
-    """The row's first characters."""
+    """These are the row's first characters."""
 
     @classmethod
     def of(cls, line: int, reason: str, row: bytes) -> Self:
+        """Prepare a rejected row for display, shortening it and making it printable."""
         text = printable(row.decode(errors="replace")).strip()
         return cls(
             line, mend(reason).strip(), text[:_START_SHOWN] + "…" * bool(text[_START_SHOWN:])
@@ -43,7 +49,7 @@ class RejectedRow(Struct):
 
 
 class RejectsFile(ExitStack):
-    """The files appear when it closes, if any row was added.
+    """A writer of one input's bad rows and their reasons, whose files appear when it closes.
 
     A file that is there already stays as it is: it has the same rows, and may be half mended.
     """
@@ -60,14 +66,15 @@ class RejectsFile(ExitStack):
         return self
 
     def add(self, rejected: Rejected) -> None:
+        """Write a bad row and its reason, creating the files for the first one."""
         self.count += 1
         if self.count == 1 and not self.path.exists():
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            rows = self.enter_context(replacing(self.path))
+            rows = self.enter_context(atomic_write(self.path))
             rows.write(self._source.table.rejects_header)
-            self._files = rows, self.enter_context(replacing(self.path.with_suffix(REASONS)))
+            self._files = rows, self.enter_context(atomic_write(self.path.with_suffix(REASONS)))
             if column := self._source.named_user_column:
-                named = self.enter_context(replacing(self.path.with_suffix(USER_COLUMN)))
+                named = self.enter_context(atomic_write(self.path.with_suffix(USER_COLUMN)))
                 named.write(mend(column).encode())
         if self._files:
             rows, reasons = self._files
@@ -77,12 +84,13 @@ class RejectsFile(ExitStack):
 
     @property
     def advice(self) -> str:
+        """Return the sentence that tells the user how to import the rows once they are mended."""
         flags = as_flags(self._source.settled_options)
         return f"Mend the rows in {self.path}, and send that file{f' with {flags}' * bool(flags)}."
 
 
 def read_rejects(path: Path) -> Iterator[RejectedRow]:
-    """Each row in a file of rejects, with the reason that is listed for it."""
+    """Yield each row in a file of rejects, with the reason that is listed for it."""
     rows = islice(written_rows(path), path.suffix == ".csv", None)
     with path.with_suffix(REASONS).open(encoding="utf-8", newline="\n") as reasons:
         # Someone may have begun to mend the file where it lies, and taken rows out of it.
@@ -92,7 +100,7 @@ def read_rejects(path: Path) -> Iterator[RejectedRow]:
 
 
 def written_rows(path: Path) -> Iterator[bytes]:
-    """Each row as it is written, the header included. One of CSV may span several lines."""
+    """Yield each row's bytes, the header included. A row of CSV may span several lines."""
     if path.suffix != ".csv":
         with path.open("rb") as file:
             yield from file
@@ -130,3 +138,43 @@ def expire_rejects(folder: Path, before: float) -> int:
                     path.unlink(missing_ok=True)
                 expired += len(rows)
     return expired
+
+
+def erase_user(folder: Path, user_id: str) -> int:
+    """Remove a user's rows from every file of rejects in the folder, and return their number."""
+    wanted = pseudonym(user_id) if EMAIL.search(user_id) else user_id
+    files = sorted([*folder.glob("*.csv"), *folder.glob("*.jsonl")])
+    return sum(erase_rows(path, lambda authors: authors & {wanted}) for path in files)
+
+
+def erase_rows(path: Path, erased_among: Callable[[set[str]], set[str]]) -> int:
+    """Remove the rows of erased users from one file of rejects, and return their number."""
+    authors = list(_authors(path))
+    erased = erased_among(set().union(*authors))
+    if theirs := {at for at, own in enumerate(authors) if own & erased}:
+        header = path.suffix == ".csv"
+        _rewrite(path, written_rows(path), without={at + header for at in theirs})
+        if (reasons := path.with_suffix(REASONS)).exists():
+            _rewrite(reasons, reasons.read_bytes().splitlines(keepends=True), without=theirs)
+    return len(theirs)
+
+
+def _authors(path: Path) -> Iterator[set[str]]:
+    named = path.with_suffix(USER_COLUMN)
+    column = named.read_text("utf-8") if named.exists() else None
+    rows = written_rows(path)
+    if path.suffix != ".csv":
+        return (authors_of(row, user_column=column) for row in rows)
+    header = next(rows, b"")
+    return (authors_of_row(row, header, user_column=column) for row in rows)
+
+
+def _rewrite(path: Path, rows: Iterable[bytes], *, without: set[int]) -> None:
+    """Rewrite a file without some rows.
+
+    It keeps its age, so the rest expire when they would have.
+    """
+    old = path.stat()
+    with atomic_write(path) as file:
+        file.writelines(row for at, row in enumerate(rows) if at not in without)
+    os.utime(path, ns=(old.st_atime_ns, old.st_mtime_ns))

@@ -1,4 +1,4 @@
-"""A file of sales, in any format that reviews can come in, summed by product and week."""
+"""Read a file of sales, in any format that reviews can come in, and sum it by product and week."""
 
 import math
 import re
@@ -12,6 +12,7 @@ from typing import Any
 from ...models.errors import UserError
 from ...processors.decoding.dates import moment
 from ...processors.decoding.values import identifier
+from .columns import normalised_name
 from .formats import table_of
 from .formats.table import Table
 from .source import Source
@@ -26,7 +27,10 @@ _LARGEST = 1e15
 
 
 def read_sales(path: Path | Table) -> dict[str, dict[date, float]]:
-    """By product id and Monday. A row that cannot be read is an error: it would bias the fit."""
+    """Return the sales by product id and by each week's Monday.
+
+    A row that cannot be read is an error, since leaving it out would bias the fit.
+    """
     sales: dict[str, dict[date, float]] = defaultdict(lambda: defaultdict(float))
     with ExitStack() as cleanup:
         table = (
@@ -46,7 +50,7 @@ def read_sales(path: Path | Table) -> dict[str, dict[date, float]]:
 
 
 def _sale(fields: dict[str, Any]) -> tuple[str, date, float]:
-    values = {_plain(name): value for name, value in fields.items()}
+    values = {normalised_name(name): value for name, value in fields.items()}
     product, when, amount = (
         next((values[name] for name in names if name in values), None)
         for names in _COLUMNS.values()
@@ -68,9 +72,5 @@ def _number(value: object) -> float:
     return number
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
-
-
 def _is_known(name: str) -> bool:
-    return any(_plain(name) in names for names in _COLUMNS.values())
+    return any(normalised_name(name) in names for names in _COLUMNS.values())

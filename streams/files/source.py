@@ -1,4 +1,4 @@
-"""A file's bytes, which can be read again and again even if they came through a pipe."""
+"""Open a file's bytes, unpacked and in UTF-8, as often as needed even if they came from a pipe."""
 
 import codecs
 import gzip
@@ -19,12 +19,12 @@ from .questions import OTHER_ENCODING, AmbiguousFileError, Note, Question
 
 _GZIP = b"\x1f\x8b"
 _CODE_PAGES = ("cp1252", "gb18030", "cp949", "cp932", "big5", "cp1251")
-"""Not those of central Europe: a few Western letters, such as £ and ñ, would pass for theirs."""
-_CHUNK, _TELLING_LINES = 1024 * 1024, 200
+"""Central Europe's are left out, as Western letters such as £ and ñ would pass for theirs."""
+_CHUNK, _LINES_SAMPLED = 1024 * 1024, 200
 
 
 class Source:
-    """Any copy that it needs is temporary, and goes when `cleanup` closes."""
+    """The bytes of one input file. Any temporary copy is deleted when `cleanup` closes."""
 
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
         self.name = path.name
@@ -39,10 +39,12 @@ class Source:
 
     @property
     def ending(self) -> str:
+        """Return the file's extension in lower case, ignoring a final .gz."""
         return Path(self.name.lower().removesuffix(".gz")).suffix
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
+        """Open the file from its start, unpacking it if it is gzipped."""
         with self._path.open("rb") as file:
             self._reading = file
             if not file.peek(2).startswith(_GZIP):
@@ -54,36 +56,39 @@ class Source:
                 raise self.damaged(error) from None
 
     def head(self, size: int) -> bytes:
+        """Return the first `size` bytes."""
         with self.open() as file:
             return file.read(size)
 
     def progress(self) -> float:
+        """Return how far the latest reading has come, from 0 to 1."""
         if not self._reading or self._reading.closed:
             return 1.0
         return self._reading.tell() / max(1, self._path.stat().st_size)
 
     def digest(self) -> bytes:
+        """Return a hash of the bytes as they were given."""
         with self._as_given.open("rb") as file:
             return hashlib.file_digest(file, "sha256").digest()
 
     def encoding(self) -> str:
-        """Unicode, unless most lines beyond ASCII are not. Then chardet names the code page."""
+        """Detect the encoding: Unicode, or chardet's guess if most non-ASCII lines are not."""
         if (marked := json.detect_encoding(self.head(4))) != "utf-8":
             return marked
         with self.open() as file:
             chunks = iter(lambda: file.read(_CHUNK) + file.readline(_CHUNK), b"")
             lines = (line for chunk in chunks if not chunk.isascii() for line in chunk.splitlines())
-            telling = list(islice((line for line in lines if not line.isascii()), _TELLING_LINES))
+            non_ascii = list(islice((line for line in lines if not line.isascii()), _LINES_SAMPLED))
         # A stray byte in UTF-8 costs its own row. Given to chardet, it would garble every other.
-        if 2 * sum(line.decode(errors="ignore").encode() != line for line in telling) <= len(
-            telling
+        if 2 * sum(line.decode(errors="ignore").encode() != line for line in non_ascii) <= len(
+            non_ascii
         ):
             return marked
 
         import chardet
 
         found = chardet.detect(
-            b"\n".join(telling), include_encodings=_CODE_PAGES, prefer_superset=True
+            b"\n".join(non_ascii), include_encodings=_CODE_PAGES, prefer_superset=True
         )
         if not (name := found["encoding"]):
             raise AmbiguousFileError(
@@ -93,7 +98,7 @@ class Source:
         return name
 
     def recode(self, encoding: str) -> None:
-        """From here on, give UTF-8."""
+        """Convert the file from this encoding, so that `open` gives UTF-8 from now on."""
         try:
             if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "ascii"):
                 return
@@ -111,6 +116,7 @@ class Source:
         self._path = path
 
     def damaged(self, error: Exception) -> UserError:
+        """Make the error that tells the user that the file is damaged."""
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         return UserError(f"{self.name} is damaged or cut short ({cause}). Export it again.")
 

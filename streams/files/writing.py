@@ -1,8 +1,9 @@
-"""Writing rows of results, a few at a time: JSON Lines, CSV or Parquet."""
+"""Write rows of results as JSON Lines, CSV or Parquet, a few at a time."""
 
 import csv
 import gzip
 import io
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -15,15 +16,15 @@ from msgspec import Struct, inspect
 
 from ...models.errors import UserError
 from ...models.iterables import in_lists
-from .spreadsheets import escape_formula
 
 _ROW_GROUP, _LINES_AT_ONCE = 5000, 100
 _encode = msgspec.json.Encoder().encode
 _encode_lines = msgspec.json.Encoder().encode_lines
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@＝＋－＠])")
 
 
 def write_rows(rows: Iterable[Struct], row_type: type[Struct], path: Path | None) -> None:
-    """The path's ending chooses the format. With no path, JSON Lines go to stdout."""
+    """Write rows in the format that the path's ending names, or as JSON Lines to stdout."""
     if path is None:
         _json_lines(rows, row_type, sys.stdout.buffer)
         sys.stdout.buffer.flush()
@@ -32,7 +33,7 @@ def write_rows(rows: Iterable[Struct], row_type: type[Struct], path: Path | None
     write = _WRITERS.get(Path(name.removesuffix(".gz")).suffix)
     if not write:
         raise UserError(f"Cannot tell which format {path} is: end it in .csv, .parquet or .jsonl.")
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         if name.endswith(".gz"):
             with gzip.GzipFile(path.name, "wb", fileobj=file) as packed:
                 write(rows, row_type, cast(IO[bytes], packed))
@@ -41,7 +42,7 @@ def write_rows(rows: Iterable[Struct], row_type: type[Struct], path: Path | None
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
     """Write a file that appears whole or not at all. A pipe or a device is simply written to."""
     direct = path.exists() and not path.is_file()
     target = path.resolve()
@@ -161,3 +162,17 @@ def _column(kind: inspect.Type) -> tuple[Any, Callable[[Any], object]]:
 _WRITERS = {".csv": _csv, ".parquet": _parquet} | dict.fromkeys(
     [".jsonl", ".ndjson", ".json", ""], _json_lines
 )
+
+
+def escape_formula(cell: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula.
+
+    >>> escape_formula("=1+1"), escape_formula("Good"), unescape_formula(escape_formula("'=1+1"))
+    ("'=1+1", 'Good', "'=1+1")
+    """
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unescape_formula(cell: str) -> str:
+    """Remove the apostrophe that `escape_formula` added."""
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell

@@ -10,7 +10,7 @@ from ...processors.decoding.dates import moment
 from ...processors.decoding.limits import MAX_NAME_LENGTH
 from ...processors.decoding.values import identifier
 from ...processors.events import DEFAULT_CATEGORY, Review
-from ..files.columns import flattened, squashed
+from ..files.columns import flattened, normalised_name
 from ..files.layout import Layout
 from ..files.names import field_of, is_vague, ranks
 from ..files.not_reviews import NotAReviewError
@@ -91,7 +91,9 @@ class RecordReader:
         [column] = layout.columns.get("review_id") or ["review_id"]
         if id_column := self._id_column:
             named = (
-                value for name, value in key.items() if squashed(name) in ("", squashed(id_column))
+                value
+                for name, value in key.items()
+                if normalised_name(name) in ("", normalised_name(id_column))
             )
             if own or "" not in key:
                 return own or next(named, None)

@@ -1,4 +1,4 @@
-"""A report as one HTML page, which has no scripts and asks for no other file."""
+"""Render a report as one HTML page, which has no scripts and asks for no other file."""
 
 from math import ceil, floor
 from pathlib import Path
@@ -33,6 +33,7 @@ class Line(NamedTuple):
 
 
 def page(report: Report) -> str:
+    """Return the report's HTML."""
     helpers = {"say": wording, "changes_shown": _changes_shown, "mood": _mood}
     return _templates.get_template("page.html").render(report=report, **helpers)
 

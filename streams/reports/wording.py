@@ -34,6 +34,7 @@ _FINDINGS = {
 
 
 def title(report: Report) -> str:
+    """Return the report's title, which names its product or category if it has only one."""
     if report.product_name:
         return f"What customers say about {tidy(report.product_name)}"
     if len({each.corpus.category for each in report.sections}) == 1:
@@ -42,6 +43,7 @@ def title(report: Report) -> str:
 
 
 def heading(section: Section) -> str:
+    """Return a section's heading: its category, and its language unless that is English."""
     category, language = tidy(section.corpus.category), section.corpus.language
     return category if language == "en" else f"{category} ({_language(language)})"
 
@@ -100,11 +102,13 @@ def in_brief(report: Report, section: Section) -> Iterator[tuple[str, str]]:
 
 
 def risen(section: Section) -> str:
+    """Name the complaints that really rose. It is "None" if none did, or "" with no comparison."""
     names = [row.subject for row in section.changes if row.change == "real" and row.is_rise]
     return capitalised(listed(names, most=2)) if names else "None" * bool(section.changes)
 
 
 def change_in_brief(report: Report, section: Section) -> str:
+    """Say in a sentence or two which complaints rose or fell, or why that is not known."""
     if not report.periods:
         has = "all have one date" if report.span else "have no dates"
         return f"These reviews {has}, so there is no earlier period to compare with."
@@ -128,6 +132,7 @@ def change_in_brief(report: Report, section: Section) -> str:
 
 
 def periods_compared(before: Figures, after: Figures) -> str:
+    """Say how many reviews the two periods have, and how the average rating moved."""
     text = (
         f"The later period has {count(after.reviews, 'review')} and the earlier {before.reviews:,}."
     )
@@ -137,10 +142,12 @@ def periods_compared(before: Figures, after: Figures) -> str:
 
 
 def direction(row: ComparisonRow) -> str:
+    """Return "rise" or "fall" for a row of a comparison."""
     return "rise" if row.is_rise else "fall"
 
 
 def finding(row: ComparisonRow) -> str:
+    """Return a short label that says whether a change is real."""
     if row.change != "real":
         return _FINDINGS[row.change]
     is_hidden = row.is_rise != (row.difference > 0)
@@ -148,6 +155,7 @@ def finding(row: ComparisonRow) -> str:
 
 
 def small_print(report: Report) -> list[str]:
+    """Return the notes that end a report, on what is left out and when it was made."""
     notes = list(report.notes)
     if report.left_out:
         notes.append(
@@ -172,14 +180,17 @@ def period(span: Period) -> str:
 
 
 def count(number: int, noun: str) -> str:
+    """Write a number with its noun, as in "1,200 reviews"."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def share(part: float) -> str:
+    """Write a share as a percentage, with a decimal place if it is under 10%."""
     return f"{part:.0%}" if part >= 0.0995 or not part else f"{max(part, 0.001):.1%}"
 
 
 def capitalised(text: str) -> str:
+    """Put a text's first letter in upper case, and leave the rest alone."""
     return text[:1].upper() + text[1:]
 
 

@@ -1,4 +1,4 @@
-"""A report as an Excel workbook: a sheet of findings, and a table with a chart for each part."""
+"""Render a report as an Excel workbook: an overview, and a table with a chart for each part."""
 
 from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
@@ -21,7 +21,7 @@ _RowsOf = Callable[[Section], Iterator[Row]]
 class _Column(NamedTuple):
     heading: str
     number_format: str | None = None
-    """None for a column of text."""
+    """This is None for a column of text."""
     width: int = 13
 
 
@@ -30,11 +30,12 @@ class _Chart(NamedTuple):
 
     title: str
     series: dict[str, str]
-    """The colour of each column to plot, by its heading."""
+    """This maps the heading of each column to plot to its colour."""
     kind: str = "bar"
 
 
 def workbook(report: Report) -> bytes:
+    """Return the bytes of the report's .xlsx file."""
     file = BytesIO()
     # Every text is written by `write_string`, so none becomes a formula, a link or a number.
     with Workbook(file, {"in_memory": True}) as book:

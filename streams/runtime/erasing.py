@@ -13,8 +13,7 @@ from ...processors.decoding.values import identifier
 from ...processors.ingest.erased import erased_among
 from ...processors.users.erasure import Erased, erase
 from ..files.authors import authors_of_letter
-from ..files.rejects import expire_rejects
-from ..files.rejects_erasure import erase_rows, erase_user
+from ..files.rejects import erase_rows, erase_user, expire_rejects
 from ..settings import Settings
 from . import import_reports
 from .pipeline import Pipeline

@@ -31,7 +31,7 @@ def register(database: Database, files: Sequence[ReviewFile]) -> list[int]:
     with database.write() as db:
         return [
             imports.first_imported(
-                db, file.content, file.fingerprint, [row.review_id for row in rows[:_IDS_KEPT]]
+                db, file.content_hash, file.fingerprint, [row.review_id for row in rows[:_IDS_KEPT]]
             )
             for file, rows in zip(files, heads, strict=True)
         ]
@@ -42,7 +42,7 @@ def check_ids(database: Database, files: Sequence[ReviewFile]) -> None:
     with database.read() as db:
         unseen = []
         for file in files:
-            if earlier := imports.last_import(db, file.content):
+            if earlier := imports.last_import(db, file.content_hash):
                 _refuse_new_ids(db, file, _first_reviews(file), earlier)
             else:
                 unseen.append(file)

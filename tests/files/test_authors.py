@@ -11,8 +11,7 @@ from aspectstream.processors.events import Rejected
 from aspectstream.streams.files.authors import authors_of, authors_of_row
 from aspectstream.streams.files.options import ReadOptions
 from aspectstream.streams.files.reading import open_reviews
-from aspectstream.streams.files.rejects import RejectsFile, expire_rejects
-from aspectstream.streams.files.rejects_erasure import erase_user
+from aspectstream.streams.files.rejects import RejectsFile, erase_user, expire_rejects
 
 EVENT = '{"review_id": "5", "rating": 4, "text": "Ask u105, a@b.example", "user_id": "7"}'
 ADDRESS = {"Ann@shop.example", pseudonym("ann@shop.example")}

@@ -14,10 +14,8 @@ from aspectstream.models.errors import UserError
 from aspectstream.processors.events import Mention, Rejected, Review, TaggedReview
 from aspectstream.streams.files.options import ReadOptions
 from aspectstream.streams.files.reading import open_reviews
-from aspectstream.streams.files.rejects import RejectsFile
-from aspectstream.streams.files.rejects_erasure import erase_user
-from aspectstream.streams.files.spreadsheets import escape_formula, unescape_formula
-from aspectstream.streams.files.writing import write_rows
+from aspectstream.streams.files.rejects import RejectsFile, erase_user
+from aspectstream.streams.files.writing import escape_formula, unescape_formula, write_rows
 
 SHOP = """Spring reviews;;;
 Author;Date;Score;Comment

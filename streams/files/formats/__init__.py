@@ -1,4 +1,4 @@
-"""Telling a file's format from its first bytes. Only that format's library is imported."""
+"""Detect a file's format from its first bytes, and import only that format's library."""
 
 import re
 
@@ -20,6 +20,7 @@ _NOT_TABLES = (
 
 
 def table_of(source: Source, encoding: str | None, is_known: Recogniser) -> Table:
+    """Open a file as a table, in whichever format its content shows."""
     start = source.head(16)
     if start.startswith(b"PAR1"):
         from .parquet import Parquet

@@ -1,4 +1,4 @@
-"""CSV and its kin. A stray quotation mark spoils its own row, and no other."""
+"""Read CSV and other delimited text. A stray quotation mark spoils only its own row."""
 
 import csv
 import io
@@ -26,7 +26,7 @@ class _Dialect:
 
     @property
     def may_be_unquoted(self) -> bool:
-        """Whether programs write it with no quoting at all, since no review holds its delimiter."""
+        """Tell whether this dialect may have no quoting, as no review holds its delimiter."""
         return self.delimiter not in ",;"
 
 
@@ -38,6 +38,8 @@ _DIALECTS = [
 
 
 class Delimited(Grid):
+    """A table of delimited text, read in whichever dialect fits its first rows best."""
+
     def __init__(self, source: Source, is_known: Recogniser) -> None:
         super().__init__(source)
         csv.field_size_limit(max(MAX_RECORD_BYTES, csv.field_size_limit()))
@@ -54,7 +56,7 @@ class Delimited(Grid):
         return self._rows_under(self._header, self._lines(self._dialect))
 
     def _try(self, dialect: _Dialect, is_known: Recogniser) -> tuple[Header, float]:
-        """The header in this dialect, and the share of rows that match it."""
+        """Return the header in this dialect, and the share of rows that match it."""
         lines = list(islice(self._lines(dialect), 200))
         header = find_header(lines[:HEADER_WITHIN], is_known)
         if len(header.cells) < 2:
@@ -79,7 +81,7 @@ class _TooLongError(Exception):
 
 
 class _Lines:
-    """Hands lines to the CSV parser, and can take back those that a stray quote swallowed."""
+    """The lines for the CSV parser, which can take back those that a stray quote swallowed."""
 
     def __init__(self, text: io.TextIOWrapper) -> None:
         self._text = text
@@ -87,7 +89,7 @@ class _Lines:
         self._size = 0
         self.taken: list[str] = []
         self.position = 1
-        """The number of the first line taken."""
+        """This is the number of the first line taken."""
 
     def __iter__(self) -> "_Lines":
         return self
@@ -149,7 +151,7 @@ def _parsed(lines: _Lines, dialect: _Dialect) -> Iterator[Line]:
 
 
 def _are_whole_rows(lines: list[str], delimiter: str) -> bool:
-    """Whether lines that were read as one row only ran together because of a stray quote."""
+    """Tell whether lines that were read as one row only ran together because of a stray quote."""
     if len(lines) < 2 or delimiter not in lines[0]:
         return False
     return len({line.count(delimiter) for line in lines}) == 1

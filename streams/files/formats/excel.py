@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks: the sheet most like a table of ours, and any just like it."""
+"""Read Excel and OpenDocument workbooks."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -13,6 +13,8 @@ from .table import Recogniser, Row
 
 
 class Workbook(Grid):
+    """A table of the sheet that looks most like reviews, and of any others with its columns."""
+
     def __init__(self, source: Source, is_known: Recogniser) -> None:
         super().__init__(source)
         try:
@@ -47,7 +49,7 @@ class Workbook(Grid):
             self.notes.append(f"Sheets read: {', '.join(self._headers)}. Left out: {left}.")
 
     def rows(self) -> Iterator[Row]:
-        """Row numbers run on from one sheet to the next."""
+        """Yield the rows of each sheet in turn, numbering them on from one sheet to the next."""
         before = 0
         total = sum(self._height(name) for name in self._headers)
         for name, header in self._headers.items():

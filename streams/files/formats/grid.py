@@ -1,4 +1,4 @@
-"""Rows of cells under a header that may not be on the first line: CSV, and a workbook's sheets."""
+"""Find the header and read the rows of a grid of cells, for CSV files and workbooks."""
 
 import csv
 import io
@@ -9,28 +9,30 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from ..names import is_text
-from ..spreadsheets import escape_formula, unescape_formula
+from ..writing import escape_formula, unescape_formula
 from .table import Recogniser, Row, Table
 
 HEADER_WITHIN = 50
 Line = tuple[int, list[str], str | None]
-"""A row's number, its cells, and what kept it from being read properly."""
+"""A line is a row's number, its cells, and what kept it from being read properly, if anything."""
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|average:?|sum:?|mean:?", re.IGNORECASE)
 _A_VALUE = re.compile(r"[-\d.,/: ]+|.{80,}|.*[.!]", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
 class Header:
+    """The row that names a grid's columns, which need not be its first."""
+
     position: int
-    """If there is none, that of the line before the first row."""
+    """If there is no header, this is the position of the line before the first row."""
     cells: list[str]
     known: int
     first_row: list[str] | None = None
-    """Set if there is no header."""
+    """This is set only if there is no header."""
 
     @property
     def names(self) -> list[str]:
-        """One for each column, and no two the same."""
+        """Return a different name for each column."""
         names: dict[str, None] = {}
         for number, cell in enumerate(self.cells, 1):
             name = " ".join(cell.split()) or f"column {number}"
@@ -39,15 +41,15 @@ class Header:
 
 
 def find_header(lines: Sequence[Line], is_known: Recogniser) -> Header:
-    """The row with most names that we know, or else the first that is about as full as the rest."""
+    """Find the row with most names that we know, or else the first about as full as the rest."""
     filled = {position: sum(bool(cell.strip()) for cell in cells) for position, cells, _ in lines}
     usual = median_low([count for count in filled.values() if count] or [1])
 
-    def promise(line: Line) -> tuple[int, bool, bool]:
+    def likelihood(line: Line) -> tuple[int, bool, bool]:
         position, cells, _ = line
         return sum(map(is_known, set(cells))), 2 * filled[position] > usual, len(cells) >= usual
 
-    best = max(lines, key=promise, default=(0, [], None))
+    best = max(lines, key=likelihood, default=(0, [], None))
     position, cells, _ = best
     known = sum(map(is_known, set(cells)))
     if not known and any(_A_VALUE.fullmatch(cell) for cell in cells if cell.strip()):
@@ -59,6 +61,8 @@ def find_header(lines: Sequence[Line], is_known: Recogniser) -> Header:
 
 
 class Grid(Table):
+    """A table whose rows are lists of cells under a header."""
+
     rejects_ending = ".csv"
     _delimiter = ","
 

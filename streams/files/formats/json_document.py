@@ -1,4 +1,4 @@
-"""JSON that is not a record a line: an array, indented objects, or an API's wrapped answer."""
+"""Read JSON that is not one record a line: an array, indented objects, or an API's answer."""
 
 import io
 import json
@@ -20,7 +20,7 @@ _decode = json.JSONDecoder(strict=False).raw_decode
 
 
 class JsonDocument(Table):
-    """A row's position is its number among the records, since many may share a line."""
+    """A table of a JSON document's records, numbered by record since many may share a line."""
 
     has_columns = False
 
@@ -54,7 +54,7 @@ class JsonDocument(Table):
 
 
 def is_json_document(head: bytes) -> bool:
-    """Whether the file starts with a sound object, or a sound list of them."""
+    """Tell whether a file starts with a valid JSON object, or a list of them."""
     text = head.decode("utf-8-sig", "replace").lstrip().removeprefix("[").lstrip()
     try:
         return isinstance(_decode(text)[0], dict)
@@ -63,7 +63,7 @@ def is_json_document(head: bytes) -> bool:
 
 
 class _Scanner:
-    """Decodes the values at the top of a document, or in its outermost array, as they are read."""
+    """A decoder that yields a document's top-level values, or its array's items, as it reads."""
 
     def __init__(self, text: io.TextIOWrapper) -> None:
         self._text = text
@@ -102,7 +102,10 @@ class _Scanner:
                     raise ValueError(f"{error.msg.removesuffix(' at')} on line {line}") from None
 
     def _read_more(self) -> bool:
-        """It doubles what is held, so that decoding a long value again and again stays linear."""
+        """Double the buffer, so that retrying a long value takes linear time.
+
+        Return False at the end.
+        """
         held = len(self._buffer) - self._at
         if held >= MAX_VALUE_LENGTH:
             raise UserError(

@@ -1,4 +1,4 @@
-"""One JSON object a line, from a file or from a live pipe."""
+"""Read one JSON object a line, from a file or from a live pipe."""
 
 import re
 from codecs import BOM_UTF8
@@ -18,15 +18,17 @@ _OPENS_A_LIST = re.compile(rb"^\[\s*\{|[\[{]\s*$")
 
 
 class JsonLines(Table):
+    """A table with one JSON object on each line."""
+
     has_columns = False
 
     def rows(self) -> Iterator[Row]:
         with self.source.open() as file:
-            yield from chain.from_iterable(arrivals(file))
+            yield from chain.from_iterable(row_batches(file))
 
 
-def arrivals(stream: IO[bytes]) -> Iterator[list[Row]]:
-    """The lines that have come in so far, without waiting for more."""
+def row_batches(stream: IO[bytes]) -> Iterator[list[Row]]:
+    """Yield the lines that have come in so far as batches of rows, without waiting for more."""
     position = 0
     for lines in _whole_lines(cast(BufferedIOBase, stream)):
         for start in range(0, len(lines), _BATCH):
@@ -60,7 +62,7 @@ def _row(position: int, line: bytes) -> Row:
 
 
 def is_json_lines(head: bytes, is_known: Recogniser) -> bool:
-    """Whether one of the first lines is a record in itself, and not part of a larger document."""
+    """Tell whether one of the first lines is a whole record, and not part of a larger document."""
     lines = head.removeprefix(BOM_UTF8).strip().split(b"\n", 20)[:20]
     if _OPENS_A_LIST.search(lines[0]):
         return False

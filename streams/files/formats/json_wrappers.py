@@ -1,4 +1,4 @@
-"""Finding the records inside a JSON value that only wraps them."""
+"""Find the records inside a JSON value that only wraps them, such as an API's answer."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +13,9 @@ _AS_A_PRODUCT = {"id": "product_id", "name": "product_name", "title": "product_n
 
 
 def records_in(value: Any, is_known: Recogniser, depth: int = 0) -> Iterator[Any]:
-    """The value itself, unless it wraps records. Reviews listed under a product inherit from it.
+    """Yield the records that a value wraps, or else the value itself.
+
+    Reviews that are listed under a product inherit its id, name and category.
 
     >>> answer = {"sku": "k1", "data": {"reviews": [{"body": "Good"}]}}
     >>> list(records_in(answer, lambda name: name == "body"))
@@ -33,6 +35,7 @@ def records_in(value: Any, is_known: Recogniser, depth: int = 0) -> Iterator[Any
 
 
 def is_wrapper(fields: dict[str, Any], is_known: Recogniser) -> bool:
+    """Tell whether an object only wraps records, instead of being one."""
     return _wrapped(fields, is_known) is not None
 
 
@@ -47,14 +50,14 @@ def _wrapped(fields: dict[str, Any], is_known: Recogniser) -> list[Any] | None:
     if (keyed := _keyed(fields)) is not None:
         return keyed
 
-    def promise(found: tuple[str, list[Any]]) -> tuple[bool, int]:
+    def likelihood(found: tuple[str, list[Any]]) -> tuple[bool, int]:
         name, items = found
         first = items[0] if items else {}
         holds_reviews = any(_is_reviews(inner) for inner, _ in _lists_in(first))
         return _is_reviews(name) or holds_reviews, _known_in(first, is_known)
 
-    if best := max(_lists_in(fields), key=promise, default=None):
-        named_so, known = promise(best)
+    if best := max(_lists_in(fields), key=likelihood, default=None):
+        named_so, known = likelihood(best)
         plain = [name for name, value in fields.items() if not isinstance(value, dict | list)]
         is_review = "rating" in fields or any(map(_is_review_id, fields))
         if named_so or (not is_review and known > sum(map(is_known, plain))):
@@ -63,7 +66,7 @@ def _wrapped(fields: dict[str, Any], is_known: Recogniser) -> list[Any] | None:
 
 
 def _columns(fields: dict[str, Any]) -> list[list[Any]] | None:
-    """A table written a column at a time: as lists, or by row number as pandas does."""
+    """Return the columns of a table that is written column by column, as pandas does, or None."""
     columns = [
         list(each.values()) if isinstance(each, dict) and all(map(str.isdigit, each)) else each
         for each in fields.values()
@@ -75,7 +78,7 @@ def _columns(fields: dict[str, Any]) -> list[list[Any]] | None:
 
 
 def _keyed(fields: dict[str, Any]) -> list[Any] | None:
-    """The records in an object whose names are ids. Each holds a record, or a list of them."""
+    """Return the records of an object that maps ids to records or to lists of them, or None."""
     if not all(isinstance(value, dict | list) for value in fields.values()):
         return None
     if any(field_of(name) in ("text", "rating") and name.isalpha() for name in fields):
@@ -100,7 +103,7 @@ def _keyed(fields: dict[str, Any]) -> list[Any] | None:
 
 
 def _holds_text(record: dict[str, Any]) -> bool:
-    """Whether it is a review, or a product that lists its reviews."""
+    """Tell whether an object is a review, or a product that lists its reviews."""
     return any(
         is_text(name) if isinstance(value, str) else isinstance(value, list) and _is_reviews(name)
         for name, value in record.items()
@@ -124,7 +127,7 @@ def _lists_in(fields: dict[str, Any], depth: int = 0) -> Iterator[tuple[str, lis
 
 
 def _are_replies(name: str) -> bool:
-    """An API's or a survey's "responses" may well be the reviews."""
+    """Tell whether a list's name means replies. "Responses" may well be the reviews."""
     return is_reply(name) and not name.lower().startswith("response")
 
 
@@ -134,7 +137,10 @@ def _known_in(record: dict[str, Any], is_known: Recogniser) -> int:
 
 
 def about_product(fields: dict[str, Any], *, listed: bool) -> dict[str, Any]:
-    """An "id" or a "name" is a product's only if the object is one of several, or has a SKU."""
+    """Return the fields of an object that describe a product, for its reviews to inherit.
+
+    An "id" or a "name" is a product's only if the object is one of several, or has a SKU.
+    """
     plain = {name: value for name, value in fields.items() if isinstance(value, str | int)}
     about = {name: value for name, value in plain.items() if field_of(name) in _INHERITED}
     if listed or about or fields.get("@type") == "Product":

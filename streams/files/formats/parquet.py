@@ -1,4 +1,4 @@
-"""Parquet, read a batch of rows at a time."""
+"""Read Parquet files, a batch of rows at a time."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,8 @@ from .table import Row, Table
 
 
 class Parquet(Table):
+    """A table of a Parquet file's rows."""
+
     _progress = 0.0
 
     def rows(self) -> Iterator[Row]:
@@ -29,7 +31,7 @@ class Parquet(Table):
 
 
 def in_microseconds(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """pandas writes nanoseconds, which a `datetime` cannot hold."""
+    """Cast timestamps to microseconds, since a `datetime` cannot hold pandas' nanoseconds."""
     for at, field in enumerate(batch.schema):
         if pa.types.is_timestamp(field.type):
             column = batch.column(at).cast(pa.timestamp("us", field.type.tz), safe=False)

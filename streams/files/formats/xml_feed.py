@@ -1,4 +1,4 @@
-"""XML feeds, such as Google Merchant's and Bazaarvoice's, read a review at a time.
+"""Read XML feeds, such as Google Merchant's and Bazaarvoice's, a review at a time.
 
 A document that declares an entity is refused, and nothing outside the file is ever fetched.
 """
@@ -20,12 +20,12 @@ from .json_wrappers import about_product
 from .table import Recogniser, Row, Table
 
 _CHUNK = 64 * 1024
-_EVENTS_SURVEYED = 300_000
+_EVENTS_SAMPLED = 300_000
 _MOST_INHERITED = 200
 _LONGEST_NAME = 100
 _Path = tuple[str, ...]
 _Event = tuple[str, dict[str, str]] | str | None
-"""A start tag with its attributes, a run of text, or None for an end tag."""
+"""An event is a start tag with its attributes, a run of text, or None for an end tag."""
 
 
 @dataclass(slots=True)
@@ -35,12 +35,12 @@ class _Element:
     parts: "list[_Element | str]" = field(default_factory=list)
 
     def text(self) -> str:
-        """All the text inside, with a line break for each tag that would show as one."""
+        """Return all the text inside, with a line break for each tag that would show as one."""
         inner = "".join(part if isinstance(part, str) else part.text() for part in self.parts)
         return f"{inner}\n" if self.name in ("br", "p", "li") else inner
 
     def children(self) -> "list[_Element]":
-        """There are none in an element that has text of its own, since they only mark it up."""
+        """Return the child elements, or none if they only mark up this element's own text."""
         if any(isinstance(part, str) and part.strip() for part in self.parts):
             return []
         children = [part for part in self.parts if isinstance(part, _Element)]
@@ -48,7 +48,7 @@ class _Element:
 
 
 class XmlFeed(Table):
-    """A row's position is its number among the records."""
+    """A table of an XML feed's review elements, numbered by record."""
 
     has_columns = False
 
@@ -81,12 +81,12 @@ class XmlFeed(Table):
                     around[-1].parts.append(closed)
 
     def _record_name(self, is_known: Recogniser) -> str | None:
-        """The element called "review", or else the one whose parts are most like a review's."""
+        """Name the element that holds a review: "review", or else the one whose parts fit best."""
         inside: dict[_Path, set[str]] = defaultdict(set)
         counts: Counter[_Path] = Counter()
         path: _Path = ()
         events = self._events()
-        for event in islice(events, _EVENTS_SURVEYED):
+        for event in islice(events, _EVENTS_SAMPLED):
             if isinstance(event, tuple):
                 inside[path].add(event[0])
                 path = (*path, event[0])
@@ -98,7 +98,7 @@ class XmlFeed(Table):
         def is_a_reply(path: _Path) -> bool:
             return is_reply(path[-1]) and any(map(is_text, inside[path[:-1]] | inside[path[:-2]]))
 
-        def promise(path: _Path) -> tuple[bool, bool, int, int]:
+        def likelihood(path: _Path) -> tuple[bool, bool, int, int]:
             names = inside[path]
             leaves = [
                 name for name in names if not any(map(is_known, inside.get((*path, name), ())))
@@ -108,13 +108,13 @@ class XmlFeed(Table):
             return is_named, has_text, sum(map(is_known, leaves)), counts[path]
 
         paths = [path for path in counts if inside[path] and not is_a_reply(path)]
-        best = max(paths, key=promise, default=None)
-        if not (best and promise(best)[1]):
+        best = max(paths, key=likelihood, default=None)
+        if not (best and likelihood(best)[1]):
             # A feed may list thousands of products before its first review.
             starts = (event[0] for event in events if isinstance(event, tuple))
             if name := next((name for name in starts if name.lower() == "review"), None):
                 return name
-        return best[-1] if best and (promise(best)[2] or counts[best] > 1) else None
+        return best[-1] if best and (likelihood(best)[2] or counts[best] > 1) else None
 
     def _events(self) -> Iterator[_Event]:
         found: list[_Event] = []
@@ -169,7 +169,7 @@ def _local(name: str) -> str:
 
 
 def _read_element(element: _Element, events: Iterator[_Event]) -> _Element | None:
-    """Take the events up to the element's end. It is None if it is too large for a record."""
+    """Read an element up to its end tag. Return None if it is too large for a record."""
     inside, size = [element], 0
     for event in events:
         if event is None:
@@ -190,7 +190,7 @@ def _read_element(element: _Element, events: Iterator[_Event]) -> _Element | Non
 
 
 def _columns(element: _Element, prefix: str = "") -> dict[str, Any]:
-    """Nested names are joined by dots. A name that comes again is numbered."""
+    """Flatten an element into columns, joining nested names by dots and numbering repeats."""
     columns: dict[str, Any] = {prefix + key: text for key, text in element.attributes.items()}
     seen: Counter[str] = Counter()
     children = element.children()
@@ -214,7 +214,7 @@ def _columns(element: _Element, prefix: str = "") -> dict[str, Any]:
 
 
 def _with_product(columns: dict[str, Any], around: list[_Element]) -> dict[str, Any]:
-    """Reviews that are listed under a product inherit from it."""
+    """Add to a review's columns the details of the product that it is listed under."""
     for element in reversed(around):
         parts = (part for part in element.parts if isinstance(part, _Element))
         facts = element.attributes | {part.name: part.text().strip() for part in parts}
