@@ -1,4 +1,4 @@
-"""The tagger's accuracy on public test sets, through the installed `aspectstream tag`."""
+"""Measure the tagger's accuracy on public test sets, through the installed `aspectstream tag`."""
 
 import tempfile
 from collections import defaultdict
@@ -34,7 +34,7 @@ def tag(reviews: list[Row], options: list[str]) -> list[list[Mention]]:
 def tag_both_ways(
     gold: list[Gold], options: list[str]
 ) -> tuple[list[list[Mention]], list[list[Mention]]]:
-    """Given the gold spans, then given only the text. No language is stated."""
+    """Tag each text twice, with its gold spans and without them. No language is stated."""
     spans = [[{"start": start, "end": end} for start, end in each.spans] for each in gold]
     given = [{"text": each.text, "spans": at} for each, at in zip(gold, spans, strict=True)]
     tagged = tag([*given, *({"text": each.text} for each in gold)], options)
@@ -59,7 +59,7 @@ def report_test_set(data: Path, name: str, options: list[str]) -> None:
 
 
 def report_cases(path: Path, options: list[str]) -> None:
-    """A case passes if every one of its terms is found, with the right polarity."""
+    """Print how many cases pass. One passes if all its terms are found with the right polarity."""
     rows = list(read_rows(path))
     passed: dict[str, list[bool]] = defaultdict(list)
     for row, found in zip(rows, tag([{"text": row["text"]} for row in rows], options), strict=True):

@@ -1,4 +1,4 @@
-"""False alerts on real reviews shuffled in time, and how soon planted trouble is caught.
+"""Count false alerts on real reviews shuffled in time, and how soon planted trouble is caught.
 
 A defect is a sentence added to a quarter of a product's later reviews. A new complaint is one added
 to a twentieth of a category's, and a bad new product has a defect, with two stars, in half of its
@@ -53,10 +53,10 @@ THRESHOLDS = (10, 11, 12)
 NEVER = float("inf")
 decode = Decoder(TaggedReview).decode
 Complaints = dict[str, list[str]]
-"""One review's: the words used, by aspect id."""
+"""One review's complaints map each aspect's id to the words used."""
 
 
-def through_the_command(
+def run_one_shuffle(
     rows: list[Row], defects: list[list[str]], folder: Path
 ) -> tuple[list[list[Complaints]], list[list[Complaints]]]:
     """Report on one shuffle. Return each product's complaints, and each defect's."""
@@ -107,8 +107,7 @@ def through_the_command(
         "New product", [row | {"product_id": "new"} for row in newcomer], defects[0], 0.5, rating=2
     )
 
-    sentences = [{"review_id": text, "text": text} for text in chain(*defects)]
-    run("sentences", sentences)
+    run("sentences", [{"review_id": text, "text": text} for text in chain(*defects)])
     exported = aspectstream("export", "reviews", "--state", folder).output.splitlines()
     tagged = {review.review_id: review for review in map(decode, exported)}
     return list(products.values()), [[complaints_in(tagged[s]) for s in each] for each in defects]
@@ -136,6 +135,7 @@ def alarms(reviews: list[Complaints], threshold: float) -> Iterator[tuple[int, s
 def complaints_needed(
     reviews: list[Complaints], defect: list[Complaints], threshold: float, rng: random.Random
 ) -> float:
+    """Plant a defect, and return how many of its complaints come before the first alarm."""
     aspects = set(chain(*defect))
     drawn = rng.sample(reviews, min(len(reviews), 1000 + LATER))
     stream = [{at: words for at, words in each.items() if at in aspects} for each in drawn]
@@ -151,6 +151,7 @@ def complaints_needed(
 def trade_off(
     products: list[list[Complaints]], defects: list[list[Complaints]], shuffles: int
 ) -> None:
+    """Print false alarms against the complaints needed to catch a defect, at each threshold."""
     largest = sorted(products, key=len)[-5:]
     print(f"  The five largest products have {len(largest[0])} to {len(largest[-1])} reviews.")
     print(
@@ -185,7 +186,7 @@ def main() -> None:
         rows = read_rows(options.data / "streams" / f"{name}.jsonl.gz")
         with tempfile.TemporaryDirectory() as folder:
             named = [row for row in rows if row.get("product_id")]
-            products, defects = through_the_command(named, DEFECTS[name], Path(folder))
+            products, defects = run_one_shuffle(named, DEFECTS[name], Path(folder))
         trade_off(products, defects, options.shuffles)
 
 

@@ -1,4 +1,4 @@
-"""CPU time of the default lexicon build beside BERTopic, on the same sentences and one thread."""
+"""Compare the default lexicon build's CPU time with BERTopic's, on the same text and one thread."""
 
 import os
 import re
@@ -13,7 +13,7 @@ SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 
 
 def time_build(texts: list[str]) -> float:
-    """The whole command: starting, reading, tagging and learning."""
+    """Return the CPU time of the whole command: starting, reading, tagging and learning."""
     with tempfile.TemporaryDirectory() as folder:
         reviews = write_rows(Path(folder, "reviews.jsonl"), ({"text": text} for text in texts))
         run = aspectstream("lexicon", "build", reviews)
@@ -22,7 +22,7 @@ def time_build(texts: list[str]) -> float:
 
 
 def time_bertopic(sentences: list[str]) -> float:
-    """Its default stages, without the time to import it and to load its encoder."""
+    """Return the CPU time of BERTopic's default stages, without imports or loading its encoder."""
     from bertopic import BERTopic
     from sentence_transformers import SentenceTransformer
 
@@ -39,7 +39,7 @@ def time_bertopic(sentences: list[str]) -> float:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--reviews", type=int, default=20_000)
-    parser.add_argument("--without-bertopic", action="store_true", help="It takes 15 minutes.")
+    parser.add_argument("--without-bertopic", action="store_true", help="Skip its 15 minutes.")
     given = parser.parse_args()
     for pool in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{pool}_NUM_THREADS"] = "1"

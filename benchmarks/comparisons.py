@@ -43,7 +43,7 @@ class Stream:
 
 
 def aspects(stream: Stream) -> list[str]:
-    """Give the cells of a stream's row: shares of trials, and then of the rows that mix moved."""
+    """Run the trials on one stream, and return the cells of its row in the table."""
     chance, size = np.random.default_rng(0), len(stream.products)
     seen: Counter[str] = Counter()
     for _ in range(TRIALS):
@@ -72,6 +72,7 @@ def aspects(stream: Stream) -> list[str]:
 
 
 def problems(data: Path, state: Path) -> None:
+    """Print how many planted problems `compare` finds, and how often a shuffle shows one."""
     [(reviews, planted)] = planted_shops(data, data / "planted-problems.jsonl", seed=0)
     chance, changed = random.Random(0), {at for problem in planted for at in problem["ids"]}
     for review in reviews:

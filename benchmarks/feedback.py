@@ -1,4 +1,4 @@
-"""What corrections teach, what wrong ones do, and how far confidence can be trusted.
+"""Measure what corrections teach, what wrong ones do, and how far confidence can be trusted.
 
 The slang sentences are model-written. The gold corrections come from dev sets, which the tagger
 never trained on, and which the learner's rates were not chosen on.
@@ -35,7 +35,7 @@ SHUFFLES = 10
 
 
 def empty_state(folder: Path, name: str) -> tuple[str, Path]:
-    """With a lexicon already, so that `run` spends no time on learning one."""
+    """Make a state with a lexicon, so that `run` need not learn one, and return its flags."""
     lexicon = {"category": "general", "aspects": [{"name": "sound"}]}
     state = "--state", folder / name
     aspectstream("lexicon", "publish", write_rows(folder / "lexicon.json", [lexicon]), *state)
@@ -43,6 +43,7 @@ def empty_state(folder: Path, name: str) -> tuple[str, Path]:
 
 
 def slang(data: Path, folder: Path) -> None:
+    """Teach a slang word by corrections, and print what is learnt and what else changes."""
     cases = list(read_rows(Path(__file__).with_name("slang-cases.jsonl")))
     others = list(read_rows(data / "streams" / "musical-instruments.jsonl.gz"))[:2000]
     texts = [row["text"] for row in cases + others]
@@ -75,7 +76,7 @@ def slang(data: Path, folder: Path) -> None:
     print(f"Other mentions changed: {sum(changed)} of {len(changed):,} ({np.mean(changed):.2%})")
 
 
-def through_the_command(rows: list[Row], folder: Path, name: str) -> None:
+def accuracy_after_corrections(rows: list[Row], folder: Path, name: str) -> None:
     rows = random.Random(0).sample(rows, len(rows))
     corrections = [
         {"review_id": str(at), **term}
@@ -114,7 +115,7 @@ def gold_examples(rows: list[Row]) -> list[list[Example]]:
 
 
 def curves(rows: list[Row], name: str) -> None:
-    """The mean and worst change in accuracy on the remaining terms, over shuffles."""
+    """Print the mean and worst change in accuracy on the remaining terms, over shuffles."""
     by_text = gold_examples(rows)
     (seen := Cooccurrence()).add(row["text"] for row in rows)
     print(f"{name}: points of accuracy after {', '.join(map(str, STEPS))} corrections")
@@ -125,7 +126,10 @@ def curves(rows: list[Row], name: str) -> None:
 
 
 def curve(by_text: list[list[Example]], seen: Cooccurrence, kind: str, seed: int) -> list[float]:
-    """For "mistakes only", so many terms are checked, and only the wrong ones are corrected."""
+    """Return the gain in accuracy after each number of corrections, for one shuffle.
+
+    For "mistakes only", that many terms are checked, and only the wrong ones are corrected.
+    """
     draw, tagger = random.Random(seed), Adjuster({}, {})
     shuffled = draw.sample(by_text, len(by_text))
     used = int(np.searchsorted(np.cumsum(list(map(len, shuffled))), STEPS[-1])) + 1
@@ -147,7 +151,7 @@ def spoilt(example: Example, draw: random.Random) -> Example:
 
 
 def stars(data: Path) -> None:
-    """Two uses of ratings: as examples, and as a check on the sources of a review's tone."""
+    """Measure two uses of ratings: as examples, and as a check on each source of tone."""
     tagger = Tagger.load()
     rows = [row for row in read_rows(data / "streams" / "apparel.jsonl.gz") if row.get("text")]
     rows = random.Random(0).sample(rows, 7000)
@@ -180,7 +184,7 @@ def stars(data: Path) -> None:
 
 
 def cost(data: Path) -> None:
-    """CPU time to tag reviews without and with online weights, a batch of each at a time."""
+    """Print the CPU time of tagging without and with online weights, alternating by batch."""
     rows = list(read_rows(data / "streams" / "womens-clothing.jsonl.gz"))[:10_000]
     (seen := Cooccurrence()).add(row.get("text", "") for row in rows[:5000])
     weights = {f"opinion:{word}": (0.1, 0.0, -0.1) for word in list(seen.words)[:500]}
@@ -221,7 +225,7 @@ def main() -> None:
         slang(data, folder)
         mams = list(read_rows(data / "gold" / "mams.dev.jsonl.gz"))
         for name, rows in (("dmaste", dmaste("dev")), ("mams", mams)):
-            through_the_command(rows, folder, name)
+            accuracy_after_corrections(rows, folder, name)
             curves(rows, name)
         for domain in DOMAINS:
             card = scorecard(data / "gold" / f"dmaste-{domain}.test.jsonl.gz")

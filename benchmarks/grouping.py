@@ -1,4 +1,4 @@
-"""How well each method's aspects match the groups that people gave to terms and sentences.
+"""Measure how well each method's aspects match the groups that people gave to terms.
 
 Lexicons are built and applied by the installed command. Builds are kept in `--keep`, if given, so
 that an interrupted run can go on.
@@ -28,7 +28,7 @@ from sklearn.metrics import f1_score
 from aspectstream.models.discovery.options import METHODS
 
 Tag = Callable[[list[Row]], list[list[str | None]]]
-"""From reviews to the aspect id of each of their mentions."""
+"""A tagging function takes reviews, and returns the aspect id of each of their mentions."""
 CITYSEARCH = {"food": "Food", "drinks": "Food", "service": "Staff", "ambience": "Ambience"}
 
 
@@ -48,7 +48,9 @@ def pair_scores(tag: Tag, data: Path, name: str) -> list[float]:
 
 
 def citysearch_f1(tag: Tag, data: Path) -> float:
-    """A sentence takes the class that most of its mentions have, the first on a tie, else Food.
+    """Return the weighted F1 on Citysearch's sentences.
+
+    A sentence takes the class that most of its mentions have, the first on a tie, else Food.
 
     Citysearch has no train split, so an aspect's class is its commonest in memd-restaurant's.
     """
@@ -70,7 +72,7 @@ def print_header(label: str, pairs: dict[str, str]) -> None:
 
 
 def print_row(label: str, tags: dict[str, Tag], data: Path, pairs: dict[str, str]) -> None:
-    """Each pair's ARI and macro-F1, then the means. `tags` has one for each source of reviews."""
+    """Print each pair's ARI and macro-F1, then the means. `tags` is keyed by source of reviews."""
     results = [pair_scores(tags[source], data, name) for name, source in pairs.items()]
     cells = [f"{ari:.2f} / {f1:.2f}" for _, ari, f1 in results]
     cells += [f"{fmean(column):.3f}" for column in zip(*results, strict=True)]
@@ -78,7 +80,8 @@ def print_row(label: str, tags: dict[str, Tag], data: Path, pairs: dict[str, str
     print("|", " | ".join([label, *cells]), "|", flush=True)
 
 
-def through_the_command(data: Path, source: str, method: str, folder: Path) -> Tag:
+def command_tagger(data: Path, source: str, method: str, folder: Path) -> Tag:
+    """Build a lexicon with the installed command, and return a function that tags by it."""
     lexicon, scratch = folder / f"{source}.{method}.json", folder / "reviews.jsonl"
     if not lexicon.exists():
         write_rows(scratch, source_reviews(data, source))
@@ -104,7 +107,7 @@ def main() -> None:
         folder = given.keep or Path(temporary)
         folder.mkdir(exist_ok=True)
         for method in given.methods:
-            tags = {s: through_the_command(given.data, s, method, folder) for s in pairs.values()}
+            tags = {s: command_tagger(given.data, s, method, folder) for s in pairs.values()}
             print_row(method, tags, given.data, pairs)
 
 

@@ -1,4 +1,4 @@
-"""The gold groups that lexicons are scored against, and the scores."""
+"""Load the gold groups that lexicons are scored against, and compute the scores."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ OTHER_PAIRS = {
     "semeval16-restaurants": "restaurants",
     "memd-books": "memd-books",
 }
-"""Each gold set, and the texts from which its lexicon is learnt."""
+"""Both mappings pair a gold set with the texts from which its lexicon is learnt."""
 
 CATCH_ALLS = {"hotel", "restaurant", "laptop", "overall", "buyer attitude", "polarity"}
 CLOTHING_GROUPS = {"quality", "size", "looking", "service", "price"}
@@ -42,7 +42,7 @@ def split_rows(data: Path, name: str, *splits: str) -> list[Row]:
 
 
 def source_reviews(data: Path, source: str) -> list[Row]:
-    """The unlabelled reviews from which a lexicon is learnt."""
+    """Return the unlabelled reviews from which a lexicon is learnt."""
     stream = data / "streams" / f"{source}.jsonl.gz"
     if not stream.exists():
         rows = split_rows(data, source, "train", "dev", "test")
@@ -62,7 +62,7 @@ def group_of(name: str, category: str) -> str | None:
 
 
 def labelled(data: Path, name: str) -> tuple[list[Labelled], list[Labelled]]:
-    """The train split, and dev with test, without the groups that are rare in train."""
+    """Return the train split, and dev with test, without the groups that are rare in train."""
 
     def grouped(row: Row) -> list[tuple[tuple[int, int], str]]:
         return [
@@ -89,7 +89,7 @@ def all_groups(rows: list[Labelled]) -> list[str]:
 
 
 def commonest_groups(aspects: list[str], groups: list[str]) -> defaultdict[str, str]:
-    """Each aspect's commonest group; for an aspect never seen, the commonest of all."""
+    """Map each aspect to its commonest group, and an unseen aspect to the commonest of all."""
     votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for aspect, group in zip(aspects, groups, strict=True):
         votes[aspect][group] += 1
@@ -98,7 +98,7 @@ def commonest_groups(aspects: list[str], groups: list[str]) -> defaultdict[str, 
 
 
 def scores(aspects: list[str], groups: list[str], mapping: dict[str, str]) -> list[float]:
-    """The Rand index, the adjusted Rand index and macro-F1."""
+    """Return the Rand index, the adjusted Rand index and macro-F1."""
     mapped = [mapping[aspect] for aspect in aspects]
     return [
         rand_score(groups, aspects),

@@ -1,4 +1,4 @@
-"""The share of a product's gold opinions that five highlights hold, on revopid-products.
+"""Measure the share of a product's gold opinions that five highlights hold, on revopid-products.
 
 The default method was tuned on every other product, in order of id; the rest were held out.
 """

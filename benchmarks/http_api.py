@@ -1,4 +1,4 @@
-"""The server's latency and ingestion rate, beside `run` on the same state.
+"""Measure the server's latency and ingestion rate, beside `run` on the same state.
 
 Filling a state with 300,000 reviews takes minutes, so name a --state to keep it for next time.
 Each run adds its own reviews to it.
@@ -17,15 +17,14 @@ from threading import Event
 from urllib.parse import quote
 
 import numpy as np
-from client import Client, serving
-from common import Row, arguments, aspectstream, read_rows, write_rows
+from common import Client, Row, arguments, aspectstream, read_rows, serving, write_rows
 
 STREAMS = ("hotels", "tablets")
 BATCH = 1000
 
 
 def copies(rows: list[Row]) -> Iterator[Row]:
-    """The rows over and over, each time as new reviews by new users."""
+    """Yield the rows over and over, each time as new reviews by new users."""
     run = time.time_ns()
     for turn in count():
         for row in rows:
@@ -38,7 +37,7 @@ def batches(rows: Iterator[Row], reviews: int) -> list[bytes]:
 
 
 def rate_of_run(state: Path, rows: Iterator[Row], reviews: int, folder: Path) -> float:
-    """Starting and printing the summary, timed on a file of one review, are left out."""
+    """Return `run`'s reviews a second, less the time that it takes on a file of one review."""
     seconds = [
         aspectstream("run", write_rows(folder / "new.jsonl", islice(rows, n)), "--state", state)
         for n in (1, reviews + 1)
@@ -54,7 +53,7 @@ def rate_of_posts(address: str, bodies: list[bytes], clients: int) -> float:
 
 
 def reads(client: Client, rows: list[Row]) -> Iterator[tuple[str, str]]:
-    """Every kind of read in turn. A product is asked about as often as it is reviewed."""
+    """Yield every kind of read in turn. A product is asked about as often as it is reviewed."""
     aspects = {
         category: [
             a["aspect_id"] for a in client.call(f"categories/{category}/aspects")[1]["aspects"]
@@ -120,8 +119,8 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--state", type=Path, help="Filled first, if it does not exist.")
     parser.add_argument("--stored", type=int, default=300_000)
-    parser.add_argument("--posted", type=int, default=20_000, help="For each rate.")
-    parser.add_argument("--seconds", type=float, default=30, help="Of reading.")
+    parser.add_argument("--posted", type=int, default=20_000, help="Reviews to post for each rate.")
+    parser.add_argument("--seconds", type=float, default=30, help="How long to time reads for.")
     options = parser.parse_args()
     random.seed(0)
     rows = [row for name in STREAMS for row in read_rows(options.data / f"streams/{name}.jsonl.gz")]

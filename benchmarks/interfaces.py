@@ -21,8 +21,18 @@ from statistics import median
 from urllib.parse import quote, urlencode
 
 import psycopg
-from client import Client, serving
-from common import COMMAND, Row, Run, arguments, aspectstream, endless_shop, measure, write_rows
+from common import (
+    COMMAND,
+    Client,
+    Row,
+    Run,
+    arguments,
+    aspectstream,
+    endless_shop,
+    measure,
+    serving,
+    write_rows,
+)
 
 import aspectstream as library
 
@@ -65,12 +75,14 @@ ARGUMENTS = {
 
 @dataclass(frozen=True)
 class Shop:
+    """A state to time, with the ids and files that calls on it need."""
+
     folder: Path
     state: Path
     rows: list[Row]
-    """Up to 1,000 of its reviews."""
+    """These are up to 1,000 of its reviews."""
     names: dict[str, str]
-    """The ids and paths that calls need. A call is left out if one that it needs is missing."""
+    """These are the ids and paths that calls need. A call that needs a missing one is left out."""
 
     @classmethod
     def of(cls, folder: Path, state: Path, **names: str) -> "Shop":
@@ -104,7 +116,7 @@ class Shop:
 
     @contextmanager
     def copy(self) -> Iterator[Path]:
-        """Each interface starts from the same state, with nothing cached."""
+        """Provide a fresh copy of the state, so that each interface starts with nothing cached."""
         with tempfile.TemporaryDirectory(dir=self.folder) as top:
             yield shutil.copytree(self.state, Path(top, "state"))
 

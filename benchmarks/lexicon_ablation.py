@@ -1,4 +1,4 @@
-"""What each stage of the default method is worth: the grouping scores with that stage left out.
+"""Measure what each stage of the default method adds, by the grouping scores without it.
 
 It runs in one process, since the command has no switch for this.
 """

@@ -1,6 +1,6 @@
-"""How many mentions keep their aspect id when a lexicon is retrained on a later, overlapping slice.
+"""Count the mentions that keep their aspect id when a lexicon is retrained on later reviews.
 
-Also times a build on 20,000 reviews, on one core. All through the installed command.
+It also times a build on 20,000 reviews, on one core. Both use the installed command.
 """
 
 import tempfile
@@ -22,7 +22,7 @@ def aspect_ids(reviews: Path, lexicon: Path) -> dict[tuple[int, str, int], str |
 
 
 def kept_share(reviews: list[Row], folder: Path) -> float:
-    """Of the later slice's mentions that had an aspect. The slices overlap by half."""
+    """Return the share of assigned mentions that keep their id. The two slices overlap by half."""
     reviews = sorted(reviews, key=lambda review: review.get("created_at", ""))
     earlier = write_rows(folder / "earlier.jsonl", reviews[:SLICE])
     later = write_rows(folder / "later.jsonl", reviews[SLICE // 2 :][:SLICE])

@@ -16,7 +16,7 @@ def learnt(stream: Path, folder: Path) -> Path:
 
 
 def run_with(lexicon: Path, stream: Path, cores: int | None = None) -> tuple[Run, int]:
-    """Into an empty state. Also gives the bytes stored."""
+    """Time `run` into an empty state with this lexicon, and also return the bytes stored."""
     state = lexicon.with_name("state")
     aspectstream("lexicon", "publish", lexicon, "--state", state)
     run = aspectstream("run", stream, "--state", state, cores=cores)

@@ -17,7 +17,7 @@ from common import Row, arguments, read_rows, write_rows
 LABELS = Path(__file__).with_name("labels")
 CALIBRATION = ("womens-clothing", "musical-instruments", "apparel", "hotel-regulars", "mixed-shop")
 RESTRICTED = ("restaurants", "local-businesses", "tablets", "household", "hotels")
-"""Yelp's and Datafiniti's sentences, from which nothing that is bundled learns."""
+"""These are Yelp's and Datafiniti's sentences, from which nothing that is bundled learns."""
 TRAINING_PROBLEMS = (
     *("regulars", "apparel", "instruments", "mixed", "electronics", "goods", "gold-train"),
 )
@@ -51,7 +51,7 @@ def labelled_sentences(sentences: list[str]) -> Iterator[Row]:
 
 
 def write_facets(sentences: list[str], sources: list[str], path: Path) -> None:
-    from aspectstream.models.discovery.default.method.seed_aspects import seed_list_for
+    from aspectstream.models.discovery.default.seed_aspects import seed_list_for
     from aspectstream.models.lexicon.forms import normal_words
     from aspectstream.models.training.facets import learn_facets
 
@@ -70,7 +70,7 @@ def write_facets(sentences: list[str], sources: list[str], path: Path) -> None:
 
 
 def labelled_problems(data: Path, sentences: list[str], sets: Collection[str]) -> Iterator[Row]:
-    """The clauses of those sets, each with its `text` and its `problem`, which may be None."""
+    """Yield the clauses of those sets, each with its `text` and its `problem` or None."""
     rows = [row for row in read_rows(LABELS / "problems.jsonl.gz") if row["set"] in sets]
     reviews = {
         (stream, review["review_id"]): review

@@ -51,7 +51,7 @@ def print_row(*cells: object) -> None:
 
 
 def phrases(data: Path, seeds: int) -> None:
-    """LDA and ADM-LDA's three variants on the grouping pairs, by their terms alone."""
+    """Score LDA and ADM-LDA's three variants on the grouping pairs, by their terms alone."""
 
     def tag_by(corpus: Corpus, options: BuildOptions) -> Tag:
         place = Matcher(build_lexicon(corpus, "reviews", options)).place_term
@@ -76,7 +76,7 @@ def phrases(data: Path, seeds: int) -> None:
 
 
 def npmi(held_out: Corpus) -> Callable[[Topics], float]:
-    """How much more often than by chance a topic's ten first words share a held-out review."""
+    """Make a scorer of how much more than by chance a topic's top ten words share a review."""
     reviews = defaultdict(set)
     for review, words in zip(held_out.text_of_sentence.tolist(), held_out.content, strict=True):
         for word in words:
@@ -91,7 +91,7 @@ def npmi(held_out: Corpus) -> Callable[[Topics], float]:
 
 
 def cleaning(data: Path) -> None:
-    """Coherence before and after cleaning. Topics come from every other one of 10,000 reviews."""
+    """Print coherence before and after cleaning, for topics from half of 10,000 reviews."""
     print_row("Reviews", "Topics", "Own word2vec", "MiniLM", "Held-out NPMI")
     for name in ("hotels", "womens-clothing", "musical-instruments"):
         rows, options = stream(data, name, 10_000), BuildOptions()
@@ -115,7 +115,7 @@ def cleaning(data: Path) -> None:
 
 
 def priors(data: Path) -> None:
-    """The climb beside its whole grid and beside the usual priors, on 2,500 reviews."""
+    """Compare the hill climb over priors with its whole grid and the usual priors."""
     print_row("Reviews", "Fits", "Rank in grid", "Coherence: usual priors", "Climb", "Best of grid")
     for name in ("hotels", "womens-clothing"):
         corpus = corpus_of(stream(data, name, 2500))
@@ -135,7 +135,7 @@ def priors(data: Path) -> None:
 
 
 def features(data: Path, wordnet: Path) -> None:
-    """Hu and Liu's steps against the features that they marked, as means over five products."""
+    """Score Hu and Liu's steps against the features that they marked, over five products."""
     products = defaultdict(list)
     for row in read_rows(data / "gold/huliu-products.jsonl.gz"):
         products[row["product_id"]].append(row)
@@ -170,7 +170,7 @@ def features(data: Path, wordnet: Path) -> None:
 def orientation_verdicts(
     rows: list[dict], corpus: Corpus, sentences: list, found: frequent.Features, wordnet: WordNet
 ) -> list[tuple[int, int]]:
-    """For each marked mention of a feature: its adjectives' sum in that review, and the truth."""
+    """Return, for each marked mention, its adjectives' summed orientation and the true sign."""
     signs = wordnet.orientations(set().union(*nearest_opinions(found, sentences).values()))
     verdicts = []
     for review, row in enumerate(rows):

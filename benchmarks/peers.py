@@ -1,4 +1,4 @@
-"""Accuracy against speed, beside VADER, BERT-base and MiniLM in int8. Redraws docs/peers.png."""
+"""Plot accuracy against speed, beside VADER, BERT-base and MiniLM in int8, in docs/peers.png."""
 
 import tempfile
 import time
@@ -32,7 +32,7 @@ def our_accuracy(gold: list[Gold]) -> float:
 
 
 def vader_accuracy(gold: list[Gold]) -> float:
-    """Every term takes its sentence's polarity, at VADER's usual thresholds."""
+    """Return VADER's accuracy when each term takes its sentence's polarity."""
     score = SentimentIntensityAnalyzer().polarity_scores
     hits = []
     for each in gold:
@@ -43,7 +43,7 @@ def vader_accuracy(gold: list[Gold]) -> float:
 
 
 def minilm_seconds(sentences: list[str]) -> float:
-    """One pass over each sentence, batched by length."""
+    """Return the CPU time of one MiniLM pass over each sentence, batched by length."""
     tokenizer = Tokenizer.from_pretrained(DEFAULT_ENCODER)
     tokenizer.no_padding()
     ordered = sorted((tokenizer.encode(sentence).ids for sentence in sentences), key=len)

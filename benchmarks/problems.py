@@ -1,4 +1,4 @@
-"""Planted problems: how well they are grouped, searched for and followed. With --speed, timings."""
+"""Measure how well planted problems are grouped, searched for and followed, or how quickly."""
 
 import json
 import random
@@ -11,8 +11,16 @@ from statistics import mean, median
 from urllib.parse import quote
 
 import numpy as np
-from client import Client, serving
-from common import Row, arguments, aspectstream, endless_shop, read_rows, write_rows
+from common import (
+    Client,
+    Row,
+    arguments,
+    aspectstream,
+    endless_shop,
+    read_rows,
+    serving,
+    write_rows,
+)
 from model_labels import labelled_problems
 
 STARS = (1, 2, 2, 3, 3, 4, 5)
@@ -32,7 +40,7 @@ SEARCHES = (
 
 
 def planted_shops(data: Path, cases: Path, seed: int) -> Iterator[tuple[list[Row], list[Row]]]:
-    """1,500 real reviews with sentences added, and the problems, each with its reviews' `ids`."""
+    """Yield 1,500 real reviews with sentences added, and the problems with their reviews' `ids`."""
     by_source: dict[tuple[str, str | None], list[Row]] = defaultdict(list)
     for problem in read_rows(cases):
         by_source[problem["stream"], problem["product_id"]].append(problem)
@@ -80,7 +88,7 @@ def planted(data: Path, cases: Path, seed: int) -> None:
 
 
 def by_words(reviews: list[Row], name: str) -> list[str]:
-    """The reviews in order of their TF-IDF cosine to the name."""
+    """Return the reviews' ids in order of their TF-IDF cosine to the name."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     words = TfidfVectorizer(stop_words="english")

@@ -1,4 +1,4 @@
-"""How well `recommend` foresees each user's last 30% of reviews, and how quickly it answers.
+"""Measure how well `recommend` predicts each user's last 30% of reviews, and how quickly.
 
 Every product that a user has not reviewed is a candidate. Reviews of one day keep their order in
 the file, which is by product id. Intervals are 95%, over users; a difference is paired.
@@ -43,6 +43,7 @@ TOP = 10
 
 
 def split(rows: list[Row]) -> tuple[list[Row], list[Row]]:
+    """Split each user's reviews by time into the first 70% and the rest."""
     rows = sorted(rows, key=lambda row: row["created_at"])
     sizes, met = Counter(row["user_id"] for row in rows), Counter[str]()
     earlier, later = [], []
@@ -56,7 +57,7 @@ def split(rows: list[Row]) -> tuple[list[Row], list[Row]]:
 
 
 def measures(lists: Lists, wanted: dict[str, set[str]]) -> tuple[np.ndarray, np.ndarray]:
-    """For each user: NDCG@10, and the mean of the F-measures at 3, 5, 7 and 9."""
+    """Return each user's NDCG@10, and their mean of the F-measures at 3, 5, 7 and 9."""
     hits = np.zeros((len(wanted), TOP))
     for row, (user, products) in enumerate(wanted.items()):
         hits[row, : len(lists[user])] = [product in products for product in lists[user]]
@@ -71,7 +72,7 @@ def interval(values: np.ndarray) -> str:
 
 
 def comparisons(state: Path, ablate: bool) -> dict[str, Lists]:
-    """Baselines that the command does not offer, from the same stored reviews."""
+    """Return the lists of the baselines that the command does not offer, from the same reviews."""
     with connect(Settings(state=state)) as database, database.read() as db:
         everything = Selection.of(db)
         catalogue = Catalogue.of(everything)
@@ -124,7 +125,7 @@ def quality(rows: list[Row], state: Path, ablate: bool) -> None:
 
 
 def invented_reviews(users: int, products: int, aspects: list[Aspect]) -> Iterator[Invented]:
-    """Five reviews a user on average, of 30 words; users, products and words have long tails."""
+    """Yield 30-word reviews, about five a user, with long tails of users, products and words."""
     draw, vector = random.Random(0), np.random.default_rng(0)
     authors = np.repeat(
         np.arange(users), np.minimum(1.9 * vector.pareto(1.5, users) + 2, 500).astype(int)

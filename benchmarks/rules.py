@@ -1,4 +1,4 @@
-"""What corrections of aspects teach, on a quarter of the tablet reviews: aimed ones, and strays."""
+"""Measure how far deliberate and stray corrections of aspects spread, on tablet reviews."""
 
 import random
 import shutil

@@ -1,4 +1,4 @@
-"""The Gibbs sampler's speed and likelihood beside tomotopy's, on one core and the same words."""
+"""Compare the Gibbs sampler's speed and likelihood with tomotopy's, on one core."""
 
 import time
 from collections.abc import Callable
@@ -29,7 +29,7 @@ def tomotopy_model(documents: Documents, n_topics: int, seed: int) -> tomotopy.L
 
 
 def likelihood_per_word(documents: Documents, topics: np.ndarray, n_topics: int) -> float:
-    """LDA's log p(words, topics), by one formula for both samplers."""
+    """Return LDA's log p(words, topics) a word, by one formula for both samplers."""
 
     def evidence(rows: np.ndarray, columns: np.ndarray, width: int, prior: float) -> float:
         counts = np.zeros((rows.max() + 1, width))

@@ -1,4 +1,4 @@
-"""One large category on either engine: its import, its size, filtered queries and lexicon edits."""
+"""Time one large category on either database: its import, filtered queries and lexicon edits."""
 
 import json
 import sys
@@ -9,8 +9,15 @@ from pathlib import Path
 from statistics import median
 
 import psycopg
-from client import Client, serving
-from common import arguments, aspectstream, endless_shop, server_cpu_seconds, write_rows
+from common import (
+    Client,
+    arguments,
+    aspectstream,
+    endless_shop,
+    server_cpu_seconds,
+    serving,
+    write_rows,
+)
 
 sys.path.append(str(Path(__file__).parents[1] / "deploy"))
 from loopback.servers import Postgres

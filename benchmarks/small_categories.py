@@ -1,4 +1,4 @@
-"""Aspect names and coverage when each of mixed-shop's products is a category of a few reviews."""
+"""Measure aspect names and coverage when each of mixed-shop's products is a small category."""
 
 import tempfile
 from collections import Counter
@@ -13,7 +13,7 @@ from aspectstream.processors.retraining import borrowing
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--reviews", type=int, default=20, help="In each category.")
+    parser.add_argument("--reviews", type=int, default=20, help="How many in each category.")
     given = parser.parse_args()
     seen: Counter[str] = Counter()
     rows = []

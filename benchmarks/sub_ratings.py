@@ -28,7 +28,7 @@ KEYWORDS = {
 """Our aspect for a sub-rating is whichever the lexicon gives its first keyword."""
 FEWEST_RATINGS = (10, 20, 30, 40)
 Scores = dict[str, dict[str, float]]
-"""By sub-rating and hotel."""
+"""Scores are keyed by sub-rating and then by hotel."""
 
 
 def our_scores(rows: list[Row]) -> Scores:
@@ -66,7 +66,10 @@ def vader_scores(hotels: dict[str, list[Row]]) -> Scores:
 def correlation(
     hotels: dict[str, list[Row]], name: str, scores: dict[str, float], fewest: int
 ) -> tuple[float, int]:
-    """And the number of hotels. One that nobody's words judge takes the mean score."""
+    """Return Spearman's correlation with overall stars taken out, and the number of hotels.
+
+    A hotel with no opinion on the aspect takes the mean score.
+    """
     table, usual = [], mean(scores.values())
     for hotel, reviews in hotels.items():
         given = [r["aspect_ratings"][name] for r in reviews if name in r.get("aspect_ratings", {})]

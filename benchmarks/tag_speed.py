@@ -1,4 +1,4 @@
-"""`aspectstream tag --lexicon` on one core, whole process, beside VADER and BERT-base.
+"""Time the whole `aspectstream tag --lexicon` process on one core, beside VADER and BERT-base.
 
 Times are CPU time.
 """
@@ -14,7 +14,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 from aspectstream.models.training.teacher_examples import sentence_spans
 
 STREAMS = {"tablets": None, "womens-clothing": None, "restaurants": 10_000}
-"""Short, middling and long reviews, and how many to take."""
+"""These streams have short, middling and long reviews. A number limits how many are taken."""
 BERT_REVIEWS, BERT_BATCH = 40, 16
 
 
@@ -24,7 +24,7 @@ def sentences_of(reviews: list[Row]) -> list[str]:
 
 
 def vader_seconds(sentences: list[str]) -> float:
-    """Scoring alone: VADER pays nothing for starting, reading, splitting or writing."""
+    """Return VADER's CPU time for scoring alone, with no starting, reading or writing."""
     score = SentimentIntensityAnalyzer().polarity_scores
     started = time.process_time()
     for sentence in sentences:
@@ -33,7 +33,7 @@ def vader_seconds(sentences: list[str]) -> float:
 
 
 def bert_seconds(sentences: list[str]) -> float:
-    """One pass over each sentence, batched by length. Its speed does not depend on its weights."""
+    """Return the CPU time of one BERT pass over each sentence. Its weights do not affect this."""
     import torch
     from transformers import AutoTokenizer, BertConfig, BertModel
 
@@ -53,7 +53,7 @@ def bert_seconds(sentences: list[str]) -> float:
 
 
 def report_stream(name: str, reviews: list[Row], folder: Path, repeats: int) -> float:
-    """Returns the seconds that a review takes."""
+    """Print a stream's row of the table, and return the seconds that a review takes."""
     path, sentences = write_rows(folder / "reviews.jsonl", reviews), sentences_of(reviews)
     aspectstream("lexicon", "build", path, "-o", lexicon := folder / "lexicon.json")
     rounds = [

@@ -1,4 +1,4 @@
-"""Whether complaints are caught and filed under the right aspect, through the installed command.
+"""Measure whether complaints are caught and filed under the right aspect, through the command.
 
 Each lexicon is built on the set's own texts, given only the names of its gold aspects.
 """
@@ -19,7 +19,10 @@ PLANTINGS = 10
 
 
 def tag(rows: list[Row], options: list[str], names: list[str] | None = None) -> list[list[Row]]:
-    """Each review's mentions. With `names`, a lexicon is learnt that keeps those aspects."""
+    """Return each review's mentions.
+
+    With `names`, a lexicon that has those aspects is learnt first.
+    """
     given = [{key: row[key] for key in ("text", "rating") if key in row} for row in rows]
     with tempfile.TemporaryDirectory() as folder:
         reviews = write_rows(Path(folder, "reviews.jsonl"), given)
@@ -33,7 +36,7 @@ def tag(rows: list[Row], options: list[str], names: list[str] | None = None) -> 
 
 
 def scores(table: Counter[tuple[bool, bool]]) -> tuple[float, float, float]:
-    """Precision, recall and F1 in percent, from counts by (true, predicted)."""
+    """Return precision, recall and F1 in percent, from counts by (true, predicted)."""
     hits, missed, false = table[True, True], table[True, False], table[False, True]
     wholes = (hits + false, hits + missed, hits + (missed + false) / 2)
     precision, recall, f1 = (100 * hits / whole for whole in wholes)
@@ -62,7 +65,7 @@ def oposum(rows: list[Row], options: list[str]) -> tuple[float, float, float]:
 
 
 def clauses(rows: list[Row], options: list[str]) -> tuple[float, float, float]:
-    """Whether the clauses that hold a negative mention are those labelled as complaints."""
+    """Score the clauses that hold a negative mention against those labelled as complaints."""
     table: Counter[tuple[bool, bool]] = Counter()
     for row, mentions in zip(rows, tag(rows, options), strict=True):
         starts = [each["start"] for each in mentions if each["polarity"] == "negative"]
@@ -73,7 +76,7 @@ def clauses(rows: list[Row], options: list[str]) -> tuple[float, float, float]:
 
 
 def planted_caught(data: Path, options: list[str]) -> float:
-    """The share of planted sentences, each appended to a real review, that hold a complaint."""
+    """Return the percentage of planted sentences in which a complaint is found."""
     rng, rows, starts = random.Random(0), [], []
     for problem in read_rows(data / "planted-problems.jsonl"):
         stream = read_rows(data / "streams" / f"{problem['stream']}.jsonl.gz")

@@ -1,4 +1,4 @@
-"""One worker on real Kafka, PostgreSQL and Redis: CPU a review, latency, and memory."""
+"""Measure one worker's CPU time, latency and memory, on real Kafka, PostgreSQL and Redis."""
 
 import asyncio
 import json
@@ -32,7 +32,7 @@ class Bench:
 
     @staticmethod
     def _endless(rows: list[Row]) -> Iterator[tuple[str, bytes]]:
-        """The stream again and again, under new ids."""
+        """Yield the stream again and again, under new ids."""
         for lap in count():
             for row in rows:
                 review_id = f"{row['review_id']}-{lap}"
@@ -44,7 +44,7 @@ class Bench:
             return sum(float(line.rpartition(" ")[2]) for line in found)
 
     def wait(self) -> None:
-        """Until every review is stored, and Kafka and Redis have been told of it."""
+        """Wait until every review is stored, and Kafka and Redis have been told of it."""
         while self.metric("aspectstream_stored_reviews") < self.sent or self.metric(
             "aspectstream_outbox_commits"
         ):
@@ -58,7 +58,7 @@ class Bench:
         self.wait()
 
     async def latencies(self, rate: float) -> list[float]:
-        """From when each review was due to be produced until a consumer has its tagged event."""
+        """Return the seconds from when each review was due to be sent until its tagged event."""
         total = int(rate * LATENCY_SECONDS)
         due: dict[str, float] = {}
         waits: list[float] = []
