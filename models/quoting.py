@@ -10,6 +10,9 @@ _TAG = re.compile(TAG)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LEANS_ON_CONTEXT = re.compile(r"(?i)\W|(?:and|but|also|however|so|or|which|plus|not only)\b")
 _SHORTEST, _LONGEST = 28, 80
+"""A sentence between these widths, in columns, makes the best quote."""
+LONGEST_QUOTE = 300
+"""A quote is cut after this many characters."""
 
 
 def quotability(sentence: str) -> float:
@@ -32,6 +35,11 @@ def tidy(text: str) -> str:
     'Tea & cake [2J'
     """
     return " ".join(printable(html.unescape(_TAG.sub(" ", text))).split())
+
+
+def tidy_input(text: str) -> str:
+    """Tidy what a user typed, which unlike a stored review may still hold lone surrogates."""
+    return tidy(text.encode(errors="replace").decode())
 
 
 def printable(text: str) -> str:

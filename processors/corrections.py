@@ -99,6 +99,11 @@ def of_reviews(db: Connection, review_keys: Iterable[int]) -> dict[int, list[Cor
     return dict(found)
 
 
+def of_review(db: Connection, review_key: int) -> list[Correction]:
+    """Load one review's corrections, oldest first."""
+    return of_reviews(db, [review_key]).get(review_key, [])
+
+
 def to_learn(db: Connection, corpus_key: int) -> list[Correction]:
     """Load the corrections that a corpus's learner trains on, oldest first."""
     rows = db.execute(_IN_ORDER.where(corrections.c.corpus_key == corpus_key))

@@ -31,6 +31,7 @@ class DeadLetter(Rejected, kw_only=True):
 
     @property
     def id(self) -> str:
+        """Its topic, partition and offset, as in `reviews/3/120`."""
         return f"{self.source}/{self.position}"
 
     @property

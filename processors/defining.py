@@ -10,7 +10,7 @@ from ..models.lexicon.definitions import Definition
 from ..models.lexicon.edits import AddAspect
 from ..models.lexicon.lexicon import Lexicon
 from ..models.problems.wording import LONGEST
-from ..models.quoting import tidy
+from ..models.quoting import tidy_input
 from . import corpora, curation, lexicons, reviews
 from .corpora import Corpus
 from .database.tokens import word_tokens
@@ -40,7 +40,7 @@ def add_aspect(encoding: Encoding, category: str, language: str | None, edit: Ad
         earlier = definition_so_far(lexicons.version(db, corpus, corpus.lexicon_version), edit)
         examples = _joined(earlier.examples, edit.examples, edit.rejected)
         rejected = _joined(earlier.rejected, edit.rejected, edit.examples)
-        definition, _ = _taught(db, encoding, corpus, _plain(edit.name), examples, rejected)
+        definition, _ = _taught(db, encoding, corpus, tidy_input(edit.name), examples, rejected)
     with encoding.database.write() as db:
         return curation.edit(db, find_corpus(db, category, corpus.language), edit, definition)
 
@@ -90,8 +90,8 @@ def reteach(encoding: Encoding, corpus_key: int) -> Lexicon | None:
 
 def _joined(old: list[str], new: list[str], other_side: list[str]) -> list[str]:
     """Add new examples to the old ones, leaving out any that are now given for the other side."""
-    withdrawn = set(map(_plain, other_side))
-    texts = dict.fromkeys(map(_plain, [*old, *new]))
+    withdrawn = set(map(tidy_input, other_side))
+    texts = dict.fromkeys(map(tidy_input, [*old, *new]))
     return [text for text in texts if text not in withdrawn][-_MOST_TEXTS:]
 
 
@@ -122,7 +122,3 @@ def _taught(
     signs = np.array([sides[clause] for clause in clauses], np.float32)
     embed = encoding.embedder(corpus.language)
     return teach(name, examples, rejected, clauses, signs, pieces, embed), clauses
-
-
-def _plain(text: str) -> str:
-    return tidy(text.encode(errors="replace").decode())

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, delete, select
 
-from ..models.arrays import Floats, unit
+from ..models.arrays import Embed, Floats, unit
 from ..models.discovery.adapter import ADAPTER_NAME
 from ..models.discovery.options import DEFAULT_ENCODER, BuildOptions
 from ..models.errors import UserError
@@ -67,7 +67,7 @@ class Encoding:
         except UserError as error:
             raise NoEncoderError(f"Reading by meaning needs a sentence encoder. {error}") from error
 
-    def embedder(self, language: str) -> Callable[[Sequence[str]], Floats]:
+    def embedder(self, language: str) -> Embed:
         """Return a function that embeds texts in this language, with no caching."""
         encoder = self.load(language)
 

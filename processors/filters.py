@@ -92,10 +92,12 @@ class Filter:
 
     @property
     def period(self) -> tuple[datetime | None, datetime | None]:
+        """The times in `since` and `until`, in UTC."""
         return _moment("since", self.since), _moment("until", self.until)
 
     @property
     def star_range(self) -> tuple[float, float] | None:
+        """The lowest and the highest rating that `stars` allows."""
         if self.stars is None:
             return None
         if found := _STARS.fullmatch(self.stars):

@@ -12,7 +12,7 @@ from ..models.iterables import in_lists
 from . import corpora
 from .corpora import Corpus
 from .database.bulk import select_among
-from .database.schema import review_contents, review_tags, stored_reviews
+from .database.schema import review_contents, review_tags, stored_reviews, whole_reviews
 from .events import GivenSpan, Mention, TaggedReview
 from .lexicons import aspects_of
 from .times import from_micros
@@ -22,17 +22,13 @@ Cursor = tuple[int, str]
 """A place in the order of reviews: a time, and a review's id."""
 _PAGE, _PLACES_AT_ONCE = 1000, 100_000
 _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
-_WHOLE = (
-    select(
-        *(_review.key, _review.corpus_key, _review.sorted_at, _review.review_id),
-        *(_review.product_id, _review.user_id, _review.rating, _review.region, _review.created_at),
-        *(_content.product_name, _content.updated_at, _content.helpful_votes, _content.model),
-        *(_content.title, _content.text, _content.extra, _content.spans),
-        *(_tags.polarity, _tags.refined_rating, _tags.corrections, _tags.mentions),
-    )
-    .join_from(stored_reviews, review_contents, _content.review_key == _review.key)
-    .join(review_tags, _tags.review_key == _review.key)
-)
+_WHOLE = select(
+    *(_review.key, _review.corpus_key, _review.sorted_at, _review.review_id),
+    *(_review.product_id, _review.user_id, _review.rating, _review.region, _review.created_at),
+    *(_content.product_name, _content.updated_at, _content.helpful_votes, _content.model),
+    *(_content.title, _content.text, _content.extra, _content.spans),
+    *(_tags.polarity, _tags.refined_rating, _tags.corrections, _tags.mentions),
+).select_from(whole_reviews)
 
 
 class Stored(NamedTuple):

@@ -39,3 +39,14 @@ def monday_of(week: int) -> date:
     '2026-02-23'
     """
     return from_micros(FIRST_MONDAY + week * WEEK).date()
+
+
+def calendar_period(day: date, months: int) -> tuple[date, date]:
+    """Return the first day of the month, quarter or year that holds a day, and that of the next.
+
+    >>> [str(each) for each in calendar_period(date(2024, 11, 5), months=3)]
+    ['2024-10-01', '2025-01-01']
+    """
+    first = (day.year * 12 + day.month - 1) // months * months
+    since, until = (date(month // 12, month % 12 + 1, 1) for month in (first, first + months))
+    return since, until

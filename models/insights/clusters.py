@@ -13,11 +13,11 @@ import numpy as np
 from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 from sklearn.cluster import SpectralClustering
 
-from ..arrays import Floats, unit
+from ..arrays import Embed, Floats, unit
 from ..lexicon.forms import normal_words, plain_text
 from ..tagger.reading import Polarity
 from .coverage import Coverage
-from .highlights import Candidate, Embed, cells
+from .highlights import Candidate, cells
 
 _BREAK = re.compile(r"[.!?;\n。！？；，]+|\b(?:and|or|but|although|though|however|yet)\b")
 _MOST_CLUSTERS = 40

@@ -5,7 +5,7 @@ name no aspect. Tags see to it that the main complaints are heard, however few m
 """
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import chain
 from typing import NamedTuple, TypeVar
@@ -13,13 +13,12 @@ from zlib import crc32
 
 import numpy as np
 
-from ..arrays import Bools, Doubles, Floats, Ints
+from ..arrays import Bools, Doubles, Ints
 from ..languages.by_script import is_content_word
 from ..lexicon.forms import plain_text, singular
 from ..tagger.reading import Polarity
 from .coverage import Coverage
 
-Embed = Callable[[Sequence[str]], Floats]
 Key = TypeVar("Key", bound=Hashable)
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7a3]")

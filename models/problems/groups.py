@@ -1,14 +1,14 @@
 """Group complaints into problems, or praise into strengths, and name and weigh each group."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import log
 from statistics import fmean
 
 import numpy as np
 from msgspec import Struct
 
-from ..arrays import Doubles, Floats, Ints, unit
+from ..arrays import Doubles, Embed, Floats, Ints, unit
 from ..quoting import width_of
 from .clustering import cluster, opposed_groups, space_of, split_by_fault
 from .hazards import EXAMPLES as HAZARD_EXAMPLES
@@ -19,7 +19,6 @@ from .spelling import spelling_vectors, spelling_weight
 from .terms import Terms
 from .wording import is_story, name_of, telling_words
 
-Embed = Callable[[Sequence[str]], Floats]
 _EMPTY = """
     disappointed | what a disappointment | i returned it | it is going back to the store
     not for me | would not recommend it | it is terrible | i wanted to love it | never again

@@ -9,9 +9,8 @@ from itertools import chain
 
 import numpy as np
 
-from ..arrays import Bools, Doubles, Floats, Ints, unit
+from ..arrays import Bools, Doubles, Embed, Floats, Ints, unit
 from ..discovery.word_pieces import WordPieces
-from .groups import Embed
 from .opposites import leanings
 from .wording import Gist
 

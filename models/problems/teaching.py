@@ -11,13 +11,12 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from sklearn.linear_model import LogisticRegression
 
-from ..arrays import Bools, Doubles, Floats, unit
+from ..arrays import Bools, Doubles, Embed, Floats, unit
 from ..discovery.word_pieces import WordPieces
 from ..languages.by_script import is_content_word
 from ..languages.east_asian import is_east_asian
 from ..lexicon.definitions import Definition, words_in
 from ..lexicon.forms import normal_words
-from .groups import Embed
 from .opposites import leanings
 from .search import Bags
 from .wording import Gist

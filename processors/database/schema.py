@@ -148,6 +148,11 @@ review_tags = Table(
     comment="What the lexicon, the weights and any corrections make of the tagger's findings.",
 )
 
+whole_reviews = stored_reviews.join(
+    review_contents, review_contents.c.review_key == stored_reviews.c.key
+).join(review_tags, review_tags.c.review_key == stored_reviews.c.key)
+"""The three tables that each have one row for every review, joined."""
+
 stored_verdicts = Table(
     "stored_verdicts",
     metadata,

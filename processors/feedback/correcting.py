@@ -378,7 +378,7 @@ class _Correcting:
         ]
 
     def _stored_corrections(self) -> list[Correction]:
-        return corrections.of_reviews(self._db, [self._key]).get(self._key, [])
+        return corrections.of_review(self._db, self._key)
 
     def _aspect_named(self, wanted: str) -> str:
         live = aspects_of(self._db, self._corpus).live.values()

@@ -18,7 +18,7 @@ from ..alerts import revising
 from ..corpora import Corpus
 from ..database.bulk import among, upsert
 from ..database.engine import Database
-from ..database.schema import aspects, review_contents, review_tags, stored_reviews
+from ..database.schema import aspects, review_contents, review_tags, stored_reviews, whole_reviews
 from ..events import Review
 from ..outbox import Kind, Note
 from .assign import Assigner
@@ -33,19 +33,19 @@ Extractor = Callable[[Sequence[Review]], list[Extraction]]
 _STEP = 8000
 _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
 _TAGS = _tags.polarity, _tags.refined_rating, _tags.corrections, _tags.mentions
-_REVISION = _review.received_at, _review.position
+_COMPARED = _review.rating, _review.received_at, _review.position, *_TAGS
+"""Both queries end in these columns, which show whether a review has changed since a snapshot."""
 _SOURCES = (
     select(
         *(_review.key, _content.title, _content.text, _content.spans),
-        *(_content.model, _content.extraction, _review.rating, *_REVISION, *_TAGS),
+        *(_content.model, _content.extraction, *_COMPARED),
     )
-    .join_from(stored_reviews, review_contents, _content.review_key == _review.key)
-    .join(review_tags, _tags.review_key == _review.key)
+    .select_from(whole_reviews)
     .order_by(_review.key)
 )
 _COUNTED = select(
     *(_review.key, _review.review_id, _review.product_id, _review.user_id, _review.is_copy),
-    *(_review.created_at, _review.rating, *_REVISION, *_TAGS),
+    *(_review.created_at, *_COMPARED),
 ).join_from(stored_reviews, review_tags, _tags.review_key == _review.key)
 
 
@@ -107,8 +107,9 @@ class Reassigner:
         tagged, changes = assign_and_correct(self.assigner, entries, step.made), {}
         for row in step.sources:
             key = row[0]
-            if (tags := tags_row(key, tagged[key]))[1:] != row[9:] or key in fresh:
-                changes[key] = Change(row[6:], tags, fresh.get(key))
+            tags = tags_row(key, tagged[key])
+            if tags[1:] != row[-len(_TAGS) :] or key in fresh:
+                changes[key] = Change(row[-len(_COMPARED) :], tags, fresh.get(key))
         return Outcome(len(step.sources), step.sources[-1][0] if step.sources else 0, changes)
 
 
@@ -199,8 +200,9 @@ def _write(db: Connection, corpus: Corpus, changes: dict[int, Change]) -> None:
     if not changes:
         return
     meant = among(db, _review.key, changes), _review.corpus_key + 0 == corpus.key
+    current = db.execute(_COUNTED.where(*meant)).all()
     # A review that was edited or corrected since the snapshot has the live tags already.
-    rows = [r for r in db.execute(_COUNTED.where(*meant)).all() if r[6:] == changes[r[0]].before]
+    rows = [row for row in current if row[-len(_COMPARED) :] == changes[row[0]].before]
     recount = Recount(db)
     for key, _, product_id, _, is_copy, created_at, rating, *_, mentions in rows:
         about = key, corpus, product_id, created_at, rating

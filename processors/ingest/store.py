@@ -63,7 +63,7 @@ class _Winner(NamedTuple):
     extracted: Extracted
     live: bool
     """Whether it came over HTTP or Kafka, and not from a file."""
-    is_news: bool
+    is_change: bool
     """Whether the batch changes the review, and so whether anyone needs to be told."""
 
 
@@ -74,38 +74,45 @@ def ingest(
 
     `extracted` has the tagger's output for each submission, in the same order.
     """
+    # 1. Admit. Of a review's versions in the batch, only the last one admitted is stored.
     admissions, earlier, were_deleted = admit(db, submissions)
-    winners: dict[str, _Winner] = {}
-    for submission, admission, found in zip(submissions, admissions, extracted, strict=True):
-        if admission.version:
-            review_id = submission.review.review_id
-            is_news = admission.status is not Status.UNCHANGED
-            is_news |= review_id in winners and winners[review_id].is_news
-            winners[review_id] = _Winner(
-                admission.version, found, not submission.from_file, is_news
-            )
+    winners = _winners(submissions, admissions, extracted)
     earlier = {review_id: earlier[review_id] for review_id in winners if review_id in earlier}
     kept = {review_id: each for review_id, each in winners.items() if not each.version.deleted}
 
+    # 2. Assign the tagger's findings to aspects.
     rows = _assigned(db, kept, earlier)
+    current = [row.stored for row in rows]
+
+    # 3. Replace the earlier versions' rows, and their share of the totals.
     recount = Recount(db)
     vacated = _remove(db, list(earlier.values()), recount)
     add_rows(db, rows, recount, vacated)
     recount.write()
+
+    # 4. Drop the markers of reviews that are put back, and leave one for each deletion.
     if restored := were_deleted & kept.keys():
         db.execute(delete(deletions).where(among(db, deletions.c.review_id, restored)))
-    gone = [_delete(db, w.version, earlier.get(at)) for at, w in winners.items() if at not in kept]
-    revising.forget(db, [old for review_id, old in earlier.items() if review_id not in kept])
-    revising.revise(db, [at for at in earlier if at in kept and kept[at].is_news])
+    deletion_events = [
+        _delete(db, winner.version, earlier.get(review_id))
+        for review_id, winner in winners.items()
+        if review_id not in kept
+    ]
 
-    current = [row.stored for row in rows]
-    arrivals = []
-    for stored, (review_id, winner) in zip(current, kept.items(), strict=True):
+    # 5. Update the alerts that cite these reviews, and show the reviews to the detectors.
+    revising.forget(db, [old for review_id, old in earlier.items() if review_id not in kept])
+    revising.revise(db, [each for each in earlier if each in kept and kept[each].is_change])
+    arrivals = [
+        detection.Arrival(stored, earlier.get(review_id), winner.live)
+        for stored, (review_id, winner) in zip(current, kept.items(), strict=True)
         # A review that is put back is no fresh complaint.
-        if review_id not in were_deleted:
-            arrivals.append(detection.Arrival(stored, earlier.get(review_id), winner.live))
+        if review_id not in were_deleted
+    ]
     detection.observe(db, arrivals)
-    changed = [r for r in (*(s.review for s in current), *gone) if winners[r.review_id].is_news]
+
+    # 6. Queue what has changed for Kafka and Redis.
+    written = [*(stored.review for stored in current), *deletion_events]
+    changed = [review for review in written if winners[review.review_id].is_change]
     outbox.add(db, _notes(changed, winners, [*earlier.values(), *current]))
     return Ingested(admissions, changed)
 
@@ -120,6 +127,7 @@ def add_rows(
     """
     signed = {member.key: member for row in rows if (member := _member(row))}
     copies = _settle_copies(db, signed.values(), vacated, recount)
+    # Each tuple is in the order of its table's columns in `database.schema`.
     narrow, contents, tags = [], [], []
     for stored, version, extraction, _, edited_spans in rows:
         key, corpus, sorted_at, review = stored
@@ -178,6 +186,20 @@ def derived_notes(corpus: Corpus, product_id: str | None, user_id: str | None) -
         yield Note(Kind.PRODUCT, product_id)
     if user_id:
         yield Note(Kind.PROFILE, user_id)
+
+
+def _winners(
+    submissions: Sequence[Submission], admissions: list[Admission], extracted: Sequence[Extracted]
+) -> dict[str, _Winner]:
+    """Pick the last admitted version of each review in a batch, by review id."""
+    winners: dict[str, _Winner] = {}
+    for submission, admission, found in zip(submissions, admissions, extracted, strict=True):
+        if admission.version:
+            review_id, live = submission.review.review_id, not submission.from_file
+            is_change = admission.status is not Status.UNCHANGED
+            is_change |= review_id in winners and winners[review_id].is_change
+            winners[review_id] = _Winner(admission.version, found, live, is_change)
+    return winners
 
 
 def _assigned(db: Connection, kept: dict[str, _Winner], earlier: dict[str, Stored]) -> list[Row]:
@@ -295,7 +317,7 @@ def _delete(db: Connection, version: Version, old: Stored | None) -> TaggedRevie
     event = deletion_event(about.review_id, about.category, old.corpus.language if old else "und")
     mark_deleted(db, event, version)
     if old:
-        for correction in corrections.of_reviews(db, [old.key]).get(old.key, []):
+        for correction in corrections.of_review(db, old.key):
             corrections.withdraw(db, correction)
     return event
 
@@ -308,7 +330,7 @@ def _notes(
         origin = "live" if winners[review.review_id].live else "history"
         yield Note(Kind.REVIEW, review.review_id, origin)
     for _, corpus, _, review in touched:
-        if winners[review.review_id].is_news:
+        if winners[review.review_id].is_change:
             yield from derived_notes(corpus, review.product_id, review.user_id)
 
 

@@ -18,7 +18,7 @@ from .. import times
 from ..corpora import Corpus
 from ..database.bulk import Rows, among, insert, upsert
 from ..database.schema import packed_verdicts, review_totals, stored_verdicts, verdict_totals
-from ..events import Mention, TaggedReview
+from ..events import Mention
 from ..lexicons import aspects_of
 
 K = TypeVar("K")
@@ -63,11 +63,6 @@ def verdicts_on(mentions: Iterable[tuple[K, Mention]]) -> dict[K, Verdict]:
 def polarities_on(mentions: Iterable[tuple[K, Mention]]) -> dict[K, Polarity]:
     """Combine pairs of a subject and a mention into one polarity for each subject."""
     return {subject: POLARITY_OF[each.sign] for subject, each in verdicts_on(mentions).items()}
-
-
-def aspect_polarities(review: TaggedReview) -> dict[str, Polarity]:
-    """Return a review's polarity on each aspect that it mentions, by the aspect's id."""
-    return polarities_on([(each.aspect_id, each) for each in review.mentions if each.aspect_id])
 
 
 class Unpacked(NamedTuple):
@@ -120,9 +115,12 @@ class Recount:
         self._db = db
         self._removed: list[int] = []
         self._added: dict[int, dict[int, Verdict]] = {}
+        # Each list has the columns of `verdict_totals`: positive, neutral, negative and score.
         self._verdicts: dict[_Group, dict[int, list[int]]] = defaultdict(
             partial(defaultdict, [0, 0, 0, 0].copy)
         )
+        # Each list has the columns of `review_totals`: reviews, rated, microstars,
+        # explicit_mentions, placed_mentions and copies.
         self._reviews: dict[_Group, list[int]] = defaultdict([0, 0, 0, 0, 0, 0].copy)
 
     def remove(self, review: Counted) -> None:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
 
-from ...models.insights.highlights import Embed
-from ...models.quoting import quotability, tidy
+from ...models.arrays import Embed
+from ...models.quoting import LONGEST_QUOTE, quotability, tidy
 from ..corpora import Corpus
 from ..encoding import Encoding
 from ..events import Mention
@@ -29,7 +29,6 @@ _POINTS = 5
 """How many pros a product gets, and how many cons."""
 _QUOTED_FROM = 10
 """How many of an aspect's mentions its quote is chosen from."""
-_LONGEST_QUOTE = 300
 _Said = tuple[PooledReview, Mention]
 _Counted = tuple[int, Corpus, StoredAspect, list[_Said]]
 """How many reviews take one side on an aspect, with the pool's mentions that do."""
@@ -117,7 +116,7 @@ def _sentence(said: _Said) -> str:
     review, mention = said
     start, end = mention.sentence
     text = (review.title if mention.field == "title" else review.text) or ""
-    return text[start:end][:_LONGEST_QUOTE]
+    return text[start:end][:LONGEST_QUOTE]
 
 
 def _worth_as_a_quote(said: _Said) -> float:

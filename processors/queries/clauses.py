@@ -20,7 +20,7 @@ from ...models.text.replies import without_reply
 from ...models.text.segments import segment
 from .. import reviews
 from ..database.bulk import select_among
-from ..database.schema import review_contents, review_tags, stored_reviews
+from ..database.schema import review_contents, review_tags, stored_reviews, whole_reviews
 from ..encoding import Encoding, Keyed, digest_of
 from ..events import Mention
 from . import PROBLEMS_SAMPLE
@@ -48,8 +48,7 @@ _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
 WRITTEN = (
     select(_review.key, _review.review_id, _review.rating, _content.title, _content.text)
     .add_columns(_tags.mentions)
-    .join_from(stored_reviews, review_contents, _content.review_key == _review.key)
-    .join(review_tags, _tags.review_key == _review.key)
+    .select_from(whole_reviews)
 )
 _EXTRACTIONS = select(_content.review_key, _content.extraction)
 _decode_groups = msgspec.msgpack.Decoder(list[Group]).decode

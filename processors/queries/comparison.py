@@ -100,6 +100,7 @@ class _Side(NamedTuple):
     """It has a row for each of the corpus's live aspects."""
 
     def only(self, places: Ints) -> "_Side":
+        """Keep the reviews at these indexes."""
         parts = self.keys[places], self.products[places], self.complains[:, places]
         return _Side(self.corpus, *parts)
 

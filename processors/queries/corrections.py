@@ -72,7 +72,7 @@ def corrected_reviews(selection: Selection, *, offset: int = 0, limit: int = 20)
 def with_corrections(db: Connection, stored: Stored) -> CorrectedReview:
     """Return a review with those of its corrections that still apply to its words."""
     by_span = defaultdict(list)
-    for each in corrections.of_reviews(db, [stored.key]).get(stored.key, []):
+    for each in corrections.of_review(db, stored.key):
         if each.fits(stored.review) and each.holds_in(stored.corpus.key):
             by_span[each.field, each.start, each.end, each.aim.aspect_id].append(each)
     spans = list(_spans(db, stored, list(by_span.values())))

@@ -216,6 +216,6 @@ def _period(field: str, value: str) -> Filter:
     pattern, months, example = _PERIODS[field]
     if not (found := pattern.fullmatch(value)):
         raise UserError(f"{value!r} is not a {field}. Write it like {example}.")
-    first = int(found[1]) * 12 + (int(found[2]) - 1) * months
-    since, until = (date(month // 12, month % 12 + 1, 1) for month in (first, first + months))
+    first_day = date(int(found[1]), (int(found[2]) - 1) * months + 1, 1)
+    since, until = times.calendar_period(first_day, months)
     return Filter.from_keywords(since=since, until=until)

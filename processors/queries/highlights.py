@@ -10,22 +10,22 @@ import numpy as np
 from msgspec import Struct
 from sqlalchemy import Connection, func, select
 
-from ...models.arrays import Ints
+from ...models.arrays import Embed, Ints
 from ...models.insights.coverage import choose
-from ...models.insights.highlights import (
-    ANY_LENGTH,
-    WITHIN_A_BUDGET,
-    Candidate,
-    Embed,
-    word_coverage,
-)
+from ...models.insights.highlights import ANY_LENGTH, WITHIN_A_BUDGET, Candidate, word_coverage
 from ...models.iterables import in_lists
 from ...models.tagger.reading import Polarity
 from .. import reviews
 from ..alerts.detectors import term_form
 from ..corpora import Corpus
 from ..database.bulk import columns, select_among
-from ..database.schema import review_contents, review_tags, stored_reviews, stored_verdicts
+from ..database.schema import (
+    review_contents,
+    review_tags,
+    stored_reviews,
+    stored_verdicts,
+    whole_reviews,
+)
 from ..events import Mention
 from ..ingest.verdicts import polarities_on
 from ..lexicons import StoredAspect, aspects_of
@@ -42,8 +42,7 @@ _review, _content = stored_reviews.c, review_contents.c
 _POOLED = (
     select(_review.key, _review.corpus_key, _review.review_id, _review.rating)
     .add_columns(_content.helpful_votes, _content.title, _content.text, review_tags.c.mentions)
-    .join_from(stored_reviews, review_contents, _content.review_key == _review.key)
-    .join(review_tags, review_tags.c.review_key == _review.key)
+    .select_from(whole_reviews)
 )
 
 
@@ -122,14 +121,6 @@ def highlights(
     return choose_by_words(pool, top, words, priorities or {})
 
 
-def cluster_highlights(
-    selection: Selection, embed: Embed, *, top: int = 5, words: int | None = None
-) -> Highlights:
-    """Choose one product's highlights by the published method, which takes seconds."""
-    [pool] = pools(selection)
-    return choose_by_clusters(pool, top, words, embed)
-
-
 def highlight_rows(
     selection: Selection, *, top: int, words: int | None, user_id: str | None
 ) -> Iterator[HighlightRow]:
@@ -200,9 +191,7 @@ def reader_priorities(
 
 def product_batches(selection: Selection) -> Iterator[Selection]:
     """Split a selection into batches of products. They are in the order named, or else by id."""
-    product_ids = selection.products or sorted(
-        {product for own in selection.each() for product in totals.reviews_by_product(own)}
-    )
+    product_ids = selection.products or totals.product_ids(selection)
     for some in in_lists(product_ids, _PRODUCTS_AT_ONCE):
         yield selection.holding(some).with_copies()
 

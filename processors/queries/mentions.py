@@ -13,7 +13,13 @@ from ...models.iterables import in_lists
 from ...models.tagger.reading import Polarity
 from .. import reviews
 from ..database.bulk import Query, select_among
-from ..database.schema import packed_verdicts, review_contents, review_tags, stored_reviews
+from ..database.schema import (
+    packed_verdicts,
+    review_contents,
+    review_tags,
+    stored_reviews,
+    whole_reviews,
+)
 from ..ingest.verdicts import POLARITY_OF, unpack
 from ..lexicons import aspects_of
 from ..mentions import MentionRow, ReviewKey, mention_rows, rows_of
@@ -30,10 +36,8 @@ _KEYS = select(
 _VERDICTS = _KEYS.add_columns(packed_verdicts.c.verdicts).join_from(
     stored_reviews, packed_verdicts, packed_verdicts.c.review_key == _review.key
 )
-_MENTIONS = (
-    _KEYS.add_columns(_content.title, _content.text, review_tags.c.mentions)
-    .join_from(stored_reviews, review_contents, _content.review_key == _review.key)
-    .join(review_tags, review_tags.c.review_key == _review.key)
+_MENTIONS = _KEYS.add_columns(_content.title, _content.text, review_tags.c.mentions).select_from(
+    whole_reviews
 )
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ...models.problems.groups import appeal, harm
 from ...models.problems.wording import name_of
-from ...models.quoting import quotability, tidy
+from ...models.quoting import LONGEST_QUOTE, quotability, tidy
 from ..encoding import Encoding
 from ..lexicons import aspects_of
 from . import PROBLEMS_SAMPLE, PROBLEMS_SHOWN
@@ -21,7 +21,6 @@ Side = Literal["negative", "positive"]
 _QUOTES = 3
 _QUOTED_FROM = 12
 """Quotes come from about this many of a problem's most typical clauses, and more if it is large."""
-_LONGEST_QUOTE = 300
 _FEWEST_REVIEWS, _FEW_REVIEWS = 3, 300
 """A problem needs three reviews, or two if it is a hazard or under 300 were read."""
 _FILED = 0.4
@@ -133,8 +132,8 @@ def _quotes(members: list[Clause], aspect_id: str | None) -> dict[str, str]:
 
     quotes: dict[str, str] = {}
     for clause in map(typical.__getitem__, sorted(range(len(typical)), key=worth, reverse=True)):
-        whole = clause.sentence if len(clause.sentence) <= _LONGEST_QUOTE else clause.text
-        quote = tidy(whole[:_LONGEST_QUOTE])
+        whole = clause.sentence if len(clause.sentence) <= LONGEST_QUOTE else clause.text
+        quote = tidy(whole[:LONGEST_QUOTE])
         if len(quotes) < _QUOTES and quote.casefold() not in map(str.casefold, quotes.values()):
             quotes.setdefault(clause.review_id, quote)
     return quotes

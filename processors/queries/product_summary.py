@@ -35,9 +35,7 @@ class ProductSummary(Struct):
 
 def product_summaries(selection: Selection) -> Iterator[ProductSummary]:
     """Summarise each selected product or, if none is named, every one."""
-    for product_id in selection.products or sorted(
-        {product for own in selection.each() for product in totals.reviews_by_product(own)}
-    ):
+    for product_id in selection.products or totals.product_ids(selection):
         yield _summary(selection.of_products([product_id]), product_id)
 
 

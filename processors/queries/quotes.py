@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from math import log
 from typing import NamedTuple
 
-from ...models.quoting import quotability, tidy
+from ...models.quoting import LONGEST_QUOTE, quotability, tidy
 from ...models.tagger.reading import Polarity
 from ..alerts.detectors import term_form
 from ..events import Mention, TaggedReview
 
 _CANDIDATES = 150
 """For each subject and side."""
-_LONGEST_QUOTE = 300
 _IMPLICIT_WORTH = 0.1
 
 Side = tuple[str, Polarity]
@@ -54,7 +53,7 @@ def _best(candidates: list[_Said], name: str, subject_of: SubjectOf) -> Quote:
     opinions = Counter(opinion for _, opinion in words if opinion)
     ranked = []
     for (review, mention), (term, opinion) in zip(candidates, words, strict=True):
-        sentence = review.sentence_of(mention)[:_LONGEST_QUOTE]
+        sentence = review.sentence_of(mention)[:LONGEST_QUOTE]
         asides = sum(
             other.polarity != mention.polarity or subject_of(other) != subject_of(mention)
             for other in review.mentions

@@ -93,7 +93,7 @@ def _recap(selection: Selection) -> CorpusRecap:
         names = {term: term for term in counted}
         chosen = best_quotes(recent, names, lambda mention: term_form(mention.term))
     quotes = {side: quote.sentence for side, quote in chosen.items()}
-    attempts, rated = lexicons.history(db, corpus), totals.ratings(selection)
+    rated = totals.ratings(selection)
     return CorpusRecap(
         corpus.category,
         corpus.language,
@@ -102,7 +102,7 @@ def _recap(selection: Selection) -> CorpusRecap:
         stars=rated.stars,
         lexicon=corpus.label(corpus.lexicon_version),
         coverage=totals.coverage(selection),
-        note=attempts[-1].reason if attempts and not corpus.lexicon_version else None,
+        note=None if corpus.lexicon_version else lexicons.last_reason(db, corpus),
         subjects=[
             RecapLine(names[at], *tally, quotes.get((at, "positive")), quotes.get((at, "negative")))
             for at, tally in counted.items()

@@ -152,6 +152,7 @@ class _Reviews(NamedTuple):
     """How many aspects each complains of."""
 
     def figures(self, kept: Bools | slice = slice(None)) -> Figures:
+        """Sum up all the reviews, or those that `kept` marks."""
         ratings = self.ratings[kept]
         rated = ratings[~np.isnan(ratings)]
         stars = float(rated.mean()) if len(rated) else None

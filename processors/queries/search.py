@@ -16,7 +16,7 @@ from ...models.languages import language_for
 from ...models.languages.by_script import STOP_WORDS
 from ...models.problems.search import rank
 from ...models.problems.wording import LONGEST
-from ...models.quoting import tidy
+from ...models.quoting import tidy, tidy_input
 from ...models.tagger.reading import Span
 from ...models.text.clauses import clause_bounds
 from ...models.text.detection import script_language
@@ -76,7 +76,7 @@ def search(
     selection: Selection, encoding: Encoding, text: str, *, top: int = HITS_SHOWN
 ) -> list[Hit]:
     """Find the `top` reviews that say `text` in any words, the best first and each once."""
-    text = tidy(text.encode(errors="replace").decode())
+    text = tidy_input(text)
     if len(text) > LONGEST or not word_tokens(text):
         raise UserError(f"Search for a word or a phrase, of up to {LONGEST} characters.")
     found = [

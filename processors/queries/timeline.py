@@ -112,18 +112,11 @@ def _periods(days: list[tuple[date, int, int, int]], length: Length) -> list[Per
 
 
 def _bounds(day: date, length: Length) -> tuple[date, date]:
-    """Return the first day of the period that holds a day, and the first day after that period.
-
-    >>> [str(each) for each in _bounds(date(2024, 11, 5), "quarter")]
-    ['2024-10-01', '2025-01-01']
-    """
+    """Return the first day of the period that holds a day, and the first day after it."""
     if length == "week":
         monday = day - timedelta(day.weekday())
         return monday, monday + timedelta(7)
-    size = _MONTHS_IN[length]
-    first = (day.year * 12 + day.month - 1) // size * size
-    since, until = (date(month // 12, month % 12 + 1, 1) for month in (first, first + size))
-    return since, until
+    return times.calendar_period(day, _MONTHS_IN[length])
 
 
 def _fitting(by_length: dict[Length, list[Period]]) -> Length:

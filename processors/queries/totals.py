@@ -70,6 +70,11 @@ def reviews_by_product(selection: Selection) -> Counter[str]:
     return found
 
 
+def product_ids(selection: Selection) -> list[str]:
+    """List the products that have a selected review in any of its corpora, in order of id."""
+    return sorted({product for own in selection.each() for product in reviews_by_product(own)})
+
+
 def copies(selection: Selection) -> int:
     """Count the selected products' syndicated copies, whatever the other conditions."""
     query = _rolled_up(selection, review_totals, CORPUS)

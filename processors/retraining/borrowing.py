@@ -77,6 +77,7 @@ class _Shop(NamedTuple):
 
     @property
     def property_name(self) -> str:
+        """The name of the property that records its `evidence` when it was last learnt from."""
         return f"shop lexicon/{self.language}"
 
 

@@ -18,7 +18,13 @@ from ...models.sentiment.words import sentiment_words
 from .. import reviews, times
 from ..database.bulk import among, columns, select_among
 from ..database.schema import aspects as stored_aspects
-from ..database.schema import review_contents, review_tags, stored_reviews, stored_verdicts
+from ..database.schema import (
+    review_contents,
+    review_tags,
+    stored_reviews,
+    stored_verdicts,
+    whole_reviews,
+)
 from ..lexicons import aspects_of
 from ..queries import totals
 from ..queries.selection import Selection
@@ -30,8 +36,7 @@ _review, _content, _tags = stored_reviews.c, review_contents.c, review_tags.c
 _REVIEWS = (
     select(_review.key, _review.user_id, _review.product_id, _review.region, _review.sorted_at)
     .add_columns(_review.rating, _tags.refined_rating, _content.title, _content.text)
-    .join_from(stored_reviews, review_contents, _content.review_key == _review.key)
-    .join(review_tags, _tags.review_key == _review.key)
+    .select_from(whole_reviews)
 )
 
 

@@ -40,6 +40,8 @@ _EVERYTHING = Filter()
 
 
 class Recommendation(Struct, frozen=True, gc=False):
+    """One product that is recommended to a user, with the reason."""
+
     product_id: str
     score: float
     """Orders one user's list; it means nothing across users or methods."""
@@ -47,6 +49,8 @@ class Recommendation(Struct, frozen=True, gc=False):
 
 
 class Recommendations(Struct, frozen=True):
+    """One user's recommended products, the best first."""
+
     user_id: str
     products: list[Recommendation]
 
@@ -136,7 +140,7 @@ def _allowed(fit: _Fit, selection: Selection, wanted: Filter) -> Bools:
     """Mark the catalogue's products that have a review which the filter keeps."""
     if wanted == _EVERYTHING:
         return np.ones(len(fit.catalogue.products), np.bool_)
-    selected = {at for own in selection.each() for at in totals.reviews_by_product(own)}
+    selected = set(totals.product_ids(selection))
     return np.array([product in selected for product in fit.catalogue.products])
 
 

@@ -89,7 +89,7 @@ def highlights(
     output: Output = None,
 ) -> None:
     """Choose the few reviews that cover a product's opinions, and list its pros and cons."""
-    from ...models.insights.highlights import Embed
+    from ...models.arrays import Embed
     from ...processors.queries.briefs import Brief, briefs
     from ..files.writing import write_rows
     from ..runtime.state import selected_with_encoder

@@ -12,7 +12,12 @@ from aspectstream.models.insights.clusters import doc2vec
 from aspectstream.models.insights.coverage import Coverage, choose
 from aspectstream.models.insights.highlights import cells
 from aspectstream.processors.queries.briefs import briefs
-from aspectstream.processors.queries.highlights import cluster_highlights, highlights
+from aspectstream.processors.queries.highlights import choose_by_clusters, highlights, pools
+
+
+def cluster_highlights(selection, embed, top=5):
+    [pool] = pools(selection)
+    return choose_by_clusters(pool, top, None, embed)
 
 
 def coverage_of(sets):

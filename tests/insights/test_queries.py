@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from shop import MONDAY, publish, record, review, stream
 
 from aspectstream.models.errors import NotFoundError, UserError
-from aspectstream.processors.ingest.verdicts import aspect_polarities
+from aspectstream.processors.ingest.verdicts import polarities_on
 from aspectstream.processors.queries.aspects import category_view, product_grid, product_view
 from aspectstream.processors.queries.overview import categories
 from aspectstream.processors.queries.reviews import one_review, review_page
@@ -17,6 +17,10 @@ from aspectstream.processors.queries.trends import all_weekly, trends
 WEEK = 7 * 24
 MIX = {"+poles": 0.5, "-pegs": 0.2, "-zip": 0.2, "=price": 0.1}
 DOME = {"product": "dome"}
+
+
+def aspect_polarities(review):
+    return polarities_on((each.aspect_id, each) for each in review.mentions if each.aspect_id)
 
 
 def pages_of(database, wanted, **options):
