@@ -5,10 +5,9 @@ from sqlalchemy import Connection
 from ..models.errors import UserError
 from ..models.lexicon.adoption import adopt_ids
 from ..models.lexicon.curation import apply_edit
-from ..models.lexicon.definitions import Definition
 from ..models.lexicon.diff import is_same
 from ..models.lexicon.edits import AddAspect, AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
-from ..models.lexicon.lexicon import Lexicon
+from ..models.lexicon.lexicon import Definition, Lexicon
 from . import corpora, lexicons
 from .alerts import revising
 from .corpora import Corpus, Directory

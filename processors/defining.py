@@ -6,9 +6,8 @@ from sqlalchemy import Connection
 
 from ..models.errors import UserError
 from ..models.lexicon.curation import definition_so_far
-from ..models.lexicon.definitions import Definition
 from ..models.lexicon.edits import AddAspect
-from ..models.lexicon.lexicon import Lexicon
+from ..models.lexicon.lexicon import Definition, Lexicon
 from ..models.problems.wording import LONGEST
 from ..models.quoting import tidy_input
 from . import corpora, curation, lexicons, reviews
@@ -104,7 +103,7 @@ def _taught(
     rejected: list[str],
 ) -> tuple[Definition, list[str]]:
     """Fit a definition, and return it with the stored clauses that it was fitted on."""
-    from ..models.problems.teaching import teach
+    from ..models.problems.definitions import teach
 
     selection, pieces = Selection(db, (corpus,)), encoding.load(corpus.language).word_pieces
     keys = [key for *_, key in reviews.places_by_time(db, selection.where(), _LATEST)]

@@ -8,10 +8,20 @@ from copy import deepcopy
 from msgspec.structs import replace
 
 from ..errors import UserError
-from .definitions import Definition
 from .edits import AddAspect, AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
 from .forms import normal_form
-from .lexicon import BY_HAND, KINDS, Aspect, Change, Kind, Lexicon, Listing, SubAspect, id_meant
+from .lexicon import (
+    BY_HAND,
+    KINDS,
+    Aspect,
+    Change,
+    Definition,
+    Kind,
+    Lexicon,
+    Listing,
+    SubAspect,
+    id_meant,
+)
 from .matcher import Matcher
 
 _BETWEEN_TERMS = re.compile(r"(?<!\d),|,(?!\d)|[;\n，、；]")

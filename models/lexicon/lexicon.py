@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Literal, Self, get_args
 
 import msgspec
 from msgspec import Struct, field
 
 from ..errors import UserError
+from ..languages.east_asian import known_words_in
 from ..tagger.reading import Polarity
-from .definitions import Definition
 from .edits import Edit
 from .forms import normal_form
 
@@ -23,6 +23,8 @@ BY_HAND = "manual"
 Kind = Literal["terms", "opinions", "cues"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """An aspect's lists of phrases, in the order in which a term is looked up."""
+_MOST_CHARACTERS = 400
+"""A definition reads no more than this much of a clause."""
 
 
 class SubAspect(Struct):
@@ -44,6 +46,31 @@ class Facet(Struct):
     sub_aspect: str | None = None
     overrules: bool = False
     """It takes a clause's terms from their own aspects, as dirt takes "room" in "a dirty room"."""
+
+
+class Definition(Struct, kw_only=True):
+    """A logistic model over the words of a clause, with the examples that it was fitted to."""
+
+    sub_aspect: str | None = None
+    examples: list[str] = []
+    rejected: list[str] = []
+    bias: float = 0.0
+    weights: dict[str, float] = {}
+    """The weight of each word, in normal form."""
+
+    def covers(self, clause: str) -> bool:
+        """Return whether a clause speaks of the defined aspect.
+
+        >>> Definition(bias=-2, weights={"leak": 3}).covers("It leaks!")
+        True
+        """
+        weights = self.weights
+        return self.bias + sum(weights.get(word, 0) for word in words_in(clause, weights)) > 0
+
+
+def words_in(clause: str, known: Container[str]) -> list[str]:
+    """List a clause's distinct normal words. Chinese and Korean are split at `known` words."""
+    return list(dict.fromkeys(known_words_in(clause[:_MOST_CHARACTERS], known)))
 
 
 class Aspect(Struct, kw_only=True):

@@ -10,12 +10,18 @@ from msgspec import Struct
 
 from ..arrays import Doubles, Embed, Floats, Ints, unit
 from ..quoting import width_of
-from .clustering import cluster, opposed_groups, space_of, split_by_fault
+from .clustering import (
+    cluster,
+    opposed_groups,
+    space_of,
+    spelling_vectors,
+    spelling_weight,
+    split_by_fault,
+)
 from .hazards import EXAMPLES as HAZARD_EXAMPLES
 from .hazards import KINDS as HAZARD_KINDS
 from .hazards import hazards_in
 from .opposites import leanings
-from .spelling import spelling_vectors, spelling_weight
 from .terms import Terms
 from .wording import is_story, name_of, telling_words
 

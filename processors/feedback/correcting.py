@@ -22,6 +22,7 @@ from ..decoding import BadRecord, parse_object
 from ..decoding.limits import brief
 from ..decoding.values import identifier
 from ..events import Field, Mention, TaggedReview
+from ..ingest import corrected_tags
 from ..ingest.extract import extract
 from ..ingest.overriding import Overrider, wording_of
 from ..ingest.published import assigner_of
@@ -214,8 +215,8 @@ class _Correcting:
         span = self._given.span
         aims = []
         for review in self._before_filings(), self._review:
-            aims.append(aim := corrections.aim_at(review, *span))
-            if corrections.targets(review, *span, aim):
+            aims.append(aim := corrected_tags.aim_at(review, *span))
+            if corrected_tags.targets(review, *span, aim):
                 return aim
         return aims[0]
 
@@ -226,7 +227,7 @@ class _Correcting:
         if len(own) < 2:
             return {}
         filings = [each for each in self._made if each.filing and each.holds_in(self._corpus.key)]
-        corrections.apply(review, filings, self._assigner)
+        corrected_tags.apply(review, filings, self._assigner)
         shown = set(map(id, review.mentions))
         return {filed: _Sharer(each, id(each) in shown) for filed, each in own.items()}
 
@@ -342,7 +343,7 @@ class _Correcting:
         return self._targets(self._before_filings()) or self._shown()
 
     def _targets(self, review: TaggedReview) -> list[Mention]:
-        return corrections.targets(review, *self._given.span, self._aim)
+        return corrected_tags.targets(review, *self._given.span, self._aim)
 
     def _span_meant(self, review: TaggedReview) -> Span:
         """Return the span that the tagger marks there, if any, as it will do so next time."""
@@ -354,7 +355,7 @@ class _Correcting:
         stored = findings_of(self._db, self._corpus, self._key)
         findings = [stored] if stored else extract(self._taggers, [self._review])
         [review] = assigner.assign([self._review], findings)
-        corrections.apply(review, [each for each in self._made if each.example], assigner)
+        corrected_tags.apply(review, [each for each in self._made if each.example], assigner)
         return review
 
     def _earlier(self, kind: type[Ruling] | None) -> list[Correction]:
@@ -374,7 +375,7 @@ class _Correcting:
         return [
             each
             for each in own
-            if span == _first_span(corrections.meant_by(review, each), each.start, each.end)
+            if span == _first_span(corrected_tags.meant_by(review, each), each.start, each.end)
         ]
 
     def _stored_corrections(self) -> list[Correction]:

@@ -16,8 +16,8 @@ from ...models.sentiment.weights import Adjuster
 from ...models.tagger.reading import Finding
 from ...models.tagger.taggers import Taggers
 from ..events import Mention, Review, TaggedReview, deletion_event
+from .definitions import Follower
 from .extract import Extraction, extract
-from .following import Follower
 from .overriding import Overrider
 
 _NO_RULES, _NO_DEFINITIONS = Overrider(), Follower()

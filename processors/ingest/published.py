@@ -18,9 +18,10 @@ from .. import corrections, lexicons
 from ..corpora import Corpus, Directory
 from ..database.schema import learners
 from ..events import Review, TaggedReview
+from . import corrected_tags
 from .assign import Assigner
+from .definitions import Follower
 from .extract import Extraction
-from .following import Follower
 from .overriding import Overrider
 
 Made = Mapping[int, list[corrections.Correction]]
@@ -116,7 +117,7 @@ def assign_and_correct(
     tagged |= _assigned(replace(assigner, overrider=Overrider()), corrected)
     for key, corpus, _, _ in corrected:
         own = [each for each in made[key] if each.holds_in(corpus.key)]
-        corrections.apply(tagged[key], own, assigner)
+        corrected_tags.apply(tagged[key], own, assigner)
     return tagged
 
 

@@ -19,8 +19,7 @@ from ..database.engine import Database
 from ..database.schema import alert_reviews, alerts, stored_reviews
 from ..reviews import Condition
 from . import AlertStatus
-from .paging import cursor_at, place_at
-from .reviews import ReviewPage, review_page
+from .reviews import ReviewPage, cursor_at, place_at, review_page
 from .selection import Selection
 
 _alert, _listed, _review = alerts.c, alert_reviews.c, stored_reviews.c

@@ -22,7 +22,7 @@ from .highlights import (
     product_batches,
     reader_priorities,
 )
-from .pros_and_cons import Point, pros_and_cons
+from .problems import Point, pros_and_cons
 from .selection import Selection
 
 _POINTS = 5

@@ -1,4 +1,4 @@
-"""Divide reviews into groups by a field: select one group, or score the aspects of every group."""
+"""Divide reviews into groups by a field: list the fields, select a group, or score every group."""
 
 import re
 from collections import Counter, defaultdict
@@ -38,6 +38,10 @@ _PERIODS = {
 _DAYS_BEFORE_1970 = date(1970, 1, 1).toordinal()
 _NO_VALUE = ("",)
 _review = stored_reviews.c
+_REVIEWS_READ = 10_000
+_MOST_FIELDS, _MOST_VALUES, _LONGEST_VALUE = 20, 100, 80
+_FEW_VALUES = 12
+"""A field with more values than this, most of which occur once, holds ids or free text."""
 
 
 class GroupRow(Struct):
@@ -90,6 +94,38 @@ def aspects_by(selection: Selection, field: str) -> Iterator[GroupRow]:
     if field not in PUBLIC_FIELDS:
         _checked(selection.db, field)
     return (row for own in selection.by_name() for row in _rows(own, field))
+
+
+class Segment(Struct):
+    """A field that divides reviews into groups, with its values."""
+
+    field: str
+    values: list[str]
+    """The commonest hundred, in alphabetical order."""
+
+
+def segments(selection: Selection) -> list[Segment]:
+    """List the fields of each corpus's latest reviews, the most often filled in first."""
+    review, content = stored_reviews.c, review_contents.c
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for own in selection.with_copies().each():
+        query = select(review.region, content.extra).where(content.review_key == review.key)
+        query = query.where(*own.where()).order_by(review.sorted_at.desc())
+        for region, extra in own.db.execute(query.limit(_REVIEWS_READ // len(selection.corpora))):
+            fields = msgspec.json.decode(extra or "{}") | {"region": region}
+            for field, value in leaves(fields):
+                if 0 < len(typed := as_typed(value)) <= _LONGEST_VALUE and "=" not in field:
+                    counts[field][typed] += 1
+    shared = [
+        field
+        for field, own in counts.items()
+        if len(own) <= _FEW_VALUES or 2 * len(own) <= own.total()
+    ]
+    shared.sort(key=lambda field: (field != "region", -counts[field].total(), field))
+    return [
+        Segment(field, sorted(value for value, _ in counts[field].most_common(_MOST_VALUES)))
+        for field in shared[:_MOST_FIELDS]
+    ]
 
 
 def _rows(selection: Selection, field: str) -> Iterator[GroupRow]:

@@ -1,15 +1,16 @@
-"""List the selected reviews' mentions and verdicts as flat tables."""
+"""List the selected reviews' mentions, verdicts and opinions as flat tables."""
 
 from collections.abc import Iterator
 from itertools import chain
 from sys import intern
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, defstruct
 from msgspec.structs import astuple
 from sqlalchemy import select
 
 from ...models.iterables import in_lists
+from ...models.quoting import printable
 from ...models.tagger.reading import Polarity
 from .. import reviews
 from ..database.bulk import Query, select_among
@@ -20,11 +21,11 @@ from ..database.schema import (
     stored_reviews,
     whole_reviews,
 )
-from ..ingest.verdicts import POLARITY_OF, unpack
+from ..ingest.verdicts import POLARITY_OF, polarities_on, unpack
 from ..lexicons import aspects_of
 from ..mentions import MentionRow, ReviewKey, mention_rows, rows_of
 from ..times import from_micros
-from .reviews import review_page
+from .reviews import all_reviews, review_page
 from .selection import Selection
 
 _REVIEWS_AT_ONCE = 5000
@@ -39,6 +40,11 @@ _VERDICTS = _KEYS.add_columns(packed_verdicts.c.verdicts).join_from(
 _MENTIONS = _KEYS.add_columns(_content.title, _content.text, review_tags.c.mentions).select_from(
     whole_reviews
 )
+_LEADING: list[tuple[str, Any]] = [
+    ("review_id", str),
+    ("product_id", str | None),
+    ("category", str),
+]
 
 
 class VerdictRow(ReviewKey):
@@ -90,6 +96,29 @@ def all_verdicts(selection: Selection) -> Iterator[VerdictRow]:
             parts = found.review, found.aspect, found.sign, found.score / 100
             for row, aspect, sign, score in zip(*(each.tolist() for each in parts), strict=True):
                 yield VerdictRow(*about[row], *names[aspect], POLARITY_OF[sign], score)  # type: ignore[call-arg]
+
+
+def opinion_matrix(selection: Selection) -> tuple[Iterator[Struct], type[Struct]]:
+    """Return a row for each review, with 1 under each opinion that it holds, and the row type."""
+    live = (aspects_of(own.db, own.corpus).live for own in selection.by_name())
+    aspects = dict.fromkeys(each.name for own in live for each in own.values())
+    opinions = [(aspect, side) for aspect in aspects for side in ("positive", "negative")]
+    columns = {f"opinion_{at}": _heading(*opinion) for at, opinion in enumerate(opinions)}
+    row_type = defstruct("OpinionRow", _LEADING + [(name, int) for name in columns], rename=columns)
+
+    def rows() -> Iterator[Struct]:
+        for review in all_reviews(selection):
+            held = polarities_on((each.aspect, each) for each in review.mentions if each.aspect)
+            marks = (int(held.get(aspect) == side) for aspect, side in opinions)
+            yield row_type(review.review_id, review.product_id, review.category, *marks)
+
+    return rows(), row_type
+
+
+def _heading(aspect: str, side: str) -> str:
+    """Name an opinion's column. The side is first, so no spreadsheet takes it for a formula."""
+    # msgspec allows none of these in a field's name.
+    return f"{side}: {printable(aspect)}".replace('"', "″").replace("\\", "⧵")
 
 
 def _pages(selection: Selection, query: Query) -> Iterator[list[tuple[ReviewKey, list[Any]]]]:

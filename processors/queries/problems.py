@@ -1,4 +1,4 @@
-"""Rank a selection's specific problems by their harm, and its strengths by their appeal."""
+"""Rank specific problems by their harm and strengths by their appeal, and list pros and cons."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from ...models.problems.groups import appeal, harm
 from ...models.problems.wording import name_of
@@ -25,6 +26,8 @@ _FEWEST_REVIEWS, _FEW_REVIEWS = 3, 300
 """A problem needs three reviews, or two if it is a hazard or under 300 were read."""
 _FILED = 0.4
 """The share of a problem's clauses that one aspect must have, to be that problem's."""
+_CLAUSES_FOR_PROS_AND_CONS: dict[Side, int] = {"positive": 2000, "negative": 5000}
+"""Someone is waiting for the page, so only the latest reviews are read."""
 
 
 class ProblemRow(Struct):
@@ -58,6 +61,75 @@ def problems(
     for own in selection.by_name():
         rows = ranked(own, said_in(own, encoding, side, sample), side)
         yield from islice((row for row in rows if not (no_aspect and row.aspect)), top)
+
+
+class ProblemWithClauses(ProblemRow, kw_only=True):
+    """A problem or a strength with each review's clause, so that it can be shown in place."""
+
+    out_of: int
+    """How many reviews were read."""
+    clauses: list[str]
+    """The clause that says it in each of `review_ids`, exactly as it was written."""
+
+
+def problems_with_clauses(
+    selection: Selection, encoding: Encoding, side: Side, *, top: int, sample: int, no_aspect: bool
+) -> Iterator[ProblemWithClauses]:
+    """Yield the rows of `problems` in the same order, each with its reviews' clauses."""
+    for own in selection.by_name():
+        said = said_in(own, encoding, side, sample)
+        rows = ranked_with_clauses(own, said, side)
+        wanted = (each for each in rows if not (no_aspect and each[0].aspect))
+        for row, members in islice(wanted, top):
+            # Of a review's clauses, the most typical is kept.
+            texts = {each.review_id: each.text for each in reversed(members)}
+            clauses = [texts[review_id] for review_id in row.review_ids]
+            yield ProblemWithClauses(**asdict(row), out_of=len(said.ratings), clauses=clauses)
+
+
+class Point(Struct):
+    """One pro or con of a product, with a quote from one of the reviews that make it."""
+
+    name: str
+    category: str
+    language: str
+    aspect_id: str | None
+    aspect: str | None
+    reviews: int
+    out_of: int
+    """`reviews` make this point, of the `out_of` that were read."""
+    quote: str
+    review_id: str
+
+
+class ProsAndCons(Struct):
+    """A product's greatest strengths and worst problems."""
+
+    pros: list[Point]
+    cons: list[Point]
+    """One aspect may be on both sides, under two names."""
+    updating: bool
+
+
+def pros_and_cons(selection: Selection, encoding: Encoding, *, points: int = 5) -> ProsAndCons:
+    """Find up to `points` strengths and as many problems, taking from each corpus in turn."""
+
+    def side(polarity: Side) -> list[Point]:
+        found = []
+        for own in selection.each():
+            said = said_in(
+                own, encoding, polarity, most_clauses=_CLAUSES_FOR_PROS_AND_CONS[polarity]
+            )
+            rows = list(ranked(own, said, polarity, fewest=1))
+            # What a single review says comes last, and only fills a list that would be short.
+            rows.sort(key=lambda row: row.reviews == 1)
+            for place, row in enumerate(islice(rows, points)):
+                about = row.name, row.category, row.language, row.aspect_id, row.aspect
+                counts = row.reviews, len(said.ratings)
+                found.append((place, Point(*about, *counts, row.quotes[0], row.review_ids[0])))
+        return [point for _, point in sorted(found, key=lambda each: each[0])[:points]]
+
+    return ProsAndCons(side("positive"), side("negative"), selection.updating)
 
 
 def ranked(

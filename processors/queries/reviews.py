@@ -1,5 +1,6 @@
 """List tagged reviews for users: one, all, or a page of those behind a count."""
 
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
 from heapq import nlargest
@@ -17,7 +18,6 @@ from ..ingest.verdicts import SIGN_OF
 from ..lexicons import aspects_of
 from ..reviews import Condition
 from . import totals
-from .paging import cursor_at, place_at
 from .selection import Selection
 
 _review = stored_reviews.c
@@ -103,6 +103,24 @@ def review_page(
     page = found[:limit]
     following = cursor_at(page[-1].sorted_at, page[-1].review.review_id) if found[limit:] else None
     return ReviewPage([stored.review for stored in page], following, total, selection.updating)
+
+
+def cursor_at(time: int, name: str) -> str:
+    """Encode the time and the id of a page's last item as a cursor that is safe in a URL."""
+    return urlsafe_b64encode(f"{time} {name}".encode()).decode().rstrip("=")
+
+
+def place_at(cursor: str | None) -> reviews.Cursor | None:
+    """Decode a cursor into a time and an id, or raise `UserError` if it is not one of ours."""
+    if not cursor:
+        return None
+    try:
+        time, name = urlsafe_b64decode(f"{cursor}==").decode().split(" ", 1)
+        if 0 <= int(time) < 2**63 and "\0" not in name:
+            return int(time), name
+    except ValueError:
+        pass
+    raise UserError("That is not a cursor. Pass the `next` of the page before, unchanged.")
 
 
 def _count(selection: Selection, aspect_keys: list[int] | None, polarity: Polarity | None) -> int:

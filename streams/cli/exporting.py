@@ -83,7 +83,7 @@ def alerts(settings: Settings, wanted: Filter, output: Output = None) -> None:
 
 def opinions(settings: Settings, wanted: Filter, output: Output = None) -> None:
     """Export a row for each review, with a praise and a complaint column for each aspect."""
-    from ...processors.queries.opinions import opinion_matrix
+    from ...processors.queries.mentions import opinion_matrix
 
     _export(settings, wanted, output, opinion_matrix)
 

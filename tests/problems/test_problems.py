@@ -10,8 +10,7 @@ from aspectstream.models.discovery import encoder
 from aspectstream.models.errors import UserError
 from aspectstream.processors.database.schema import clause_groups, clause_vectors
 from aspectstream.processors.encoding import Encoding, NoEncoderError
-from aspectstream.processors.queries.problems import problems
-from aspectstream.processors.queries.pros_and_cons import pros_and_cons
+from aspectstream.processors.queries.problems import problems, pros_and_cons
 from aspectstream.processors.queries.recap import recap_corpora
 from aspectstream.processors.queries.selection import Selection
 

@@ -27,6 +27,7 @@ from ....processors.database.bulk import upsert
 from ....processors.database.schema import untested_reviews
 from ....processors.database.tokens import tokens_of
 from ....processors.events import Review, TaggedReview
+from ....processors.ingest import corrected_tags
 from ....processors.ingest.admit import Revision, Version
 from ....processors.ingest.erased import erased_among
 from ....processors.ingest.extract import Extraction, encode_extraction
@@ -106,7 +107,7 @@ class ReviewImport:
         if self._has_old_lexicon(review):
             _place_again(review, assigner.matcher)
         if sum(each.fits(review) for each in made) > review.corrections:
-            corrections.apply(review, made, assigner)
+            corrected_tags.apply(review, made, assigner)
         version = _version(review)
         # Format 1 showed a review to the detectors when it was first tagged with a lexicon.
         if version.created_at and review.model and not review.lexicon:

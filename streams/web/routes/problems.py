@@ -10,8 +10,12 @@ from ....models.problems.wording import LONGEST
 from ....processors.queries import HITS_SHOWN, MOST_HITS, PROBLEMS_SAMPLE, PROBLEMS_SHOWN
 from ....processors.queries import problems as problem_queries
 from ....processors.queries import search as search_queries
-from ....processors.queries.problem_clauses import ProblemWithClauses, problems_with_clauses
-from ....processors.queries.problems import ProblemRow, Side
+from ....processors.queries.problems import (
+    ProblemRow,
+    ProblemWithClauses,
+    Side,
+    problems_with_clauses,
+)
 from ....processors.queries.search import Hit
 from ..filtering import Everything
 from ..routing import Routes

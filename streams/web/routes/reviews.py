@@ -12,8 +12,7 @@ from ....processors.decoding import BadRecord
 from ....processors.decoding.limits import MAX_RECORD_BYTES
 from ....processors.events import TaggedReview
 from ....processors.feedback.correcting import Feedback
-from ....processors.queries import segments as segment_queries
-from ....processors.queries import timeline
+from ....processors.queries import groups, timeline
 from ....processors.queries.corrections import (
     CorrectedPage,
     CorrectedReview,
@@ -92,10 +91,10 @@ def months(asked: Everything) -> list[timeline.Month]:
 
 
 @routes.full("/segments")
-def segments(asked: Everything) -> list[segment_queries.Segment]:
+def segments(asked: Everything) -> list[groups.Segment]:
     """The fields and values that the filter's `where` can take, from the latest reviews."""
     with asked.selection() as selection:
-        return segment_queries.segments(selection)
+        return groups.segments(selection)
 
 
 @routes.read("/mentions")

@@ -15,8 +15,8 @@ from ..arrays import Bools, Doubles, Embed, Floats, unit
 from ..discovery.word_pieces import WordPieces
 from ..languages.by_script import is_content_word
 from ..languages.east_asian import is_east_asian
-from ..lexicon.definitions import Definition, words_in
 from ..lexicon.forms import normal_words
+from ..lexicon.lexicon import Definition, words_in
 from .opposites import leanings
 from .search import Bags
 from .wording import Gist
