@@ -26,7 +26,7 @@ from aspectstream.processors import curation
 from aspectstream.processors.database.engine import Database
 from aspectstream.processors.events import Review
 from aspectstream.processors.ingest.admit import Submission
-from aspectstream.processors.ingest.extract import Extracted, Extraction, encode_extraction
+from aspectstream.processors.ingest.extract import EncodedExtraction, Extraction, encode_extraction
 from aspectstream.processors.ingest.store import ingest
 from aspectstream.processors.queries.selection import Selection
 from aspectstream.processors.users.catalogue import Catalogue
@@ -36,7 +36,7 @@ from aspectstream.streams.runtime.state import connect
 from aspectstream.streams.settings import Settings
 
 Lists = dict[str, list[str]]
-Invented = tuple[Submission, Extracted]
+Invented = tuple[Submission, EncodedExtraction]
 STREAMS = ("musical-instruments", "hotel-regulars")
 PEARSON = ("Pearson on stars", "the same, positive only")
 TOP = 10
@@ -150,7 +150,7 @@ def invented_reviews(users: int, products: int, aspects: list[Aspect]) -> Iterat
             created_at=datetime.fromtimestamp(1.5e9 + draw.randrange(10**8), UTC),
         )
         found = Extraction("en", "en@1", text=Reading(findings, [(0, 2)], draw.uniform(-1, 1)))
-        yield Submission(review, from_file=True), Extracted(encode_extraction(found), "w")
+        yield Submission(review, from_file=True), EncodedExtraction(encode_extraction(found), "w")
 
 
 def fill(database: Database, users: int, products: int) -> None:

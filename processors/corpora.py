@@ -102,7 +102,7 @@ def in_use(db: Connection) -> dict[Corpus, int]:
     return {corpus: counted.get(corpus.key, 0) for corpus in used}
 
 
-class Directory:
+class CorpusIndex:
     """Finds corpora by name, whatever the letter case, for the length of one transaction."""
 
     def __init__(self, db: Connection) -> None:

@@ -20,7 +20,7 @@ from .database.schema import corrections, learners
 from .events import Field, Review
 
 
-class Filing(Struct, frozen=True):
+class Refiling(Struct, frozen=True):
     """A correction that moves or dismisses a mention, with how that mention read at the time."""
 
     ruling: Ruling
@@ -56,7 +56,7 @@ class Correction(Struct, frozen=True):
     """What the mention said before it was first corrected, if there was a mention."""
     is_undo: bool = False
     """It corrects a mention back. It is never learnt, and acts only while the weights disagree."""
-    filing: Filing | None = None
+    filing: Refiling | None = None
     aim: Aim = Aim()
     is_repeat: bool = False
     """It was made on another copy of a syndicated review, and is learnt only from that one."""

@@ -10,7 +10,7 @@ from ..models.lexicon.edits import AddAspect, AddTerm, Edit, Merge, OwnAspects, 
 from ..models.lexicon.lexicon import Definition, Lexicon
 from . import corpora, lexicons
 from .alerts import revising
-from .corpora import Corpus, Directory
+from .corpora import Corpus, CorpusIndex
 from .decoding.values import identifier
 from .lexicons import EDITED, FROM_FILE, ROLLED_BACK
 
@@ -18,24 +18,24 @@ from .lexicons import EDITED, FROM_FILE, ROLLED_BACK
 def load(db: Connection, lexicon: Lexicon) -> Lexicon:
     """Publish a lexicon that was written or built elsewhere."""
     _check_names(lexicon)
-    corpus = Directory(db).find_or_add(lexicon.category, lexicon.language)
+    corpus = CorpusIndex(db).find_or_add(lexicon.category, lexicon.language)
     if live := lexicons.live(db, corpus):
         lexicon = adopt_ids(lexicon, live)
     return _publish(db, corpus, lexicon, FROM_FILE, "From a file.")
 
 
-def edit(db: Connection, corpus: Corpus, change: Edit, taught: Definition | None = None) -> Lexicon:
+def edit(db: Connection, corpus: Corpus, change: Edit, fitted: Definition | None = None) -> Lexicon:
     """Make an edit, and return the live lexicon. If it changes nothing, that is the old one."""
     live = lexicons.version(db, corpus, corpus.lexicon_version)
-    candidate = edited(live, change, taught)
+    candidate = edited(live, change, fitted)
     if is_same(live, candidate):
         return live
     return _publish(db, corpus, candidate, EDITED, _in_words(live, candidate))
 
 
-def edited(live: Lexicon, change: Edit, taught: Definition | None = None) -> Lexicon:
+def edited(live: Lexicon, change: Edit, fitted: Definition | None = None) -> Lexicon:
     """Return the lexicon that an edit would publish, without publishing it."""
-    candidate = apply_edit(live, change, taught)
+    candidate = apply_edit(live, change, fitted)
     _check_names(candidate)
     return candidate
 

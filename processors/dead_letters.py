@@ -47,7 +47,7 @@ def keep(db: Connection, letters: Iterable[DeadLetter]) -> None:
     """Store dead letters, and queue them for the dead-letter topic."""
     rows = {each.id: (each.id, times.now(), msgspec.json.encode(each)) for each in letters}
     upsert(db, dead_letters, list(rows.values()))
-    _note(db, rows)
+    _queue(db, rows)
 
 
 def with_ids(db: Connection, ids: Iterable[str]) -> dict[str, DeadLetter]:
@@ -68,7 +68,7 @@ def drop(db: Connection, ids: Iterable[str]) -> int:
     """Delete these dead letters, and return how many of them there were."""
     found = list(db.scalars(select(_letter.letter_id).where(among(db, _letter.letter_id, ids))))
     db.execute(delete(dead_letters).where(among(db, _letter.letter_id, found)))
-    _note(db, found)
+    _queue(db, found)
     return len(found)
 
 
@@ -77,6 +77,6 @@ def kept_before(db: Connection, moment: int) -> list[str]:
     return list(db.scalars(select(_letter.letter_id).where(_letter.kept_at < moment)))
 
 
-def _note(db: Connection, ids: Iterable[str]) -> None:
-    if notes := [outbox.Note(outbox.Kind.DEAD_LETTER, letter_id) for letter_id in ids]:
-        outbox.add(db, notes)
+def _queue(db: Connection, ids: Iterable[str]) -> None:
+    if entries := [outbox.Entry(outbox.Kind.DEAD_LETTER, letter_id) for letter_id in ids]:
+        outbox.add(db, entries)

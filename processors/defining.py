@@ -39,7 +39,7 @@ def add_aspect(encoding: Encoding, category: str, language: str | None, edit: Ad
         earlier = definition_so_far(lexicons.version(db, corpus, corpus.lexicon_version), edit)
         examples = _joined(earlier.examples, edit.examples, edit.rejected)
         rejected = _joined(earlier.rejected, edit.rejected, edit.examples)
-        definition, _ = _taught(db, encoding, corpus, tidy_input(edit.name), examples, rejected)
+        definition, _ = _fitted(db, encoding, corpus, tidy_input(edit.name), examples, rejected)
     with encoding.database.write() as db:
         return curation.edit(db, find_corpus(db, category, corpus.language), edit, definition)
 
@@ -56,7 +56,7 @@ def _check(edit: AddAspect) -> None:
         raise UserError(f"{min(both)!r} is both an example and rejected. Give it as one of them.")
 
 
-def reteach(encoding: Encoding, corpus_key: int) -> Lexicon | None:
+def refit_definitions(encoding: Encoding, corpus_key: int) -> Lexicon | None:
     """Fit each definition again, and publish the result if it finds reviews that were missed.
 
     A definition knows only the words of the reviews that were stored when it was fitted. Publishing
@@ -70,7 +70,7 @@ def reteach(encoding: Encoding, corpus_key: int) -> Lexicon | None:
         for aspect in lexicon.aspects:
             for at, old in enumerate(aspect.definitions):
                 name = old.sub_aspect or aspect.name_as_term
-                new, clauses = _taught(db, encoding, corpus, name, old.examples, old.rejected)
+                new, clauses = _fitted(db, encoding, corpus, name, old.examples, old.rejected)
                 missed = [each for each in clauses if not old.covers(each)]
                 worthwhile = max(_WORTHWHILE_GAIN * (len(clauses) - len(missed)), 1)
                 if sum(map(new.covers, missed)) >= worthwhile:
@@ -94,7 +94,7 @@ def _joined(old: list[str], new: list[str], other_side: list[str]) -> list[str]:
     return [text for text in texts if text not in withdrawn][-_MOST_TEXTS:]
 
 
-def _taught(
+def _fitted(
     db: Connection,
     encoding: Encoding,
     corpus: Corpus,
@@ -103,10 +103,10 @@ def _taught(
     rejected: list[str],
 ) -> tuple[Definition, list[str]]:
     """Fit a definition, and return it with the stored clauses that it was fitted on."""
-    from ..models.problems.definitions import teach
+    from ..models.problems.definitions import fit_definition
 
     selection, pieces = Selection(db, (corpus,)), encoding.load(corpus.language).word_pieces
-    keys = [key for *_, key in reviews.places_by_time(db, selection.where(), _LATEST)]
+    keys = [key for *_, key in reviews.keys_by_time(db, selection.where(), _LATEST)]
     if len(keys) == _LATEST:
         texts = [name, *examples[1 - _SEARCHED_FOR :]]
         for text in texts:
@@ -120,4 +120,4 @@ def _taught(
     clauses = sorted(sides)
     signs = np.array([sides[clause] for clause in clauses], np.float32)
     embed = encoding.embedder(corpus.language)
-    return teach(name, examples, rejected, clauses, signs, pieces, embed), clauses
+    return fit_definition(name, examples, rejected, clauses, signs, pieces, embed), clauses

@@ -39,7 +39,7 @@ class NoEncoderError(UserError):
     """The sentence encoder could not be downloaded or loaded."""
 
 
-class Keyed(NamedTuple):
+class ReviewText(NamedTuple):
     """A text to encode, with the review that its vector is kept and deleted with."""
 
     review_key: int
@@ -80,7 +80,7 @@ class Encoding:
 
         return embed
 
-    def vectors(self, db: Connection, language: str, wanted: Sequence[Keyed]) -> Floats:
+    def vectors(self, db: Connection, language: str, wanted: Sequence[ReviewText]) -> Floats:
         """Return a vector for each of one or more texts, encoding only those not yet cached."""
         name = self.name_for(language)
         digests = [digest_of(name, ADAPTER_NAME, each.text) for each in wanted]

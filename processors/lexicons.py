@@ -16,7 +16,7 @@ from .corpora import Corpus
 from .database import schema
 from .database.bulk import among, insert, upsert
 from .database.schema import aspects, lexicon_history, lexicons, stored_reviews, stored_verdicts
-from .outbox import Kind, Note
+from .outbox import Entry, Kind
 
 T = TypeVar("T")
 FROM_FILE, EDITED, ROLLED_BACK = "published", "edited", "rolled back"
@@ -60,7 +60,7 @@ class Aspects:
         """By id. Those that have left the lexicon are included, as stored tags may be behind."""
         self.live = {each.key: each for each in stored if each.live and each.sub_aspect is None}
         """The live lexicon's aspects by key, without their sub-aspects."""
-        self.fixable = {key: each for key, each in self.live.items() if not each.whole_product}
+        self.specific = {key: each for key, each in self.live.items() if not each.whole_product}
         """The live aspects except the product as a whole, which is an outcome and not a cause."""
 
 
@@ -147,8 +147,8 @@ def publish(db: Connection, corpus: Corpus, lexicon: Lexicon, cause: str, reason
 def save(db: Connection, corpus: Corpus, lexicon: Lexicon) -> None:
     """Write one version of a lexicon, and queue it in the outbox. This does not make it live."""
     upsert(db, lexicons, [(corpus.key, lexicon.version, lexicon.to_json())])
-    changed = Note(Kind.LEXICON, f"{corpus.key}/{lexicon.version}")
-    outbox.add(db, [changed, Note(Kind.CORPUS, str(corpus.key))])
+    changed = Entry(Kind.LEXICON, f"{corpus.key}/{lexicon.version}")
+    outbox.add(db, [changed, Entry(Kind.CORPUS, str(corpus.key))])
 
 
 def register_aspects(db: Connection, corpus: Corpus, lexicon: Lexicon) -> None:

@@ -41,7 +41,7 @@ class Kind(StrEnum):
     DEAD_LETTER = "dead letter"
 
 
-class Note(NamedTuple):
+class Entry(NamedTuple):
     """An entry in the outbox: the kind of thing that has changed, and its id."""
 
     kind: str
@@ -56,7 +56,7 @@ class Lease(NamedTuple):
     destination: Destination
     relay: str
     last_key: int
-    notes: list[Note]
+    entries: list[Entry]
 
 
 _WANTED = {
@@ -89,13 +89,13 @@ def attach(db: Connection, destination: Destination) -> None:
         _add_selected(db, destination, kind, subjects)
 
 
-def add(db: Connection, notes: Iterable[Note]) -> None:
+def add(db: Connection, entries: Iterable[Entry]) -> None:
     """Queue entries for each destination that wants them.
 
     They are read only if there is a destination, so a generator costs nothing otherwise.
     """
     if names := attached(db):
-        distinct = dict.fromkeys(notes)
+        distinct = dict.fromkeys(entries)
         rows = [(name.value, *n) for name in names for n in distinct if n.kind in _WANTED[name]]
         insert(db, outbox, rows, _COLUMNS)
 
@@ -147,8 +147,8 @@ def lease(db: Connection, destination: Destination, limit: int) -> Lease | None:
     oldest = select(outbox.c.key, outbox.c.kind, outbox.c.subject, outbox.c.origin)
     oldest = oldest.where(outbox.c.destination == destination).order_by(outbox.c.key)
     rows = db.execute(oldest.limit(limit)).all()
-    notes = list(dict.fromkeys(Note(*row[1:]) for row in rows))
-    return Lease(destination, relay, rows[-1].key if rows else 0, notes)
+    entries = list(dict.fromkeys(Entry(*row[1:]) for row in rows))
+    return Lease(destination, relay, rows[-1].key if rows else 0, entries)
 
 
 def settle(db: Connection, held: Lease, *, sent: bool) -> None:
@@ -159,7 +159,7 @@ def settle(db: Connection, held: Lease, *, sent: bool) -> None:
     )
     if not db.execute(ours.values(relay=None, leased_until=0)).rowcount:
         # We outlived the lease, so our values may have landed after newer ones.
-        insert(db, outbox, [(name.value, *note[:2], None) for note in held.notes], _COLUMNS)
+        insert(db, outbox, [(name.value, *entry[:2], None) for entry in held.entries], _COLUMNS)
     elif sent:
         done = outbox.c.destination == name, outbox.c.key <= held.last_key
         db.execute(delete(outbox).where(*done))

@@ -31,7 +31,7 @@ _WHOLE = select(
 ).select_from(whole_reviews)
 
 
-class Stored(NamedTuple):
+class StoredReview(NamedTuple):
     """A tagged review, with where it is in the database."""
 
     key: int
@@ -63,21 +63,21 @@ def encode_mentions(mentions: Sequence[Mention]) -> str:
     ).decode()
 
 
-def with_ids(db: Connection, review_ids: Iterable[str]) -> dict[str, Stored]:
+def with_ids(db: Connection, review_ids: Iterable[str]) -> dict[str, StoredReview]:
     """Load those of these reviews that are stored, by id and in the order asked for."""
     wanted = list(review_ids)
     found = {s.review.review_id: s for s in _load(db, _review.review_id, wanted)}
     return {review_id: found[review_id] for review_id in wanted if review_id in found}
 
 
-def with_keys(db: Connection, keys: Iterable[int]) -> list[Stored]:
+def with_keys(db: Connection, keys: Iterable[int]) -> list[StoredReview]:
     """Load those of the reviews with these keys that are stored, in the order asked for."""
     wanted = list(keys)
     found = {stored.key: stored for stored in _load(db, _review.key, wanted)}
     return [found[key] for key in wanted if key in found]
 
 
-def places_by_time(
+def keys_by_time(
     db: Connection,
     conditions: Sequence[Condition],
     limit: int | None = None,
@@ -101,12 +101,12 @@ def by_time(
     *,
     newest_first: bool = True,
     after: Cursor | None = None,
-) -> Iterator[Stored]:
+) -> Iterator[StoredReview]:
     """Yield the reviews that meet the conditions in order of time, loading a page at a time."""
     remaining = sys.maxsize if limit is None else limit
     while remaining > 0:
         size = min(remaining, _PLACES_AT_ONCE)
-        places = places_by_time(db, conditions, size, newest_first=newest_first, after=after)
+        places = keys_by_time(db, conditions, size, newest_first=newest_first, after=after)
         for page in in_lists(places, _PAGE):
             yield from with_keys(db, [key for *_, key in page])
         if len(places) < size:
@@ -114,7 +114,7 @@ def by_time(
         remaining, after = remaining - size, places[-1][:2]
 
 
-def _load(db: Connection, column: ColumnElement[Any], values: list[Any]) -> Iterator[Stored]:
+def _load(db: Connection, column: ColumnElement[Any], values: list[Any]) -> Iterator[StoredReview]:
     rows = select_among(db, _WHOLE, column, values) if values else ()
     known = corpora.by_key(db, {row[1] for row in rows}) if rows else {}
     for row in rows:
@@ -152,4 +152,4 @@ def _load(db: Connection, column: ColumnElement[Any], values: list[Any]) -> Iter
             refined_rating=refined_rating,
             mentions=mentions,
         )
-        yield Stored(key, corpus, sorted_at, review)
+        yield StoredReview(key, corpus, sorted_at, review)

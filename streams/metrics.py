@@ -17,7 +17,7 @@ from ..models.errors import UnavailableError
 from ..processors import corpora, outbox, times
 from ..processors.corpora import Corpus
 from ..processors.database.engine import Database
-from ..processors.feedback.learning import standings
+from ..processors.feedback.learning import learner_statuses
 from ..processors.ingest.admit import Status
 from ..processors.ingest.store import Ingested
 from ..processors.queries import totals
@@ -101,7 +101,7 @@ class _DatabaseCollector(Collector):
 
 
 def _figures(db: Connection) -> Iterator[tuple[str, Corpus, float]]:
-    learners = standings(db)
+    learners = learner_statuses(db)
     for corpus, reviews in islice(corpora.in_use(db).items(), MOST_CORPORA):
         yield "stored_reviews", corpus, reviews
         yield "lexicon_version", corpus, corpus.lexicon_version

@@ -21,7 +21,7 @@ from ..processors import corpora, outbox, times
 from ..processors.database import properties
 from ..processors.database.engine import Database
 from ..processors.decoding.pseudonyms import aliases
-from ..processors.outbox import Destination, Kind, Note
+from ..processors.outbox import Destination, Entry, Kind
 from ..processors.queries import profiles
 from ..processors.queries.aspects import ProductView, scored_product
 from ..processors.queries.counts import CorpusCounts, ProductCounts, corpus_counts, product_counts
@@ -141,9 +141,9 @@ class ServingStore:
             self._redis.delete(self._sync)
         self.attach()
 
-    def send(self, notes: Sequence[Note]) -> None:
+    def send(self, entries: Sequence[Entry]) -> None:
         """Write the current value of each profile, product and corpus that has changed."""
-        while not (writes := self._write(notes)):
+        while not (writes := self._write(entries)):
             self.attach()
         self._record(writes)
 
@@ -174,7 +174,7 @@ class ServingStore:
                 sync = {"database": properties.get(db, "id"), "writes": writes}
                 self._redis.hset(self._sync, mapping=sync)
 
-    def _write(self, notes: Sequence[Note]) -> int | None:
+    def _write(self, entries: Sequence[Entry]) -> int | None:
         """Write the changed values atomically, and return Redis's new count of writes.
 
         It returns None instead if Redis is out of step or was written to meanwhile. So a relay that
@@ -186,7 +186,7 @@ class ServingStore:
                 if not (writes := self._count_in_step(db, atomic)):
                     return None
                 is_recorded = writes == properties.get(db, _WRITES)
-                values = self._values(db, notes)
+                values = self._values(db, entries)
             if not is_recorded:
                 self._record(writes)  # For a relay that ended just after it wrote.
             atomic.multi()
@@ -202,8 +202,8 @@ class ServingStore:
             if writes == properties.get(db, _WRITES) + 1:
                 properties.put(db, _WRITES, writes)
 
-    def _values(self, db: Connection, notes: Sequence[Note]) -> dict[str, object]:
-        subjects = {kind: [n.subject for n in notes if n.kind == kind] for kind in Kind}
+    def _values(self, db: Connection, entries: Sequence[Entry]) -> dict[str, object]:
+        subjects = {kind: [n.subject for n in entries if n.kind == kind] for kind in Kind}
         everything, values = Selection.of(db), dict[str, object]()
         for user_id, profile in profiles.profiles(everything, subjects[Kind.PROFILE]):
             values[self._key("profile", user_id)] = profile
@@ -222,7 +222,7 @@ class ServingStore:
     def _count_in_step(self, db: Connection, redis: Any) -> int | None:
         """Return Redis's count of writes if it agrees with the database's, or else None.
 
-        It may be one ahead while a relay has yet to record its write and to settle its notes.
+        It may be one ahead while a relay has yet to record its write and to settle its entries.
         """
         recorded = properties.get(db, _WRITES)
         with reaching_redis():

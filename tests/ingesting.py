@@ -15,7 +15,12 @@ from aspectstream.processors.database.tokens import tokens_of
 from aspectstream.processors.events import Review
 from aspectstream.processors.filters import Filter
 from aspectstream.processors.ingest.admit import Submission
-from aspectstream.processors.ingest.extract import Extracted, Extraction, encode_extraction, extract
+from aspectstream.processors.ingest.extract import (
+    EncodedExtraction,
+    Extraction,
+    encode_extraction,
+    extract,
+)
 from aspectstream.processors.ingest.reassign import reassign
 from aspectstream.processors.ingest.store import ingest
 from aspectstream.processors.queries.reviews import all_reviews
@@ -56,7 +61,7 @@ def put(database, given, extractor=made_up, **arrival):
     submissions = [Submission(e, **arrival) if isinstance(e, Review) else e for e in given]
     reviews = [each.review for each in submissions]
     encoded = map(encode_extraction, extractor(reviews))
-    extracted = list(map(Extracted, encoded, map(tokens_of, reviews)))
+    extracted = list(map(EncodedExtraction, encoded, map(tokens_of, reviews)))
     with database.write() as db:
         return ingest(db, submissions, extracted)
 
@@ -94,7 +99,7 @@ def publish(database, lexicon):
 
 def corpus_of(database, category, language="en"):
     with database.read() as db:
-        return corpora.Directory(db).find(category, language)
+        return corpora.CorpusIndex(db).find(category, language)
 
 
 def ask(database, query, *arguments, **wanted):

@@ -51,12 +51,12 @@ def do_duties(agent):
 
 def about(database, query, category="bags"):
     with database.read() as db:
-        return query(db, corpora.Directory(db).find(category, "en"))
+        return query(db, corpora.CorpusIndex(db).find(category, "en"))
 
 
 def edit(database, change, category="bags"):
     with database.write() as db:
-        return curation.edit(db, corpora.Directory(db).find(category, "en"), change)
+        return curation.edit(db, corpora.CorpusIndex(db).find(category, "en"), change)
 
 
 def retrain(database, category="bags"):

@@ -29,7 +29,7 @@ from aspectstream.processors.alerts import deliveries
 from aspectstream.processors.alerts.deliveries import Reply
 from aspectstream.processors.database import schema
 from aspectstream.processors.database.migrations import FORMAT
-from aspectstream.processors.feedback.learning import standings
+from aspectstream.processors.feedback.learning import learner_statuses
 from aspectstream.streams.cli import app
 from aspectstream.streams.runtime import own_models
 from aspectstream.streams.runtime.agent import Agent
@@ -95,7 +95,7 @@ class Shop:
             return function(db, *arguments)
 
     def corpus(self, category):
-        return self.query(lambda db: corpora.Directory(db).find(category, "en"))
+        return self.query(lambda db: corpora.CorpusIndex(db).find(category, "en"))
 
     def sql(self, statement, *values):
         """On the file as it is, with no migration."""
@@ -370,7 +370,7 @@ def test_weights_reach_the_older_reviews_and_then_an_edit_and_its_inverse_change
 @pytest.mark.parametrize("polarity", [None, "positive"], ids=["withdrawn", "corrected back"])
 def test_corrections_can_be_undone_and_are_then_unlearnt(shop, polarity):
     given = list(map(json.loads, (SHOP / "feedback.jsonl").read_text().splitlines()))
-    assert sum(each.scored for each in shop.query(standings).values()) == 14
+    assert sum(each.scored for each in shop.query(learner_statuses).values()) == 14
     shop.give("feedback", [each | {"polarity": polarity} for each in given])
     reviews = shop.reviews()
     for each in given:

@@ -261,7 +261,7 @@ def check(database, everything, wanted):
     found = counts_in(((r.category, r.language, r.week, r.aspect), r) for r in rows)
     assert found == recount([r for r in once if r.created_at], lambda review: [monday(review)])
 
-    views = answer(lambda selection: list(map(category_view, selection.each())), **wanted)
+    views = answer(lambda selection: list(map(category_view, selection.per_corpus())), **wanted)
     aspects = [(view.category, view.language, each) for view in views for each in view.aspects]
     assert counts_in(((*at, a.aspect), a) for *at, a in aspects) == recount(once, lambda _: [])
     found = counts_in(((*at, (a.aspect, s.name)), s) for *at, a in aspects for s in a.sub_aspects)

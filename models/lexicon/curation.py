@@ -20,7 +20,7 @@ from .lexicon import (
     Lexicon,
     Listing,
     SubAspect,
-    id_meant,
+    resolve_aspect_id,
 )
 from .matcher import Matcher
 
@@ -29,7 +29,7 @@ _BETWEEN_TERMS = re.compile(r"(?<!\d),|,(?!\d)|[;\n，、；]")
 _MOST_TERMS = 500
 
 
-def apply_edit(lexicon: Lexicon, edit: Edit, taught: Definition | None = None) -> Lexicon:
+def apply_edit(lexicon: Lexicon, edit: Edit, fitted: Definition | None = None) -> Lexicon:
     """Return the next version of `lexicon`, with `edit` made and recorded.
 
     An `AddAspect` edit also takes the definition that has been fitted to its examples.
@@ -55,7 +55,7 @@ def apply_edit(lexicon: Lexicon, edit: Edit, taught: Definition | None = None) -
         case OwnAspects():
             recorded = [_adopt(edited, edit)]
         case AddAspect():
-            recorded = [_define(edited, edit, taught or Definition())]
+            recorded = [_define(edited, edit, fitted or Definition())]
     edited.edits += recorded
     return edited
 
@@ -152,7 +152,7 @@ def renumber_former_listings(lexicon: Lexicon, new_id: Callable[[str], str]) -> 
 
 
 def _by_id_or_name(lexicon: Lexicon, wanted: str) -> Aspect | None:
-    meant = id_meant({aspect.id: aspect.name for aspect in lexicon.aspects}, wanted)
+    meant = resolve_aspect_id({aspect.id: aspect.name for aspect in lexicon.aspects}, wanted)
     return next((aspect for aspect in lexicon.aspects if aspect.id == meant), None)
 
 
@@ -296,11 +296,11 @@ def _defined_place(lexicon: Lexicon, edit: AddAspect) -> tuple[Aspect | None, st
     return aspect, next(known, name)
 
 
-def _define(lexicon: Lexicon, edit: AddAspect, taught: Definition) -> AddAspect:
+def _define(lexicon: Lexicon, edit: AddAspect, fitted: Definition) -> AddAspect:
     aspect, sub_aspect = _defined_place(lexicon, edit)
     aspect = aspect or _new_aspect(lexicon, _checked_name(edit.name))
     others = [each for each in aspect.definitions if each.sub_aspect != sub_aspect]
-    aspect.definitions = [*others, replace(taught, sub_aspect=sub_aspect)]
+    aspect.definitions = [*others, replace(fitted, sub_aspect=sub_aspect)]
     for term in _terms_in(*edit.terms):
         lexicon.edits.append(added := _add_term(lexicon, AddTerm(aspect.id, term)))
         if sub_aspect:

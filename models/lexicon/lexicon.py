@@ -258,7 +258,7 @@ class Lexicon(Struct, kw_only=True):
                     )
 
 
-def id_meant(names: Mapping[str, str], wanted: str) -> str | None:
+def resolve_aspect_id(names: Mapping[str, str], wanted: str) -> str | None:
     """Resolve an id, or a name in any letter case, to one of the ids in `names`, or to None."""
     by_name = {name.casefold(): aspect_id for aspect_id, name in names.items()}
     return wanted if wanted in names else by_name.get(wanted.strip().casefold())

@@ -13,13 +13,13 @@ from zlib import crc32
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, unit
-from .wording import telling_words
+from .wording import specific_words
 
 _CENTRING = 0.85
 """The share of the clauses' mean direction that is taken out of each one's vector."""
 _CENTRING_PRIOR = 100
 """With fewer clauses than this, their mean may be one problem, and little of it is taken away."""
-_LEANING_WEIGHT = 0.35
+_SCALE_WEIGHT = 0.35
 """The weight of a clause's ends of scales, such as "small", beside its vector's 1."""
 _LINKED_AT_ONCE = 4000
 """Linkage takes time and memory in proportion to the square of this number of clauses."""
@@ -49,23 +49,23 @@ _GROUP_SIZES, _JOINS_ABOVE = (15, 60), (0.18, 0.28)
 A small group needs every wording that it can get. A large one can afford to be strict.
 """
 _SURELY_JOINS_ABOVE = 0.7
-_SHARED_LEANING = 0.3
+_SHARED_SCALE = 0.3
 """A group is about a scale if this share of its clauses name one of that scale's ends."""
 _SPLIT_SIZES, _SAME_FAULT_ABOVE = (45, 90), (0.1, 0.25)
 """A group that is split by fault is linked more strictly as it grows between these sizes."""
 _SPLIT_CENTRING = 0.5
-_SPLIT_LEANING = 0.5
+_SPLIT_SCALE_WEIGHT = 0.5
 _BLOCK = 4096
 _SPELLING_WIDTH = 512
 """The number of columns that characters are hashed into."""
 _SPELLING_WEIGHTS = {re.compile("[\uac00-\ud7a3]"): 1.8, re.compile("[\u3400-\u9fff]"): 0.8}
 
 
-def space_of(vectors: Floats, leanings: Floats) -> Floats:
+def clustering_space(vectors: Floats, scale_ends: Floats) -> Floats:
     """Turn vectors into unit points for clustering, centred and with opposites set apart."""
     mean = vectors.sum(axis=0) / (len(vectors) + _CENTRING_PRIOR)
     common, usual = unit(mean), np.linalg.norm(mean)
-    points = np.hstack([vectors, _LEANING_WEIGHT * unit(leanings)])
+    points = np.hstack([vectors, _SCALE_WEIGHT * unit(scale_ends)])
     own = points[:, : len(common)]
     for start in range(0, len(own), _BLOCK):
         block = own[start : start + _BLOCK]
@@ -85,7 +85,7 @@ def spelling_vectors(gists: Sequence[str]) -> Floats:
     >>> bool(late @ slow > late @ pretty)
     True
     """
-    features = [{word[:size] for word in telling_words(gist) for size in (1, 2)} for gist in gists]
+    features = [{word[:size] for word in specific_words(gist) for size in (1, 2)} for gist in gists]
     counts = Counter(feature for own in features for feature in own)
     vectors = np.zeros((len(gists), _SPELLING_WIDTH), np.float32)
     for row, own in zip(vectors, features, strict=True):
@@ -103,45 +103,45 @@ def spelling_weight(gists: Sequence[str]) -> float:
     return 0
 
 
-def cluster(points: Floats, leanings: Floats, order: Ints) -> list[Ints]:
+def cluster(points: Floats, scale_ends: Floats, order: Ints) -> list[Ints]:
     """Return each group's rows, the most typical first. A clause like no other is in no group.
 
-    `points` come from `space_of`. The first few thousand rows in `order` are linked;
+    `points` come from `clustering_space`. The first few thousand rows in `order` are linked;
     any later rounds link those that no group took, which finds the rare problems.
     """
     groups: list[Ints] = []
     waiting = order
     for _ in range(_ROUNDS):
         sample, waiting = np.split(waiting, [_LINKED_AT_ONCE])
-        groups += [sample[rows] for rows in _linked(points[sample], leanings[sample])]
-        groups = _joined(points, leanings, _merged(points, leanings, groups))
+        groups += [sample[rows] for rows in _linked(points[sample], scale_ends[sample])]
+        groups = _joined(points, scale_ends, _merged(points, scale_ends, groups))
         waiting = waiting[~np.isin(waiting, np.concatenate([[], *groups]))]
         if not len(waiting):
             break
     for _ in range(_SETTLING_ROUNDS):
-        groups = _joined(points, leanings, _merged(points, leanings, groups))
+        groups = _joined(points, scale_ends, _merged(points, scale_ends, groups))
     return groups
 
 
-def split_by_fault(vectors: Floats, leanings: Floats, subject: Floats) -> list[Ints]:
+def split_by_fault(vectors: Floats, scale_ends: Floats, subject: Floats) -> list[Ints]:
     """Divide clauses about one subject, such as the pool, by what they say of it."""
     said = unit(vectors - np.outer(vectors @ subject, subject))
     said = unit(said - _SPLIT_CENTRING * said.mean(axis=0))
-    points = unit(np.hstack([said, _SPLIT_LEANING * unit(leanings)]))
-    first, ends = points[:_LINKED_AT_ONCE], leanings[:_LINKED_AT_ONCE]
+    points = unit(np.hstack([said, _SPLIT_SCALE_WEIGHT * unit(scale_ends)]))
+    first, ends = points[:_LINKED_AT_ONCE], scale_ends[:_LINKED_AT_ONCE]
     above = float(np.interp(len(points), _SPLIT_SIZES, _SAME_FAULT_ABOVE))
     linked = _average_linkage(first @ first.T - _opposed(ends, ends), above)
     groups = [rows for rows in linked if len(rows) > 1]
-    return _joined(points, leanings, _merged(points, leanings, groups))
+    return _joined(points, scale_ends, _merged(points, scale_ends, groups))
 
 
-def opposed_groups(leanings: Floats, groups: list[Ints]) -> Bools:
+def opposed_groups(scale_ends: Floats, groups: list[Ints]) -> Bools:
     """Mark each pair of groups that are about opposite ends of any scale."""
-    shared = _shared_leanings(leanings, groups)
+    shared = _shared_ends(scale_ends, groups)
     return _opposed(shared, shared)
 
 
-def _linked(points: Floats, leanings: Floats) -> list[Ints]:
+def _linked(points: Floats, scale_ends: Floats) -> list[Ints]:
     """Propose groups by average linkage.
 
     Where many say nearly the same, a group must be tighter.
@@ -153,7 +153,7 @@ def _linked(points: Floats, leanings: Floats) -> list[Ints]:
     farther = max(len(points) - _NEIGHBOURS, 0)
     crowding = np.partition(alike, farther)[:, farther:].sum(axis=1) * (_CROWDING / _NEIGHBOURS / 2)
     crowding = np.maximum(crowding, (_least_alike(points) - _LINKED_ABOVE) / 2, dtype=np.float32)
-    alike -= _opposed(leanings, leanings)
+    alike -= _opposed(scale_ends, scale_ends)
     alike -= crowding
     alike -= crowding[:, None]
     return [rows for rows in _average_linkage(alike, _LINKED_ABOVE) if len(rows) > 1]
@@ -172,7 +172,7 @@ def _average_linkage(alike: Floats, above: float) -> list[Ints]:
     return _rows_by_label(fcluster(tree, 3 - above, "distance"))
 
 
-def _merged(points: Floats, leanings: Floats, groups: list[Ints]) -> list[Ints]:
+def _merged(points: Floats, scale_ends: Floats, groups: list[Ints]) -> list[Ints]:
     """Merge the groups whose centres are nearly the same, unless they are opposites."""
     if len(groups) < 2:
         return groups
@@ -181,16 +181,16 @@ def _merged(points: Floats, leanings: Floats, groups: list[Ints]) -> list[Ints]:
     within = ((sums**2).sum(axis=1) - sizes) / (sizes * (sizes - 1))
     signal = np.maximum(within, 0.1) + (1 - within) / (sizes + _AS_IF_MORE)
     centres = sums / (sizes * np.sqrt(signal))[:, None]
-    alike = np.where(opposed_groups(leanings, groups), -1, np.minimum(centres @ centres.T, 1))
+    alike = np.where(opposed_groups(scale_ends, groups), -1, np.minimum(centres @ centres.T, 1))
     same = _average_linkage(alike.astype(np.float32), _MERGED_ABOVE)
     return [np.concatenate([groups[at] for at in each]) for each in same]
 
 
-def _joined(points: Floats, leanings: Floats, groups: list[Ints]) -> list[Ints]:
+def _joined(points: Floats, scale_ends: Floats, groups: list[Ints]) -> list[Ints]:
     """Give every clause to its nearest group, measured without that clause, or to none."""
     if not groups:
         return []
-    sums, shared = _sums(points, groups), _shared_leanings(leanings, groups)
+    sums, shared = _sums(points, groups), _shared_ends(scale_ends, groups)
     centres = unit(sums)
     needed = np.interp([len(rows) for rows in groups], _GROUP_SIZES, _JOINS_ABOVE)
     former = np.full(len(points), -1)
@@ -203,7 +203,7 @@ def _joined(points: Floats, leanings: Floats, groups: list[Ints]) -> list[Ints]:
         members = np.flatnonzero(former[block] >= 0)
         others = unit(sums[former[block][members]] - own[members])
         alike[members, former[block][members]] = (others * own[members]).sum(axis=1)
-        alike[_opposed(leanings[block], shared)] = 0
+        alike[_opposed(scale_ends[block], shared)] = 0
         rows, best = np.arange(len(own)), alike.argmax(axis=1)
         nearness[block] = near = alike[rows, best]
         alike[rows, best] = 0
@@ -214,11 +214,11 @@ def _joined(points: Floats, leanings: Floats, groups: list[Ints]) -> list[Ints]:
     return [rows[np.argsort(-nearness[rows], kind="stable")] for rows in found]
 
 
-def _shared_leanings(leanings: Floats, groups: list[Ints]) -> Floats:
+def _shared_ends(scale_ends: Floats, groups: list[Ints]) -> Floats:
     """Return the end of each scale that a group is about, if enough of its clauses name one."""
-    naming = np.array([np.abs(leanings[rows]).mean(axis=0) for rows in groups])
-    ends = np.where(_sums(leanings, groups) < 0, -1, 1)
-    return np.asarray(ends * (naming >= _SHARED_LEANING), np.float32)
+    naming = np.array([np.abs(scale_ends[rows]).mean(axis=0) for rows in groups])
+    ends = np.where(_sums(scale_ends, groups) < 0, -1, 1)
+    return np.asarray(ends * (naming >= _SHARED_SCALE), np.float32)
 
 
 def _opposed(some: Floats, others: Floats) -> Bools:

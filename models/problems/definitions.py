@@ -17,7 +17,7 @@ from ..languages.by_script import is_content_word
 from ..languages.east_asian import is_east_asian
 from ..lexicon.forms import normal_words
 from ..lexicon.lexicon import Definition, words_in
-from .opposites import leanings
+from .opposites import scale_ends
 from .search import Bags
 from .wording import Gist
 
@@ -49,7 +49,7 @@ _STOP_WORD = 0.3
 """The scale of a stop word's feature, beside a content word's 1."""
 _SHARED = 10.0
 """The scale of the feature that sums the words' nearness to the meaning."""
-_FIRMNESS = 10.0
+_INVERSE_PENALTY = 10.0
 """The inverse strength of the regression's regularisation."""
 _GIVEN_WEIGHT = 30.0
 """The sample weight of the name and of each example, accepted or rejected."""
@@ -58,7 +58,7 @@ _FOUND_WEIGHT = 10.0
 _SMALLEST_WEIGHT = 0.15
 
 
-def teach(
+def fit_definition(
     name: str,
     examples: Sequence[str],
     rejected: Sequence[str],
@@ -72,15 +72,15 @@ def teach(
     `clauses` are stored ones, including the likeliest to match. `sides` has the polarity of each,
     from -1 to 1.
     """
-    teacher = _Teacher(name, examples, rejected, clauses[:: len(clauses) // 100 + 1], embed)
-    labels = _labelled([name, *examples], clauses, sides, teacher, pieces)
+    labeller = _Labeller(name, examples, rejected, clauses[:: len(clauses) // 100 + 1], embed)
+    labels = _labelled([name, *examples], clauses, sides, labeller, pieces)
     said = [name, *examples, *compress(clauses, labels)]
     known = _pairs_of_characters(said)
     words = sorted(
         {*_words_like(said, known, pieces), *(w for t in said for w in words_in(t, known))}
     )
     telling = list(filter(is_content_word, words))
-    nearness = dict(zip(telling, teacher.nearness(telling).tolist(), strict=True))
+    nearness = dict(zip(telling, labeller.nearness(telling).tolist(), strict=True))
     nearness = (
         dict.fromkeys([*words, *(w for t in rejected for w in words_in(t, known))], 0.0) | nearness
     )
@@ -93,7 +93,7 @@ def teach(
     return Definition(examples=list(examples), rejected=list(rejected), bias=bias, weights=kept)
 
 
-class _Teacher:
+class _Labeller:
     """Judges by the encoder whether a text says what the name and the examples do."""
 
     def __init__(
@@ -110,8 +110,8 @@ class _Teacher:
         self._asked = self._centre = unit(
             self._given.sum(axis=0) + (_NAME_WEIGHT - 1) * self._given[0]
         )
-        ends = leanings(list(map(self._gist, [name, *examples]))).mean(axis=0)
-        self._leaning, self._above = np.sign(ends) * (np.abs(ends) >= 0.5), _ABOVE
+        ends = scale_ends(list(map(self._gist, [name, *examples]))).mean(axis=0)
+        self._ends, self._above = np.sign(ends) * (np.abs(ends) >= 0.5), _ABOVE
 
     def fit(self, clauses: Sequence[str], sides: Floats) -> Bools:
         """Label which clauses match, after letting the best of them widen the meaning."""
@@ -130,12 +130,12 @@ class _Teacher:
     def nearness(self, words: Sequence[str]) -> Floats:
         """Return how much nearer each word is to the meaning than an unrelated one, or zero."""
         vectors = self._vectors(words)
-        opposite = (leanings(words) * self._leaning < 0).any(axis=1)
+        opposite = (scale_ends(words) * self._ends < 0).any(axis=1)
         return np.asarray(np.maximum(vectors @ self._centre - _WORD_ABOVE, 0) * ~opposite)
 
     def _is_ruled_out(self, texts: Sequence[str], vectors: Floats) -> Bools:
         """Mark the texts that say the opposite, or are most like a rejected example."""
-        opposite = (leanings(list(map(self._gist, texts))) * self._leaning < 0).any(axis=1)
+        opposite = (scale_ends(list(map(self._gist, texts))) * self._ends < 0).any(axis=1)
         accepted = (vectors @ np.vstack([self._given, self._asked]).T).max(axis=1)
         return np.asarray(
             opposite
@@ -147,7 +147,7 @@ class _Teacher:
 
 
 def _labelled(
-    given: list[str], clauses: Sequence[str], sides: Floats, teacher: _Teacher, pieces: WordPieces
+    given: list[str], clauses: Sequence[str], sides: Floats, labeller: _Labeller, pieces: WordPieces
 ) -> Bools:
     """Label the likeliest clauses, and then those like the matches for as long as more turn up."""
     labels, read = np.zeros(len(clauses), np.bool_), np.zeros(0, np.int64)
@@ -161,7 +161,7 @@ def _labelled(
         unread = np.setdiff1d(range(len(clauses)), read)
         fresh = unread[np.argsort(-likely[unread], kind="stable")[:_READ_A_ROUND]]
         read = np.append(read, fresh)
-        labels[read] = teacher.fit([clauses[row] for row in read.tolist()], sides[read])
+        labels[read] = labeller.fit([clauses[row] for row in read.tolist()], sides[read])
         if number and labels[fresh].sum() < _READ_A_ROUND / 20:
             break
     return labels
@@ -188,7 +188,7 @@ def _fitted(
     own = np.array([1 if is_content_word(word) else _STOP_WORD for word in nearness])
     shared = _SHARED * np.array(list(nearness.values()))
     features = hstack([counts * own, (counts @ shared)[:, None]], "csr")
-    model = LogisticRegression(C=_FIRMNESS, max_iter=500).fit(features, labels, weights)
+    model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=500).fit(features, labels, weights)
     learnt = model.coef_[0, :-1] * own + max(model.coef_[0, -1], 0) * shared
     return round(float(model.intercept_[0]), 1), dict(
         zip(nearness, learnt.round(1).tolist(), strict=True)

@@ -12,8 +12,8 @@ from ..arrays import Doubles, Embed, Floats, Ints, unit
 from ..quoting import width_of
 from .clustering import (
     cluster,
+    clustering_space,
     opposed_groups,
-    space_of,
     spelling_vectors,
     spelling_weight,
     split_by_fault,
@@ -21,9 +21,9 @@ from .clustering import (
 from .hazards import EXAMPLES as HAZARD_EXAMPLES
 from .hazards import KINDS as HAZARD_KINDS
 from .hazards import hazards_in
-from .opposites import leanings
+from .opposites import scale_ends
 from .terms import Terms
-from .wording import is_story, name_of, telling_words
+from .wording import is_story, name_of, specific_words
 
 _EMPTY = """
     disappointed | what a disappointment | i returned it | it is going back to the store
@@ -105,30 +105,30 @@ def find_groups(
     clauses: Sequence[str],
     gists: Sequence[str],
     vectors: Floats,
-    sureness: Sequence[float],
+    intensity: Sequence[float],
     vagueness: Floats | None,
     terms: Terms,
     embed: Embed,
 ) -> list[Group]:
     """Group clauses, whose order should be as good as random.
 
-    `vectors` are those of the `gists`. `sureness`, from 0 to 1, is how surely each takes its side.
+    `vectors` are those of the `gists`. `intensity`, from 0 to 1, is how surely each takes its side.
     A clause at 0 took none: it may join a small group, but founds none. `vagueness` is the chance
     that each names no specific problem. Only an encoder with an adapter gives it.
     """
-    leaning, hazard = leanings(gists), hazards_in(gists, vectors, embed(HAZARD_EXAMPLES))
-    points, tagged = space_of(vectors, leaning), np.array(sureness) > 0
+    ends, hazard = scale_ends(gists), hazards_in(gists, vectors, embed(HAZARD_EXAMPLES))
+    points, tagged = clustering_space(vectors, ends), np.array(intensity) > 0
     hazard[~tagged] = -1
     if weight := spelling_weight(gists):
         points = unit(np.hstack([points, weight * spelling_vectors(gists)]))
     found: list[Ints] = []
     # Hazards go first, so that they are among those that are linked however rare they are.
     order = np.argsort(hazard < 0, kind="stable")
-    for rows in cluster(points, leaning, order[tagged[order]]):
+    for rows in cluster(points, ends, order[tagged[order]]):
         if not len(rows) / 2 <= tagged[rows].sum() <= _MOST_WITH_UNTAGGED:
             rows = rows[tagged[rows]]
         if subject := _shared_subject([gists[row] for row in rows], terms):
-            faults = split_by_fault(vectors[rows], leaning[rows], embed([subject])[0])
+            faults = split_by_fault(vectors[rows], ends[rows], embed([subject])[0])
             found += [_without_edge(rows[each], points) for each in faults]
         elif len(rows):
             found.append(_without_edge(rows, points))
@@ -138,17 +138,17 @@ def find_groups(
         found += list(alone[:, None])
     found = [rows for rows in found if tagged[rows].any()]
     found.sort(key=len, reverse=True)
-    names = [_best_name(rows, points, clauses, gists, sureness, terms) for rows in found]
+    names = [_best_name(rows, points, clauses, gists, intensity, terms) for rows in found]
 
     common = vectors.sum(axis=0) / (len(vectors) + 100) / 2
     empty, groups = unit(embed(_listed(_EMPTY)) - common), []
-    for same in _same(found, names, gists, terms, points, leaning, hazard):
+    for same in _same(found, names, gists, terms, points, ends, hazard):
         rows = np.concatenate([found[at] for at in same])
         # The first clauses are quoted, so they must be like the name as well as like the rest.
         typical = unit(points[rows].mean(axis=0)) + points[names[same[0]]]
         rows = rows[np.argsort(-points[rows] @ typical, kind="stable")]
         if vagueness is not None:
-            rows = _saying_the_name(rows, names[same[0]], points, np.take(sureness, rows))
+            rows = _saying_the_name(rows, names[same[0]], points, np.take(intensity, rows))
         core = rows[: (len(rows) + 1) // 2]
         centre = unit(vectors[core].mean(axis=0) - common)
         figures = (
@@ -160,7 +160,7 @@ def find_groups(
             ),
             max(
                 _generality([gists[row] for row in rows], terms),
-                _GENERAL_NAME * (not terms.says_how(gists[names[same[0]]])),
+                _GENERAL_NAME * (not terms.is_detailed(gists[names[same[0]]])),
             ),
             np.interp((hazard[rows] >= 0).mean(), _HAZARD_BETWEEN, (0, 1)),
             np.interp(np.mean(points[rows] @ points[names[same[0]]]), _COHESIVE_BETWEEN, (0, 1)),
@@ -199,7 +199,7 @@ def _without_edge(rows: Ints, points: Floats) -> Ints:
     )
 
 
-def _saying_the_name(rows: Ints, name: int, points: Floats, sureness: Doubles) -> Ints:
+def _saying_the_name(rows: Ints, name: int, points: Floats, intensity: Doubles) -> Ints:
     """Keep the clauses that are like the name, the group's core and their nearest fellow members.
 
     The weights are those of a logistic regression on model-labelled clauses.
@@ -209,7 +209,7 @@ def _saying_the_name(rows: Ints, name: int, points: Floats, sureness: Doubles) -
     own, others = points[rows], points[rows[:: len(rows) // _COMPARED_WITH + 1]]
     fellows = np.sort(own @ others.T)[:, -max(len(others) // 10, 3) - 1 : -1].mean(axis=1)
     core = unit(own[: len(own) // 3].mean(axis=0))
-    typical = 0.2 * own @ points[name] + 0.4 * own @ core + 0.4 * fellows + 0.07 * sureness
+    typical = 0.2 * own @ points[name] + 0.4 * own @ core + 0.4 * fellows + 0.07 * intensity
     needed = min(np.interp(len(rows), _EDGE_SIZES, _TYPICAL_ABOVE), np.median(typical))
     return np.extract(typical >= needed, rows)
 
@@ -236,7 +236,7 @@ def _same(
     gists: Sequence[str],
     terms: Terms,
     points: Floats,
-    leaning: Floats,
+    ends: Floats,
     hazard: Ints,
 ) -> list[list[int]]:
     """List the sets of groups that are one problem: very alike, or of one name or one hazard.
@@ -246,8 +246,8 @@ def _same(
     if not found:
         return []
     centres = unit(np.array([points[rows].mean(axis=0) for rows in found]))
-    alike = np.where(opposed_groups(leaning, found), 0, centres @ centres.T)
-    words = [telling_words(gists[row]) for row in names]
+    alike = np.where(opposed_groups(ends, found), 0, centres @ centres.T)
+    words = [specific_words(gists[row]) for row in names]
     kinds = [int(np.bincount(hazard[rows] + 1).argmax()) for rows in found]
 
     def is_same(one: int, other: int) -> bool:
@@ -276,7 +276,7 @@ def _same(
 def _generality(gists: list[str], terms: Terms) -> float:
     """Return the share of a group's more typical half that judges a subject without saying how."""
     core = gists[: (len(gists) + 1) // 2]
-    return fmean(not terms.says_how(gist) for gist in core[:: len(core) // 50 + 1])
+    return fmean(not terms.is_detailed(gist) for gist in core[:: len(core) // 50 + 1])
 
 
 def _shared_subject(gists: list[str], terms: Terms) -> str | None:
@@ -293,14 +293,14 @@ def _best_name(
     points: Floats,
     clauses: Sequence[str],
     gists: Sequence[str],
-    sureness: Sequence[float],
+    intensity: Sequence[float],
     terms: Terms,
 ) -> int:
     """Choose the row of a clause that is typical, short and often repeated, and says how."""
     candidates = rows[: max(_NAMED_FROM, min(len(rows) // 3, 4 * _NAMED_FROM))].tolist()
     nearness = points[candidates] @ unit(points[rows].mean(axis=0))
     names = [name_of(clauses[row]) for row in candidates]
-    repeats, words = Counter(names), [telling_words(gists[row]) for row in candidates]
+    repeats, words = Counter(names), [specific_words(gists[row]) for row in candidates]
     uses = Counter(word for own in words for word in own)
     has_words = all(word.isascii() for word, _ in uses.most_common(1))
 
@@ -308,7 +308,7 @@ def _best_name(
         name, width = names[at], width_of(names[at])
         brevity = -0.002 * width - 0.004 * max(width - 40, 0) - 0.02 * max(9 - width, 0)
         row = candidates[at]
-        telling = 0.1 * terms.says_how(gists[row]) + 0.2 * sureness[row] - 0.07 * is_story(name)
+        telling = 0.1 * terms.is_detailed(gists[row]) + 0.2 * intensity[row] - 0.07 * is_story(name)
         # A word that few others use, as "couch" in "stains on the couch", makes a name too narrow.
         shared = min((uses[word] for word in words[at]), default=0) / len(candidates)
         telling += _SHARED_WORDS * shared**0.5 * has_words

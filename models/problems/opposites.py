@@ -62,10 +62,10 @@ _REVERSED_BEFORE = re.compile(
 _RESIZING = re.compile(r"\bsiz(?:e|ed|ing) (up|down)\b|\b(up|down) (?:a|one|two) sizes?\b")
 
 
-def leanings(gists: Sequence[str]) -> Floats:
+def scale_ends(gists: Sequence[str]) -> Floats:
     """Return the end of each scale that each gist names: -1, 1, or 0 for neither or both.
 
-    >>> leanings(["the small was too big", "not big enough", "size up", "it leaks"])[:, 0].tolist()
+    >>> scale_ends(["the small is too big", "not big enough", "size up", "it leaks"])[:, 0].tolist()
     [1.0, -1.0, -1.0, 0.0]
     """
     found = np.zeros((len(gists), len(_SCALES)), np.float32)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Bools, Doubles, Embed, Floats, Ints, unit
 from ..discovery.word_pieces import WordPieces
-from .opposites import leanings
+from .opposites import scale_ends
 from .wording import Gist
 
 _FIRST_ROUND, _SECOND_ROUND = 130, 80
@@ -47,14 +47,14 @@ def rank(
     """
     gist, bags = Gist(), Bags(clauses, pieces)
     asked = _blended(embed([gist(query)])[0], bags.mean_of(query))
-    leaning = leanings([gist(query)])[0]
+    ends = scale_ends([gist(query)])[0]
     crude = bags.likeness_to(query) + exact
     # Until the hits show which side the query takes, complaints are favoured: they are the rarer.
     rows = _best(crude - _SIDE_IN_CANDIDATES * np.minimum(sides, 0), _FIRST_ROUND + 2 * wanted)
 
     def read(some: Ints) -> tuple[Floats, Floats]:
         gists = [gist(clauses[row]) for row in some]
-        is_opposite = (leanings(gists) * leaning < 0).any(axis=1)
+        is_opposite = (scale_ends(gists) * ends < 0).any(axis=1)
         bonus = _EXACT * exact[some] - _OPPOSITE * is_opposite
         return _blended(embed(gists), bags.means[some]), np.asarray(bonus, np.float32)
 

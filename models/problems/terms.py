@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from ..lexicon.forms import normal_form, normal_words
 from ..tagger.reading import Finding
-from .opposites import leanings
+from .opposites import scale_ends
 from .wording import is_specific
 
 _PRODUCT_LIKE = 0.12
@@ -43,8 +43,8 @@ class Terms(NamedTuple):
         frequent = [form for form, count in counts.items() if count >= _FEWEST]
         nouns = [
             form
-            for form, leaning in zip(frequent, leanings(frequent), strict=True)
-            if is_specific(form) and not leaning.any() and (len(form) > 2 or not form.isascii())
+            for form, ends in zip(frequent, scale_ends(frequent), strict=True)
+            if is_specific(form) and not ends.any() and (len(form) > 2 or not form.isascii())
         ]
         fewest = _RAREST * counts.total()
         names = (f for f in nouns if fewest <= counts[f] < product_like[f] / _PRODUCT_LIKE)
@@ -63,11 +63,11 @@ class Terms(NamedTuple):
         words = normal_words(gist)
         return {*words, *map(" ".join, pairwise(words))} & self.subjects
 
-    def says_how(self, gist: str) -> bool:
+    def is_detailed(self, gist: str) -> bool:
         """Return whether a gist says more than that some subject is good or bad.
 
         >>> terms = Terms(frozenset(), frozenset(["pool"]))
-        >>> terms.says_how("the pool is bad"), terms.says_how("the pool is cold")
+        >>> terms.is_detailed("the pool is bad"), terms.is_detailed("the pool is cold")
         (False, True)
         """
         rest = " ".join(normal_words(gist))

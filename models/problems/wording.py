@@ -160,10 +160,10 @@ def is_specific(gist: str) -> bool:
     >>> is_specific("so disappointed that i returned it"), is_specific("it leaks")
     (False, True)
     """
-    return bool(telling_words(gist))
+    return bool(specific_words(gist))
 
 
-def telling_words(gist: str) -> set[str]:
+def specific_words(gist: str) -> set[str]:
     """Return the words, or Chinese characters, that say what a gist is about or what is wrong."""
     tokens = (gist if gist.isascii() else _VAGUE_SYLLABLES.sub(" ", gist)).split()
     return set().union(*map(_telling_in, tokens))

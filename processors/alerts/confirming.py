@@ -23,7 +23,7 @@ from ..database.bulk import among
 from ..database.schema import alerts, review_tags, review_totals, stored_reviews, verdict_totals
 from ..database.tokens import word_tokens
 from ..ingest.verdicts import CORPUS, PRODUCT
-from ..reviews import Condition, Cursor, Stored
+from ..reviews import Condition, Cursor, StoredReview
 from .detectors import LAPSES_AFTER, SENSITIVITY, DetectorState, Subject, Trials
 from .records import Kind
 
@@ -55,7 +55,7 @@ class Confirmed(NamedTuple):
 
     kind: Kind
     alarm: Alarm
-    complaints: list[Stored]
+    complaints: list[StoredReview]
     """One review for each person who complained, oldest first."""
 
 
@@ -153,7 +153,7 @@ class NewProducts:
         found = (self._compared(subject, detail, trigger) for detail in details)
         return next(filter(None, found), None)
 
-    def _compared(self, subject: Subject, detail: str, trigger: Stored) -> Confirmed | None:
+    def _compared(self, subject: Subject, detail: str, trigger: StoredReview) -> Confirmed | None:
         db, corpus = self.db, self.corpus
         so_far = [*of_product(corpus, subject), place_of(trigger) >= PLACE]
         own = read_stretch(db, subject, detail, so_far, _NEW_PRODUCT_REVIEWS + 1)
@@ -209,7 +209,7 @@ class NewProducts:
         return large, Counter({(at, key): n for grain, at, key, n in rows if at or grain == CORPUS})
 
 
-def place_of(stored: Stored) -> Cursor:
+def place_of(stored: StoredReview) -> Cursor:
     return stored.sorted_at, stored.review.review_id
 
 
@@ -259,7 +259,7 @@ def _of_corpus(corpus: Corpus) -> list[Condition]:
 
 def _complaints_in_rise(
     db: Connection, corpus: Corpus, subject: Subject, state: DetectorState, alarm: Alarm
-) -> list[Stored]:
+) -> list[StoredReview]:
     """A detector remembers only its latest events, so a product's earlier ones are looked up."""
     start = state.detector.latest - alarm.rise.trials
     remembered = {review_id: trial for trial, review_id in state.recent if trial > start}
@@ -274,9 +274,9 @@ def _complaints_in_rise(
     return found
 
 
-def _one_per_person(complaints: Iterable[Stored]) -> list[Stored]:
+def _one_per_person(complaints: Iterable[StoredReview]) -> list[StoredReview]:
     """Keep each person's latest. With no user's id, only a long text shows who wrote it."""
-    latest: dict[object, Stored] = {}
+    latest: dict[object, StoredReview] = {}
     for stored in complaints:
         review = stored.review
         person = review.user_id or syndication.distinctive_words(review.text) or stored.key
@@ -286,7 +286,7 @@ def _one_per_person(complaints: Iterable[Stored]) -> list[Stored]:
 
 
 def _earlier_uses(
-    db: Connection, corpus: Corpus, subject: Subject, complaints: list[Stored]
+    db: Connection, corpus: Corpus, subject: Subject, complaints: list[StoredReview]
 ) -> int:
     """Count earlier complaints with a term, which its detector missed if a lexicon listed it."""
     mentions = (
@@ -308,7 +308,7 @@ def _earlier_uses(
 
 
 def _came_with_new_products(
-    db: Connection, corpus: Corpus, rise: Rise, complaints: list[Stored]
+    db: Connection, corpus: Corpus, rise: Rise, complaints: list[StoredReview]
 ) -> bool:
     """Say whether a term's rise may come only from a change in which products are reviewed.
 
@@ -359,11 +359,11 @@ def _shared_detail(state: DetectorState) -> str:
     return detail if is_shared else WHOLE
 
 
-def _are_unhappy(complaints: list[Stored]) -> bool:
+def _are_unhappy(complaints: list[StoredReview]) -> bool:
     stars = [each.review.rating for each in complaints if each.review.rating is not None]
     return not stars or mean(stars) <= _MOST_STARS_IF_UNHAPPY
 
 
-def _is_serious(rise: Rise, complaints: list[Stored]) -> bool:
+def _is_serious(rise: Rise, complaints: list[StoredReview]) -> bool:
     """Say whether those who complain are unhappy, or else are too many to be doubted."""
     return _are_unhappy(complaints) or rise.surprise >= _SURPRISE_IF_CONTENT

@@ -20,7 +20,7 @@ from ..database.bulk import among, select_among, upsert
 from ..database.engine import Database
 from ..database.schema import review_tags, stored_reviews, untested_reviews
 from ..events import Mention
-from ..reviews import Stored
+from ..reviews import StoredReview
 from ..syndication import OTHER
 from . import deliveries, detectors, records
 from .confirming import NewProducts, confirm, is_whole_product
@@ -57,8 +57,8 @@ _TESTED = select(_other.review_id, _other.signature, _other.product_id).where(
 class Arrival(NamedTuple):
     """A version of a review that has just been stored."""
 
-    stored: Stored
-    replaced: Stored | None
+    stored: StoredReview
+    replaced: StoredReview | None
     live: bool
 
 
@@ -107,7 +107,7 @@ def detect_in_history(database: Database) -> int:
     return raised
 
 
-def _was_seen(stored: Stored, replaced: Stored | None) -> bool:
+def _was_seen(stored: StoredReview, replaced: StoredReview | None) -> bool:
     """Say whether the detectors have counted an earlier version, dated and of the same product."""
     return bool(
         replaced

@@ -21,7 +21,7 @@ from ..corpora import Corpus
 from ..database.bulk import Query, select_among, upsert
 from ..database.schema import alerts, detector_trials, detectors
 from ..events import Mention
-from ..reviews import Stored
+from ..reviews import StoredReview
 from . import records
 from .records import Alert
 
@@ -71,7 +71,7 @@ class Subject(NamedTuple):
         aspect_id, _, sub_aspect = self.aspect_id.partition(_SEPARATOR)
         return aspect_id, sub_aspect or None
 
-    def has_trial(self, corpus_key: int, stored: Stored) -> bool:
+    def has_trial(self, corpus_key: int, stored: StoredReview) -> bool:
         """Say whether a review is still of this subject's corpus and product."""
         is_of_product = self.product in (None, stored.review.product_id or "")
         return is_of_product and stored.corpus.key == corpus_key

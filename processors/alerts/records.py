@@ -16,7 +16,7 @@ from ...models.problems.wording import is_specific
 from .. import outbox, times
 from ..database.bulk import among, upsert
 from ..database.schema import alert_reviews, alerts, webhook_deliveries
-from ..decoding.limits import brief
+from ..decoding.limits import abbreviated
 from ..reviews import Condition
 
 Kind = Literal["complaint", "new_term", "new_product"]
@@ -120,7 +120,7 @@ def one(db: Connection, alert_id: str) -> tuple[int, Alert]:
         for found in load(db, alerts.c.alert_id == alert_id):
             return found
     raise NotFoundError(
-        f"There is no alert {brief(alert_id)}. It may have been withdrawn. "
+        f"There is no alert {abbreviated(alert_id)}. It may have been withdrawn. "
         "`aspectstream alerts` lists the ids."
     )
 
@@ -137,7 +137,7 @@ def save(db: Connection, corpus_key: int, alert: Alert) -> None:
     about = alert.id, corpus_key, alert.kind, alert.product_id, times.to_micros(alert.at)
     upsert(db, alerts, [(*about, encode(alert).decode())])
     enlist(db, alert.review_ids, alert.id)
-    outbox.add(db, [outbox.Note(outbox.Kind.ALERT, alert.id)])
+    outbox.add(db, [outbox.Entry(outbox.Kind.ALERT, alert.id)])
 
 
 def acknowledge(db: Connection, alert_id: str) -> None:
@@ -152,7 +152,7 @@ def remove(db: Connection, alert_id: str) -> None:
     """Delete an alert with all that it quotes, and note that for Kafka."""
     for table in (alerts, alert_reviews, webhook_deliveries):
         db.execute(delete(table).where(table.c.alert_id == alert_id))
-    outbox.add(db, [outbox.Note(outbox.Kind.ALERT, alert_id)])
+    outbox.add(db, [outbox.Entry(outbox.Kind.ALERT, alert_id)])
 
 
 def complaint_ids(db: Connection, alert_id: str) -> set[str]:

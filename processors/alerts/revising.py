@@ -13,7 +13,7 @@ from ..corpora import Corpus
 from ..database.bulk import among
 from ..database.schema import alerts, untested_reviews
 from ..events import Mention, TaggedReview
-from ..reviews import Stored
+from ..reviews import StoredReview
 from . import detectors, records
 from .confirming import PLACE, against_the_past, confirm, of_product, read_stretch
 from .detectors import SENSITIVITY, DetectorState, Subject, details_of, term_form, terms_of
@@ -30,7 +30,7 @@ def revise(db: Connection, review_ids: Collection[str]) -> None:
         _revise(db, corpus_key, alert, set(review_ids))
 
 
-def forget(db: Connection, deleted: Sequence[Stored]) -> None:
+def forget(db: Connection, deleted: Sequence[StoredReview]) -> None:
     """Take deleted reviews out of the alerts, the detectors and the queue of untested reviews."""
     by_corpus: dict[int, list[TaggedReview]] = defaultdict(list)
     for stored in deleted:

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from functools import lru_cache
 from typing import Literal
 
-from .limits import FIRST_YEAR, LAST_YEAR, BadRecord, brief
+from .limits import FIRST_YEAR, LAST_YEAR, BadRecord, abbreviated
 from .values import is_blank
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -31,24 +31,26 @@ _ZONE_HOURS |= {"PDT": -7, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "
 _ZONE_HOURS |= {"AEST": 10, "AEDT": 11, "UTC": 0, "GMT": 0, "Z": 0}
 
 
-def moment(value: object, order: DateOrder | None = None) -> datetime | None:
+def parse_date(value: object, order: DateOrder | None = None) -> datetime | None:
     """Parse a date or a time into UTC, or return None for a blank.
 
     With no `order`, a date that could be either of two days is refused.
 
-    >>> [str(moment(each))[:10] for each in (1741080600000, "4 March 2025", "21/03/2025 9:30")]
+    >>> [str(parse_date(each))[:10] for each in (1741080600000, "4 March 2025", "21/03/2025 9:30")]
     ['2025-03-04', '2025-03-04', '2025-03-21']
     """
     try:
         found = _read(value, order)
     except (ValueError, ArithmeticError):
-        raise BadRecord(f"{brief(value)} is not a date; {_CURE}") from None
+        raise BadRecord(f"{abbreviated(value)} is not a date; {_CURE}") from None
     if found is None:
         return None
     if not FIRST_YEAR <= found.year <= LAST_YEAR:
         if _NEVER.match(str(value)):
             return None
-        raise BadRecord(f"{brief(value)} is not between the years {FIRST_YEAR} and {LAST_YEAR}")
+        raise BadRecord(
+            f"{abbreviated(value)} is not between the years {FIRST_YEAR} and {LAST_YEAR}"
+        )
     return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
 
 
@@ -135,9 +137,9 @@ def _only_day(text: str, numbers: tuple[str, ...], order: DateOrder | None) -> d
     orders: list[DateOrder] = [order] if order else ["dmy", "mdy"]
     days = {day for each in orders if (day := day_from(numbers, each))}
     if len(days) > 1:
-        raise BadRecord(f"{brief(text)} could be day first or month first; {_CURE}")
+        raise BadRecord(f"{abbreviated(text)} could be day first or month first; {_CURE}")
     if not days and order:
-        raise BadRecord(f"{brief(text)} is not a date with the {FIRST_IN[order]} first")
+        raise BadRecord(f"{abbreviated(text)} is not a date with the {FIRST_IN[order]} first")
     if not days:
         raise ValueError
     return days.pop()

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from .limits import MAX_EXTRA_BYTES, MAX_NESTING, TOO_DEEP, BadRecord
-from .values import mend
+from .values import replace_unstorable
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\da-zA-Z_]+")
 _CONTACT = re.compile(
@@ -54,7 +54,7 @@ def is_personal(name: str) -> bool:
     return bool(_PERSON.search(words)) and not _ABOUT_A_PERSON.search(words)
 
 
-def carried(fields: Mapping[str, object]) -> dict[str, Any] | None:
+def storable_extra(fields: Mapping[str, object]) -> dict[str, Any] | None:
     """Return the fields that may be stored. Beyond the size limit, the largest are left out."""
     kept: dict[str, Any] = _cleaned(fields, depth=1)
     excess = len(msgspec.json.encode(kept)) - MAX_EXTRA_BYTES
@@ -70,7 +70,11 @@ def carried(fields: Mapping[str, object]) -> dict[str, Any] | None:
 def _cleaned(value: object, depth: int) -> Any:
     """Convert a value to plain JSON with no personal data, or to None if nothing is left."""
     if isinstance(value, str):
-        return None if not value or ("@" in value and _EMAIL.search(value)) else mend(value)
+        return (
+            None
+            if not value or ("@" in value and _EMAIL.search(value))
+            else replace_unstorable(value)
+        )
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, float):
@@ -78,7 +82,7 @@ def _cleaned(value: object, depth: int) -> Any:
     if depth > MAX_NESTING:
         raise BadRecord(TOO_DEEP)
     if isinstance(value, Mapping):
-        named = ((mend(str(name)), inner) for name, inner in value.items())
+        named = ((replace_unstorable(str(name)), inner) for name, inner in value.items())
         return {
             name: kept
             for name, inner in named
@@ -86,4 +90,4 @@ def _cleaned(value: object, depth: int) -> Any:
         }
     if isinstance(value, list | tuple):
         return [_cleaned(inner, depth + 1) for inner in value]
-    return mend(str(value))
+    return replace_unstorable(str(value))

@@ -22,7 +22,7 @@ class BadRecord(UserError):  # noqa: N818
     """One record cannot be used. The records around it can."""
 
 
-def brief(value: object) -> str:
+def abbreviated(value: object) -> str:
     """Show a value briefly and on one line, for use in an error message."""
     shown = reprlib.repr(value)
     return shown if len(shown) <= 40 else f"{shown[:40]}..."

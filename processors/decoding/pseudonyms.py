@@ -3,7 +3,7 @@
 import re
 from hashlib import sha256
 
-from .values import mend
+from .values import replace_unstorable
 
 _HANDLE = re.compile(r"(?![A-Z][a-z]+$)[\w.-]+", re.ASCII)
 EMAIL = re.compile(r"(?<![\w.+'-])[\w.+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
@@ -20,7 +20,7 @@ def pseudonym(name: str) -> str:
     """
     if _HANDLE.fullmatch(name):
         return name
-    return "u-" + sha256(mend(name).lower().encode()).hexdigest()[:16]
+    return "u-" + sha256(replace_unstorable(name).lower().encode()).hexdigest()[:16]
 
 
 def is_handle(value: str, *, among_accounts: bool) -> bool:

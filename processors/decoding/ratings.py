@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 from unicodedata import normalize
 
-from .limits import BadRecord, brief
+from .limits import BadRecord, abbreviated
 from .values import is_blank
 
 STARS = 5
@@ -20,10 +20,10 @@ _NEGATIVE = re.compile(r"[-−](\d+(?:[.,]\d+)?)")
 _DRAWN = re.compile(r"[★⭐*]+☆*")
 
 
-def written_rating(value: object) -> tuple[float, float | None] | None:
+def parse_rating(value: object) -> tuple[float, float | None] | None:
     """Parse a rating into its number and, if that is written too, the top of its scale.
 
-    >>> written_rating("4,5"), written_rating("8.0 out of 10"), written_rating("★★☆☆☆")
+    >>> parse_rating("4,5"), parse_rating("8.0 out of 10"), parse_rating("★★☆☆☆")
     ((4.5, None), (8.0, 10.0), (2.0, None))
     """
     if is_blank(value):
@@ -35,7 +35,7 @@ def written_rating(value: object) -> tuple[float, float | None] | None:
         if -1e9 < value < 1e9:
             return float(value), None
         raise BadRecord("is far too large a number")
-    raise BadRecord(f"{brief(value)} is not a number of stars")
+    raise BadRecord(f"{abbreviated(value)} is not a number of stars")
 
 
 def stars(value: object, scale: int = STARS, lowest: int | None = None) -> float | None:
@@ -46,18 +46,18 @@ def stars(value: object, scale: int = STARS, lowest: int | None = None) -> float
     >>> stars("8/10"), stars(9, scale=10), stars(1, scale=10), stars(0, scale=1, lowest=-1)
     (4.0, 4.5, 1.0, 3.0)
     """
-    if lowest is not None and (written := written_rating(value)) and written[1] is None:
+    if lowest is not None and (written := parse_rating(value)) and written[1] is None:
         if not lowest <= written[0] <= scale:
-            raise BadRecord(f"{brief(value)} is not between {lowest} and {scale}")
+            raise BadRecord(f"{abbreviated(value)} is not between {lowest} and {scale}")
         return round(1 + (STARS - 1) * (written[0] - lowest) / (scale - lowest), 4)
     if (type(value) is float or type(value) is int) and 1 <= value <= scale == STARS:
         return float(value)
-    if not (written := written_rating(value)):
+    if not (written := parse_rating(value)):
         return None
     number, top = written[0], scale if written[1] is None else written[1]
     least = 0.5 if top == STARS else 0
     if not top or not least <= number <= top:
-        raise BadRecord(f"{brief(value)} is not between 1 and {top:g}")
+        raise BadRecord(f"{abbreviated(value)} is not between 1 and {top:g}")
     return max(1.0, round(number * STARS / top, 4))
 
 

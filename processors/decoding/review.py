@@ -8,8 +8,8 @@ import msgspec
 
 from ..events import DEFAULT_CATEGORY, GivenSpan, Review, TaggedReview
 from . import values
-from .dates import moment
-from .extra import carried
+from .dates import parse_date
+from .extra import storable_extra
 from .limits import MAX_RECORD_BYTES, MAX_SPANS, TOO_DEEP, TOO_LONG, BadRecord
 from .ratings import stars
 
@@ -47,8 +47,8 @@ READERS: dict[str, Callable[[Any], object]] = {
     "rating": stars,
     "title": values.prose,
     "text": values.prose,
-    "created_at": moment,
-    "updated_at": moment,
+    "created_at": parse_date,
+    "updated_at": parse_date,
     "region": values.label,
     "helpful_votes": values.votes,
     "language": values.label,
@@ -109,7 +109,7 @@ def review_from(fields: Mapping[str, Any], fallback_id: str) -> Review:
     if review.spans:
         _check_spans(review.spans, len(review.text or ""))
     if others:
-        review.extra = carried(others)
+        review.extra = storable_extra(others)
     return review
 
 

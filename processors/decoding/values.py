@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from .limits import MAX_NAME_LENGTH, MAX_TEXT_LENGTH, BadRecord, brief
+from .limits import MAX_NAME_LENGTH, MAX_TEXT_LENGTH, BadRecord, abbreviated
 
 _BLANKS = frozenset(["", "-", "–", "—", "n/a", "#n/a", "na", "<na>", "nan", "nat", "null", "none"])
 _BLANKS |= {"\\n", "undefined"}
@@ -32,7 +32,7 @@ def is_blank(value: object) -> bool:
     return value is None or value != value
 
 
-def mend(text: str) -> str:
+def replace_unstorable(text: str) -> str:
     """Replace NUL and lone surrogates, which cannot be stored, one for one so that offsets hold."""
     return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
 
@@ -43,7 +43,7 @@ def prose(value: object) -> str | None:
         return _digits(value)
     if len(value) > MAX_TEXT_LENGTH:
         raise BadRecord(f"has {len(value):,} characters, and the limit is {MAX_TEXT_LENGTH:,}")
-    return mend(value) if value and not value.isspace() else None
+    return replace_unstorable(value) if value and not value.isspace() else None
 
 
 def identifier(value: object) -> str | None:
@@ -59,8 +59,8 @@ def identifier(value: object) -> str | None:
         raise BadRecord(f"has {len(value):,} characters, and the limit is {MAX_NAME_LENGTH}")
     if not value.isprintable():
         if _CONTROL.search(value):
-            raise BadRecord(f"{brief(value)} holds a control character")
-        value = mend(value)
+            raise BadRecord(f"{abbreviated(value)} holds a control character")
+        value = replace_unstorable(value)
     return None if value.lower() in _BLANKS else value
 
 
@@ -102,7 +102,7 @@ def votes(value: object) -> int | None:
     written = value if isinstance(value, str) else _digits(value) or ""
     written = re.sub(r"^\[(\d+), ?\d+\]$", r"\1", re.sub(r"(?i)^one\b", "1", written.strip()))
     if not (found := _COUNT.fullmatch(written)):
-        raise BadRecord(f"{brief(value)} is not a whole number")
+        raise BadRecord(f"{abbreviated(value)} is not a whole number")
     return max(0, int(re.sub(r"[^\d-]", "", found[1])))
 
 
@@ -112,7 +112,7 @@ def flag(value: object) -> bool:
         return False
     written = str(value) if isinstance(value, str | bool) else _digits(value) or ""
     if (meaning := _FLAGS.get(written.strip().lower())) is None:
-        raise BadRecord(f"{brief(value)} is neither true nor false")
+        raise BadRecord(f"{abbreviated(value)} is neither true nor false")
     return meaning
 
 
@@ -121,7 +121,7 @@ def _digits(value: object) -> str | None:
     if is_blank(value):
         return None
     if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
-        raise BadRecord(f"{brief(value)} should be a string")
+        raise BadRecord(f"{abbreviated(value)} should be a string")
     if not -1e40 < value < 1e40:
         raise BadRecord("is too large a number")
     return str(value).removesuffix(".0")

@@ -10,16 +10,16 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 from sqlalchemy import Connection
 
-from ...models.lexicon.lexicon import id_meant
+from ...models.lexicon.lexicon import resolve_aspect_id
 from ...models.sentiment.overrides import Dismissal, Move, Ruling
 from ...models.sentiment.weights import Example
 from ...models.tagger.reading import Polarity, Span
 from ...models.tagger.taggers import Taggers
 from .. import corrections, reviews, syndication
 from ..alerts import revising
-from ..corrections import Aim, Correction, Filing
+from ..corrections import Aim, Correction, Refiling
 from ..decoding import BadRecord, parse_object
-from ..decoding.limits import brief
+from ..decoding.limits import abbreviated
 from ..decoding.values import identifier
 from ..events import Field, Mention, TaggedReview
 from ..ingest import corrected_tags
@@ -29,7 +29,7 @@ from ..ingest.published import assigner_of
 from ..ingest.reassign import findings_of, reassign_review
 from ..ingest.store import edited_spans
 from ..lexicons import aspects_of
-from ..reviews import Stored
+from ..reviews import StoredReview
 
 _MOST_PER_REVIEW = 500
 _SHAPE = (
@@ -102,7 +102,9 @@ def correct(db: Connection, taggers: Taggers, records: Sequence[bytes]) -> list[
     return refusals
 
 
-def _correct_copies(db: Connection, taggers: Taggers, given: Feedback, stored: Stored) -> None:
+def _correct_copies(
+    db: Connection, taggers: Taggers, given: Feedback, stored: StoredReview
+) -> None:
     """Make the same correction on every other copy of a syndicated review."""
     text = stored.review.text_of(given.field)
     for copy in reviews.with_keys(db, syndication.other_copies(db, stored.key)):
@@ -125,7 +127,7 @@ def _same_words(text: str, span: Span, copy: str) -> Span | None:
     return span if text == copy else (within[0], within[-1] + 1)
 
 
-def _checked(db: Connection, given: Feedback) -> Stored:
+def _checked(db: Connection, given: Feedback) -> StoredReview:
     """Load the review that is being corrected, and refuse a span that does not fit its text."""
     if not (stored := reviews.with_ids(db, [given.review_id]).get(given.review_id)):
         raise BadRecord(f"There is no review {given.review_id[:80]!r}. Send the review first.")
@@ -139,12 +141,13 @@ def _checked(db: Connection, given: Feedback) -> Stored:
     if words != given.term if given.term is not None else _predates_an_edit(db, given, stored):
         raise BadRecord(
             f"Review {given.review_id!r} has been edited, and {given.start} to {given.end} now "
-            f"spans {brief(words)}. Read it again; if those words are meant, give them as `term`."
+            f"spans {abbreviated(words)}. Read it again; "
+            "if those words are meant, give them as `term`."
         )
     return stored
 
 
-def _predates_an_edit(db: Connection, given: Feedback, stored: Stored) -> bool:
+def _predates_an_edit(db: Connection, given: Feedback, stored: StoredReview) -> bool:
     """Return whether a span may refer to the review's text as it was before an edit."""
     span = given.span
     edited = edited_spans(db, [stored.key]).get(stored.key, [])
@@ -172,7 +175,7 @@ class _Correcting:
         db: Connection,
         taggers: Taggers,
         given: Feedback,
-        stored: Stored,
+        stored: StoredReview,
         *,
         is_repeat: bool = False,
     ) -> None:
@@ -310,7 +313,7 @@ class _Correcting:
     def _rule(self, mention: Mention, ruling: Ruling) -> None:
         """Store a move or a dismissal of a mention, in place of any earlier one of that kind."""
         wording = wording_of(self._review, mention)
-        filing = Filing(ruling, wording, mention.opinion, mention.polarity)
+        filing = Refiling(ruling, wording, mention.opinion, mention.polarity)
         self._replace(self._earlier(type(ruling)), sentence=mention.sentence, filing=filing)
 
     def _replace(self, earlier: list[Correction], **new: Any) -> None:
@@ -383,11 +386,11 @@ class _Correcting:
 
     def _aspect_named(self, wanted: str) -> str:
         live = aspects_of(self._db, self._corpus).live.values()
-        if aspect_id := id_meant({each.aspect_id: each.name for each in live}, wanted):
+        if aspect_id := resolve_aspect_id({each.aspect_id: each.name for each in live}, wanted):
             return aspect_id
         choices = ", ".join(each.name for each in live)
         cure = f"Choose from {choices}, or null for none." if live else "It has no lexicon yet."
-        raise BadRecord(f"{self._corpus} has no aspect {brief(wanted)}. {cure}")
+        raise BadRecord(f"{self._corpus} has no aspect {abbreviated(wanted)}. {cure}")
 
     def _require_room(self) -> None:
         review, made = self._review, len(self._made)

@@ -15,7 +15,7 @@ from .. import corpora, corrections, reviews
 from ..corpora import Corpus
 from ..database.engine import Database
 from ..database.schema import learners, stored_reviews
-from ..ingest.published import Sentiment, live_sentiment
+from ..ingest.published import LearntSentiment, live_sentiment
 from ..syndication import counted_once
 from .rules import learn_rules
 
@@ -37,7 +37,7 @@ class Progress(Struct):
     """How many moves and dismissals the live rules come from, and the number of the last."""
 
 
-class Standing(Struct, frozen=True):
+class LearnerStatus(Struct, frozen=True):
     """How a corpus's learner is doing on corrections, each scored before it was learnt from."""
 
     version: int
@@ -53,7 +53,7 @@ class _Learnt(NamedTuple):
     progress: Progress
     cooccurrence: Cooccurrence
     reviews_counted: int
-    sentiment: Sentiment | None
+    sentiment: LearntSentiment | None
     """What is to be published, if anything."""
 
 
@@ -75,11 +75,11 @@ def learn(database: Database) -> None:
                 _save(db, corpora.get(db, row.corpus_key), row.changes, learnt)
 
 
-def standings(db: Connection) -> dict[Corpus, Standing]:
+def learner_statuses(db: Connection) -> dict[Corpus, LearnerStatus]:
     """Report how the learner is doing, for each corpus that has had corrections."""
     known = corpora.by_key(db)
     return {
-        known[key]: Standing(
+        known[key]: LearnerStatus(
             version=known[key].sentiment_version,
             scored=state.scored,
             accuracy=sum(state.recent) / len(state.recent),
@@ -97,7 +97,7 @@ def live_rules(db: Connection) -> dict[Corpus, int]:
     return {corpus: len(rules) for corpus in taught if (rules := live_sentiment(db, corpus).rules)}
 
 
-def start_again(db: Connection, corpus: Corpus) -> None:
+def reset_learner(db: Connection, corpus: Corpus) -> None:
     """Have the next pass replace all that was learnt, using only what is then stored.
 
     The counts of words cannot tell whose words they hold, so they start again too.
@@ -125,7 +125,7 @@ def _update_learner(db: Connection, corpus: Corpus, changes: int) -> _Learnt:
     # A correction that has gone must leave no trace, so learning starts again without it.
     remaining = sum(each.number <= progress.through for each in made if each.example)
     if withdrawn := progress.void or remaining < state.scored:
-        state, live = PrequentialState(), Sentiment()
+        state, live = PrequentialState(), LearntSentiment()
     seen, size = _grown(db, corpus, row.cooccurrence, row.reviews_counted)
     drifts, passed = state.drifts, False
     if len(examples) > state.scored:
@@ -136,7 +136,9 @@ def _update_learner(db: Connection, corpus: Corpus, changes: int) -> _Learnt:
         log.info("%s: the share of corrections that the learner foresees has changed.", corpus)
     sentiment = None
     if passed:
-        sentiment = Sentiment(next_version, state.weights, seen.emotions(corpus.language), rules)
+        sentiment = LearntSentiment(
+            next_version, state.weights, seen.emotions(corpus.language), rules
+        )
     elif withdrawn or rules_differ:
         sentiment = replace(live, version=next_version, rules=rules)
     return _Learnt(Progress(changes, state, filings=filings), seen, size, sentiment)

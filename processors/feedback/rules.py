@@ -17,7 +17,7 @@ from ..events import Review, TaggedReview
 from ..ingest.assign import Assigner
 from ..ingest.extract import decode_extraction
 from ..ingest.overriding import Overrider
-from ..ingest.published import Versions
+from ..ingest.published import LiveVersions
 from ..syndication import counted_once
 
 _LOOK_BACK = 100_000
@@ -29,7 +29,7 @@ def learn_rules(db: Connection, corpus: Corpus, made: Sequence[Correction]) -> l
     # A dismissal's rule knows only words, so it would take every mention that shares the span.
     made = [c for c in made if c.aim.aspect_id is None or isinstance(c.ruling, Move)]
     votes = [Vote(c.wording, c.filing.wording, c.filing.ruling) for c in made if c.filing]
-    versions = Versions.of(db, corpus)
+    versions = LiveVersions.of(db, corpus)
     aspects = versions.lexicon.aspects if versions.lexicon else []
     names = {normal_form(name) for each in aspects for name in (each.name, each.name_as_term)}
     if not (candidates := candidate_rules(votes, names)):
@@ -44,7 +44,7 @@ def learn_rules(db: Connection, corpus: Corpus, made: Sequence[Correction]) -> l
 def _sample(db: Connection, corpus: Corpus, assigner: Assigner) -> list[TaggedReview]:
     """Sample reviews evenly over time, and assign them afresh, as stored tags follow live rules."""
     own = [stored_reviews.c.corpus_key == corpus.key, counted_once()]
-    keys = [key for *_, key in reviews.places_by_time(db, own, _LOOK_BACK)]
+    keys = [key for *_, key in reviews.keys_by_time(db, own, _LOOK_BACK)]
     keys = [keys[at] for at in {n * len(keys) // REACH_SAMPLE for n in range(REACH_SAMPLE) if keys}]
     query = select(_content.title, _content.text, _content.extraction)
     query = query.where(among(db, _content.review_key, keys), _content.extraction.is_not(None))

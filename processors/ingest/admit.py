@@ -19,9 +19,9 @@ from .. import corpora, reviews, times
 from ..corpora import folded
 from ..database.bulk import among
 from ..database.schema import deletions, stored_reviews
-from ..decoding.limits import MAX_CATEGORIES, brief
+from ..decoding.limits import MAX_CATEGORIES, abbreviated
 from ..events import Review
-from ..reviews import Stored
+from ..reviews import StoredReview
 from .erased import erased_among
 
 
@@ -91,13 +91,13 @@ class Admitted(NamedTuple):
     """The decisions on a batch, in its order, with what was stored before it."""
 
     admissions: list[Admission]
-    stored: dict[str, Stored]
+    stored: dict[str, StoredReview]
     """The stored reviews that the batch may replace."""
     deleted: set[str]
     """The ids in the batch that have a deletion's marker."""
 
 
-FOR_GOOD = 1 << 62
+ERASED_UPDATE_TIME = 1 << 62
 """The `latest_update` of an erased user's deleted reviews. No later update can pass it."""
 _ERASED = Admission(
     Status.WITHHELD, "its user was erased, and their reviews are never stored again"
@@ -136,7 +136,7 @@ def admit(db: Connection, submissions: Sequence[Submission]) -> Admitted:
         if admission.version and not review.deleted and not categories.take(review.category):
             admission = Admission(
                 Status.REJECTED,
-                f"category {brief(review.category)} is new, and there are {MAX_CATEGORIES:,} "
+                f"category {abbreviated(review.category)} is new, and there are {MAX_CATEGORIES:,} "
                 "already; use a broader one",
             )
         if admission.version:
@@ -219,7 +219,7 @@ def _refusal(
     else:
         is_later = revision >= held.revision
     if held.deleted and not review.deleted:
-        if held.latest_update == FOR_GOOD:
+        if held.latest_update == ERASED_UPDATE_TIME:
             return _ERASED
         if submission.from_file and not held.by_file:
             is_later = (updated or 0) > max(held.latest_update or 0, held.revision.received_at)
@@ -229,7 +229,7 @@ def _refusal(
     if doubted and from_elsewhere and held.review and is_another_review(review, held.review):
         return Admission(
             Status.REJECTED,
-            f"review_id {brief(review.review_id)} is the id of another review; "
+            f"review_id {abbreviated(review.review_id)} is the id of another review; "
             "give its file ids of its own with --source NAME",
         )
     if is_later:

@@ -16,11 +16,11 @@ from ...models.sentiment.weights import Adjuster
 from ...models.tagger.reading import Finding
 from ...models.tagger.taggers import Taggers
 from ..events import Mention, Review, TaggedReview, deletion_event
-from .definitions import Follower
+from .definitions import DefinitionMatcher
 from .extract import Extraction, extract
 from .overriding import Overrider
 
-_NO_RULES, _NO_DEFINITIONS = Overrider(), Follower()
+_NO_RULES, _NO_DEFINITIONS = Overrider(), DefinitionMatcher()
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +36,16 @@ class Assigner:
     sentiment: str | None = None
     adjuster: Adjuster | None = None
     overrider: Overrider = _NO_RULES
-    follower: Follower = _NO_DEFINITIONS
+    definitions: DefinitionMatcher = _NO_DEFINITIONS
 
     @classmethod
     def of(cls, lexicon: Lexicon | None) -> Self:
         """Make an assigner from a lexicon alone, with nothing learnt from corrections."""
-        return cls(lexicon.label, Filer(lexicon), follower=Follower(lexicon)) if lexicon else cls()
+        return (
+            cls(lexicon.label, Filer(lexicon), definitions=DefinitionMatcher(lexicon))
+            if lexicon
+            else cls()
+        )
 
     def assign(
         self, reviews: Sequence[Review], extractions: Sequence[Extraction]
@@ -67,7 +71,7 @@ class Assigner:
             filed = ([(found, None) for found in own] for _, own in read)
         tagged = list(map(self._tagged, reviews, extractions, repeat(filed)))
         for review in tagged:
-            self.follower.follow(review)
+            self.definitions.apply(review)
             self.overrider.override(review)
         return tagged
 

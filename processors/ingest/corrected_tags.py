@@ -8,7 +8,7 @@ from ...models.tagger.reading import POLARITIES, Polarity
 from ..corrections import Aim, Correction
 from ..events import Field, Mention, TaggedReview
 from .assign import Assigner
-from .overriding import Overrider, weigh_again, without_repeats
+from .overriding import Overrider, recompute_polarity, without_repeats
 
 
 def aim_at(review: TaggedReview, field: Field, start: int, end: int) -> Aim:
@@ -79,7 +79,7 @@ def apply(review: TaggedReview, made: list[Correction], assigner: Assigner) -> N
     review.corrections += len(in_force)
     if tone_is_wrong or len(kept) < len(review.mentions):
         review.mentions = kept
-        weigh_again(review)
+        recompute_polarity(review)
     review.mentions = without_repeats(review.mentions)
 
 

@@ -9,7 +9,7 @@ from ...models.tagger.reading import Span
 from ..events import Field, Mention, TaggedReview
 
 
-class Follower:
+class DefinitionMatcher:
     """Counts each clause that one of a lexicon's definitions covers under the defined aspect.
 
     A clause keeps the aspect that its term gave it, and counts for the defined one as well.
@@ -20,7 +20,7 @@ class Follower:
         self._defined = [(aspect, each) for aspect in aspects for each in aspect.definitions]
         self._vague = {None, *(aspect.id for aspect in aspects if aspect.whole_product)}
 
-    def follow(self, review: TaggedReview) -> None:
+    def apply(self, review: TaggedReview) -> None:
         """Change or add mentions in place, so that each covered clause counts for its aspect."""
         if not self._defined:
             return

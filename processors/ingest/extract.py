@@ -34,7 +34,7 @@ class Extraction(Struct, array_like=True, gc=False):
         return found
 
 
-class Extracted(NamedTuple):
+class EncodedExtraction(NamedTuple):
     """A review's extraction and search tokens, encoded to pass quickly between processes."""
 
     extraction: bytes
@@ -78,10 +78,10 @@ def _read(tagger: Tagger, fields: list[tuple[Review, Extraction, Field]]) -> Non
         setattr(found, field, reading)
 
 
-def extract_to_store(taggers: Taggers, reviews: Sequence[Review]) -> list[Extracted]:
+def extract_to_store(taggers: Taggers, reviews: Sequence[Review]) -> list[EncodedExtraction]:
     """Run the tagger and tokenise each review, which is all that needs no database."""
     encoded = map(encode_extraction, extract(taggers, reviews))
-    return list(map(Extracted, encoded, map(tokens_of, reviews)))
+    return list(map(EncodedExtraction, encoded, map(tokens_of, reviews)))
 
 
 def language_of(review: Review) -> str:

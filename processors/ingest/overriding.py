@@ -66,7 +66,7 @@ class Overrider:
             kept = [each for each in review.mentions if self.override_one(review, each)]
             if len(kept) < len(review.mentions):
                 review.mentions = kept
-                weigh_again(review)
+                recompute_polarity(review)
             review.mentions = without_repeats(review.mentions)
 
     def override_one(self, review: TaggedReview, mention: Mention) -> bool:
@@ -105,7 +105,7 @@ def without_repeats(mentions: list[Mention]) -> list[Mention]:
     return kept
 
 
-def weigh_again(review: TaggedReview) -> None:
+def recompute_polarity(review: TaggedReview) -> None:
     """Recompute a corrected review's polarity and refined rating, in place.
 
     The tagger's overall tone has just been found wrong, so the mentions alone decide.

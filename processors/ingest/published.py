@@ -15,20 +15,20 @@ from ...models.sentiment.emotions import Emotions
 from ...models.sentiment.overrides import Rule
 from ...models.sentiment.weights import Adjuster, Weights
 from .. import corrections, lexicons
-from ..corpora import Corpus, Directory
+from ..corpora import Corpus, CorpusIndex
 from ..database.schema import learners
 from ..events import Review, TaggedReview
 from . import corrected_tags
 from .assign import Assigner
-from .definitions import Follower
+from .definitions import DefinitionMatcher
 from .extract import Extraction
 from .overriding import Overrider
 
-Made = Mapping[int, list[corrections.Correction]]
+CorrectionsByReview = Mapping[int, list[corrections.Correction]]
 """The corrections that have been made, by review key."""
 
 
-class Sentiment(Struct, frozen=True):
+class LearntSentiment(Struct, frozen=True):
     """What has been learnt from corrections: weights, an emotion dictionary, and rules."""
 
     version: int = 0
@@ -46,21 +46,21 @@ class Assignable(NamedTuple):
     extraction: Extraction
 
 
-def live_sentiment(db: Connection, corpus: Corpus) -> Sentiment:
+def live_sentiment(db: Connection, corpus: Corpus) -> LearntSentiment:
     """Load what a corpus has learnt from corrections and published, which may be nothing."""
     stored = db.scalar(select(learners.c.published).where(learners.c.corpus_key == corpus.key))
-    return msgspec.json.decode(stored, type=Sentiment) if stored else Sentiment()
+    return msgspec.json.decode(stored, type=LearntSentiment) if stored else LearntSentiment()
 
 
-class Versions(NamedTuple):
+class LiveVersions(NamedTuple):
     """A corpus's live lexicon and weights, as plain data that can be sent to another process."""
 
     corpus: Corpus
     lexicon: Lexicon | None
-    sentiment: Sentiment | None
+    sentiment: LearntSentiment | None
 
     @classmethod
-    def of(cls, db: Connection, corpus: Corpus) -> "Versions":
+    def of(cls, db: Connection, corpus: Corpus) -> "LiveVersions":
         """Load a corpus's live versions."""
         sentiment = live_sentiment(db, corpus) if corpus.sentiment_version else None
         return cls(corpus, lexicons.live(db, corpus), sentiment)
@@ -68,35 +68,37 @@ class Versions(NamedTuple):
     def assigner(self) -> Assigner:
         """Build the assigner that tags reviews by these versions."""
         corpus, lexicon, sentiment = self
-        matcher, learnt = Filer(lexicon) if lexicon else None, sentiment or Sentiment()
+        matcher, learnt = Filer(lexicon) if lexicon else None, sentiment or LearntSentiment()
         return Assigner(
             corpus.label(corpus.lexicon_version),
             matcher,
             corpus.label(corpus.sentiment_version),
             Adjuster(learnt.weights, learnt.emotions, corpus.language) if learnt.weights else None,
             Overrider(lexicon, matcher, learnt.rules),
-            Follower(lexicon),
+            DefinitionMatcher(lexicon),
         )
 
 
 @lexicons.cached_by_corpus
 def assigner_of(db: Connection, corpus: Corpus) -> Assigner:
     """Return the assigner for a corpus's live versions. It is cached until they change."""
-    return Versions.of(db, corpus).assigner()
+    return LiveVersions.of(db, corpus).assigner()
 
 
 def live_assigners(db: Connection) -> Callable[[str, str], Assigner]:
     """Return a function that finds a category and language's assigner in this transaction."""
-    directory = Directory(db)
+    index = CorpusIndex(db)
 
     def assigner_for(category: str, language: str) -> Assigner:
-        corpus = directory.find(category, language)
+        corpus = index.find(category, language)
         return assigner_of(db, corpus) if corpus else Assigner()
 
     return assigner_for
 
 
-def assign_live(db: Connection, entries: Sequence[Assignable], made: Made) -> list[TaggedReview]:
+def assign_live(
+    db: Connection, entries: Sequence[Assignable], made: CorrectionsByReview
+) -> list[TaggedReview]:
     """Assign reviews of any corpora, each by its own corpus's live versions."""
     members: dict[Corpus, list[Assignable]] = defaultdict(list)
     for entry in entries:
@@ -108,7 +110,7 @@ def assign_live(db: Connection, entries: Sequence[Assignable], made: Made) -> li
 
 
 def assign_and_correct(
-    assigner: Assigner, entries: Sequence[Assignable], made: Made
+    assigner: Assigner, entries: Sequence[Assignable], made: CorrectionsByReview
 ) -> dict[int, TaggedReview]:
     """Assign one corpus's reviews and apply their corrections. Return them by key."""
     tagged = _assigned(assigner, [entry for entry in entries if entry.key not in made])

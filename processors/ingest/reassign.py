@@ -20,12 +20,18 @@ from ..database.bulk import among, upsert
 from ..database.engine import Database
 from ..database.schema import aspects, review_contents, review_tags, stored_reviews, whole_reviews
 from ..events import Review
-from ..outbox import Kind, Note
+from ..outbox import Entry, Kind
 from .assign import Assigner
 from .extract import Extraction, decode_extraction, encode_extraction
-from .published import Assignable, Made, Versions, assign_and_correct, assigner_of
-from .store import derived_notes, tags_row
-from .verdicts import Counted, Recount
+from .published import (
+    Assignable,
+    CorrectionsByReview,
+    LiveVersions,
+    assign_and_correct,
+    assigner_of,
+)
+from .store import derived_entries, tags_row
+from .verdicts import CountedReview, TotalsUpdate
 
 Extractor = Callable[[Sequence[Review]], list[Extraction]]
 """A function that runs the tagger. It gets only reviews that the live tagger has not read."""
@@ -53,10 +59,10 @@ class Step(NamedTuple):
     """One batch of stored reviews, as rows of `_SOURCES`, with their corrections."""
 
     sources: list[tuple[Any, ...]]
-    made: Made
+    made: CorrectionsByReview
 
 
-class Change(NamedTuple):
+class TagChange(NamedTuple):
     """The new tags of one review, with what they were computed from."""
 
     before: tuple[Any, ...]
@@ -66,12 +72,12 @@ class Change(NamedTuple):
     """The new extraction, if the tagger had to be run again."""
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     """The result of one step: how many reviews it read, the last key, and the changes by key."""
 
     reviews: int
     last_key: int
-    changes: dict[int, Change]
+    changes: dict[int, TagChange]
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,11 +89,11 @@ class Reassigner:
     extractor: Extractor
 
     @classmethod
-    def of(cls, versions: Versions, extractor: Extractor) -> "Reassigner":
+    def of(cls, versions: LiveVersions, extractor: Extractor) -> "Reassigner":
         """Build a reassigner from a corpus's live versions."""
         return cls(versions.corpus, versions.assigner(), extractor)
 
-    def work_out(self, step: Step) -> Outcome:
+    def compute_changes(self, step: Step) -> StepResult:
         """Assign a step's reviews again, and return the changes to those whose tags differ."""
         corpus, entries, unread = self.corpus, [], {}
         for key, title, text, spans, model, extraction, rating, *_ in step.sources:
@@ -109,11 +115,11 @@ class Reassigner:
             key = row[0]
             tags = tags_row(key, tagged[key])
             if tags[1:] != row[-len(_TAGS) :] or key in fresh:
-                changes[key] = Change(row[-len(_COMPARED) :], tags, fresh.get(key))
-        return Outcome(len(step.sources), step.sources[-1][0] if step.sources else 0, changes)
+                changes[key] = TagChange(row[-len(_COMPARED) :], tags, fresh.get(key))
+        return StepResult(len(step.sources), step.sources[-1][0] if step.sources else 0, changes)
 
 
-Spread = Callable[[Callable[[], Reassigner], Iterable[Step]], Generator[Outcome, None, None]]
+StepRunner = Callable[[Callable[[], Reassigner], Iterable[Step]], Generator[StepResult, None, None]]
 """A function that runs steps, perhaps in other processes, and yields their outcomes in order.
 
 Its first argument makes a reassigner, and can be pickled.
@@ -122,12 +128,12 @@ Its first argument makes a reassigner, and can be pickled.
 
 def _in_this_process(
     make: Callable[[], Reassigner], steps: Iterable[Step]
-) -> Generator[Outcome, None, None]:
-    yield from map(make().work_out, steps)
+) -> Generator[StepResult, None, None]:
+    yield from map(make().compute_changes, steps)
 
 
 def reassign(
-    database: Database, corpus_key: int, extractor: Extractor, spread: Spread = _in_this_process
+    database: Database, corpus_key: int, extractor: Extractor, spread: StepRunner = _in_this_process
 ) -> Iterator[int]:
     """Finish a corpus's reassignment, and yield the number of reviews in each step."""
     while True:
@@ -135,7 +141,7 @@ def reassign(
             corpus = corpora.get(db, corpus_key)
             if not corpus.updating:
                 return
-            make = partial(Reassigner.of, Versions.of(db, corpus), extractor)
+            make = partial(Reassigner.of, LiveVersions.of(db, corpus), extractor)
         with closing(spread(make, _steps(database, corpus))) as outcomes:
             for outcome in outcomes:
                 with database.write() as db:
@@ -149,7 +155,11 @@ def reassign(
 def reassign_review(db: Connection, corpus: Corpus, key: int, extractor: Extractor) -> None:
     """Bring one review's tags up to date, within the caller's transaction."""
     reassigner = Reassigner(corpus, assigner_of(db, corpus), extractor)
-    _write(db, corpus, reassigner.work_out(_step(db, _SOURCES.where(_review.key == key))).changes)
+    _write(
+        db,
+        corpus,
+        reassigner.compute_changes(_step(db, _SOURCES.where(_review.key == key))).changes,
+    )
 
 
 def findings_of(db: Connection, corpus: Corpus, key: int) -> Extraction | None:
@@ -181,7 +191,7 @@ def _step(db: Connection, query: Select[*tuple[Any, ...]]) -> Step:
     return Step(sources, corrections.of_reviews(db, [row[0] for row in sources]))
 
 
-def _advance(db: Connection, corpus: Corpus, outcome: Outcome) -> None:
+def _advance(db: Connection, corpus: Corpus, outcome: StepResult) -> None:
     """Store a step's changes and the pass's new position, or end the pass after its last step."""
     behind = corpus.reassignment
     assert behind
@@ -192,10 +202,10 @@ def _advance(db: Connection, corpus: Corpus, outcome: Outcome) -> None:
     else:
         db.execute(delete(aspects).where(aspects.c.corpus_key == corpus.key, ~aspects.c.live))
         revising.follow_tags(db, corpora.publish(db, replace(corpus, reassignment=None)))
-    outbox.add(db, [Note(Kind.CORPUS, str(corpus.key))])
+    outbox.add(db, [Entry(Kind.CORPUS, str(corpus.key))])
 
 
-def _write(db: Connection, corpus: Corpus, changes: dict[int, Change]) -> None:
+def _write(db: Connection, corpus: Corpus, changes: dict[int, TagChange]) -> None:
     """Store changed tags, and update the totals and the outbox to match."""
     if not changes:
         return
@@ -203,19 +213,19 @@ def _write(db: Connection, corpus: Corpus, changes: dict[int, Change]) -> None:
     current = db.execute(_COUNTED.where(*meant)).all()
     # A review that was edited or corrected since the snapshot has the live tags already.
     rows = [row for row in current if row[-len(_COMPARED) :] == changes[row[0]].before]
-    recount = Recount(db)
+    totals = TotalsUpdate(db)
     for key, _, product_id, _, is_copy, created_at, rating, *_, mentions in rows:
         about = key, corpus, product_id, created_at, rating
-        recount.remove(Counted(*about, reviews.decode_mentions(mentions), is_copy))
-        recount.add(Counted(*about, reviews.decode_mentions(changes[key].tags[-1]), is_copy))
-    recount.write()
+        totals.remove(CountedReview(*about, reviews.decode_mentions(mentions), is_copy))
+        totals.add(CountedReview(*about, reviews.decode_mentions(changes[key].tags[-1]), is_copy))
+    totals.write()
     upsert(db, review_tags, [changes[row.key].tags for row in rows])
     if findings := [found for row in rows if (found := changes[row.key].findings)]:
         db.execute(update(review_contents).where(_content.review_key == bindparam("k")), findings)
-    outbox.add(db, _notes(corpus, rows))
+    outbox.add(db, _outbox_entries(corpus, rows))
 
 
-def _notes(corpus: Corpus, rows: list[Any]) -> Iterator[Note]:
+def _outbox_entries(corpus: Corpus, rows: list[Any]) -> Iterator[Entry]:
     for row in rows:
-        yield Note(Kind.REVIEW, row.review_id)
-        yield from derived_notes(corpus, row.product_id, row.user_id)
+        yield Entry(Kind.REVIEW, row.review_id)
+        yield from derived_entries(corpus, row.product_id, row.user_id)

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, select, update
 
 from .. import corrections, outbox, reviews, syndication, times
 from ..alerts import detection, revising
-from ..corpora import Corpus, Directory, last_review_key
+from ..corpora import Corpus, CorpusIndex, last_review_key
 from ..database import word_index
 from ..database.bulk import among, insert, select_among, upsert
 from ..database.schema import (
@@ -22,13 +22,13 @@ from ..database.schema import (
     stored_reviews,
 )
 from ..events import Field, Review, TaggedReview, deletion_event
-from ..outbox import Kind, Note
-from ..reviews import Stored, encode_mentions
+from ..outbox import Entry, Kind
+from ..reviews import StoredReview, encode_mentions
 from ..syndication import Member
 from .admit import Admission, Status, Submission, Version, admit
-from .extract import Extracted, decode_extraction
+from .extract import EncodedExtraction, decode_extraction
 from .published import Assignable, assign_live
-from .verdicts import Counted, Recount
+from .verdicts import CountedReview, TotalsUpdate
 
 EditedSpan = tuple[Field, int, int]
 """Where a mention was, before an edit put other words there."""
@@ -46,10 +46,10 @@ class Ingested(NamedTuple):
     """The reviews that are new, edited or deleted."""
 
 
-class Row(NamedTuple):
+class ReviewRows(NamedTuple):
     """Everything that is written for one review."""
 
-    stored: Stored
+    stored: StoredReview
     version: Version
     extraction: bytes | None
     tokens: str
@@ -60,7 +60,7 @@ class _Winner(NamedTuple):
     """The last admitted version of a review in a batch."""
 
     version: Version
-    extracted: Extracted
+    extracted: EncodedExtraction
     live: bool
     """Whether it came over HTTP or Kafka, and not from a file."""
     is_change: bool
@@ -68,7 +68,7 @@ class _Winner(NamedTuple):
 
 
 def ingest(
-    db: Connection, submissions: Sequence[Submission], extracted: Sequence[Extracted]
+    db: Connection, submissions: Sequence[Submission], extracted: Sequence[EncodedExtraction]
 ) -> Ingested:
     """Admit, assign and store a batch whose reviews have been through the tagger.
 
@@ -85,10 +85,10 @@ def ingest(
     current = [row.stored for row in rows]
 
     # 3. Replace the earlier versions' rows, and their share of the totals.
-    recount = Recount(db)
-    vacated = _remove(db, list(earlier.values()), recount)
-    add_rows(db, rows, recount, vacated)
-    recount.write()
+    totals = TotalsUpdate(db)
+    vacated = _remove(db, list(earlier.values()), totals)
+    add_rows(db, rows, totals, vacated)
+    totals.write()
 
     # 4. Drop the markers of reviews that are put back, and leave one for each deletion.
     if restored := were_deleted & kept.keys():
@@ -113,12 +113,12 @@ def ingest(
     # 6. Queue what has changed for Kafka and Redis.
     written = [*(stored.review for stored in current), *deletion_events]
     changed = [review for review in written if winners[review.review_id].is_change]
-    outbox.add(db, _notes(changed, winners, [*earlier.values(), *current]))
+    outbox.add(db, _outbox_entries(changed, winners, [*earlier.values(), *current]))
     return Ingested(admissions, changed)
 
 
 def add_rows(
-    db: Connection, rows: Sequence[Row], recount: Recount, vacated: Collection[int] = ()
+    db: Connection, rows: Sequence[ReviewRows], totals: TotalsUpdate, vacated: Collection[int] = ()
 ) -> None:
     """Insert reviews that have no rows at present, and add them to the totals.
 
@@ -126,7 +126,7 @@ def add_rows(
     of those may now be the original.
     """
     signed = {member.key: member for row in rows if (member := _member(row))}
-    copies = _settle_copies(db, signed.values(), vacated, recount)
+    copies = _settle_copies(db, signed.values(), vacated, totals)
     # Each tuple is in the order of its table's columns in `database.schema`.
     narrow, contents, tags = [], [], []
     for stored, version, extraction, _, edited_spans in rows:
@@ -150,7 +150,7 @@ def add_rows(
         )
         tags.append(tags_row(key, review))
         about = review.product_id, version.created_at, review.rating, review.mentions
-        recount.add(Counted(key, corpus, *about, is_copy))
+        totals.add(CountedReview(key, corpus, *about, is_copy))
     insert(db, stored_reviews, narrow)
     insert(db, review_contents, contents)
     insert(db, review_tags, tags)
@@ -179,17 +179,19 @@ def edited_spans(db: Connection, review_keys: Sequence[int]) -> dict[int, list[E
     return {key: msgspec.json.decode(spans, type=list[EditedSpan]) for key, spans in rows}
 
 
-def derived_notes(corpus: Corpus, product_id: str | None, user_id: str | None) -> Iterator[Note]:
+def derived_entries(corpus: Corpus, product_id: str | None, user_id: str | None) -> Iterator[Entry]:
     """Yield outbox entries for the corpus, product and profile that a review affects."""
-    yield Note(Kind.CORPUS, str(corpus.key))
+    yield Entry(Kind.CORPUS, str(corpus.key))
     if product_id:
-        yield Note(Kind.PRODUCT, product_id)
+        yield Entry(Kind.PRODUCT, product_id)
     if user_id:
-        yield Note(Kind.PROFILE, user_id)
+        yield Entry(Kind.PROFILE, user_id)
 
 
 def _winners(
-    submissions: Sequence[Submission], admissions: list[Admission], extracted: Sequence[Extracted]
+    submissions: Sequence[Submission],
+    admissions: list[Admission],
+    extracted: Sequence[EncodedExtraction],
 ) -> dict[str, _Winner]:
     """Pick the last admitted version of each review in a batch, by review id."""
     winners: dict[str, _Winner] = {}
@@ -202,19 +204,21 @@ def _winners(
     return winners
 
 
-def _assigned(db: Connection, kept: dict[str, _Winner], earlier: dict[str, Stored]) -> list[Row]:
+def _assigned(
+    db: Connection, kept: dict[str, _Winner], earlier: dict[str, StoredReview]
+) -> list[ReviewRows]:
     """Give each review its corpus, its key and its tags, and return what is to be written.
 
     An edited review keeps its key, and with that its corrections.
     """
-    directory, last_key = Directory(db), last_review_key(db)
+    index, last_key = CorpusIndex(db), last_review_key(db)
     found: dict[tuple[str, str, str | None], Corpus] = {}
     entries = []
     for review_id, winner in kept.items():
         review, extraction = winner.version.review, decode_extraction(winner.extracted.extraction)
         assert review
         if (names := (review.category, extraction.language, extraction.model)) not in found:
-            found[names] = directory.find_or_add(*names)
+            found[names] = index.find_or_add(*names)
         key = earlier[review_id].key if review_id in earlier else (last_key := last_key + 1)
         entries.append(Assignable(key, found[names], review, extraction))
     old_keys = [stored.key for stored in earlier.values()]
@@ -226,7 +230,11 @@ def _assigned(db: Connection, kept: dict[str, _Winner], earlier: dict[str, Store
         old = earlier.get(review.review_id)
         sorted_at = version.created_at or (old.sorted_at if old else version.revision.received_at)
         moved = _moved(old.review, review, spans.get(key, [])) if old else ()
-        rows.append(Row(Stored(key, corpus, sorted_at, review), version, *winner.extracted, moved))
+        rows.append(
+            ReviewRows(
+                StoredReview(key, corpus, sorted_at, review), version, *winner.extracted, moved
+            )
+        )
     return rows
 
 
@@ -261,7 +269,7 @@ def _moved(old: TaggedReview, new: Review, before: list[EditedSpan]) -> list[Edi
     return list(dict.fromkeys(before + spans))[-_MOST_EDITED_SPANS:]
 
 
-def _member(row: Row) -> Member | None:
+def _member(row: ReviewRows) -> Member | None:
     """Describe a row for the search for syndicated copies, if it has a signature."""
     (key, corpus, _, review), created_at = row.stored, row.version.created_at
     signature = _signature(corpus, review, created_at)
@@ -269,28 +277,28 @@ def _member(row: Row) -> Member | None:
 
 
 def _settle_copies(
-    db: Connection, arriving: Collection[Member], vacated: Collection[int], recount: Recount
+    db: Connection, arriving: Collection[Member], vacated: Collection[int], totals: TotalsUpdate
 ) -> set[int]:
     """Return the keys that are syndicated copies, and recount stored reviews that switch."""
     held = syndication.stored_members(db, {*vacated, *(each.signature for each in arriving)})
     copies = set(syndication.copies_among([*held, *arriving]))
     if changed := [each.key for each in held if each.is_copy != (each.key in copies)]:
         for stored in reviews.with_keys(db, changed):
-            recount.remove(_counted(stored, stored.key not in copies))
-            recount.add(_counted(stored, stored.key in copies))
+            totals.remove(_counted(stored, stored.key not in copies))
+            totals.add(_counted(stored, stored.key in copies))
         meant = update(stored_reviews).where(among(db, _review.key, changed))
         db.execute(meant.values(is_copy=~_review.is_copy))
     return copies
 
 
-def _counted(stored: Stored, is_copy: bool) -> Counted:
+def _counted(stored: StoredReview, is_copy: bool) -> CountedReview:
     key, corpus, _, review = stored
     created_at = times.to_micros(review.created_at) if review.created_at else None
     about = review.product_id, created_at, review.rating, review.mentions
-    return Counted(key, corpus, *about, is_copy)
+    return CountedReview(key, corpus, *about, is_copy)
 
 
-def _remove(db: Connection, old: Sequence[Stored], recount: Recount) -> set[int]:
+def _remove(db: Connection, old: Sequence[StoredReview], totals: TotalsUpdate) -> set[int]:
     """Remove these reviews' rows, and return the signatures that they had."""
     if not old:
         return set()
@@ -298,7 +306,7 @@ def _remove(db: Connection, old: Sequence[Stored], recount: Recount) -> set[int]
     signed = select_among(db, _SIGNED, _review.key, by_key)
     copies = {row.key for row in signed if row.is_copy}
     for stored in old:
-        recount.remove(_counted(stored, stored.key in copies))
+        totals.remove(_counted(stored, stored.key in copies))
     word_index.remove(db, by_key)
     for key_column in (
         stored_reviews.c.key,
@@ -310,7 +318,7 @@ def _remove(db: Connection, old: Sequence[Stored], recount: Recount) -> set[int]
     return {row.signature for row in signed if row.signature is not None}
 
 
-def _delete(db: Connection, version: Version, old: Stored | None) -> TaggedReview:
+def _delete(db: Connection, version: Version, old: StoredReview | None) -> TaggedReview:
     """Leave a marker, and withdraw the review's corrections so that they are unlearnt."""
     about = old.review if old else version.review
     assert about
@@ -322,16 +330,16 @@ def _delete(db: Connection, version: Version, old: Stored | None) -> TaggedRevie
     return event
 
 
-def _notes(
-    changed: list[TaggedReview], winners: dict[str, _Winner], touched: list[Stored]
-) -> Iterator[Note]:
+def _outbox_entries(
+    changed: list[TaggedReview], winners: dict[str, _Winner], touched: list[StoredReview]
+) -> Iterator[Entry]:
     """Yield the outbox entries for the changed reviews, and for what is derived from them."""
     for review in changed:
         origin = "live" if winners[review.review_id].live else "history"
-        yield Note(Kind.REVIEW, review.review_id, origin)
+        yield Entry(Kind.REVIEW, review.review_id, origin)
     for _, corpus, _, review in touched:
         if winners[review.review_id].is_change:
-            yield from derived_notes(corpus, review.product_id, review.user_id)
+            yield from derived_entries(corpus, review.product_id, review.user_id)
 
 
 def _json(value: object) -> str | None:

@@ -95,7 +95,7 @@ def unpack(packed: Sequence[str], aspect_keys: Sequence[int]) -> Unpacked:
     return Unpacked(np.repeat(np.arange(len(packed)), sizes)[kept], aspect[kept], sign, score)
 
 
-class Counted(NamedTuple):
+class CountedReview(NamedTuple):
     """What the totals need to know of a review."""
 
     key: int
@@ -108,7 +108,7 @@ class Counted(NamedTuple):
     """A copy of a syndicated review counts for its product, but not for its corpus or week."""
 
 
-class Recount:
+class TotalsUpdate:
     """Gathers reviews that leave or join the totals, and then writes the difference."""
 
     def __init__(self, db: Connection) -> None:
@@ -123,12 +123,12 @@ class Recount:
         # explicit_mentions, placed_mentions and copies.
         self._reviews: dict[_Group, list[int]] = defaultdict([0, 0, 0, 0, 0, 0].copy)
 
-    def remove(self, review: Counted) -> None:
+    def remove(self, review: CountedReview) -> None:
         """Take a review out of the totals."""
         self._removed.append(review.key)
         self._count(review, -1)
 
-    def add(self, review: Counted) -> None:
+    def add(self, review: CountedReview) -> None:
         """Put a review into the totals."""
         self._added[review.key] = self._count(review, 1)
 
@@ -151,7 +151,7 @@ class Recount:
         sizes = [(*group, *sums) for group, sums in sorted(self._reviews.items()) if any(sums)]
         self._write_totals(review_totals, sizes, ("reviews",))
 
-    def _count(self, review: Counted, step: int) -> dict[int, Verdict]:
+    def _count(self, review: CountedReview, step: int) -> dict[int, Verdict]:
         """Add a review to the pending sums, or subtract it if `step` is -1. Return its verdicts."""
         aspects = aspects_of(self._db, review.corpus)
         keys, subjects, explicit, placed = aspects.keys, [], 0, 0

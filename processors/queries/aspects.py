@@ -143,7 +143,8 @@ def product_view(selection: Selection) -> ProductView:
     """Score one product's aspects in each category that it has reviews in."""
     [product] = product_counts(selection).values()
     whole = {
-        (own.corpus.category, own.corpus.language): own for own in selection.all_products().each()
+        (own.corpus.category, own.corpus.language): own
+        for own in selection.all_products().per_corpus()
     }
     names = [(own.category, own.language) for own in product.categories]
     return scored_product(product, [corpus_counts(whole[name]) for name in names])
@@ -216,10 +217,10 @@ def product_grid(
 
 def all_aspects(selection: Selection) -> Iterator[AspectRow]:
     """Yield each product's score on each aspect, pulled toward that of its selected category."""
-    for own in selection.by_name():
-        corpus, stored = own.corpus, aspects_of(own.db, own.corpus).live
-        category = totals.verdicts(own.all_products())
-        for product, counted in sorted(totals.grouped_verdicts(own, PRODUCT).items()):
+    for part in selection.by_name():
+        corpus, stored = part.corpus, aspects_of(part.db, part.corpus).live
+        category = totals.verdicts(part.all_products())
+        for product, counted in sorted(totals.grouped_verdicts(part, PRODUCT).items()):
             for key, verdicts in counted.items():
                 names = corpus.category, corpus.language, product or None
                 aspect, score = stored[key], shrunk_score(verdicts, category.get(key, verdicts))

@@ -22,23 +22,23 @@ from .highlights import (
     product_batches,
     reader_priorities,
 )
-from .problems import Point, pros_and_cons
+from .problems import ProOrCon, pros_and_cons
 from .selection import Selection
 
 _POINTS = 5
 """How many pros a product gets, and how many cons."""
 _QUOTED_FROM = 10
 """How many of an aspect's mentions its quote is chosen from."""
-_Said = tuple[PooledReview, Mention]
-_Counted = tuple[int, Corpus, StoredAspect, list[_Said]]
+_MentionInReview = tuple[PooledReview, Mention]
+_Counted = tuple[int, Corpus, StoredAspect, list[_MentionInReview]]
 """How many reviews take one side on an aspect, with the pool's mentions that do."""
 
 
 class Brief(Highlights):
     """A product's highlights, with its pros and cons."""
 
-    pros: list[Point]
-    cons: list[Point]
+    pros: list[ProOrCon]
+    cons: list[ProOrCon]
 
 
 def briefs(
@@ -76,15 +76,15 @@ class _AspectPoints:
 
     def __init__(self, products: Selection) -> None:
         self._aspects, self._verdicts, self._reviews = {}, {}, {}
-        for own in products.each():
-            key = own.corpus.key
-            self._aspects[key] = aspects = aspects_of(own.db, own.corpus).fixable
-            self._verdicts[key] = totals.grouped_verdicts(own, PRODUCT, aspects)
-            self._reviews[key] = totals.reviews_by_product(own)
+        for part in products.per_corpus():
+            key = part.corpus.key
+            self._aspects[key] = aspects = aspects_of(part.db, part.corpus).specific
+            self._verdicts[key] = totals.grouped_verdicts(part, PRODUCT, aspects)
+            self._reviews[key] = totals.reviews_by_product(part)
 
-    def points(self, pool: Pool) -> tuple[list[Point], list[Point]]:
+    def points(self, pool: Pool) -> tuple[list[ProOrCon], list[ProOrCon]]:
         """Count over all the product's reviews, and quote from those in its pool."""
-        said: dict[tuple[int, str | None, str], list[_Said]] = defaultdict(list)
+        said: dict[tuple[int, str | None, str], list[_MentionInReview]] = defaultdict(list)
         for review in pool.reviews:
             for each in review.mentions:
                 said[review.corpus_key, each.aspect_id, each.polarity].append((review, each))
@@ -100,7 +100,7 @@ class _AspectPoints:
                     cons.append((tally.negative, corpus, aspects[at], own))
         return self._commonest(product, pros), self._commonest(product, cons)
 
-    def _commonest(self, product: str, counted: list[_Counted]) -> list[Point]:
+    def _commonest(self, product: str, counted: list[_Counted]) -> list[ProOrCon]:
         points = []
         for count, corpus, aspect, said in sorted(counted, key=itemgetter(0), reverse=True)[
             :_POINTS
@@ -108,18 +108,18 @@ class _AspectPoints:
             quoted = max(said[:_QUOTED_FROM], key=_worth_as_a_quote) if said[1:] else said[0]
             about = aspect.name, corpus.category, corpus.language, aspect.aspect_id, aspect.name
             out_of, quote = self._reviews[corpus.key][product], tidy(_sentence(quoted))
-            points.append(Point(*about, count, out_of, quote, quoted[0].review_id))
+            points.append(ProOrCon(*about, count, out_of, quote, quoted[0].review_id))
         return points
 
 
-def _sentence(said: _Said) -> str:
+def _sentence(said: _MentionInReview) -> str:
     review, mention = said
     start, end = mention.sentence
     text = (review.title if mention.field == "title" else review.text) or ""
     return text[start:end][:LONGEST_QUOTE]
 
 
-def _worth_as_a_quote(said: _Said) -> float:
+def _worth_as_a_quote(said: _MentionInReview) -> float:
     """Rate a sentence as a quote: it should be confidently tagged, and stand well alone.
 
     A mention with no term is marked down, as it may be about something else.

@@ -21,7 +21,7 @@ from ...models.text.segments import segment
 from .. import reviews
 from ..database.bulk import select_among
 from ..database.schema import review_contents, review_tags, stored_reviews, whole_reviews
-from ..encoding import Encoding, Keyed, digest_of
+from ..encoding import Encoding, ReviewText, digest_of
 from ..events import Mention
 from . import PROBLEMS_SAMPLE
 from .selection import Selection
@@ -65,12 +65,12 @@ class Clause(NamedTuple):
     """The mentions within it that take the side being collected."""
 
     @property
-    def sureness(self) -> float:
+    def intensity(self) -> float:
         """The strength of its strongest mention. It is zero only if the tagger saw no side."""
         return max((max(abs(each.score), 0.01) for each in self.mentions), default=0)
 
 
-class Said(NamedTuple):
+class GroupedClauses(NamedTuple):
     """The complaints, or the praise, in some reviews, grouped by the point that they make."""
 
     ratings: dict[int, float | None]
@@ -80,13 +80,13 @@ class Said(NamedTuple):
     """Their rows are indexes into `clauses`."""
 
 
-def said_in(
+def grouped_clauses(
     selection: Selection,
     encoding: Encoding,
     side: Polarity,
     sample: int = PROBLEMS_SAMPLE,
     most_clauses: int = _MOST_CLAUSES,
-) -> Said:
+) -> GroupedClauses:
     """Collect and group the clauses of one polarity in a corpus's selected reviews.
 
     It reads the latest `sample` reviews, or as many of them as give `most_clauses`. The answer does
@@ -115,13 +115,13 @@ def said_in(
         return msgspec.msgpack.encode(_grouped(selection, encoding, side, clauses, terms))
 
     method = _METHOD, encoding.name_for(corpus.language), corpus.model or ""
-    digest = digest_of(*method, *read.values(), *(f"{c.sureness} {c.text}" for c in clauses))
+    digest = digest_of(*method, *read.values(), *(f"{c.intensity} {c.text}" for c in clauses))
     groups = _decode_groups(encoding.groups(db, digest, find)) if clauses else []
-    return Said(ratings, clauses, groups)
+    return GroupedClauses(ratings, clauses, groups)
 
 
 def _latest(selection: Selection, sample: int) -> Iterator[Any]:
-    places = reviews.places_by_time(selection.db, selection.where(), sample)
+    places = reviews.keys_by_time(selection.db, selection.where(), sample)
     for page in in_lists([key for *_, key in places], 1000):
         rows = {row[0]: row for row in select_among(selection.db, WRITTEN, _review.key, page)}
         yield from map(rows.__getitem__, page)
@@ -191,7 +191,7 @@ def _grouped(
     gists = {row: gist for row, gist in enumerate(all_gists) if is_specific(gist)}
     if not gists:
         return []
-    keyed = [Keyed(clauses[row].review_key, gist) for row, gist in gists.items()]
+    keyed = [ReviewText(clauses[row].review_key, gist) for row, gist in gists.items()]
     vectors = encoding.vectors(selection.db, language, keyed)
     adapter = encoding.load(language).adapter
     vagueness = adapter.vagueness(vectors) if adapter and side == "negative" else None
@@ -202,7 +202,7 @@ def _grouped(
         [clauses[row].text for row in rows],
         [gists[row] for row in rows],
         vectors[kept],
-        [clauses[row].sureness for row in rows],
+        [clauses[row].intensity for row in rows],
         None if vagueness is None else vagueness[kept],
         terms,
         encoding.embedder(language),

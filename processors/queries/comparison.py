@@ -122,7 +122,7 @@ class _Pooled(Selection):
     def corpus(self) -> Corpus:
         return self.corpora[0]
 
-    def each(self) -> list[Self]:
+    def per_corpus(self) -> list[Self]:
         return [self]
 
 
@@ -299,12 +299,12 @@ def _name(corpus: Corpus) -> str:
 
 
 def _is_empty(selection: Selection) -> bool:
-    return not reviews.places_by_time(selection.db, selection.where(), 1)
+    return not reviews.keys_by_time(selection.db, selection.where(), 1)
 
 
 def _paired(a: Selection, b: Selection, rivals: bool) -> list[tuple[Selection, Selection]]:
     """Pair each corpus with itself. Rivals that share none are paired language by language."""
-    ours, theirs = ([own for own in side.each() if own.corpus.model] for side in (a, b))
+    ours, theirs = ([own for own in side.per_corpus() if own.corpus.model] for side in (a, b))
     pairs = [(one, other) for one in ours for other in theirs if one.corpus == other.corpus]
     if pairs or not rivals:
         return pairs

@@ -13,7 +13,7 @@ from ..corrections import Correction
 from ..database import schema
 from ..events import Field, TaggedReview
 from ..ingest.published import assigner_of
-from ..reviews import Stored
+from ..reviews import StoredReview
 from .selection import Selection
 
 _review, _correction = schema.stored_reviews.c, schema.corrections.c
@@ -69,7 +69,7 @@ def corrected_reviews(selection: Selection, *, offset: int = 0, limit: int = 20)
     return CorrectedPage([each for each in found if each.spans], following)
 
 
-def with_corrections(db: Connection, stored: Stored) -> CorrectedReview:
+def with_corrections(db: Connection, stored: StoredReview) -> CorrectedReview:
     """Return a review with those of its corrections that still apply to its words."""
     by_span = defaultdict(list)
     for each in corrections.of_review(db, stored.key):
@@ -80,7 +80,9 @@ def with_corrections(db: Connection, stored: Stored) -> CorrectedReview:
     return CorrectedReview(stored.review, spans, updating)
 
 
-def _spans(db: Connection, stored: Stored, made: list[list[Correction]]) -> Iterator[CorrectedSpan]:
+def _spans(
+    db: Connection, stored: StoredReview, made: list[list[Correction]]
+) -> Iterator[CorrectedSpan]:
     for own in made:
         field, start, end = own[0].field, own[0].start, own[0].end
         term = stored.review.text_of(field)[start:end]

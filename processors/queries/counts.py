@@ -72,7 +72,7 @@ def product_counts(selection: Selection) -> dict[str, ProductCounts]:
     ids = selection.products or ()
     names = product_names(selection.db, ids)
     found = {product: ProductCounts(product, names.get(product), []) for product in ids}
-    for own in selection.each():
+    for own in selection.per_corpus():
         rated, counted = totals.ratings_by_product(own), totals.grouped_verdicts(own, PRODUCT)
         # A product that the conditions leave with no reviews is still in its categories.
         for product in (

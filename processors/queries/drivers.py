@@ -86,7 +86,7 @@ def star_drivers(selection: Selection, *, sample: int = DRIVERS_SAMPLE) -> Drive
     The shares of reviews that complain are of the selected products alone.
     """
     corpus = selection.corpus
-    aspects = aspects_of(selection.db, corpus).fixable
+    aspects = aspects_of(selection.db, corpus).specific
     sides = [(key, sign) for key in aspects for sign in (-1, 1)]
     x, stars = _design(selection.all_products(), list(aspects), sample)
     used = x.sum(axis=0) >= _FEWEST_VERDICTS
@@ -131,9 +131,9 @@ def joint_drivers(selection: Selection, *, sample: int = DRIVERS_SAMPLE) -> Driv
     """Fit each selected corpus, and rank all their drivers in the main corpus's result."""
     main = selection.main()
     fit = star_drivers(main, sample=sample)
-    for own in selection.each():
-        if own.corpus != main.corpus:
-            fit.drivers += star_drivers(own, sample=sample).drivers
+    for part in selection.per_corpus():
+        if part.corpus != main.corpus:
+            fit.drivers += star_drivers(part, sample=sample).drivers
     fit.drivers.sort(key=lambda driver: -driver.worth)
     fit.updating = selection.updating
     fit.note = ASSOCIATION if fit.drivers else fit.note

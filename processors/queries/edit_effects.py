@@ -18,8 +18,8 @@ from ..database.bulk import among
 from ..database.schema import review_contents
 from ..events import Mention, TaggedReview
 from ..ingest.extract import decode_extraction
-from ..ingest.published import Assignable, Versions, assign_and_correct
-from ..reviews import Stored
+from ..ingest.published import Assignable, LiveVersions, assign_and_correct
+from ..reviews import StoredReview
 from .selection import Selection
 from .totals import ratings
 
@@ -98,7 +98,7 @@ def unplaced_terms(db: Connection, corpus: Corpus, limit: int) -> list[UnplacedT
 
 def effect_of(db: Connection, corpus: Corpus, candidate: Lexicon) -> Effect:
     """Assign the latest reviews by a lexicon that is not published, and store nothing."""
-    live = Versions.of(db, corpus)
+    live = LiveVersions.of(db, corpus)
     assert live.lexicon
     size = ratings(Selection(db, (corpus,))).reviews
     effect = Effect(not is_same(live.lexicon, candidate), diff(live.lexicon, candidate), size)
@@ -128,11 +128,13 @@ def effect_of(db: Connection, corpus: Corpus, candidate: Lexicon) -> Effect:
     return effect
 
 
-def _sample(db: Connection, corpus: Corpus) -> list[Stored]:
+def _sample(db: Connection, corpus: Corpus) -> list[StoredReview]:
     return list(reviews.by_time(db, Selection(db, (corpus,)).where(), SAMPLE))
 
 
-def _assigned(db: Connection, versions: Versions, sample: list[Stored]) -> dict[int, TaggedReview]:
+def _assigned(
+    db: Connection, versions: LiveVersions, sample: list[StoredReview]
+) -> dict[int, TaggedReview]:
     """Tag each review as these versions would, from its stored findings and corrections."""
     keys = [stored.key for stored in sample]
     query = select(_content.review_key, _content.extraction)

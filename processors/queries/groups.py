@@ -25,7 +25,7 @@ from ..lexicons import aspects_of
 from ..reviews import Condition
 from ..syndication import OTHER, Member, copies_among
 from . import totals
-from .scan import added_up, scan
+from .scan import scan, sum_verdicts
 from .selection import Selection
 
 PUBLIC_FIELDS = ("product", "category", "month", "quarter", "stars")
@@ -93,7 +93,7 @@ def aspects_by(selection: Selection, field: str) -> Iterator[GroupRow]:
     """Score each group's aspects, pulled toward those of its category's selected reviews."""
     if field not in PUBLIC_FIELDS:
         _checked(selection.db, field)
-    return (row for own in selection.by_name() for row in _rows(own, field))
+    return (row for part in selection.by_name() for row in _rows(part, field))
 
 
 class Segment(Struct):
@@ -108,7 +108,7 @@ def segments(selection: Selection) -> list[Segment]:
     """List the fields of each corpus's latest reviews, the most often filled in first."""
     review, content = stored_reviews.c, review_contents.c
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for own in selection.with_copies().each():
+    for own in selection.with_copies().per_corpus():
         query = select(review.region, content.extra).where(content.review_key == review.key)
         query = query.where(*own.where()).order_by(review.sorted_at.desc())
         for region, extra in own.db.execute(query.limit(_REVIEWS_READ // len(selection.corpora))):
@@ -156,8 +156,8 @@ def _counted(
     sums: list[tuple[str, int, list[int]]] = []
     for groups, packed in _scanned(selection, field):
         sizes.update(groups)
-        sums += added_up(groups, packed, keys)
-    return sizes, totals.gathered(selection, sums)
+        sums += sum_verdicts(groups, packed, keys)
+    return sizes, totals.merge_sums(selection, sums)
 
 
 def _scanned(selection: Selection, field: str) -> Iterator[tuple[list[str], list[str]]]:

@@ -240,7 +240,7 @@ def _sample(
     main = min(corpora, key=lambda corpus: not corpus.lexicon_version, default=None)
     alike = {each.key: each for each in corpora if main and each.language == main.language}
     aspects = [
-        at for each in alike.values() for at in aspects_of(selection.db, each).fixable.values()
+        at for each in alike.values() for at in aspects_of(selection.db, each).specific.values()
     ]
     keys = [key for key, corpus_key in places if corpus_key in alike]
     if len(keys) > CANDIDATES:

@@ -68,9 +68,9 @@ class MentionPage(Struct):
 
 def all_mentions(selection: Selection) -> Iterator[MentionRow]:
     """Yield the mentions by category, language and time, with every copy of a syndicated review."""
-    for own in selection.by_name():
-        names = aspects_of(own.db, own.corpus).names
-        for review, (title, text, stored) in chain.from_iterable(_pages(own, _MENTIONS)):
+    for part in selection.by_name():
+        names = aspects_of(part.db, part.corpus).names
+        for review, (title, text, stored) in chain.from_iterable(_pages(part, _MENTIONS)):
             mentions = reviews.decode_mentions(stored)
             for each in mentions:
                 if each.aspect_id:
@@ -87,10 +87,10 @@ def mention_page(selection: Selection, *, cursor: str | None, limit: int) -> Men
 
 def all_verdicts(selection: Selection) -> Iterator[VerdictRow]:
     """Yield the verdicts by category, language and time, with every copy of a syndicated review."""
-    for own in selection.by_name():
-        live = aspects_of(own.db, own.corpus).live
+    for part in selection.by_name():
+        live = aspects_of(part.db, part.corpus).live
         names = [(each.aspect_id, each.name) for each in live.values()]
-        for page in _pages(own, _VERDICTS) if live else ():
+        for page in _pages(part, _VERDICTS) if live else ():
             about = [astuple(review) for review, _ in page]
             found = unpack([packed for _, (packed,) in page], list(live))
             parts = found.review, found.aspect, found.sign, found.score / 100
@@ -124,7 +124,7 @@ def _heading(aspect: str, side: str) -> str:
 def _pages(selection: Selection, query: Query) -> Iterator[list[tuple[ReviewKey, list[Any]]]]:
     """Read one corpus's reviews oldest first, with the columns that `query` adds to `_KEYS`."""
     db, names = selection.db, (selection.corpus.category, selection.corpus.language)
-    places = reviews.places_by_time(db, selection.with_copies().where(), newest_first=False)
+    places = reviews.keys_by_time(db, selection.with_copies().where(), newest_first=False)
     for keys in in_lists([key for *_, key in places], _REVIEWS_AT_ONCE):
         found = {}
         for row in select_among(db, query, _review.key, keys):

@@ -36,7 +36,7 @@ class ProductRow(Struct):
     stars: float | None
 
 
-class Found(Struct):
+class ProductMatch(Struct):
     """A product whose name or id matches a search."""
 
     product_id: str
@@ -49,8 +49,8 @@ class Found(Struct):
 def categories(selection: Selection) -> list[CategoryRow]:
     """List the corpora, the largest first. One with a lexicon and no reviews is listed too."""
     rows = []
-    for own in selection.each():
-        corpus, rated = own.corpus, totals.ratings(own)
+    for part in selection.per_corpus():
+        corpus, rated = part.corpus, totals.ratings(part)
         about = corpus.lexicon_version or None, corpus.updating
         counts = rated.reviews, rated.rated, rated.stars
         rows.append(CategoryRow(corpus.category, corpus.language, *counts, *about))
@@ -60,9 +60,9 @@ def categories(selection: Selection) -> list[CategoryRow]:
 def all_products(selection: Selection) -> list[ProductRow]:
     """List each product in each of its categories and languages, the most reviewed first."""
     rows = []
-    for own in selection.by_name():
-        rated, corpus = totals.ratings_by_product(own), own.corpus
-        names = product_names(own.db, rated)
+    for part in selection.by_name():
+        rated, corpus = totals.ratings_by_product(part), part.corpus
+        names = product_names(part.db, rated)
         rows += [
             ProductRow(at, names[at], corpus.category, corpus.language, each.reviews, each.stars)
             for at, each in rated.items()
@@ -71,21 +71,23 @@ def all_products(selection: Selection) -> list[ProductRow]:
     return sorted(rows, key=lambda row: -row.reviews)
 
 
-def find_products(selection: Selection, text: str, limit: int) -> list[Found]:
+def find_products(selection: Selection, text: str, limit: int) -> list[ProductMatch]:
     """Find the most reviewed products whose names or ids have each word of `text`, in any case."""
     sizes: Counter[str] = Counter()
     homes: dict[str, tuple[int, str]] = {}
-    for own in selection.each():
-        for product, reviews in totals.reviews_by_product(own).items():
+    for part in selection.per_corpus():
+        for product, reviews in totals.reviews_by_product(part).items():
             sizes[product] += reviews
-            homes[product] = max(homes.get(product, (0, "")), (reviews, own.corpus.category))
+            homes[product] = max(homes.get(product, (0, "")), (reviews, part.corpus.category))
     words, found = text.casefold().split(), []
     # Names are slow to look up, so the less reviewed products are named only if they are needed.
     for some in in_lists(sorted(sizes, key=lambda at: (-sizes[at], at)), _NAMED_AT_ONCE):
         names = product_names(selection.db, some)
         for product in some:
             if all(word in f"{names[product] or ''} {product}".casefold() for word in words):
-                found.append(Found(product, names[product], homes[product][1], sizes[product]))
+                found.append(
+                    ProductMatch(product, names[product], homes[product][1], sizes[product])
+                )
         if len(found) >= limit:
             break
     return found[:limit]

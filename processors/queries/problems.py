@@ -15,7 +15,7 @@ from ...models.quoting import LONGEST_QUOTE, quotability, tidy
 from ..encoding import Encoding
 from ..lexicons import aspects_of
 from . import PROBLEMS_SAMPLE, PROBLEMS_SHOWN
-from .clauses import Clause, Said, said_in
+from .clauses import Clause, GroupedClauses, grouped_clauses
 from .selection import Selection
 
 Side = Literal["negative", "positive"]
@@ -58,8 +58,8 @@ def problems(
     no_aspect: bool = False,
 ) -> Iterator[ProblemRow]:
     """Yield each corpus's `top` problems or, for the positive side, its strengths."""
-    for own in selection.by_name():
-        rows = ranked(own, said_in(own, encoding, side, sample), side)
+    for part in selection.by_name():
+        rows = ranked(part, grouped_clauses(part, encoding, side, sample), side)
         yield from islice((row for row in rows if not (no_aspect and row.aspect)), top)
 
 
@@ -76,18 +76,18 @@ def problems_with_clauses(
     selection: Selection, encoding: Encoding, side: Side, *, top: int, sample: int, no_aspect: bool
 ) -> Iterator[ProblemWithClauses]:
     """Yield the rows of `problems` in the same order, each with its reviews' clauses."""
-    for own in selection.by_name():
-        said = said_in(own, encoding, side, sample)
-        rows = ranked_with_clauses(own, said, side)
+    for part in selection.by_name():
+        grouped = grouped_clauses(part, encoding, side, sample)
+        rows = ranked_with_clauses(part, grouped, side)
         wanted = (each for each in rows if not (no_aspect and each[0].aspect))
         for row, members in islice(wanted, top):
             # Of a review's clauses, the most typical is kept.
             texts = {each.review_id: each.text for each in reversed(members)}
             clauses = [texts[review_id] for review_id in row.review_ids]
-            yield ProblemWithClauses(**asdict(row), out_of=len(said.ratings), clauses=clauses)
+            yield ProblemWithClauses(**asdict(row), out_of=len(grouped.ratings), clauses=clauses)
 
 
-class Point(Struct):
+class ProOrCon(Struct):
     """One pro or con of a product, with a quote from one of the reviews that make it."""
 
     name: str
@@ -105,8 +105,8 @@ class Point(Struct):
 class ProsAndCons(Struct):
     """A product's greatest strengths and worst problems."""
 
-    pros: list[Point]
-    cons: list[Point]
+    pros: list[ProOrCon]
+    cons: list[ProOrCon]
     """One aspect may be on both sides, under two names."""
     updating: bool
 
@@ -114,41 +114,41 @@ class ProsAndCons(Struct):
 def pros_and_cons(selection: Selection, encoding: Encoding, *, points: int = 5) -> ProsAndCons:
     """Find up to `points` strengths and as many problems, taking from each corpus in turn."""
 
-    def side(polarity: Side) -> list[Point]:
+    def side(polarity: Side) -> list[ProOrCon]:
         found = []
-        for own in selection.each():
-            said = said_in(
-                own, encoding, polarity, most_clauses=_CLAUSES_FOR_PROS_AND_CONS[polarity]
+        for part in selection.per_corpus():
+            grouped = grouped_clauses(
+                part, encoding, polarity, most_clauses=_CLAUSES_FOR_PROS_AND_CONS[polarity]
             )
-            rows = list(ranked(own, said, polarity, fewest=1))
+            rows = list(ranked(part, grouped, polarity, fewest=1))
             # What a single review says comes last, and only fills a list that would be short.
             rows.sort(key=lambda row: row.reviews == 1)
             for place, row in enumerate(islice(rows, points)):
                 about = row.name, row.category, row.language, row.aspect_id, row.aspect
-                counts = row.reviews, len(said.ratings)
-                found.append((place, Point(*about, *counts, row.quotes[0], row.review_ids[0])))
+                counts = row.reviews, len(grouped.ratings)
+                found.append((place, ProOrCon(*about, *counts, row.quotes[0], row.review_ids[0])))
         return [point for _, point in sorted(found, key=lambda each: each[0])[:points]]
 
     return ProsAndCons(side("positive"), side("negative"), selection.updating)
 
 
 def ranked(
-    selection: Selection, said: Said, side: Side, fewest: int | None = None
+    selection: Selection, grouped: GroupedClauses, side: Side, fewest: int | None = None
 ) -> Iterator[ProblemRow]:
     """Give problems in order of their harm, or strengths in order of their number of reviews."""
-    return (row for row, _ in ranked_with_clauses(selection, said, side, fewest))
+    return (row for row, _ in ranked_with_clauses(selection, grouped, side, fewest))
 
 
 def ranked_with_clauses(
-    selection: Selection, said: Said, side: Side, fewest: int | None = None
+    selection: Selection, grouped: GroupedClauses, side: Side, fewest: int | None = None
 ) -> Iterator[tuple[ProblemRow, list[Clause]]]:
     """Give the rows of `ranked`, each with its clauses, the most typical first."""
     corpus, names = selection.corpus, _aspect_names(selection)
-    rated = {key: stars for key, stars in said.ratings.items() if stars is not None}
+    rated = {key: stars for key, stars in grouped.ratings.items() if stars is not None}
     all_stars, weighed = sum(rated.values()), []
-    for group in said.groups:
-        keys = {said.clauses[row].review_key for row in group.rows}
-        is_lenient = group.hazard > 0.5 or len(said.ratings) < _FEW_REVIEWS
+    for group in grouped.groups:
+        keys = {grouped.clauses[row].review_key for row in group.rows}
+        is_lenient = group.hazard > 0.5 or len(grouped.ratings) < _FEW_REVIEWS
         if len(keys) < (fewest or _FEWEST_REVIEWS - is_lenient):
             continue
         own, lost = [rated[key] for key in keys if key in rated], None
@@ -156,21 +156,21 @@ def ranked_with_clauses(
             others = (all_stars - sum(own)) / (len(rated) - len(own))
             lost = round(others - sum(own) / len(own), 2) + 0.0
         weight = harm(group, len(keys), lost) if side == "negative" else appeal(group, len(keys))
-        sureness = fmean(filter(None, (said.clauses[row].sureness for row in group.rows)))
-        weighed.append((weight * sureness, group, lost))
+        intensity = fmean(filter(None, (grouped.clauses[row].intensity for row in group.rows)))
+        weighed.append((weight * intensity, group, lost))
     for _, group, lost in sorted(weighed, key=lambda each: -each[0]):
-        members = [said.clauses[at] for at in group.rows]
+        members = [grouped.clauses[at] for at in group.rows]
         aspect_id = _aspect_of(members, names)
         quotes = _quotes(members, aspect_id)
         review_ids = list(dict.fromkeys([*quotes, *(each.review_id for each in members)]))
         row = ProblemRow(
-            name_of(said.clauses[group.named_by].text),
+            name_of(grouped.clauses[group.named_by].text),
             corpus.category,
             corpus.language,
             aspect_id,
             names.get(aspect_id or ""),
             len(review_ids),
-            round(len(review_ids) / len(said.ratings), 5),
+            round(len(review_ids) / len(grouped.ratings), 5),
             lost,
             list(quotes.values()),
             review_ids,
@@ -179,8 +179,8 @@ def ranked_with_clauses(
 
 
 def _aspect_names(selection: Selection) -> dict[str, str]:
-    fixable = aspects_of(selection.db, selection.corpus).fixable
-    return {each.aspect_id: each.name for each in fixable.values()}
+    specific = aspects_of(selection.db, selection.corpus).specific
+    return {each.aspect_id: each.name for each in specific.values()}
 
 
 def _aspect_of(members: list[Clause], names: dict[str, str]) -> str | None:

@@ -20,7 +20,7 @@ from ...models.papers.rcm.priorities import rarity, shares
 from ..database.bulk import among, columns
 from ..database.schema import review_tags, stored_reviews, stored_verdicts
 from ..decoding.pseudonyms import aliases
-from ..decoding.values import mend
+from ..decoding.values import replace_unstorable
 from ..lexicons import aspects_of
 from .counts import CorpusCounts, corpus_counts
 from .selection import Selection
@@ -74,7 +74,7 @@ class PriorityRow(Struct, gc=False):
 
 def stored_id(db: Connection, user: str) -> str | None:
     """Find the id that a user's reviews are stored under. An e-mail address has a pseudonym."""
-    for user_id in aliases(mend(user)):
+    for user_id in aliases(replace_unstorable(user)):
         if db.scalar(select(_review.key).where(_review.user_id == user_id).limit(1)):
             return user_id
     return None
@@ -95,7 +95,7 @@ def profile(selection: Selection, user: str) -> Profile:
 
 def profiles(selection: Selection, ids: Iterable[str]) -> Iterator[tuple[str, Profile | None]]:
     """Yield each id with its profile, or with None if the user has no selected reviews."""
-    by_key = {own.corpus.key: own for own in selection.each()}
+    by_key = {own.corpus.key: own for own in selection.per_corpus()}
 
     @cache
     def aspects_in(corpus_key: int) -> dict[int, _Aspect]:

@@ -14,9 +14,9 @@ _CANDIDATES = 150
 """For each subject and side."""
 _IMPLICIT_WORTH = 0.1
 
-Side = tuple[str, Polarity]
+SubjectAndSide = tuple[str, Polarity]
 SubjectOf = Callable[[Mention], str | None]
-_Said = tuple[TaggedReview, Mention]
+_MentionInReview = tuple[TaggedReview, Mention]
 
 
 class Quote(NamedTuple):
@@ -30,12 +30,12 @@ def best_quotes(
     reviews: Iterable[TaggedReview],
     names: Mapping[str, str],
     subject_of: SubjectOf = lambda mention: mention.aspect_id,
-) -> dict[Side, Quote]:
+) -> dict[SubjectAndSide, Quote]:
     """Choose a quote for the praise of each subject in `names`, and one for its complaints.
 
     Only the first mentions of each are considered, so pass the newest reviews first.
     """
-    said: dict[Side, list[_Said]] = defaultdict(list)
+    said: dict[SubjectAndSide, list[_MentionInReview]] = defaultdict(list)
     for review in reviews:
         for mention in review.mentions:
             subject = subject_of(mention)
@@ -46,7 +46,7 @@ def best_quotes(
     return {side: _best(own, names[side[0]], subject_of) for side, own in said.items()}
 
 
-def _best(candidates: list[_Said], name: str, subject_of: SubjectOf) -> Quote:
+def _best(candidates: list[_MentionInReview], name: str, subject_of: SubjectOf) -> Quote:
     """Choose a short, confidently tagged sentence that says what others do, and little else."""
     words = [(term_form(each.term), (each.opinion or "").lower()) for _, each in candidates]
     terms = Counter(term for term, _ in words)

@@ -11,7 +11,7 @@ from ..alerts.detectors import term_form
 from ..encoding import Encoding, NoEncoderError
 from ..ingest.verdicts import polarities_on
 from . import totals
-from .clauses import said_in
+from .clauses import grouped_clauses
 from .problems import ProblemRow, ranked
 from .quotes import best_quotes
 from .reviews import newest
@@ -57,7 +57,7 @@ class CorpusRecap(Struct):
 
 def recap_corpora(selection: Selection, encoding: Encoding) -> list[CorpusRecap]:
     """Recap each corpus, the largest first. The first few with a lexicon also list problems."""
-    recaps = [(own, recap) for own in selection.each() if (recap := _recap(own)).reviews]
+    recaps = [(own, recap) for own in selection.per_corpus() if (recap := _recap(own)).reviews]
     learnt = [(own, recap) for own, recap in recaps[:CORPORA_SHOWN] if recap.lexicon]
     for own, recap in learnt:
         try:
@@ -72,9 +72,9 @@ def _add_problems(
     recap: CorpusRecap, selection: Selection, encoding: Encoding, most_clauses: int
 ) -> None:
     """Add the worst problems to a recap, and quote each aspect's complaint from its worst one."""
-    said = said_in(selection, encoding, "negative", most_clauses=most_clauses)
-    rows = list(ranked(selection, said, "negative"))
-    recap.problems, recap.problems_of = rows[:_PROBLEMS_SHOWN], len(said.ratings)
+    grouped = grouped_clauses(selection, encoding, "negative", most_clauses=most_clauses)
+    rows = list(ranked(selection, grouped, "negative"))
+    recap.problems, recap.problems_of = rows[:_PROBLEMS_SHOWN], len(grouped.ratings)
     worst = {row.aspect: row.quotes[0] for row in reversed(rows)}
     for subject in recap.subjects:
         subject.complaint = worst.get(subject.name, subject.complaint)
@@ -115,8 +115,8 @@ def _commonest_terms(selection: Selection) -> dict[str, Tally]:
     """Count the verdicts on the commonest terms, for a corpus that has no lexicon yet."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for *_, review in reviews.by_time(selection.db, selection.where()):
-        said = polarities_on((term_form(m.term), m) for m in review.mentions if not m.implicit)
-        for term, polarity in said.items():
+        grouped = polarities_on((term_form(m.term), m) for m in review.mentions if not m.implicit)
+        for term, polarity in grouped.items():
             counts[term][polarity] += 1
     commonest = sorted(counts, key=lambda term: (-counts[term].total(), term))[:_TERMS_SHOWN]
     return {term: Tally(**counts[term]) for term in commonest}

@@ -161,7 +161,7 @@ class _Reviews(NamedTuple):
 
 def report(selection: Selection, wanted: Filter, encoding: Encoding) -> Report:
     """Report on the reviews that the filter `wanted` selected, with a section for each corpus."""
-    everything = [(own, read) for own in selection.each() if len((read := _read(own)).times)]
+    everything = [(own, read) for own in selection.per_corpus() if len((read := _read(own)).times)]
     everything.sort(key=lambda each: -len(each[1].times))
     shown = [each for each in everything if each[0].corpus.lexicon_version] or everything[:1]
     shown = shown[:_MOST_SECTIONS]
@@ -251,11 +251,11 @@ def _read(selection: Selection) -> _Reviews:
 
 
 def _section(selection: Selection, read: _Reviews) -> Section:
-    fixable = aspects_of(selection.db, selection.corpus).fixable
-    counted = totals.verdicts(selection, list(fixable))
+    specific = aspects_of(selection.db, selection.corpus).specific
+    counted = totals.verdicts(selection, list(specific))
     rated = totals.ratings_by_product(selection)
     rated.pop("", None)
-    aspects = {fixable[key].name: own.tally for key, own in counted.items()}
+    aspects = {specific[key].name: own.tally for key, own in counted.items()}
     section = Section(selection.corpus, read.figures(), len(rated), aspects, _history(read))
     if len(rated) == 1:
         [summary] = product_summaries(selection.holding(list(rated)))
@@ -297,8 +297,8 @@ def _ranked_products(
 
     Either is pulled toward the category's, so that a handful of reviews cannot top a list.
     """
-    fixable = aspects_of(selection.db, selection.corpus).fixable
-    counted = totals.grouped_verdicts(selection, PRODUCT, list(fixable))
+    specific = aspects_of(selection.db, selection.corpus).specific
+    counted = totals.grouped_verdicts(selection, PRODUCT, list(specific))
     has_stars = section.figures.stars is not None
 
     def sides(verdicts: dict[int, Verdicts]) -> tuple[int, int]:
@@ -330,7 +330,7 @@ def _ranked_products(
         own, verdicts = rated[product_id], counted.get(product_id, {})
         scale = own.reviews / section.figures.reviews
         excess = {
-            fixable[key].name: count - scale * getattr(usual.get(key, each).tally, side)
+            specific[key].name: count - scale * getattr(usual.get(key, each).tally, side)
             for key, each in verdicts.items()
             if (count := getattr(each.tally, side)) >= _FEWEST_COMPLAINTS
         }
@@ -399,7 +399,9 @@ def _add_changes(
         sample = COMPLAINTS_SAMPLE // _encoding_cost(corpora[0])
         rows += sides.problems(encoding, sample, corpora=_SECTIONS_WITH_CHANGED_PROBLEMS)
     found.notes += sides.notes if sides.pairs else []
-    for section, earlier, later in zip(found.sections, before.each(), after.each(), strict=True):
+    for section, earlier, later in zip(
+        found.sections, before.per_corpus(), after.per_corpus(), strict=True
+    ):
         section.before, section.after = _read(earlier).figures(), _read(later).figures()
         names = section.corpus.category, section.corpus.language
         section.changes = [row for row in rows if (row.category, row.language) == names]

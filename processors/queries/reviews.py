@@ -40,7 +40,7 @@ def one_review(db: Connection, review_id: str) -> TaggedReview:
     return stored_review(db, review_id).review
 
 
-def stored_review(db: Connection, review_id: str) -> reviews.Stored:
+def stored_review(db: Connection, review_id: str) -> reviews.StoredReview:
     """Load one review with its key and its corpus, or raise `NotFoundError`."""
     if not (found := reviews.with_ids(db, [review_id])):
         raise NotFoundError(f"There is no review {review_id!r}. It may have been deleted.")
@@ -49,8 +49,8 @@ def stored_review(db: Connection, review_id: str) -> reviews.Stored:
 
 def all_reviews(selection: Selection) -> Iterator[TaggedReview]:
     """Yield the reviews by category, language and time, with every copy of a syndicated one."""
-    for own in selection.with_copies().by_name():
-        for stored in reviews.by_time(own.db, own.where(), newest_first=False):
+    for part in selection.with_copies().by_name():
+        for stored in reviews.by_time(part.db, part.where(), newest_first=False):
             yield stored.review
 
 
@@ -96,7 +96,7 @@ def review_page(
         start = times.FIRST_MONDAY + number * times.WEEK
         in_week = _review.sorted_at.between(start, start + times.WEEK - 1)
         selection = selection.narrowed(in_week, _review.created_at.is_not(None))
-    total = None if cursor else sum(_count(own, keys, polarity) for own in selection.each())
+    total = None if cursor else sum(_count(own, keys, polarity) for own in selection.per_corpus())
     if keys is not None:
         selection = selection.narrowed(has_verdict(keys, polarity))
     found = _newest(selection, limit + 1, place_at(cursor))
@@ -143,12 +143,12 @@ def has_verdict(aspect_keys: list[int], polarity: Polarity | None) -> Condition:
 
 def _newest(
     selection: Selection, limit: int, after: reviews.Cursor | None = None
-) -> list[reviews.Stored]:
+) -> list[reviews.StoredReview]:
     """Load the newest reviews. Each corpus is queried apart, as that is how time is indexed."""
     places = (
         place
-        for own in selection.each()
-        for place in reviews.places_by_time(own.db, own.where(), limit, after=after)
+        for part in selection.per_corpus()
+        for place in reviews.keys_by_time(part.db, part.where(), limit, after=after)
     )
     return reviews.with_keys(selection.db, [key for *_, key in nlargest(limit, places)])
 

@@ -25,14 +25,14 @@ def sales_drivers(selection: Selection, sales: Sales, *, pooled: bool = False) -
     Each product is compared with itself over time or, if `pooled`, with the others too.
     """
     corpus = selection.corpus
-    fixable = aspects_of(selection.db, corpus).fixable
+    specific = aspects_of(selection.db, corpus).specific
     sold = [product for product in totals.ratings_by_product(selection) if sales.get(product)]
-    if not (fixable and sold):
+    if not (specific and sold):
         return unfitted(corpus, 0, "No product has both sales and a lexicon's aspects.")
     weeks = [np.array([monday.toordinal() for monday in sales[product]]) for product in sold]
     counts = np.concatenate(
         [
-            _windows(replace(selection, products=(product,)), list(fixable), days)
+            _windows(replace(selection, products=(product,)), list(specific), days)
             for product, days in zip(sold, weeks, strict=True)
         ]
     )
@@ -49,7 +49,7 @@ def sales_drivers(selection: Selection, sales: Sales, *, pooled: bool = False) -
     counts = counts[:, used]
     fit = regress(_support(counts, groups), y, groups=groups, clusters=_clusters(owner, days))
     shares = counts[..., 2].sum(axis=0) / counts.sum(axis=(0, 2))
-    aspects = [aspect for aspect, kept in zip(fixable.values(), used, strict=True) if kept]
+    aspects = [aspect for aspect, kept in zip(specific.values(), used, strict=True) if kept]
     drivers = [
         Driver(
             category=corpus.category,

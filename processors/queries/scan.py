@@ -25,7 +25,7 @@ _review, _packed = stored_reviews.c, packed_verdicts.c
 _WITH_VERDICTS = stored_reviews.join(packed_verdicts, _packed.review_key == _review.key)
 
 
-def scanned(selection: Selection) -> list[Condition]:
+def scan_conditions(selection: Selection) -> list[Condition]:
     """Return the selection's conditions, planned for a query that reads all that they keep."""
     total = review_totals.c
     size = select(total.reviews).where(total.corpus_key == selection.corpus.key)
@@ -48,7 +48,7 @@ def all_packed(selection: Selection) -> Iterator[str]:
     return (selection.db.scalar(part) or "" for part in _in_ranges(selection, query))
 
 
-def added_up(
+def sum_verdicts(
     members: Sequence[M], packed: Sequence[str], keys: Collection[int]
 ) -> Iterator[tuple[M, int, list[int]]]:
     """Sum reviews' packed verdicts by group and aspect. `members` names each review's group.
@@ -69,7 +69,7 @@ def added_up(
 
 
 def _in_ranges(selection: Selection, query: Query) -> list[Query]:
-    query, last_key = query.where(*scanned(selection)), last_review_key(selection.db)
+    query, last_key = query.where(*scan_conditions(selection)), last_review_key(selection.db)
     if last_key <= _AT_ONCE or selection.products is not None:
         return [query]
     firsts = range(0, last_key + 1, _AT_ONCE)

@@ -8,7 +8,7 @@ from typing import Any, Self
 from sqlalchemy import ColumnElement, Connection, FromClause, false, or_, select
 
 from ...models.errors import NotFoundError, UserError
-from ...models.lexicon.lexicon import id_meant
+from ...models.lexicon.lexicon import resolve_aspect_id
 from .. import corpora, times
 from ..corpora import Corpus, folded
 from ..database import word_index
@@ -85,20 +85,20 @@ class Selection:
         """Whether any of its corpora is still being brought up to a new version."""
         return any(corpus.updating for corpus in self.corpora)
 
-    def each(self) -> list[Self]:
+    def per_corpus(self) -> list[Self]:
         """Split it into a selection for each corpus, the largest first."""
         return [replace(self, corpora=(corpus,)) for corpus in self.corpora]
 
     def by_name(self) -> list[Self]:
         """Split it into a selection for each corpus, in order of category and language."""
-        return sorted(self.each(), key=lambda own: (own.corpus.category, own.corpus.language))
+        return sorted(self.per_corpus(), key=lambda own: (own.corpus.category, own.corpus.language))
 
     def main(self) -> Self:
         """Narrow it to the largest corpus that has a lexicon, or else to the largest.
 
         Bare ratings count as English, and must not hide the reviews that have words.
         """
-        return min(self.each(), key=lambda own: not own.corpus.lexicon_version)
+        return min(self.per_corpus(), key=lambda own: not own.corpus.lexicon_version)
 
     def of_products(self, product_ids: list[str]) -> Self:
         """Narrow it as `holding` does, but raise `NotFoundError` for an unknown product."""
@@ -153,7 +153,7 @@ class Selection:
         for corpus in self.corpora:
             live = {each.aspect_id: each for each in aspects_of(self.db, corpus).live.values()}
             choices += [each.name for each in live.values()]
-            if aspect_id := id_meant({at: each.name for at, each in live.items()}, wanted):
+            if aspect_id := resolve_aspect_id({at: each.name for at, each in live.items()}, wanted):
                 found.append(live[aspect_id])
         if not found:
             cure = f"Choose from {_listed(choices)}." if choices else "None has been learnt yet."

@@ -18,7 +18,7 @@ from .. import times
 from ..database.schema import stored_reviews, stored_verdicts
 from ..lexicons import aspects_of
 from .aspects import Scored
-from .scan import scanned
+from .scan import scan_conditions
 from .selection import Selection
 
 Length = Literal["week", "month", "quarter", "year"]
@@ -80,7 +80,7 @@ def _daily(
 ) -> Iterable[tuple[date, int, int, int]]:
     """Yield each day and sign with its number of verdicts and their summed score, in hundredths."""
     found = {each.corpus_key: each.aspect_id for each in selection.find_aspects(aspect)}
-    for own in (own for own in selection.each() if own.corpus.key in found):
+    for own in (own for own in selection.per_corpus() if own.corpus.key in found):
         key = aspects_of(own.db, own.corpus).keys.get((found[own.corpus.key], sub_aspect))
         if key is None:
             raise NotFoundError(f"The aspect {aspect!r} has no sub-aspect {sub_aspect!r}.")
@@ -88,7 +88,7 @@ def _daily(
             _verdict.review_key == _review.key,
             _verdict.aspect_key == key,
             _review.created_at.is_not(None),
-            *scanned(own),
+            *scan_conditions(own),
         )
         for day, sign, verdicts, score in own.db.execute(query.group_by("day", _verdict.sign)):
             yield _FIRST_MONDAY + timedelta(day), sign, verdicts, int(score)

@@ -15,7 +15,7 @@ from ..database.bulk import Query, among, columns
 from ..database.schema import packed_verdicts, review_totals, stored_reviews, verdict_totals
 from ..ingest.verdicts import CORPUS, MICROSTARS, PRODUCT, WEEK, unpack
 from ..lexicons import aspects_of
-from .scan import M, added_up, all_packed, scan, scanned
+from .scan import M, all_packed, scan, scan_conditions, sum_verdicts
 from .selection import Selection
 
 _Sums = tuple[M, int, Sequence[int]]
@@ -72,7 +72,9 @@ def reviews_by_product(selection: Selection) -> Counter[str]:
 
 def product_ids(selection: Selection) -> list[str]:
     """List the products that have a selected review in any of its corpora, in order of id."""
-    return sorted({product for own in selection.each() for product in reviews_by_product(own)})
+    return sorted(
+        {product for part in selection.per_corpus() for product in reviews_by_product(part)}
+    )
 
 
 def copies(selection: Selection) -> int:
@@ -112,12 +114,12 @@ def grouped_verdicts(
     by_product = selection.products is not None
     is_rolled_up = (grain == CORPUS and not by_product) or not has_sub_aspects
     if _needs_rows(selection) or (by_product and grain == WEEK) or not is_rolled_up:
-        return gathered(selection, _scanned(selection, grain, keys))
+        return merge_sums(selection, _scanned(selection, grain, keys))
     query = _rolled_up(selection, verdict_totals, grain)
     query = query.where((verdict_totals.c.aspect_key + 0).in_(list(keys)))
     members, *rest = columns(selection.db, query.with_only_columns(*verdict_totals.c[2:]))
     members = [""] * len(members) if grain == CORPUS else members
-    return gathered(selection, zip(members, rest[0], zip(*rest[1:], strict=True), strict=True))
+    return merge_sums(selection, zip(members, rest[0], zip(*rest[1:], strict=True), strict=True))
 
 
 def weekly_sums(selection: Selection, keys: Sequence[int]) -> tuple[Ints, Ints, Ints, Ints]:
@@ -157,18 +159,20 @@ def _scanned(selection: Selection, grain: str, keys: Collection[int]) -> Iterato
     verdicts = packed_verdicts.c.verdicts
     if grain == CORPUS:
         for together in all_packed(selection):
-            yield from added_up([""], [together], keys)
+            yield from sum_verdicts([""], [together], keys)
     else:
         own, member = (_dated(selection), _WEEK) if grain == WEEK else (selection, _PRODUCT)
         for members, packed in scan(own, member, verdicts):
-            yield from ((str(at), key, sums) for at, key, sums in added_up(members, packed, keys))
+            yield from (
+                (str(at), key, sums) for at, key, sums in sum_verdicts(members, packed, keys)
+            )
 
 
 def _dated(selection: Selection) -> Selection:
     return selection.narrowed(_review.created_at.is_not(None))
 
 
-def gathered(selection: Selection, parts: Iterable[_Sums[M]]) -> dict[M, dict[int, Verdicts]]:
+def merge_sums(selection: Selection, parts: Iterable[_Sums[M]]) -> dict[M, dict[int, Verdicts]]:
     """Add up partial sums into each member's verdicts, the most discussed aspect first."""
     sums: dict[M, dict[int, Sequence[int]]] = defaultdict(dict)
     for member, key, counts in parts:
@@ -192,7 +196,7 @@ def _ratings(selection: Selection, grain: str) -> dict[str, Ratings]:
         return {"": Ratings.total(found.values())} if grain == CORPUS else found
     member = (_PRODUCT if grain == PRODUCT else literal("")).label("member")
     query = select(member, func.count(), func.count(_review.rating), func.sum(_MICROSTARS))
-    query = query.where(*scanned(selection))
+    query = query.where(*scan_conditions(selection))
     rows = _rows(selection, query.group_by("member") if grain == PRODUCT else query)
     return {at: Ratings(reviews, rated, int(stars or 0)) for at, reviews, rated, stars in rows}
 

@@ -83,7 +83,8 @@ def trends(
     part of each of the aspects.
     """
     parts = [
-        (own, totals.verdicts(own.all_products(), _live_keys(own))) for own in selection.each()
+        (own, totals.verdicts(own.all_products(), _live_keys(own)))
+        for own in selection.per_corpus()
     ]
     if aspects:
         chosen = [key for wanted in aspects for key in _keys_of(selection, wanted, sub_aspect)]
@@ -108,16 +109,16 @@ def trends(
 
 def all_weekly(selection: Selection, *, by_product: bool = True) -> Iterator[WeeklyRow]:
     """Yield each aspect's weeks for each product, or each category, the most discussed first."""
-    for own in selection.by_name():
-        corpus, stored = own.corpus, _exported(own)
-        category = totals.verdicts(own.all_products(), stored)
+    for part in selection.by_name():
+        corpus, stored = part.corpus, _exported(part)
+        category = totals.verdicts(part.all_products(), stored)
         if by_product:
             for some in in_lists(
-                totals.ratings_by_product(own) if stored else (), _PRODUCTS_AT_ONCE
+                totals.ratings_by_product(part) if stored else (), _PRODUCTS_AT_ONCE
             ):
-                yield from _products_weekly(replace(own, products=tuple(some)), category)
+                yield from _products_weekly(replace(part, products=tuple(some)), category)
             continue
-        for key, history in histories(own, list(totals.verdicts(own, stored))).items():
+        for key, history in histories(part, list(totals.verdicts(part, stored))).items():
             _, _, aspect_id, sub_aspect, name, *_ = stored[key]
             about = corpus.category, corpus.language, None, aspect_id, name
             for week in _scored(history, category.get(key, Verdicts()), len(history)):

@@ -45,8 +45,8 @@ def find_corpus(db: Connection, category: str, language: str | None = None) -> C
 
 def versions(db: Connection, category: str | None = None) -> Iterator[VersionRow]:
     """Yield the lexicon history of one category, or of all, oldest first within each."""
-    for own in Selection.of(db, Filter(category=category)).by_name():
-        corpus = own.corpus
+    for part in Selection.of(db, Filter(category=category)).by_name():
+        corpus = part.corpus
         for each in lexicons.history(db, corpus):
             is_live = each.version == corpus.lexicon_version
             about = each.version, is_live, each.at, each.cause, each.reason

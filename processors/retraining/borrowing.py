@@ -24,7 +24,7 @@ from ..database.engine import Database
 from ..database.schema import lexicon_history, review_totals
 from ..ingest.verdicts import CORPUS
 from ..lexicons import BORROWED, EDITED, FROM_FILE, GRADUATED, ROLLED_BACK
-from .learning import ERASURES, Report, build, recording_failure
+from .learning import ERASURES, ProgressCallback, build, recording_failure
 from .sample import SAMPLE_SIZE, sample_latest, stored_texts
 
 ENOUGH = 100
@@ -136,7 +136,7 @@ def lend(
     language: str,
     options: BuildOptions,
     asked: Collection[int] = (),
-    report: Report = lambda share: None,
+    report: ProgressCallback = lambda share: None,
 ) -> str | None:
     """Bring a language's borrowers up to date, and say what was done, if anything.
 

@@ -20,7 +20,7 @@ from ..database.engine import Database
 from ..database.schema import erased_users
 from .sample import sample_stored, stored_texts
 
-Report = Callable[[float], None]
+ProgressCallback = Callable[[float], None]
 """A progress callback, which is given the share of a build that is done."""
 ERASURES = select(func.count()).select_from(erased_users)
 """This query counts erased users, so that a long job can tell if one was erased meanwhile."""
@@ -42,7 +42,7 @@ def build(
     category: str,
     options: BuildOptions,
     previous: Lexicon | None = None,
-    report: Report = lambda share: None,
+    report: ProgressCallback = lambda share: None,
 ) -> Lexicon:
     """Learn a lexicon from texts, or raise `TooFewReviews` before any slow import."""
     require_min_corpus(texts, category)
@@ -76,7 +76,7 @@ def retrain(
     corpus_key: int,
     options: BuildOptions,
     cause: str,
-    report: Report = lambda share: None,
+    report: ProgressCallback = lambda share: None,
 ) -> Outcome:
     """Learn and validate a corpus's next lexicon, and publish it if it passes.
 
@@ -88,7 +88,7 @@ def retrain(
 
 
 def _retrain_once(
-    database: Database, corpus_key: int, options: BuildOptions, cause: str, report: Report
+    database: Database, corpus_key: int, options: BuildOptions, cause: str, report: ProgressCallback
 ) -> Outcome | None:
     """Make one attempt. Return None if a user was erased meanwhile, whose words it may hold."""
     with database.read() as db:

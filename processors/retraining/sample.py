@@ -94,7 +94,7 @@ def sample_latest(db: Connection, chosen: Iterable[Corpus], share: int) -> Sampl
 def _latest(db: Connection, corpus: Corpus, limit: int | None) -> Iterator[tuple[int, str | None]]:
     """Yield the key and the text of each of a corpus's latest reviews, newest first."""
     own = [stored_reviews.c.corpus_key == corpus.key, counted_once()]
-    keys = [key for *_, key in reviews.places_by_time(db, own, limit)]
+    keys = [key for *_, key in reviews.keys_by_time(db, own, limit)]
     query = select(_content.review_key, _content.title, _content.text)
     for some in in_lists(keys, _READ_AT_ONCE):
         rows = db.execute(query.where(among(db, _content.review_key, sorted(some))))

@@ -16,7 +16,7 @@ _FALL = 0.02
 """A smaller fall in coverage is not worth a retraining, however sure it is."""
 
 
-class CoverageWatch:
+class CoverageMonitor:
     """Detects a fall in the share of a corpus's mentions that have an aspect, with ADWIN."""
 
     def __init__(self, placed: int, mentions: int) -> None:
@@ -24,9 +24,9 @@ class CoverageWatch:
         self._usual = placed / mentions
         self._placed = self._mentions = 0
         self.fell = False
-        self.look(placed, mentions)
+        self.update(placed, mentions)
 
-    def look(self, placed: int, mentions: int) -> None:
+    def update(self, placed: int, mentions: int) -> None:
         """Feed the detector the mentions that are new in these running totals."""
         if (new := mentions - self._mentions) > 0:
             share = min(max((placed - self._placed) / new, 0), 1)
@@ -44,7 +44,7 @@ class Triggers:
     def __init__(self, every: timedelta, after_reviews: int) -> None:
         self._every = every
         self._after_reviews = after_reviews
-        self._watches: dict[int, tuple[lexicons.Attempt, CoverageWatch]] = {}
+        self._monitors: dict[int, tuple[lexicons.Attempt, CoverageMonitor]] = {}
 
     def cause(self, db: Connection, corpus: Corpus, reviews: int, now: datetime) -> str | None:
         """Return why a corpus with this many reviews should be retrained now, or None."""
@@ -72,8 +72,8 @@ class Triggers:
         # Reassignment moves the counts too, so watching starts when it has finished.
         if not mentions or corpus.updating:
             return False
-        if corpus.key not in self._watches or self._watches[corpus.key][0] != last:
-            self._watches[corpus.key] = last, CoverageWatch(placed, mentions)
-        watch = self._watches[corpus.key][1]
-        watch.look(placed, mentions)
-        return watch.fell
+        if corpus.key not in self._monitors or self._monitors[corpus.key][0] != last:
+            self._monitors[corpus.key] = last, CoverageMonitor(placed, mentions)
+        monitor = self._monitors[corpus.key][1]
+        monitor.update(placed, mentions)
+        return monitor.fell

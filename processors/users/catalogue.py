@@ -53,11 +53,11 @@ class Catalogue(Struct, dict=True):
     def of(cls, selection: Selection) -> Self:
         """List the products, aspects and regions of the selected reviews."""
         listed, aspects = [], []
-        for own in selection.by_name():
-            key, live = own.corpus.key, aspects_of(own.db, own.corpus).live
-            counted = totals.reviews_by_product(own).items()
+        for part in selection.by_name():
+            key, live = part.corpus.key, aspects_of(part.db, part.corpus).live
+            counted = totals.reviews_by_product(part).items()
             listed += [(count, product, key) for product, count in counted]
-            aspects += sorted((key, live[aspect].aspect_id) for aspect in totals.verdicts(own))
+            aspects += sorted((key, live[aspect].aspect_id) for aspect in totals.verdicts(part))
         listed.sort(key=lambda row: (-row[0], row[1]))
         corpus_keys = {product: key for _, product, key in reversed(listed[:_MOST_PRODUCTS])}
         region = _review.region
@@ -77,7 +77,7 @@ class Catalogue(Struct, dict=True):
     def whole_history(self, selection: Selection) -> tuple[History, list[str]]:
         """Read all the selected reviews, as `history` does. There must be at least one."""
         places = (
-            reviews.places_by_time(own.db, own.where(), newest_first=False)
+            reviews.keys_by_time(own.db, own.where(), newest_first=False)
             for own in selection.by_name()
         )
         return self.history(selection.db, [key for own in places for *_, key in own])

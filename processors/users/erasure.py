@@ -30,8 +30,8 @@ from ..decoding.values import identifier
 from ..events import Review, TaggedReview
 from ..feedback import learning
 from ..ingest import erased
-from ..ingest.admit import FOR_GOOD, Submission
-from ..ingest.extract import Extracted
+from ..ingest.admit import ERASED_UPDATE_TIME, Submission
+from ..ingest.extract import EncodedExtraction
 from ..ingest.store import ingest
 from . import fitting
 
@@ -69,15 +69,19 @@ def erase(
         submissions = [
             Submission(Review(review_id=at, category="", deleted=True)) for at in review_ids
         ]
-        _, changed = ingest(db, submissions, [Extracted(b"", "")] * len(submissions))
+        _, changed = ingest(db, submissions, [EncodedExtraction(b"", "")] * len(submissions))
         marked = among(db, deletions.c.review_id, review_ids)
-        db.execute(update(deletions).where(marked).values(created_at=None, latest_update=FOR_GOOD))
+        db.execute(
+            update(deletions)
+            .where(marked)
+            .values(created_at=None, latest_update=ERASED_UPDATE_TIME)
+        )
         by_corpus: dict[int, list[TaggedReview]] = defaultdict(list)
         for stored in theirs:
             by_corpus[stored.corpus.key].append(stored.review)
         for corpus_key, own in by_corpus.items():
             _forget_words(db, corpora.get(db, corpus_key), own)
-            learning.start_again(db, corpora.get(db, corpus_key))
+            learning.reset_learner(db, corpora.get(db, corpus_key))
         for language in {stored.corpus.language for stored in theirs}:
             own = [stored.review for stored in theirs if stored.corpus.language == language]
             _forget_borrowed_words(db, language, own)
@@ -85,7 +89,7 @@ def erase(
             fitting.discard(db)
             word_index.purge(db)
         # A profile that was never noted may still be on a topic, from before an upgrade.
-        outbox.add(db, [outbox.Note(outbox.Kind.PROFILE, user_id) for user_id in ids])
+        outbox.add(db, [outbox.Entry(outbox.Kind.PROFILE, user_id) for user_id in ids])
     learning.learn(database)
     return Erased(len(theirs), len(letters)), changed
 

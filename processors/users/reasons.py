@@ -43,7 +43,7 @@ class Reasons:
 
     def __init__(self, selection: Selection, corpus_keys: Mapping[str, int]) -> None:
         """`corpus_keys` has, for each product, the key of the corpus with most of its reviews."""
-        self._corpora = {own.corpus.key: own for own in selection.each()}
+        self._corpora = {part.corpus.key: part for part in selection.per_corpus()}
         self._corpus_keys = corpus_keys
         self._known: dict[str, _ProductReasons] = {}
 
@@ -74,7 +74,7 @@ class Reasons:
 
 def _reasons(selection: Selection) -> dict[str, _ProductReasons]:
     # Nobody "cares about overall", so the aspect for the product as a whole is left out.
-    corpus, aspects = selection.corpus, aspects_of(selection.db, selection.corpus).fixable
+    corpus, aspects = selection.corpus, aspects_of(selection.db, selection.corpus).specific
     names = {key: (corpus.category, corpus.language, at.aspect_id) for key, at in aspects.items()}
     verdicts, found = totals.grouped_verdicts(selection, PRODUCT, aspects), {}
     for product, ratings in totals.ratings_by_product(selection).items():

@@ -57,13 +57,17 @@ def drop(
 ) -> None:
     """Delete dead letters without replaying them."""
     from ...processors import dead_letters
-    from ...processors.decoding.values import mend
+    from ...processors.decoding.values import replace_unstorable
     from ..runtime.pipeline import open_pipeline
 
     if bool(ids) == all_:
         raise UserError("Name the dead letters to drop, or give --all.")
     with open_pipeline(settings) as pipeline, pipeline.database.write() as db:
-        chosen = map(mend, ids) if ids else (letter.id for letter in dead_letters.all_letters(db))
+        chosen = (
+            map(replace_unstorable, ids)
+            if ids
+            else (letter.id for letter in dead_letters.all_letters(db))
+        )
         dropped = dead_letters.drop(db, list(chosen))
     log.info("Dropped %s dead letters.", f"{dropped:,}")
 

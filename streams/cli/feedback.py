@@ -25,7 +25,7 @@ def feedback(
     settings: Settings,
 ) -> None:
     """Apply corrections to stored mentions, and let each category learn from them."""
-    from ...processors.feedback.learning import live_rules, standings
+    from ...processors.feedback.learning import learner_statuses, live_rules
     from ..files.labelled import numbered_lines
     from ..runtime.curating import correct_and_learn
     from ..runtime.pipeline import open_pipeline
@@ -35,11 +35,11 @@ def feedback(
         if not records:
             raise UserError(f"{file} holds no corrections.")
         with pipeline.database.read() as db:
-            before = {corpus.key: standing for corpus, standing in standings(db).items()}
+            before = {corpus.key: standing for corpus, standing in learner_statuses(db).items()}
             rules_before = {corpus.key: rules for corpus, rules in live_rules(db).items()}
         refused = correct_and_learn(pipeline, records)
         with pipeline.database.read() as db:
-            after, rules_after = standings(db), live_rules(db)
+            after, rules_after = learner_statuses(db), live_rules(db)
 
     for refusal in refused[:_REFUSALS_SHOWN]:
         log.warning("%s", refusal)

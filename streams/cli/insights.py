@@ -46,8 +46,8 @@ def drivers(
     sold = read_sales(sales) if sales else None
     with selected(settings, wanted) as selection:
         fits = [
-            sales_drivers(own, sold, pooled=pooled) if sold else star_drivers(own, sample=sample)
-            for own in selection.by_name()
+            sales_drivers(part, sold, pooled=pooled) if sold else star_drivers(part, sample=sample)
+            for part in selection.by_name()
         ]
     for fit in fits:
         if not fit.drivers:

@@ -29,7 +29,7 @@ def recommend(
     output: Output = None,
 ) -> None:
     """Recommend to each user some products that they have not reviewed, and say why."""
-    from ...processors.decoding.values import mend
+    from ...processors.decoding.values import replace_unstorable
     from ...processors.users.fitting import refit
     from ...processors.users.recommendations import Recommendations, Recommender
     from ..files.writing import write_rows
@@ -39,7 +39,7 @@ def recommend(
         raise UserError("Name some users, or give --all, but not both.")
     with connect(settings) as database:
         refit(database, at_once=True)
-        asked = list(map(mend, users)) if users else None
+        asked = list(map(replace_unstorable, users)) if users else None
         lists = Recommender(database).recommend(asked, top, method, wanted)
         write_rows(lists, Recommendations, output)
 

@@ -8,9 +8,9 @@ from math import floor, inf
 
 from ...processors.decoding import BadRecord
 from ...processors.decoding.dates import DateOrder, day_from, numbers_in
-from ...processors.decoding.limits import brief
+from ...processors.decoding.limits import abbreviated
 from ...processors.decoding.pseudonyms import EMAIL, is_handle
-from ...processors.decoding.ratings import STARS, written_rating
+from ...processors.decoding.ratings import STARS, parse_rating
 from ...processors.decoding.values import user
 from .identity import Occurrences, digest
 from .names import is_of_accounts
@@ -35,7 +35,7 @@ class Ratings:
     def observe(self, value: object) -> None:
         """Count one cell, unless it is no rating or states its own scale."""
         with suppress(BadRecord):
-            number, top = written_rating(value) or (inf, None)
+            number, top = parse_rating(value) or (inf, None)
             if not top and abs(number) <= _LONGEST_SCALE:
                 self._counts[round(number, 1)] += 1
 
@@ -111,7 +111,7 @@ class Dates:
             self._votes[order] += 1
             self._only_dots &= value.count(".") >= 2
             if order not in self._examples:
-                self._examples[order] = f"{brief(value)} on line {position}"
+                self._examples[order] = f"{abbreviated(value)} on line {position}"
 
     @property
     def need_an_order(self) -> bool:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from ...processors.decoding import BadRecord
-from ...processors.decoding.dates import moment, numbers_in
-from ...processors.decoding.ratings import STARS, written_rating
+from ...processors.decoding.dates import numbers_in, parse_date
+from ...processors.decoding.ratings import STARS, parse_rating
 from ...processors.decoding.review import READERS
 from .names import is_vague, meanings
 
@@ -86,7 +86,7 @@ def are_ratings(values: list[Any], *, bare: bool) -> bool:
     numbers = []
     for value in (some := _some(values)):
         with suppress(BadRecord):
-            numbers.append((written_rating(value) or (0, None))[0])
+            numbers.append((parse_rating(value) or (0, None))[0])
     if 3 * len(numbers) < 2 * len(some):
         return False
     if all(isinstance(value, str) and _SAYS_STARS.search(value) for value in some):
@@ -189,12 +189,12 @@ def _names_a_rating(name: str) -> bool:
 def _reading(field: str, value: Any) -> Any:
     """Parse a value as a field, before the file's scale and order of dates are known."""
     if field == "rating":
-        number, _ = written_rating(value) or (0, None)
+        number, _ = parse_rating(value) or (0, None)
         if not -10 <= number <= 100:
             raise BadRecord("is not a rating")
         return number
     if field.endswith("_at"):
-        return (isinstance(value, str) and numbers_in(value)) or moment(value)
+        return (isinstance(value, str) and numbers_in(value)) or parse_date(value)
     return READERS[field](value)
 
 

@@ -11,7 +11,7 @@ from ...models.errors import UserError
 from ...models.text.detection import usual_language
 from ...processors.decoding import BadRecord
 from ...processors.decoding.dates import FIRST_IN
-from ...processors.decoding.limits import MAX_CATEGORIES, brief
+from ...processors.decoding.limits import MAX_CATEGORIES, abbreviated
 from ...processors.decoding.ratings import STARS
 from ...processors.decoding.review import OUTPUT_FIELDS
 from ...processors.decoding.values import identifier, is_blank
@@ -72,7 +72,7 @@ def given_layout(options: RecordOptions, source: str | None = None) -> Layout:
         raise UserError(f"--category {error}. Choose a plainer name.") from None
     if source is not None and not _SOURCE.fullmatch(source):
         raise UserError(
-            f"--source {brief(source)} is not a plain name. "
+            f"--source {abbreviated(source)} is not a plain name. "
             "Give up to 100 letters, digits, dots, hyphens or underscores, as in --source etsy."
         )
     if options.lowest_rating is not None and options.lowest_rating >= (
@@ -189,7 +189,7 @@ def _pass_over_rounded_ids(columns: Columns, sample: Sample) -> list[str]:
         fields = ranks(name).keys() & {"review_id", "product_id", "user_id"}
         if fields and evidence.are_rounded(values) and [name] not in columns.values():
             example = next(filter(evidence.may_be_rounded, values))
-            cause = f'a spreadsheet rounded the ids in "{name}", as in {brief(example)}'
+            cause = f'a spreadsheet rounded the ids in "{name}", as in {abbreviated(example)}'
             if "product_id" in fields and "product_id" not in columns:
                 raise AmbiguousFileError(
                     f"{cause}, so products cannot be told apart. It is best to export the file "
@@ -280,7 +280,8 @@ def describe(layout: Layout, sample: Sample, decisions: list[Note]) -> Descripti
         field = field_of(name)
         if field in ("rating", "created_at") and field not in columns and sample[name]:
             described.notes.append(
-                f'"{name}" is not used for {field}: its values are like {brief(sample[name][0])}.'
+                f'"{name}" is not used for {field}: '
+                f"its values are like {abbreviated(sample[name][0])}."
             )
     if sample and (missing := {at: what for at, what in _EXPECTED.items() if at not in columns}):
         fields = [f"{field}=" for field in missing]

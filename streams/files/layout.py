@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from ...models.text.detection import settle_language
 from ...processors.decoding import BadRecord, parse_object, review_from
-from ...processors.decoding.dates import DateOrder, moment
-from ...processors.decoding.limits import brief
+from ...processors.decoding.dates import DateOrder, parse_date
+from ...processors.decoding.limits import abbreviated
 from ...processors.decoding.pseudonyms import pseudonym
-from ...processors.decoding.ratings import STARS, stars, written_rating
-from ...processors.decoding.values import identifier, is_blank, mend, prose, user
+from ...processors.decoding.ratings import STARS, parse_rating, stars
+from ...processors.decoding.values import identifier, is_blank, prose, replace_unstorable, user
 from ...processors.events import Review
 from .catalogue import Catalogue
 from .columns import Columns, flattened
@@ -97,7 +97,7 @@ class Layout:
         review = review_from(self._converted(renamed), "")
         for value in (review.review_id, review.product_id, review.user_id):
             if value and "+" in value and is_rounded(value):
-                raise BadRecord(f"the id {brief(value)} was rounded by a spreadsheet")
+                raise BadRecord(f"the id {abbreviated(value)} was rounded by a spreadsheet")
         return review
 
     def finish(self, review: Review, renamed: dict[str, Any]) -> Review:
@@ -135,10 +135,10 @@ class Layout:
         try:
             rescaled = self.scale != STARS or self.lowest is not None
             if (rescaled or self.zero_is_unrated) and (name := "rating") in fields:
-                unrated = self.zero_is_unrated and written_rating(fields[name]) == (0, None)
+                unrated = self.zero_is_unrated and parse_rating(fields[name]) == (0, None)
                 converted[name] = None if unrated else stars(fields[name], self.scale, self.lowest)
             for name in ("created_at", "updated_at") if self.date_order else ():
-                converted[name] = moment(fields.get(name), self.date_order)
+                converted[name] = parse_date(fields.get(name), self.date_order)
             if self.source and (own_id := identifier(fields.get(name := "review_id"))):
                 converted[name] = f"{self.source}:{own_id}"
             if self.authors and (person := user(fields.get(name := "user_id"))):
@@ -166,5 +166,5 @@ def _items(side: object) -> str:
 def _extra(value: object) -> dict[str, Any]:
     """Convert a value to the `extra` mapping. Our CSV and Parquet exports hold it as JSON."""
     if isinstance(value, str) and value.startswith("{"):
-        return parse_object(mend(value).encode())
+        return parse_object(replace_unstorable(value).encode())
     return value if isinstance(value, dict) else {"extra": value}

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...processors.decoding.values import mend
+from ...processors.decoding.values import replace_unstorable
 from ...processors.events import Rejected, Review
 from .columns import Columns, sample_of
 from .formats.table import Table
@@ -75,7 +75,7 @@ def _columns(table: Table) -> list[Column]:
 
     sample = sample_of([row.fields for row in first_rows(table)])
     columns = islice(sample.items(), _MOST_COLUMNS)
-    return [Column(mend(name), examples(values)) for name, values in columns]
+    return [Column(replace_unstorable(name), examples(values)) for name, values in columns]
 
 
 def _try_first_rows(file: ReviewFile, shown: Preview) -> None:
@@ -84,8 +84,10 @@ def _try_first_rows(file: ReviewFile, shown: Preview) -> None:
     reviews = [row for row in rows if isinstance(row, Review) and not row.deleted]
     rejected = [row for row in rows if isinstance(row, Rejected)]
     notes = file.description.notes
-    shown.fields = {field: list(map(mend, own)) for field, own in file.layout.columns.items()}
-    shown.notes = [mend(note) for note in notes if isinstance(note, str)]
+    shown.fields = {
+        field: list(map(replace_unstorable, own)) for field, own in file.layout.columns.items()
+    }
+    shown.notes = [replace_unstorable(note) for note in notes if isinstance(note, str)]
     shown.doubts = [note for note in notes if isinstance(note, Question)]
     shown.rows_tried, shown.rejected = len(rows), len(rejected)
     shown.categories = dict(Counter(review.category for review in reviews).most_common())
@@ -99,4 +101,4 @@ def _try_first_rows(file: ReviewFile, shown: Preview) -> None:
 
 
 def _cut(text: str, longest: int) -> str:
-    return mend(text[:longest]) + "…" * (len(text) > longest)
+    return replace_unstorable(text[:longest]) + "…" * (len(text) > longest)

@@ -8,7 +8,7 @@ import shlex
 from msgspec import Struct
 
 from ...models.errors import UserError
-from ...processors.decoding.values import mend
+from ...processors.decoding.values import replace_unstorable
 
 
 class Answer(Struct):
@@ -23,7 +23,10 @@ class Answer(Struct):
     """The user must complete the value with a name: a column's, or one of their own."""
 
     def __post_init__(self) -> None:
-        self.label, self.values = mend(self.label), list(map(mend, self.values))
+        self.label, self.values = (
+            replace_unstorable(self.label),
+            list(map(replace_unstorable, self.values)),
+        )
 
     def __str__(self) -> str:
         values = [value + "NAME" * self.needs_name for value in self.values]
@@ -44,7 +47,7 @@ class Question(Struct):
 
     def __post_init__(self) -> None:
         # They may quote bytes of the file that are not text.
-        self.text, self.detail = mend(self.text), mend(self.detail)
+        self.text, self.detail = replace_unstorable(self.text), replace_unstorable(self.detail)
 
     def __str__(self) -> str:
         advice = f"Give {', or '.join(map(str, self.answers))}."

@@ -17,7 +17,7 @@ from msgspec import Struct
 from ...models.quoting import printable
 from ...processors.decoding.limits import MAX_RECORD_BYTES
 from ...processors.decoding.pseudonyms import EMAIL, pseudonym
-from ...processors.decoding.values import mend
+from ...processors.decoding.values import replace_unstorable
 from ...processors.events import Rejected
 from .authors import authors_of, authors_of_row, delimiter_of
 from .questions import as_flags
@@ -44,7 +44,9 @@ class RejectedRow(Struct):
         """Prepare a rejected row for display, shortening it and making it printable."""
         text = printable(row.decode(errors="replace")).strip()
         return cls(
-            line, mend(reason).strip(), text[:_START_SHOWN] + "…" * bool(text[_START_SHOWN:])
+            line,
+            replace_unstorable(reason).strip(),
+            text[:_START_SHOWN] + "…" * bool(text[_START_SHOWN:]),
         )
 
 
@@ -75,11 +77,11 @@ class RejectsFile(ExitStack):
             self._files = rows, self.enter_context(atomic_write(self.path.with_suffix(REASONS)))
             if column := self._source.named_user_column:
                 named = self.enter_context(atomic_write(self.path.with_suffix(USER_COLUMN)))
-                named.write(mend(column).encode())
+                named.write(replace_unstorable(column).encode())
         if self._files:
             rows, reasons = self._files
             rows.write(rejected.original + (b"\r\n" if self.path.suffix == ".csv" else b"\n"))
-            reason = printable(mend(rejected.reason))
+            reason = printable(replace_unstorable(rejected.reason))
             reasons.write(f"line {rejected.position}: {reason}\n".encode())
 
     @property

@@ -10,7 +10,7 @@ from reprlib import repr as brief
 from typing import Any
 
 from ...models.errors import UserError
-from ...processors.decoding.dates import moment
+from ...processors.decoding.dates import parse_date
 from ...processors.decoding.values import identifier
 from .columns import normalised_name
 from .formats import table_of
@@ -55,7 +55,7 @@ def _sale(fields: dict[str, Any]) -> tuple[str, date, float]:
         next((values[name] for name in names if name in values), None)
         for names in _COLUMNS.values()
     )
-    product, when = identifier(product), moment(when)
+    product, when = identifier(product), parse_date(when)
     if product is None or when is None or amount is None:
         raise UserError(f"each row needs a {', a '.join(_COLUMNS)}; rename or fill in the columns")
     return product, when.date() - timedelta(when.weekday()), _number(amount)

@@ -18,7 +18,7 @@ from ...processors.database.bulk import among
 from ...processors.database.engine import Database
 from ...processors.database.schema import deletions
 from ...processors.events import TaggedReview, deletion_event
-from ...processors.outbox import Destination, Kind, Note
+from ...processors.outbox import Destination, Entry, Kind
 from ...processors.queries.profiles import profiles
 from ...processors.queries.selection import Selection
 from ..settings import Settings
@@ -74,11 +74,11 @@ class Publisher:
         properties.put(db, _CLAIMS, properties.get(db, _CLAIMS, {}) | claimed)
         outbox.attach(db, self.destination)
 
-    def send(self, notes: Sequence[Note]) -> None:
+    def send(self, entries: Sequence[Entry]) -> None:
         """Write the current state of everything that has changed to its output topic."""
         with self._database.read() as db:
             owner = OWNER_HEADER, properties.get(db, "id").encode()
-            records = _records(db, notes)
+            records = _records(db, entries)
         for topic, own in records.items():
             own = self._with_tombstones(topic, own)
             own = [each._replace(headers=[*each.headers, owner]) for each in own]
@@ -136,14 +136,14 @@ def follow_arrivals(broker: Broker, listener: Callable[[list[TaggedReview]], Non
     threading.Thread(target=follow, name="following", daemon=True).start()
 
 
-def _records(db: Connection, notes: Sequence[Note]) -> dict[Topic, list[Outgoing]]:
+def _records(db: Connection, entries: Sequence[Entry]) -> dict[Topic, list[Outgoing]]:
     """Build each topic's records, ordered so that a review follows the lexicon that tagged it."""
-    subjects = {kind: [note.subject for note in notes if note.kind == kind] for kind in Kind}
+    subjects = {kind: [entry.subject for entry in entries if entry.kind == kind] for kind in Kind}
     users = profiles(Selection.of(db), subjects[Kind.PROFILE])
     raised = {at: _encode(each) for at, each in with_ids(db, subjects[Kind.ALERT]).items()}
     return {
         Topic.LEXICONS: [_lexicon(db, subject) for subject in subjects[Kind.LEXICON]],
-        Topic.TAGGED: _reviews(db, [note for note in notes if note.kind == Kind.REVIEW]),
+        Topic.TAGGED: _reviews(db, [entry for entry in entries if entry.kind == Kind.REVIEW]),
         Topic.DEAD: _dead_letters(db, subjects[Kind.DEAD_LETTER]),
         Topic.PROFILES: [Outgoing(at, _encode(each) if each else None) for at, each in users],
         Topic.ALERTS: [Outgoing(each, raised.get(each)) for each in subjects[Kind.ALERT]],
@@ -157,9 +157,9 @@ def _lexicon(db: Connection, subject: str) -> Outgoing:
     return Outgoing(key, lexicons.version(db, corpus, number).to_json())
 
 
-def _reviews(db: Connection, notes: list[Note]) -> list[Outgoing]:
+def _reviews(db: Connection, entries: list[Entry]) -> list[Outgoing]:
     origins: dict[str, str | None] = {}
-    for _, review_id, origin in notes:
+    for _, review_id, origin in entries:
         origins[review_id] = origin or origins.get(review_id)
     current = {at: stored.review for at, stored in reviews.with_ids(db, origins).items()}
     marker = deletions.c

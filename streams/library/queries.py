@@ -173,11 +173,11 @@ def drivers(
     sold = None if sales is None else read_sales(file_or_table(sales))
     found: list[Driver] = []
     with select(state, keywords) as selection:
-        for own in selection.by_name():
+        for part in selection.by_name():
             fit = (
-                sales_drivers(own, sold, pooled=pooled)
+                sales_drivers(part, sold, pooled=pooled)
                 if sold
-                else star_drivers(own, sample=sample)
+                else star_drivers(part, sample=sample)
             )
             if not fit.drivers:
                 log.warning("%s/%s: %s", fit.category, fit.language, fit.note)

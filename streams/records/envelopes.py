@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ...processors.decoding import BadRecord, parse_object
-from ...processors.decoding.limits import TOO_DEEP, brief
+from ...processors.decoding.limits import TOO_DEEP, abbreviated
 from ...processors.decoding.values import flag, is_blank
 
 _MOST_ENVELOPES = 4
@@ -92,7 +92,9 @@ def decimal(unscaled: object, scale: object) -> str:
             raise ValueError
         number = int.from_bytes(b64decode(unscaled, validate=True), signed=True)
     except ValueError:
-        raise BadRecord(f"{brief(unscaled)} is not a decimal as Kafka Connect writes it") from None
+        raise BadRecord(
+            f"{abbreviated(unscaled)} is not a decimal as Kafka Connect writes it"
+        ) from None
     return format(Decimal(f"{number}e{-places}"), "f")
 
 
@@ -141,7 +143,7 @@ def _changed_row(event: dict[str, Any]) -> tuple[dict[str, Any], bool]:
     if operation == "t":
         raise BadRecord("the table was truncated, but no review is deleted without its id")
     if operation not in ("c", "r", "u") or event.get("after") is None:
-        raise BadRecord(f"the change event, of the kind {brief(operation)}, holds no row")
+        raise BadRecord(f"the change event, of the kind {abbreviated(operation)}, holds no row")
     after = _object(event["after"], "change event's after")
     kept = {name: before.get(name) or UNAVAILABLE for name in after if after[name] == UNAVAILABLE}
     return after | kept, False

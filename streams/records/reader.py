@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from ...processors.decoding import BadRecord, parse_object
-from ...processors.decoding.dates import moment
+from ...processors.decoding.dates import parse_date
 from ...processors.decoding.limits import MAX_NAME_LENGTH
 from ...processors.decoding.values import identifier
 from ...processors.events import DEFAULT_CATEGORY, Review
@@ -128,7 +128,7 @@ def _is_softly_deleted(row: dict[str, Any]) -> bool:
     for name in _SOFT_DELETIONS:
         if name in row:
             with suppress(BadRecord):
-                return moment(row[name]) is not None
+                return parse_date(row[name]) is not None
     return False
 
 

@@ -15,7 +15,7 @@ from threading import Event, Thread
 from ...models.discovery.options import BuildOptions
 from ...models.errors import UnavailableError, UserError
 from ...processors import corpora
-from ...processors.defining import reteach
+from ...processors.defining import refit_definitions
 from ...processors.encoding import Encoding
 from ...processors.feedback.learning import learn
 from ...processors.retraining import borrowing
@@ -105,7 +105,9 @@ class Agent:
             sizes = corpora.sizes(db)
         for key, size in sizes.items():
             if size > _GROWTH_TO_RETEACH * self._retaught_at.get(key, 0):
-                if lexicon := reteach(Encoding(self._database, self._options.encoder), key):
+                if lexicon := refit_definitions(
+                    Encoding(self._database, self._options.encoder), key
+                ):
                     log.info("Published %s, with new wordings of defined aspects.", lexicon.label)
                 self._retaught_at[key] = size
 

@@ -10,7 +10,7 @@ from ...models.errors import UserError
 from ...models.iterables import in_lists
 from ...processors import corpora, reviews
 from ...processors.database.engine import Database
-from ...processors.decoding.limits import brief
+from ...processors.decoding.limits import abbreviated
 from ...processors.events import Review
 from ...processors.ingest import imports
 from ...processors.ingest.admit import is_another_review
@@ -64,7 +64,7 @@ def refuse_clashes(files: Sequence[ReviewFile], db: Connection | None = None) ->
                 if other and not file.id_column_was_named:
                     if is_another_review(row, other):
                         raise _clash(
-                            file, f"its id {brief(row.review_id)} is that of another review"
+                            file, f"its id {abbreviated(row.review_id)} is that of another review"
                         )
                     again += 1
                     if file.guessed_id_column or _has_only_a_number(row):

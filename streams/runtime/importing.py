@@ -14,12 +14,12 @@ from ...models.discovery.options import BuildOptions
 from ...models.errors import UnavailableError, UserError
 from ...processors import corpora
 from ...processors.database.engine import Database
-from ...processors.defining import reteach
+from ...processors.defining import refit_definitions
 from ...processors.encoding import Encoding, NoEncoderError
 from ...processors.ingest.admit import Revision, Status, Submission
 from ...processors.ingest.erased import erased_among
 from ...processors.retraining import borrowing
-from ...processors.retraining.learning import Report, retrain
+from ...processors.retraining.learning import ProgressCallback, retrain
 from ..files.formats.table import Table
 from ..files.options import ReadOptions
 from ..files.questions import OTHER_CATEGORIES, AmbiguousFileError
@@ -89,7 +89,7 @@ def add_aspects(
     # Without the encoder, a defined aspect is still counted in the wordings that it knows.
     with suppress(NoEncoderError):
         for key in grown:
-            reteach(Encoding(pipeline.database, learning.encoder), key)
+            refit_definitions(Encoding(pipeline.database, learning.encoder), key)
     pipeline.catch_up(progress)
     return failures
 
@@ -136,7 +136,7 @@ def _learn_missing_lexicons(
     A corpus with too few reviews is skipped, which is not a failure.
     """
     with database.read() as db:
-        work: dict[str, Callable[[Report], object]] = {
+        work: dict[str, Callable[[ProgressCallback], object]] = {
             str(corpus): partial(retrain, database, corpus.key, options, cause)
             for corpus, stage in borrowing.stages(db).items()
             if (cause := borrowing.first_cause(db, corpus, stage))

@@ -25,10 +25,10 @@ from ...processors.database.engine import Database
 from ...processors.events import Review, TaggedReview
 from ...processors.ingest.admit import Submission, admit, any_known
 from ...processors.ingest.assign import tag
-from ...processors.ingest.extract import Extracted, Extraction, extract, extract_to_store
+from ...processors.ingest.extract import EncodedExtraction, Extraction, extract, extract_to_store
 from ...processors.ingest.languages import settle_languages
 from ...processors.ingest.published import live_assigners
-from ...processors.ingest.reassign import Extractor, Outcome, Reassigner, Step, reassign
+from ...processors.ingest.reassign import Extractor, Reassigner, Step, StepResult, reassign
 from ...processors.ingest.store import Ingested, ingest
 from ..settings import Settings
 from ..terminal.progress import ProgressReporter, progress
@@ -181,7 +181,9 @@ class Pipeline:
                 self._pools[models] = Pool(partial(Taggers, models[0]))
             return self._pools[models]
 
-    def _commit(self, submissions: Sequence[Submission], extracted: list[Extracted]) -> Ingested:
+    def _commit(
+        self, submissions: Sequence[Submission], extracted: list[EncodedExtraction]
+    ) -> Ingested:
         with self.database.write() as db:
             ingested = ingest(db, submissions, extracted)
         if ingested.changed:
@@ -204,9 +206,9 @@ def open_pipeline(settings: Settings, *, create: bool = False) -> Iterator[Pipel
 
 def _on_every_core(
     make: Callable[[], Reassigner], steps: Iterable[Step]
-) -> Generator[Outcome, None, None]:
+) -> Generator[StepResult, None, None]:
     with closing(Pool(make, ahead=2)) as pool:
-        yield from pool.map(Reassigner.work_out, steps)
+        yield from pool.map(Reassigner.compute_changes, steps)
 
 
 def _refuse(error: UserError, reviews: Sequence[Review]) -> list[Extraction]:

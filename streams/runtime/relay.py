@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Protocol
 from ...models.errors import UnavailableError, UserError
 from ...processors import outbox
 from ...processors.database.engine import Database
-from ...processors.outbox import Destination, Note
+from ...processors.outbox import Destination, Entry
 from ..settings import Settings
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Sink(Protocol):
     def attach(self) -> None:
         """Check that the server belongs to this database, and refill it if it lacks data."""
 
-    def send(self, notes: Sequence[Note]) -> None:
+    def send(self, entries: Sequence[Entry]) -> None:
         """Deliver the current state of whatever these outbox rows refer to."""
 
     def close(self) -> None:
@@ -67,7 +67,7 @@ def relay(database: Database, sink: Sink, *, wait: bool = False, seconds: float 
         if lease:
             sent, began = False, time.monotonic()
             try:
-                sink.send(lease.notes)
+                sink.send(lease.entries)
                 sent = True
                 _resize(destination, time.monotonic() - began)
             finally:

@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from ...models.errors import NotFoundError, UnavailableError, UserError
-from ...processors.decoding.values import mend
+from ...processors.decoding.values import replace_unstorable
 from ..files.questions import AmbiguousFileError, Question
 
 
@@ -40,7 +40,7 @@ def json_reply(content: object, status: int = 200) -> Response:
 
 
 def problem(status: int, detail: str) -> Response:
-    return json_reply(Problem(mend(detail)), status)
+    return json_reply(Problem(replace_unstorable(detail)), status)
 
 
 def answer_errors(app: FastAPI) -> None:

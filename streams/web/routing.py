@@ -13,7 +13,7 @@ from starlette.convertors import Convertor, register_url_convertor
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...models.errors import UserError
-from ...processors.decoding.limits import MAX_NAME_LENGTH, brief
+from ...processors.decoding.limits import MAX_NAME_LENGTH, abbreviated
 from .access import any_token, full_token
 from .errors import json_reply
 
@@ -65,7 +65,7 @@ class Route:
         for name in request.query_params:
             if name not in known:
                 choices = f"This route takes {', '.join(known) or 'none'}."
-                raise UserError(f"There is no parameter {brief(name)}. {choices}")
+                raise UserError(f"There is no parameter {abbreviated(name)}. {choices}")
             if request.query_params.getlist(name)[1:] and "array" not in str(known[name]["schema"]):
                 raise UserError(f"{name} is given more than once. Give it once.")
 

@@ -9,7 +9,7 @@ from threading import Event, Thread
 
 from ...models.discovery.options import BuildOptions
 from ...models.errors import UnavailableError, UserError, without_paths
-from ...processors.decoding.values import mend
+from ...processors.decoding.values import replace_unstorable
 from ..files.options import ReadOptions
 from ..files.questions import AmbiguousFileError
 from ..files.reading import open_reviews
@@ -46,7 +46,7 @@ class Upload:
                 report.error = _UNAVAILABLE
                 raise UnavailableError(_UNAVAILABLE) from None
             except UserError as error:
-                report.error = mend(without_paths(str(error)))
+                report.error = replace_unstorable(without_paths(str(error)))
                 raise type(error)("\n".join([*report.notes, report.error])) from None
             except Exception:
                 report.error = import_reports.INTERRUPTED
@@ -59,8 +59,8 @@ class Upload:
             try:
                 return store_files(pipeline, [file], validator, report, self._progress)
             finally:
-                report.notes = [mend(f"{file.name}: {note}") for note in file.notes]
-                report.notes += map(mend, validator.first_reasons)
+                report.notes = [replace_unstorable(f"{file.name}: {note}") for note in file.notes]
+                report.notes += map(replace_unstorable, validator.first_reasons)
                 report.rejected = validator.rejected
                 report.categories = dict(validator.categories.most_common())
                 if validator.rejects:

@@ -11,7 +11,7 @@ from servers import execute
 
 from aspectstream.models.errors import UnavailableError, UserError
 from aspectstream.processors import outbox
-from aspectstream.processors.outbox import Kind, Note
+from aspectstream.processors.outbox import Entry, Kind
 from aspectstream.streams.redis import ServingStore
 from aspectstream.streams.runtime.relay import relay
 
@@ -52,7 +52,7 @@ def small(make_rig, own_redis, tmp_path):
 
 def note_the_profile(rig):
     with rig.database.write() as db:
-        outbox.add(db, [Note(Kind.PROFILE, "u")])
+        outbox.add(db, [Entry(Kind.PROFILE, "u")])
 
 
 def test_without_kafka_it_is_filled_read_and_done_without(make_rig, own_redis, stream):
@@ -170,7 +170,7 @@ def test_a_slow_relay_cannot_put_back_an_erased_profile(small, monkeypatch):
         return stale
 
     monkeypatch.setattr(small.store, "_values", overtaken)
-    small.store.send([Note(Kind.PROFILE, "u")])
+    small.store.send([Entry(Kind.PROFILE, "u")])
 
     assert small.served("profile") == {}
 

@@ -12,7 +12,7 @@ from sqlalchemy import update
 from aspectstream.models.errors import UnavailableError
 from aspectstream.processors import outbox, positions
 from aspectstream.processors.database.schema import destinations
-from aspectstream.processors.outbox import Destination, Kind, Note
+from aspectstream.processors.outbox import Destination, Entry, Kind
 from aspectstream.processors.positions import OvertakenError
 from aspectstream.streams.files.options import RecordOptions
 from aspectstream.streams.kafka.broker import Outgoing
@@ -106,7 +106,7 @@ def test_a_slow_relay_takes_fewer_notes_at_once(rig, pipeline, monkeypatch):
         clock[0] += len(notes) / 10
 
     with rig.database.write() as db:
-        outbox.add(db, [Note(Kind.ALERT, str(n)) for n in range(600)])
+        outbox.add(db, [Entry(Kind.ALERT, str(n)) for n in range(600)])
     monkeypatch.setattr(relay, "_notes_at_once", {Destination.KAFKA: 500})
     monkeypatch.setattr(relay, "time", SimpleNamespace(monotonic=lambda: clock[0]))
     monkeypatch.setattr(publisher, "send", send)

@@ -7,7 +7,7 @@ from aspectstream.models.arrays import unit
 from aspectstream.models.discovery.encoder import load_encoder
 from aspectstream.models.problems import clustering
 from aspectstream.models.problems.hazards import EXAMPLES, hazards_in
-from aspectstream.models.problems.opposites import leanings
+from aspectstream.models.problems.opposites import scale_ends
 from aspectstream.models.problems.wording import Gist, is_specific, name_of
 
 
@@ -23,7 +23,9 @@ def test_no_clause_is_in_two_groups_and_no_group_holds_opposites(seed, sizes):
     random = np.random.default_rng(seed)
     vectors, _ = blobs(random, sizes)
     ends = random.choice([-1, 1], (len(vectors), 1)).astype(np.float32)
-    groups = clustering.cluster(clustering.space_of(vectors, ends), ends, np.arange(len(ends)))
+    groups = clustering.cluster(
+        clustering.clustering_space(vectors, ends), ends, np.arange(len(ends))
+    )
     rows = [row for group in groups for row in group]
     assert len(rows) == len(set(rows))
     assert all(len(set(ends[group, 0])) == 1 for group in groups)
@@ -37,7 +39,7 @@ def test_a_rare_group_beyond_the_first_sample_is_found(monkeypatch):
         np.zeros((606, 1), np.float32),
         np.append(random.permutation(600), range(600, 606)),
     )
-    groups = clustering.cluster(clustering.space_of(vectors, ends), ends, order)
+    groups = clustering.cluster(clustering.clustering_space(vectors, ends), ends, order)
     assert sorted((len(group), *set(labels[group])) for group in groups) == [
         (6, 2),
         (300, 0),
@@ -55,7 +57,7 @@ def test_a_rare_group_beyond_the_first_sample_is_found(monkeypatch):
     ],
 )
 def test_opposites(one, other):
-    assert (np.prod(leanings([one, other]), axis=0) < 0).any()
+    assert (np.prod(scale_ends([one, other]), axis=0) < 0).any()
 
 
 @pytest.mark.parametrize("clause", ["Sadly it is going back!", "太失望了，差评", "너무 실망이에요"])

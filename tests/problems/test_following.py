@@ -17,7 +17,7 @@ from aspectstream.models.lexicon.edits import AddAspect, Merge
 from aspectstream.models.lexicon.lexicon import Aspect, Baseline, Lexicon
 from aspectstream.processors import curation
 from aspectstream.processors.alerts.detection import detect_in_history
-from aspectstream.processors.defining import add_aspect, reteach
+from aspectstream.processors.defining import add_aspect, refit_definitions
 from aspectstream.processors.queries.alerts import all_alerts
 from aspectstream.processors.queries.aspects import category_view
 from aspectstream.processors.queries.problems import problems
@@ -58,14 +58,14 @@ def test_it_learns_the_wordings_of_later_reviews_once(sqlite_kettles):
     database = sqlite_kettles.database
     define(sqlite_kettles, LEAKS)
     key = ingesting.corpus_of(database, "kettles").key
-    assert reteach(sqlite_kettles, key) is None
+    assert refit_definitions(sqlite_kettles, key) is None
     put(database, [review("later", "Sadly liquid seeps out underneath.", 2)])
     assert "later" not in complaining(database, "leaks")
-    [definition] = reteach(sqlite_kettles, key).aspects[-1].definitions
+    [definition] = refit_definitions(sqlite_kettles, key).aspects[-1].definitions
     finish_reassigning(database)
     assert complaining(database, "leaks") == {"later", *ids("leak")}
     assert definition.examples == LEAKS.examples
-    assert reteach(sqlite_kettles, key) is None
+    assert refit_definitions(sqlite_kettles, key) is None
 
 
 def test_rejecting_and_accepting_sharpen_it(sqlite_kettles):

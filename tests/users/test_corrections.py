@@ -32,7 +32,7 @@ def test_a_correction_fixes_its_review_and_the_totals_at_once(shop):
 
 def test_it_survives_a_slow_reassignment_and_the_same_text_sent_again(shop):
     def corrected_meanwhile(make_reassigner, steps):
-        for stale in map(make_reassigner().work_out, steps):
+        for stale in map(make_reassigner().compute_changes, steps):
             shop.correct(BASS_IS_GOOD)
             yield stale
 

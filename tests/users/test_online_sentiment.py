@@ -14,7 +14,7 @@ from aspectstream.models.sentiment.prequential import PrequentialState
 from aspectstream.models.sentiment.rating import refined_rating
 from aspectstream.models.sentiment.weights import Adjuster, Example, correctness
 from aspectstream.models.tagger.reading import POLARITIES
-from aspectstream.processors.feedback.learning import standings
+from aspectstream.processors.feedback.learning import learner_statuses
 
 SURELY_NEGATIVE = (0.98, 0.01, 0.01)
 examples = st.builds(
@@ -78,7 +78,7 @@ def test_weights_that_would_do_worse_are_withheld(small_shop):
     small_shop.teach_slang("c", polarity="negative")
     small_shop.learn()
     with small_shop.database.read() as db:
-        [standing] = standings(db).values()
+        [standing] = learner_statuses(db).values()
     assert (standing.version, standing.scored, standing.withheld) == (1, 60, True)
     assert small_shop.slang_polarities().count("positive") >= 8
 

@@ -44,7 +44,7 @@ def import_corpora(db: Connection, old: Documents, sizes: Counter[Name]) -> dict
     spellings: dict[Name, list[Name]] = defaultdict(list)
     for name in sorted(names, key=lambda name: (-sizes[name], name)):
         spellings[Name(folded(name.category), name.language)].append(name)
-    directory, destinations = corpora.Directory(db), {}
+    directory, destinations = corpora.CorpusIndex(db), {}
     changes = int(old.get("learners", "changes") or 0)
     for own in spellings.values():
         corpus = directory.find_or_add(*own[0])

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from ....models.sentiment.weights import Example
 from ....models.tagger.reading import Span
-from ....processors.decoding.values import mend
+from ....processors.decoding.values import replace_unstorable
 from ....processors.events import Field, TaggedReview
 
 T = TypeVar("T")
@@ -115,7 +115,9 @@ def mended(value: bytes) -> bytes:
     """
     if rb"\u0000" not in value:
         return value
-    return _ESCAPE.sub(lambda found: found[0] if found[1] == b"\\" else mend("\0").encode(), value)
+    return _ESCAPE.sub(
+        lambda found: found[0] if found[1] == b"\\" else replace_unstorable("\0").encode(), value
+    )
 
 
 def version_in(label: str | None) -> int:

@@ -16,7 +16,7 @@ from ....processors.alerts.records import Alert
 from ....processors.database import schema
 from ....processors.database.bulk import among, insert, upsert
 from ....processors.dead_letters import DeadLetter
-from ....processors.decoding.values import mend
+from ....processors.decoding.values import replace_unstorable
 from ....processors.ingest import erased, imports
 from ...settings import Settings
 from .categories import Destination
@@ -101,7 +101,7 @@ def _import_detectors(
         if kind == "complaint":
             subject = Subject("complaint", product, destination.aspect_ids.get(about, about))
         else:
-            subject = Subject("new_term", detectors.term_form(mend(about)))
+            subject = Subject("new_term", detectors.term_form(replace_unstorable(about)))
         if tested_in.get((destination.corpus_key, subject.product)) == name:
             detectors.save(db, destination.corpus_key, {subject: decode(value, DetectorState)})
 

@@ -32,9 +32,9 @@ from ....processors.ingest.admit import Revision, Version
 from ....processors.ingest.erased import erased_among
 from ....processors.ingest.extract import Extraction, encode_extraction
 from ....processors.ingest.published import assigner_of
-from ....processors.ingest.store import Row, add_rows, mark_deleted
-from ....processors.ingest.verdicts import Recount
-from ....processors.reviews import Stored
+from ....processors.ingest.store import ReviewRows, add_rows, mark_deleted
+from ....processors.ingest.verdicts import TotalsUpdate
+from ....processors.reviews import StoredReview
 from ...terminal.progress import progress
 from .. import own_models
 from .categories import Destination, import_corpora
@@ -77,9 +77,9 @@ class ReviewImport:
         done = 0
         with progress("Migrating reviews") as report:
             for batch in in_lists(self._live_reviews(), _WRITTEN_AT_ONCE):
-                recount = Recount(self._db)
-                add_rows(self._db, list(map(self._row, batch)), recount)
-                recount.write()
+                totals = TotalsUpdate(self._db)
+                add_rows(self._db, list(map(self._row, batch)), totals)
+                totals.write()
                 report((done := done + len(batch)) / self._census.total())
         # A cluster's snapshot keeps here the reviews whose deletion no worker had applied.
         self._forget(list(self._old.decoded("deleted", OldReview)))
@@ -101,7 +101,7 @@ class ReviewImport:
                 kept.append(review)
         return kept
 
-    def _row(self, review: OldReview) -> Row:
+    def _row(self, review: OldReview) -> ReviewRows:
         corpus, key = self._corpus_of(review), next(self._keys[self._stays_behind(review)])
         assigner, made = assigner_of(self._db, corpus), self._import_corrections(review, key)
         if self._has_old_lexicon(review):
@@ -116,7 +116,9 @@ class ReviewImport:
         sorted_at = version.created_at or review.revision.received // 1000 * times.SECOND
         # Format 1 kept no findings, but a review in a language with no tagger had none to keep.
         extraction = None if review.model else encode_extraction(Extraction(review.language))
-        return Row(Stored(key, corpus, sorted_at, review), version, extraction, tokens_of(review))
+        return ReviewRows(
+            StoredReview(key, corpus, sorted_at, review), version, extraction, tokens_of(review)
+        )
 
     def _import_corrections(self, review: OldReview, key: int) -> list[Correction]:
         if not (stored := self._old.get("corrections", review.review_id)):
@@ -146,7 +148,9 @@ class ReviewImport:
 
     def _forget(self, gone: list[OldReview]) -> None:
         known = (each for each in gone if Name(each.category, each.language) in self.destinations)
-        stored = [Stored(0, self._corpus_of(r), _version(r).created_at or 0, r) for r in known]
+        stored = [
+            StoredReview(0, self._corpus_of(r), _version(r).created_at or 0, r) for r in known
+        ]
         revising.forget(self._db, stored)
 
     def _note_reassignments(self) -> None:

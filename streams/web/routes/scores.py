@@ -37,7 +37,7 @@ class HighlightedReviews(highlight_queries.Highlights):
 
 
 @products.read("")
-def find(asked: Everything, text: Words = "", limit: Limit = 10) -> list[overview.Found]:
+def find(asked: Everything, text: Words = "", limit: Limit = 10) -> list[overview.ProductMatch]:
     """The most reviewed products of any category that have these words in their names or ids."""
     with asked.selection() as selection:
         return overview.find_products(selection, text, limit)
@@ -116,7 +116,7 @@ def grid(
 
 
 @categories.read("/{category}/search")
-def search(asked: Category, text: Words, limit: Limit = 10) -> list[overview.Found]:
+def search(asked: Category, text: Words, limit: Limit = 10) -> list[overview.ProductMatch]:
     """The most reviewed products that have these words in their names or ids."""
     with asked.selection() as selection:
         return overview.find_products(selection, text, limit)
