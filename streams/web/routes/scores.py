@@ -12,10 +12,9 @@ from ....processors import reviews as stored_reviews
 from ....processors.decoding.limits import MAX_NAME_LENGTH
 from ....processors.events import TaggedReview
 from ....processors.filters import Filter
-from ....processors.queries import DRIVERS_SAMPLE, overview, profiles
+from ....processors.queries import DRIVERS_SAMPLE, overview, problems, profiles
 from ....processors.queries import aspects as aspect_queries
 from ....processors.queries import highlights as highlight_queries
-from ....processors.queries import pros_and_cons as sides
 from ....processors.queries import timeline as timelines
 from ....processors.queries import trends as trend_queries
 from ....processors.queries.aspects import CategoryView, ProductGrid, ProductView
@@ -80,10 +79,10 @@ def highlights(
 @products.read("/{product_id}/pros-and-cons")
 def pros_and_cons(
     asked: Product, service: TheService, points: Annotated[int, Query(ge=1, le=20)] = 5
-) -> sides.ProsAndCons:
+) -> problems.ProsAndCons:
     """Its greatest strengths and worst problems, with a quote for each."""
     with asked.selection() as selection:
-        return sides.pros_and_cons(selection, service.encoding, points=points)
+        return problems.pros_and_cons(selection, service.encoding, points=points)
 
 
 @categories.read("")
