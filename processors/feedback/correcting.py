@@ -59,6 +59,7 @@ class Feedback(Struct, frozen=True, kw_only=True):
 
     @property
     def span(self) -> tuple[Field, int, int]:
+        """The field and the offsets that it corrects."""
         return self.field, self.start, self.end
 
 

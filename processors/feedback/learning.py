@@ -93,8 +93,8 @@ def learner_statuses(db: Connection) -> dict[Corpus, LearnerStatus]:
 
 def live_rules(db: Connection) -> dict[Corpus, int]:
     """Count the rules that move or dismiss mentions, for each corpus that has any."""
-    taught = (corpus for corpus in corpora.by_key(db).values() if corpus.sentiment_version)
-    return {corpus: len(rules) for corpus in taught if (rules := live_sentiment(db, corpus).rules)}
+    trained = (corpus for corpus in corpora.by_key(db).values() if corpus.sentiment_version)
+    return {corpus: len(rules) for corpus in trained if (rules := live_sentiment(db, corpus).rules)}
 
 
 def reset_learner(db: Connection, corpus: Corpus) -> None:

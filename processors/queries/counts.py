@@ -33,6 +33,7 @@ class AspectCounts(Struct, gc=False):
 
     @property
     def verdicts(self) -> Verdicts:
+        """The same counts, in the form that the scoring functions take."""
         return Verdicts(Tally(self.positive, self.neutral, self.negative), self.sentiment)
 
 
@@ -51,6 +52,7 @@ class CorpusCounts(Struct, gc=False):
 
     @property
     def ratings(self) -> Ratings:
+        """Its numbers of reviews and ratings, from which the mean rating follows."""
         return Ratings(self.reviews, self.rated, self.microstars)
 
 

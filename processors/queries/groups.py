@@ -39,6 +39,7 @@ _DAYS_BEFORE_1970 = date(1970, 1, 1).toordinal()
 _NO_VALUE = ("",)
 _review = stored_reviews.c
 _REVIEWS_READ = 10_000
+"""The fields and their values are listed from this many of the latest reviews."""
 _MOST_FIELDS, _MOST_VALUES, _LONGEST_VALUE = 20, 100, 80
 _FEW_VALUES = 12
 """A field with more values than this, most of which occur once, holds ids or free text."""

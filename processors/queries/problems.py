@@ -97,7 +97,7 @@ class ProOrCon(Struct):
     aspect: str | None
     reviews: int
     out_of: int
-    """`reviews` make this point, of the `out_of` that were read."""
+    """How many reviews were read, of which `reviews` make this point."""
     quote: str
     review_id: str
 

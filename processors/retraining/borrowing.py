@@ -60,6 +60,7 @@ class _Shop(NamedTuple):
 
     @classmethod
     def of(cls, db: Connection, language: str, asked: Collection[int]) -> Self:
+        """Gather the corpora of one language, and find which of them borrow."""
         sizes = {corpus: size for corpus, size in _sizes(db).items() if corpus.language == language}
         known = stages(db, asked)
         return cls(language, sizes, [corpus for corpus in sizes if known[corpus] is Stage.BORROWS])

@@ -67,6 +67,7 @@ class Catalogue(Struct, dict=True):
 
     @cached_property
     def product_ids(self) -> list[str]:
+        """The products' ids, in the order of their columns."""
         return list(self.products)
 
     @cached_property

@@ -42,7 +42,7 @@ class Reasons:
     """Words the reasons for recommendations. It reads live counts, as `export aspects` does."""
 
     def __init__(self, selection: Selection, corpus_keys: Mapping[str, int]) -> None:
-        """`corpus_keys` has, for each product, the key of the corpus with most of its reviews."""
+        """Take, in `corpus_keys`, the key of the corpus with most of each product's reviews."""
         self._corpora = {part.corpus.key: part for part in selection.per_corpus()}
         self._corpus_keys = corpus_keys
         self._known: dict[str, _ProductReasons] = {}
