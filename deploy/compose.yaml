@@ -1,4 +1,4 @@
-# One machine's cluster. Every published port is on loopback. See docs/operations.md.
+# One machine's cluster. Every published port is on loopback. See docs/reference/operations.md.
 name: aspectstream
 
 x-role: &role

@@ -1,18 +1,20 @@
-"""The docs' examples run, their links lead somewhere, and they name every command."""
+"""The docs' examples give the output shown, their links work, and the reference is current."""
 
 import json
-import os
 import re
+import runpy
+import shlex
 import shutil
-import subprocess
 import sys
+from contextlib import chdir
 from dataclasses import fields
 from datetime import UTC, datetime
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import pytest
 from ingesting import lexicon_of, publish, put, text_saying
-from web.web_server import served
+from web.web_server import ok, served
 
 import aspectstream
 from aspectstream.processors.events import Review
@@ -20,89 +22,134 @@ from aspectstream.processors.filters import Filter
 from aspectstream.streams.cli import app
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS, REFERENCE = ROOT / "docs", ROOT / "docs" / "reference"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
+GENERATOR = runpy.run_path(str(DOCS / "generate.py"))
+COMMANDS = dict(GENERATOR["all_commands"]())
+DEMO = "streams/demo/reviews.jsonl"
+# The models' arithmetic differs a little between processors, and so may a count or a quote.
+LEAST_LIKENESS = 0.8
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-def commands(group, path=()):
-    for name, command in group.commands.items():
-        if hasattr(command, "commands"):
-            yield from commands(command, (*path, name))
+def steps(page):
+    """Yield each command in a page's examples, with the output that is shown for it, if any."""
+    for block in blocks(page, "(?:sh|console)"):
+        if block.startswith("$ "):
+            yield from (step.split("\n", 1) for step in re.split(r"(?m)^\$ ", block)[1:])
         else:
-            yield " ".join((*path, name)), command
+            yield from ((line, "") for line in re.split(r"(?<!\\)\n(?=\S)", block))
 
 
-COMMANDS = dict(commands(app))
+def is_shown_by(shown, printed):
+    """Say whether each excerpt that is shown was printed, in that order. `…` marks a cut."""
+    words = printed.split()
+    for excerpt in filter(None, map(str.split, shown.split("…"))):
+        likenesses = [
+            SequenceMatcher(None, excerpt, words[start : start + len(excerpt)]).ratio()
+            for start in range(len(words))
+        ]
+        if max(likenesses, default=0) < LEAST_LIKENESS:
+            return False
+        words = words[likenesses.index(max(likenesses)) + 1 :]
+    return True
 
 
-def test_python_examples_run(tmp_path, monkeypatch, demo_reviews, downloaded_encoder, capsys):
+@pytest.fixture(scope="module")
+def loaded_clone(tmp_path_factory, demo_reviews, downloaded_encoder):
+    """A folder that has the demo's reviews where a clone does, and has them stored."""
+    folder = tmp_path_factory.mktemp("clone")
+    (folder / DEMO).parent.mkdir(parents=True)
+    shutil.copy(demo_reviews, folder / DEMO)
+    with chdir(folder):
+        app(["run", DEMO], standalone_mode=False)
+    return folder
+
+
+@pytest.fixture
+def clone(loaded_clone, tmp_path, monkeypatch):
+    shutil.copytree(loaded_clone, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    shutil.copy(demo_reviews, "reviews.jsonl")
-    for example in (block for page in PAGES for block in blocks(page, "python")):
+    return tmp_path
+
+
+def test_a_wrong_output_is_noticed():
+    printed = "Problem Reviews Share\nruns large 18 20.0%\ntoo short 16 17.8%\n"
+    assert is_shown_by("Problem Reviews Share\n…\ntoo short 16 17.8%", printed)
+    assert not is_shown_by("runs small 18 20.0%", printed)
+    assert not is_shown_by("too short 16 17.8%\n…\nProblem Reviews Share", printed)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        ROOT / "README.md",
+        *(
+            DOCS / f"{name}.md"
+            for name in ("tutorial", "problems", "reports", "alerts", "curating")
+        ),
+    ],
+    ids=lambda page: page.name,
+)
+def test_commands_print_what_is_shown(page, clone, capsys, caplog, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    monkeypatch.setenv("TTY_COMPATIBLE", "0")  # Tables are printed without colours.
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    caplog.set_level("INFO")
+    ran = 0
+    for line, shown in steps(page):
+        program, *words = shlex.split(line, comments=True)
+        if program == "cat":
+            Path(words[0]).write_text(shown, "utf-8")
+        elif program == "aspectstream":
+            caplog.clear()
+            assert not app(words, standalone_mode=False), line
+            printed = "\n".join([*capsys.readouterr(), *caplog.messages])
+            assert is_shown_by(shown, printed), f"{line}\n{printed}"
+            assert printed.strip() or "-o" in words, line
+            ran += 1
+    assert ran
+
+
+def test_the_notebook_examples_run(clone, capsys):
+    for example in blocks(DOCS / "notebooks.md", "python"):
         exec(example, {})
     assert "battery" in capsys.readouterr().out
 
 
-def script_in(block):
-    """In a console block, what follows `$ cat FILE` is that file, and other output is left out."""
-    if not block.startswith("$ "):
-        return block
-    steps = (step.partition("\n") for step in re.split(r"(?m)^\$ ", block)[1:])
-    return "\n".join(
-        f"cat > {line[4:]} <<'END'\n{shown}END" if line.startswith("cat ") else line
-        for line, _, shown in steps
-    )
-
-
-def test_shell_examples_run(tmp_path, demo_reviews, downloaded_encoder):
-    """Those that need a cluster, training or a download of their own are only checked, below."""
-    if not shutil.which("curl"):
-        pytest.skip("curl is not installed")
-
-    def shell(script):
-        strict = 'curl() { command curl --fail --noproxy "*" "$@"; }\n'
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        words = ["bash", "-ec", strict + script]
-        done = subprocess.run(
-            words, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True
+def test_the_requests_shown_are_answered(clone):
+    lines = [
+        line
+        for page in (DOCS / "deploying.md", REFERENCE / "queries.md")
+        for line, _ in steps(page)
+    ]
+    requests = [
+        shlex.split(line.replace("localhost:8000", ""))[1:]
+        for line in lines
+        if line.startswith("curl")
+    ]
+    with served("serve", cwd=clone) as server, server.client() as client:
+        posted, product, filtered = (
+            ok(client.post(path, content=options[1]) if options else client.get(path))
+            for path, *options in requests
         )
-        assert done.returncode == 0, (script, done.stderr.decode())
-        return done.stdout
-
-    sent = json.loads(blocks(ROOT / "docs" / "reference.md", "json")[0])
-    for name in ("reviews.jsonl", "later.jsonl"):
-        (tmp_path / name).write_bytes(demo_reviews.read_bytes() + json.dumps(sent).encode())
-    shell("aspectstream run reviews.jsonl")
-    with served("serve", cwd=tmp_path) as server:
-        posting = blocks(ROOT / "docs" / "api.md", "sh")[0]
-        assert b"battery life" in shell(posting.replace("localhost:8000", server.url))
-        filtering = blocks(ROOT / "docs" / "reference.md", "sh")[0]
-        assert b"negative" in shell(filtering.replace("localhost:8000", server.url))
-    for name in (
-        "problems",
-        "reports",
-        "lexicon",
-        "insights",
-        "alerts",
-        "sentiment",
-        "recommendations",
-    ):
-        examples = blocks(ROOT / "docs" / f"{name}.md", "(?:sh|console)")
-        assert shell("\n".join(map(script_in, examples)))
+    assert posted["accepted"] == 1
+    assert "battery" in [each["aspect"] for each in product["aspects"]]
+    assert any(each["negative"] for each in filtered["aspects"])
 
 
 def test_the_tagged_review_has_the_fields_shown():
-    sent, shown = map(json.loads, blocks(ROOT / "docs" / "reference.md", "json"))
+    sent, shown = map(json.loads, blocks(REFERENCE / "fields.md", "json"))
     [tagged] = aspectstream.tag([sent])
     assert set(shown) <= set(tagged.__struct_fields__)
     assert tuple(shown["mentions"][0]) == tagged.mentions[0].__struct_fields__
 
 
 def test_the_views_have_the_columns_shown_and_the_example_query_runs(any_database):
-    page = ROOT / "docs" / "database.md"
+    page = REFERENCE / "database.md"
     text = page.read_text("utf-8")
     shared = re.findall(r"`(\w+)`", text.partition("Each begins")[2].partition(".")[0])
     views = re.findall(r"(?m)^\| `(\w+)` \|.*\| (.*) \|$", text)
@@ -120,32 +167,54 @@ def test_the_views_have_the_columns_shown_and_the_example_query_runs(any_databas
         assert db.exec_driver_sql(blocks(page, "sql")[0]).all() == [("p", "battery", 1, 2)]
 
 
+def test_the_generated_reference_is_current():
+    pages = GENERATOR["pages"]()
+    stale = [path.name for path, text in pages.items() if path.read_text("utf-8") != text]
+    assert not stale, "Run `python docs/generate.py`."
+
+
 def test_the_reference_has_the_whole_filter():
-    reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    reference = (REFERENCE / "queries.md").read_text("utf-8")
     assert [each.name for each in fields(Filter) if f"`--{each.name} " not in reference] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        linked = page.parent / target if target else page
-        assert linked.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], anchor
+def test_the_manual_is_short():
+    manual = [ROOT / "README.md", *set(DOCS.glob("*.md")) - {DOCS / "measurements.md"}]
+    assert sum(len(page.read_text("utf-8").split()) for page in manual) < 8000
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8").lower())
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page in PAGES:
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            linked = page.parent / target if target else page
+            if not linked.exists() or (anchor and anchor not in anchors(linked)):
+                broken.append(f"{page.relative_to(ROOT)}: {target}#{anchor}")
+    assert broken == []
+
+
+def test_paths_in_the_docs_exist():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES)
+    folders = "benchmarks|deploy|docs|models|processors|streams|tests"
+    paths = set(re.findall(rf"[` ]((?:{folders})/[\w./-]*\w)", text))
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_commands_in_the_docs_exist_and_take_their_flags():
-    text = "\n".join(page.read_text("utf-8") for page in PAGES).replace("\\\n", "")
-    shown = re.findall(r"(?:^|`|bin/|\| )aspectstream ([a-z][^`|#\n]*)", text, re.MULTILINE)
-    lines = [line for line in shown if not line.startswith(("tells", "train …"))]
-    assert lines
-    for line in lines:
-        [name] = (name for name in COMMANDS if f"{line} ".startswith(f"{name} "))
+    text = "\n".join(page.read_text("utf-8") for page in PAGES)
+    examples = [line for page in PAGES for line, _ in steps(page)]
+    lines = [*examples, *re.findall(r"`(aspectstream [^`]*)`", text)]
+    shown = [line[13:] for line in lines if line.startswith("aspectstream ")]
+    assert shown
+    for line in set(shown) - {"alerts"}:  # `alerts` alone stands for `alerts list`.
+        [name] = (name for name in COMMANDS if f"{line.strip()} ".startswith(f"{name} "))
         flags = {flag for option in COMMANDS[name].params for flag in option.opts}
         assert set(re.findall(r"(?<= )--?[a-z][\w-]*", line)) <= {*flags, "--help"}, line
-
-
-def test_the_reference_names_every_command():
-    reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
-    assert [n for n in COMMANDS if f"`{n}" not in reference and not n.startswith("train")] == []

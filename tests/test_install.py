@@ -64,7 +64,7 @@ def test_make_says_how_to_get_a_supported_python(tmp_path, version):
 
 def test_nothing_advises_installing_us_by_name():
     """The name is not ours on any package index."""
-    patterns = ("*.md", "docs/*.md", "models/**/*.py", "processors/**/*.py", "streams/**/*.py")
+    patterns = ("*.md", "docs/**/*.md", "models/**/*.py", "processors/**/*.py", "streams/**/*.py")
     advice = re.compile(r"""(?:pipx?|tool) install ['"]?aspectstream|aspectstream\[\w+\]['"]""")
     files = (file for pattern in patterns for file in ROOT.glob(pattern))
     assert [file for file in files if advice.search(file.read_text("utf-8"))] == []
@@ -120,7 +120,7 @@ def downloads(monkeypatch):
 
 def test_encoders_are_downloaded_at_the_documented_commits(downloads):
     encoder.fetch_encoders()
-    page = (ROOT / "docs" / "install.md").read_text("utf-8")
+    page = (ROOT / "docs" / "reference" / "install.md").read_text("utf-8")
     assert len(downloads) == 2
     for name, revision in downloads:
         assert re.fullmatch("[0-9a-f]{40}", revision)

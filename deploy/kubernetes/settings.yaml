@@ -1,6 +1,6 @@
 # Kafka, PostgreSQL and Redis are yours to provide. The Secret `aspectstream` holds
 # ASPECTSTREAM_DATABASE, ASPECTSTREAM_REDIS, ASPECTSTREAM_TOKEN and any other setting that is
-# secret: see docs/operations.md.
+# secret: see docs/reference/operations.md.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,4 +1,7 @@
-"""A teacher's labels, and the Parquet file that holds them. docs/training.md gives its columns."""
+"""A teacher's labels, and the Parquet file that holds them.
+
+docs/reference/training.md gives its columns.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

@@ -30,6 +30,7 @@ _GROUPS = (
     live.routes,
     live.operations,
 )
+ROUTES = [route for group in _GROUPS for route in group.listed]
 
 
 def create_app(service: Service) -> Guard:
@@ -42,10 +43,9 @@ def create_app(service: Service) -> Guard:
         redirect_slashes=False,
     )
     app.state.service = service
-    routes = [route for group in _GROUPS for route in group.listed]
-    for route in routes:
+    for route in ROUTES:
         route.add_to(app)
-    app.openapi = cache(partial(describe, app, routes))  # type: ignore[method-assign]
+    app.openapi = cache(partial(describe, app, ROUTES))  # type: ignore[method-assign]
     app.openapi()  # Each request's parameters are checked against it.
     answer_errors(app)
 

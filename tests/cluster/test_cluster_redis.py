@@ -176,7 +176,7 @@ def test_a_slow_relay_cannot_put_back_an_erased_profile(small, monkeypatch):
 
 
 def test_it_can_be_done_without_and_is_refilled_if_it_comes_back(small, make_rig):
-    page = Path(__file__).parents[2] / "docs" / "operations.md"
+    page = Path(__file__).parents[2] / "docs" / "reference" / "operations.md"
     [statements] = re.findall(r"```sql\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     execute(small.settings.database, statements)
     make_rig(kafka=None, redis=None).run("erase", "u")
