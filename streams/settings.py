@@ -3,6 +3,7 @@
 Each field is both a flag and an ASPECTSTREAM_ environment variable.
 """
 
+import ipaddress
 import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -206,3 +207,17 @@ class Schedule:
             min=1, metavar="REVIEWS", help="Retrain a category once it has this many new reviews."
         ),
     ] = 5000
+
+
+def is_loopback(host: str) -> bool:
+    """Tell from its spelling alone whether a host means this machine.
+
+    No name is looked up, since whoever owns a name decides where it points.
+
+    >>> is_loopback("::1"), is_loopback("LocalHost"), is_loopback("127.0.0.1.example.com")
+    (True, True, False)
+    """
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

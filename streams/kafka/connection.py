@@ -1,7 +1,6 @@
 """Connection settings for every Kafka client: addresses, TLS, SASL and OAuth tokens."""
 
 import asyncio
-import ipaddress
 import ssl
 import threading
 import time
@@ -14,7 +13,7 @@ from aiokafka.conn import AIOKafkaConnection, OAuthAuthenticator, collect_hosts
 from aiokafka.errors import AuthenticationFailedError, KafkaConnectionError
 
 from ...models.errors import UserError
-from ..settings import Settings
+from ..settings import Settings, is_loopback
 
 REQUEST_SECONDS = 20
 Address = tuple[str, int]
@@ -141,14 +140,6 @@ def _token_url(text: str) -> httpx.URL:
             "Plain http:// is allowed on loopback only."
         )
     return url
-
-
-def is_loopback(host: str) -> bool:
-    """Tell whether a host name or address means this machine."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _tls_context(settings: Settings) -> ssl.SSLContext:

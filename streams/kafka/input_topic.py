@@ -70,7 +70,8 @@ class InputDecoder:
             if place := fields.pop("revision", None):
                 revision = Revision(round(place[-2] * 1000), int(place[-1]))
                 review = review_from(fields, record.review_id)
-                return Submission(review, revision, True, record.origin == _CONFIRMED_HISTORY)
+                confirmed = record.origin == _CONFIRMED_HISTORY
+                return Submission(review, revision, from_file=True, ids_confirmed=confirmed)
         review = self._reader.read(None if record.is_tombstone else record.original, record.key)
         if not review.review_id:
             # With the time, a topic that is made again does not reuse ids.

@@ -18,8 +18,7 @@ from ...models.errors import UnavailableError, UserError
 from ...processors.decoding import BadRecord
 from ...processors.decoding.limits import MAX_RECORD_BYTES, TOO_LONG
 from ..records.envelopes import decimal
-from ..settings import Settings
-from .connection import is_loopback
+from ..settings import Settings, is_loopback
 
 Decoder = Callable[[bytes], bytes]
 """A decoder converts the bytes that follow the frame to JSON."""

@@ -116,7 +116,10 @@ def batches_of(
     """
     confirmed = file.id_column_was_named
     rows = validator.reviews(file)
-    submissions = (Submission(row, Revision(arrival, at), True, confirmed) for at, row in rows)
+    submissions = (
+        Submission(row, Revision(arrival, at), from_file=True, ids_confirmed=confirmed)
+        for at, row in rows
+    )
     with progress(f"Reading {file.name}") as report:
         for batch in batched(submissions, attrgetter("review")):
             yield batch

@@ -1,4 +1,4 @@
-"""The web application: the routes, and the dashboard's files."""
+"""Assemble the web application from the routes and the dashboard's files."""
 
 import mimetypes
 from functools import cache, partial
@@ -9,9 +9,9 @@ from fastapi import FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from .description import describe
-from .errors import answer_errors
-from .guard import Guard
+from .access import OriginGuard
+from .errors import add_error_handlers
+from .openapi import describe
 from .routes import alerts, imports, lexicons, live, problems, reports, reviews, scores, users
 from .routing import UndecodedPaths
 from .service import Service
@@ -33,7 +33,8 @@ _GROUPS = (
 ROUTES = [route for group in _GROUPS for route in group.listed]
 
 
-def create_app(service: Service) -> Guard:
+def create_app(service: Service) -> OriginGuard:
+    """Build the ASGI application that serves this service."""
     app = FastAPI(
         title="aspectstream",
         summary="What a shop's customers praise and complain about, live.",
@@ -47,10 +48,10 @@ def create_app(service: Service) -> Guard:
         route.add_to(app)
     app.openapi = cache(partial(describe, app, ROUTES))  # type: ignore[method-assign]
     app.openapi()  # Each request's parameters are checked against it.
-    answer_errors(app)
+    add_error_handlers(app)
 
     # Windows may call scripts plain text, which browsers will not run.
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_route("/", lambda _: FileResponse(_STATIC / "index.html"), include_in_schema=False)
-    return Guard(UndecodedPaths(app), has_token=bool(service.serving.token))
+    return OriginGuard(UndecodedPaths(app), has_token=bool(service.serving.token))

@@ -21,25 +21,30 @@ MAX_RECORDS = 20_000
 
 
 class Refused(Struct):
+    """A posted record that was not accepted, with the reason."""
+
     position: int
-    """Its line, or its place in the array, counted from 1."""
+    """This is its line, or its place in the array, counted from 1."""
     reason: str
     review_id: str | None = None
 
 
 class Posted(NamedTuple):
+    """One record of a request's body, not yet decoded."""
+
     position: int
     json: bytes
 
 
 def declared_size(request: Request, limit: int) -> int:
-    """The most that the body can turn out to hold."""
+    """Return the most bytes that the body can hold, and refuse it if that is over the limit."""
     size = int(request.headers.get("content-length", limit))
     _check_size(size, limit)
     return size
 
 
 async def chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
+    """Yield the body as it arrives, and refuse it once it passes the limit."""
     declared_size(request, limit)
     size = 0
     async for chunk in request.stream():
@@ -49,11 +54,13 @@ async def chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
 
 
 async def read_body(request: Request, limit: int = MAX_RECORD_BYTES) -> bytes:
+    """Read the whole body, up to a limit, without any byte-order mark."""
     body = b"".join([chunk async for chunk in chunks(request, limit)])
     return body.removeprefix(b"\xef\xbb\xbf")
 
 
 def decoded(body: bytes, kind: type[T]) -> T:
+    """Decode a JSON body as `kind`. An empty body counts as an empty object."""
     try:
         return msgspec.json.decode(body or b"{}", type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
@@ -61,6 +68,7 @@ def decoded(body: bytes, kind: type[T]) -> T:
 
 
 def is_one_object(body: bytes) -> bool:
+    """Tell whether the body is a single JSON object."""
     try:
         parse_object(body)
     except BadRecord:
@@ -69,7 +77,7 @@ def is_one_object(body: bytes) -> bool:
 
 
 def records_in(body: bytes) -> list[Posted]:
-    r"""One object, an array, or JSON Lines: the content shows which.
+    r"""Split a body into records, whether it is one object, an array or JSON Lines.
 
     >>> records_in(b'{"rating": 5}\n\n{"rating": 1}')
     [Posted(position=1, json=b'{"rating": 5}'), Posted(position=3, json=b'{"rating": 1}')]

@@ -1,4 +1,4 @@
-"""How each kind of error is answered."""
+"""Turn each kind of error into an HTTP status and a JSON reply."""
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -21,10 +21,12 @@ class TooLargeError(UserError):
 
 
 class Problem(Struct, omit_defaults=True):
+    """The body of an error's reply."""
+
     detail: str
-    """The cause and the cure."""
+    """This says what went wrong and what to do about it."""
     question: Question | None = None
-    """For a file that cannot be read as it is: what it does not show, and the possible answers."""
+    """If a file cannot be read as it is, this says what is unclear and the possible answers."""
 
 
 _STATUSES = {NotFoundError: 404, TooLargeError: 413, BusyError: 429, UnavailableError: 503}
@@ -36,14 +38,18 @@ _HEADERS = {
 
 
 def json_reply(content: object, status: int = 200) -> Response:
+    """Encode content as a JSON response, with any headers that its status calls for."""
     return Response(encode(content), status, _HEADERS.get(status), "application/json")
 
 
 def problem(status: int, detail: str) -> Response:
+    """Make an error's response from its status and its message."""
     return json_reply(Problem(replace_unstorable(detail)), status)
 
 
-def answer_errors(app: FastAPI) -> None:
+def add_error_handlers(app: FastAPI) -> None:
+    """Make the app answer each expected kind of error with a `Problem`."""
+
     @app.exception_handler(UserError)
     async def mistake(_: Request, error: UserError) -> Response:
         statuses = (status for kind, status in _STATUSES.items() if isinstance(error, kind))

@@ -1,4 +1,4 @@
-"""What has just been tagged: the latest reviews, and how many came each second."""
+"""Keep the latest tagged reviews, and how many came each second, for the live feed."""
 
 import time
 from collections import Counter, deque
@@ -13,14 +13,16 @@ MOST_KEPT = 2000
 
 
 class News(NamedTuple):
+    """The reviews that a follower has not yet seen, and how many it has missed."""
+
     total: int
-    """Of all so far: the place to ask from next time."""
+    """This counts all the reviews so far. The follower passes it back next time."""
     skipped: int
     reviews: list[TaggedReview]
 
 
 class Feed:
-    """Followers ask for what is new, so a slow one costs nothing and misses the oldest."""
+    """A buffer that followers poll, so that a slow one costs nothing and misses the oldest."""
 
     def __init__(self) -> None:
         self._lock = Lock()
@@ -29,6 +31,7 @@ class Feed:
         self._seconds: Counter[int] = Counter()
 
     def add(self, reviews: list[TaggedReview]) -> None:
+        """Add reviews that have just been stored."""
         now = int(time.monotonic())
         with self._lock:
             self._latest.extend(reviews)
@@ -38,14 +41,14 @@ class Feed:
                 del self._seconds[next(iter(self._seconds))]
 
     def since(self, total: int | None, most: int) -> News:
-        """The newest `most` of the reviews after the first `total`; with no total, none."""
+        """Return up to `most` of the newest reviews after the first `total`, or none for None."""
         with self._lock:
             new = 0 if total is None else max(self._total - total, 0)
             newest = list(islice(reversed(self._latest), min(new, most)))
             return News(self._total, new - len(newest), newest[::-1])
 
     def per_second(self) -> list[int]:
-        """Oldest first, up to the present second."""
+        """Return how many reviews came in each recent second, oldest first."""
         now = int(time.monotonic())
         with self._lock:
             return [self._seconds[now - ago] for ago in reversed(range(SECONDS_COUNTED))]

@@ -1,4 +1,4 @@
-"""The one filter, as query parameters, and the reviews that a route is therefore about."""
+"""Read the review filter from a request's query parameters and path."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,16 +19,17 @@ from .service import TheDatabase
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
-    """What a request is about. A route reads the answer from one snapshot."""
+class ReviewQuery:
+    """The reviews that a request is about. A route reads its answer from one snapshot of them."""
 
     database: Database
     filter: Filter
     one_corpus: bool = False
-    """Languages are counted apart for a category, so its main one is meant unless one is named."""
+    """This selects a category's main language unless one is named, as each is counted apart."""
 
     @contextmanager
     def selection(self) -> Iterator[Selection]:
+        """Open a snapshot of the database, and select these reviews in it."""
         with self.database.read() as db:
             selection = Selection.of(db, self.filter)
             yield selection.main() if self.one_corpus else selection
@@ -61,22 +62,25 @@ _filter.__signature__ = Signature(  # type: ignore[attr-defined]
 TheFilter = Annotated[Filter, Depends(_filter)]
 
 
-async def about_everything(database: TheDatabase, wanted: TheFilter) -> Question:
-    return Question(database, wanted)
+async def about_everything(database: TheDatabase, wanted: TheFilter) -> ReviewQuery:
+    """Select the reviews that the filter keeps."""
+    return ReviewQuery(database, wanted)
 
 
-async def about_product(product_id: Id, database: TheDatabase, wanted: TheFilter) -> Question:
+async def about_product(product_id: Id, database: TheDatabase, wanted: TheFilter) -> ReviewQuery:
+    """Select the filtered reviews of the product that the path names."""
     if wanted.product not in (None, [product_id]):
         raise UserError("The path names the product, so leave out `product`.")
-    return Question(database, replace(wanted, product=[product_id]))
+    return ReviewQuery(database, replace(wanted, product=[product_id]))
 
 
-async def about_category(category: Id, database: TheDatabase, wanted: TheFilter) -> Question:
+async def about_category(category: Id, database: TheDatabase, wanted: TheFilter) -> ReviewQuery:
+    """Select the filtered reviews of the category that the path names, in one language."""
     if wanted.category is not None and folded(wanted.category) != folded(category):
         raise UserError("The path names the category, so leave out `category`.")
-    return Question(database, replace(wanted, category=category), one_corpus=True)
+    return ReviewQuery(database, replace(wanted, category=category), one_corpus=True)
 
 
-Everything = Annotated[Question, Depends(about_everything)]
-Product = Annotated[Question, Depends(about_product)]
-Category = Annotated[Question, Depends(about_category)]
+Everything = Annotated[ReviewQuery, Depends(about_everything)]
+Product = Annotated[ReviewQuery, Depends(about_product)]
+Category = Annotated[ReviewQuery, Depends(about_category)]

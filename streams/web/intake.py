@@ -18,29 +18,34 @@ from ..records.reader import RecordReader
 from ..runtime.pipeline import Pipeline
 from .bodies import Posted, Refused
 
-_MOST_TOGETHER = 4000
+_MAX_REVIEWS_PER_COMMIT = 4000
 _Post = tuple[list[Submission], Future[list[Admission]]]
 
 
 class Receipt(Struct):
+    """The reply to a post, which says what became of each record."""
+
     accepted: int
-    """So many records are durable."""
+    """This many records are stored durably."""
     review_ids: list[str | None]
-    """One for each record, in order: its id, given or new, or null if it was rejected."""
+    """Each record has an entry, in order: its id, given or new, or null if it was rejected."""
     rejected: list[Refused]
     stale: int
-    """So many of the rejected were ignored because a later version is stored."""
+    """This many of the rejected were ignored because a later version is stored."""
     withheld: int
-    """So many of the rejected were ignored because the review is deleted or its user erased."""
+    """This many of the rejected were ignored because the review is deleted or its user erased."""
 
 
 class Intake:
+    """A queue of posts, which one thread hands to `Pipeline.ingest` several at a time."""
+
     def __init__(self, pipeline: Pipeline, reader: RecordReader) -> None:
         self._pipeline, self._reader = pipeline, reader
         self._waiting: SimpleQueue[_Post] = SimpleQueue()
         Thread(target=self._commit_for_ever, name="intake", daemon=True).start()
 
     def accept(self, records: Sequence[Posted]) -> Receipt:
+        """Decode and store a post's records, and return once they are committed."""
         reviews, rejected = decode_all(self._reader, records)
         outcome: Future[list[Admission]] = Future()
         self._waiting.put((list(map(Submission, reviews.values())), outcome))
@@ -62,7 +67,7 @@ class Intake:
         while True:
             posts, arrived = [self._waiting.get()], times.now()
             submissions = list(posts[0][0])
-            while len(submissions) < _MOST_TOGETHER and not self._waiting.empty():
+            while len(submissions) < _MAX_REVIEWS_PER_COMMIT and not self._waiting.empty():
                 posts.append(self._waiting.get())
                 submissions += posts[-1][0]
             try:
@@ -81,7 +86,7 @@ class Intake:
 def decode_all(
     reader: RecordReader, records: Sequence[Posted]
 ) -> tuple[dict[int, Review], list[Refused]]:
-    """The usable reviews by position, each with a new id if it had none; and the others."""
+    """Decode records into reviews by position, and refusals. A review with no id is given one."""
     reviews, rejected = {}, []
     request = token_hex(10)
     for position, record in records:

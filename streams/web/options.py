@@ -1,6 +1,5 @@
-"""Where the server listens, and who may use it."""
+"""The flags that say where the server listens, and who may use it."""
 
-import ipaddress
 import re
 import socket
 from dataclasses import dataclass, field
@@ -8,25 +7,36 @@ from typing import Annotated
 
 from ...models.errors import UserError
 from ..flags import Option
+from ..settings import is_loopback
 
 
 @dataclass(frozen=True, slots=True)
 class Serving:
-    host: Annotated[str, Option(help="Any address but loopback needs --token.")] = "127.0.0.1"
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000
+    """The server's address and tokens."""
+
+    host: Annotated[
+        str, Option(help="The address to listen on. Any but loopback needs --token.")
+    ] = "127.0.0.1"
+    port: Annotated[int, Option(min=0, max=65535, help="The port, or 0 for any free one.")] = 8000
     token: Annotated[
         str | None,
-        Option(help="Allows everything. Prefer the variable: other users can see a command line."),
+        Option(
+            help="The secret that allows everything. Prefer the variable, as flags are visible."
+        ),
     ] = field(default=None, repr=False)
     read_token: Annotated[
-        str | None, Option(help="Allows reading, and shows nothing of who wrote a review.")
+        str | None, Option(help="A secret that allows only reading, and hides reviews' authors.")
     ] = field(default=None, repr=False)
 
     def check(self) -> None:
-        """Fail now, rather than after a long import."""
+        """Check that the server could start, so as to fail now and not after a long import."""
         self.listen().close()
 
     def listen(self) -> socket.socket:
+        """Open the listening socket.
+
+        Any address but loopback is refused unless there is a token.
+        """
         self._check_tokens()
         if not self.token and not is_loopback(self.host):
             raise UserError(
@@ -52,15 +62,3 @@ class Serving:
                 raise UserError(f"{flag} must be ASCII letters, digits or signs, with no spaces.")
         if self.read_token and self.token in (None, self.read_token):
             raise UserError("--read-token needs a different --token beside it, to guard writing.")
-
-
-def is_loopback(host: str) -> bool:
-    """Judged by its spelling: whoever owns another name decides where it points.
-
-    >>> is_loopback("::1"), is_loopback("LocalHost"), is_loopback("127.0.0.1.example.com")
-    (True, True, False)
-    """
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

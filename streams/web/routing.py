@@ -27,27 +27,32 @@ Limit = Annotated[int, Query(ge=1, le=100)]
 
 @dataclass(frozen=True, slots=True)
 class Route:
+    """One method and path, with its endpoint, its token check and the types of its bodies."""
+
     method: str
     path: str
     endpoint: Callable[..., Any]
     tag: str
     guard: Callable[..., Any] | None
     body: Any = None
-    """The type of the request's JSON, or a media type."""
+    """This is the type of the request's JSON, or a media type."""
     batch: bool = False
-    """The body may also be an array or JSON Lines."""
+    """If this is true, the body may also be an array or JSON Lines."""
     reply: Any = None
-    """What an endpoint that makes its own `Response` puts in it: a type, or media types."""
+    """An endpoint that makes its own `Response` gives its content's type or media types here."""
 
     @property
     def name(self) -> str:
+        """Return the route's operation id in the OpenAPI document."""
         return f"{self.tag}_{self.endpoint.__name__.rstrip('_')}"
 
     @property
     def replies(self) -> Any:
+        """Return the type, or the media types, of a successful reply."""
         return self.reply or inspect.signature(self.endpoint).return_annotation
 
     def add_to(self, app: FastAPI) -> None:
+        """Register the route with a FastAPI app."""
         app.add_api_route(
             self.path.replace("}", ":id}"),
             _encoding(self.endpoint),
@@ -59,7 +64,7 @@ class Route:
         )
 
     async def _check_query(self, request: Request) -> None:
-        """A parameter that was ignored would give an answer to another question."""
+        """Refuse unknown or repeated parameters, as ignoring one would give a wrong answer."""
         described = request.app.openapi()["paths"][self.path][self.method.lower()]
         known = {p["name"]: p for p in described.get("parameters", ()) if p["in"] == "query"}
         for name in request.query_params:
@@ -72,19 +77,22 @@ class Route:
 
 @dataclass(frozen=True, slots=True)
 class Routes:
-    """One tag's routes. Each decorator's name says which token it takes."""
+    """A group of routes under one OpenAPI tag. Each decorator is named for the token it needs."""
 
     tag: str
     prefix: str
     listed: list[Route] = field(default_factory=list)
 
     def open(self, path: str, **about: Any) -> Callable[[Endpoint], Endpoint]:
+        """Declare a GET route that needs no token."""
         return self._route("GET", path, None, about)
 
     def read(self, path: str, method: str = "GET", **about: Any) -> Callable[[Endpoint], Endpoint]:
+        """Declare a route that either token may use."""
         return self._route(method, path, any_token, about)
 
     def full(self, path: str, method: str = "GET", **about: Any) -> Callable[[Endpoint], Endpoint]:
+        """Declare a route that needs the full token."""
         return self._route(method, path, full_token, about)
 
     def _route(
@@ -113,7 +121,7 @@ def _encoding(endpoint: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class UndecodedPaths:
-    """Route by the path as it was sent, so that a %2F within an id does not split it."""
+    """Middleware that routes by the path as it was sent, so that a %2F does not split an id."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -123,7 +131,10 @@ class UndecodedPaths:
 
 
 class _Id(Convertor[str]):
-    """No id has spaces at its ends. So `%20..` names the id `..`, which clients would resolve."""
+    """A converter that decodes an id in a path, and strips the spaces that no id has at its ends.
+
+    So `%20..` names the id `..`, which clients would otherwise resolve as a parent folder.
+    """
 
     regex = "[^/]+"
 

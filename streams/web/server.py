@@ -31,11 +31,13 @@ from .service import Service
 from .writer import Writer, WriterProcess
 
 log = logging.getLogger(__name__)
-_PARTING_SECONDS = 10
+_SHUTDOWN_SECONDS = 10
 _SHORTEST_GOOD_TOKEN = 16
 
 
 class Server(uvicorn.Server):
+    """A Uvicorn server on a socket that is already open. Its address is `url`."""
+
     def __init__(self, service: Service, listener: socket.socket) -> None:
         super().__init__(
             uvicorn.Config(
@@ -45,7 +47,7 @@ class Server(uvicorn.Server):
                 server_header=False,
                 lifespan="off",
                 ws="none",
-                timeout_graceful_shutdown=_PARTING_SECONDS,
+                timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
             )
         )
         self._service, self._listener = service, listener
@@ -54,6 +56,7 @@ class Server(uvicorn.Server):
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
     def post(self, body: bytes) -> None:
+        """Store reviews as if this body had been posted."""
         self._service.writer.call(Writer.accept, body)
 
     def wait(self) -> None:
@@ -69,12 +72,13 @@ class Server(uvicorn.Server):
             self.run([self._listener])
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Tell the event streams to end when a signal asks the server to stop."""
         self._service.stopping.set()
         super().handle_exit(sig, frame)
 
 
 def _not_cut_off(record: logging.LogRecord) -> bool:
-    """Uvicorn counts the requests that stopping cuts off in one line. They need no tracebacks."""
+    """Filter out the tracebacks of requests that stopping cut off, which Uvicorn counts anyway."""
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
@@ -88,7 +92,10 @@ def running(
     reading: RecordOptions | None = None,
     demo: bool = False,
 ) -> Iterator[Server]:
-    """Without Kafka, the retraining agent runs too. With it, `retrainer` is a role of its own."""
+    """Provide a server with its writer process and, without Kafka, the retraining agent.
+
+    With Kafka, the agent runs separately as `retrainer`. Call `wait` to begin serving.
+    """
     Webhook.of(settings)  # A faulty setting is refused now, and not at the first alert.
     reading = reading or RecordOptions()
     reader = RecordReader(reading)
@@ -100,7 +107,7 @@ def running(
             log.warning("A token this short can be guessed. Try `openssl rand -hex 24`.")
         pipeline = stack.enter_context(open_pipeline(settings, create=True))
         pipeline.taggers.get("en")
-        # For the processes to come: the spare threads of their small products would only spin.
+        # The child processes multiply only small matrices, where extra threads would just spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         writer = stack.enter_context(closing(WriterProcess(settings, options, reading)))
         if not settings.kafka:

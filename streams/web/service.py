@@ -1,4 +1,4 @@
-"""What the routes work with."""
+"""The objects that the routes share, and the quotas that bound their work."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,18 +23,20 @@ MOST_FOLLOWERS = 100
 
 
 @dataclass(slots=True)
-class Allowance:
-    """Refuses work beyond a limit, so that no queue grows. For the event loop's thread only."""
+class Quota:
+    """A limit on work in progress, so that no queue grows. Use it only on the event loop."""
 
     left: int
     refusal: str
 
     def require(self, amount: int = 1) -> None:
+        """Raise `BusyError` unless this amount is available."""
         if amount > self.left:
             raise BusyError(self.refusal)
 
     @contextmanager
-    def taken(self, amount: int = 1) -> Iterator[None]:
+    def reserved(self, amount: int = 1) -> Iterator[None]:
+        """Hold this amount while the block runs, or raise `BusyError`."""
         self.require(amount)
         self.left -= amount
         try:
@@ -45,29 +47,31 @@ class Allowance:
 
 @dataclass(frozen=True, slots=True)
 class Service:
+    """Everything that a route may need: the pipeline, the writer, the models and the quotas."""
+
     serving: Serving
     pipeline: Pipeline
-    """For reading, and for tagging without storing. The writer has its own."""
+    """This one reads, and tags without storing. The writer has its own."""
     writer: WriterProcess
     recommender: Recommender
     encoding: Encoding
     reader: RecordReader
     demo: bool = False
     stopping: Event = field(default_factory=Event)
-    posted_bytes: Allowance = field(
-        default_factory=lambda: Allowance(MOST_WAITING_BYTES, "The server is behind. Retry soon.")
+    posted_bytes: Quota = field(
+        default_factory=lambda: Quota(MOST_WAITING_BYTES, "The server is behind. Retry soon.")
     )
-    tagged_bytes: Allowance = field(
-        default_factory=lambda: Allowance(MAX_BATCH_BYTES, "Much is being tagged. Retry soon.")
+    tagged_bytes: Quota = field(
+        default_factory=lambda: Quota(MAX_BATCH_BYTES, "Much is being tagged. Retry soon.")
     )
-    uploads: Allowance = field(
-        default_factory=lambda: Allowance(1, "Another file is being imported. Wait for it to end.")
+    uploads: Quota = field(
+        default_factory=lambda: Quota(1, "Another file is being imported. Wait for it to end.")
     )
-    previews: Allowance = field(
-        default_factory=lambda: Allowance(2, "Other files are being previewed. Retry soon.")
+    previews: Quota = field(
+        default_factory=lambda: Quota(2, "Other files are being previewed. Retry soon.")
     )
-    followers: Allowance = field(
-        default_factory=lambda: Allowance(MOST_FOLLOWERS, "Too many event streams are open.")
+    followers: Quota = field(
+        default_factory=lambda: Quota(MOST_FOLLOWERS, "Too many event streams are open.")
     )
 
 

@@ -32,6 +32,7 @@ class Upload:
         self._validator = row_validator(pipeline.database, pipeline.settings)
 
     def run(self, path: Path, reading: ReadOptions, learning: BuildOptions) -> Imported:
+        """Store the file and learn any missing lexicons, and return the finished report."""
         report = self._report
         with self._saving():
             try:
@@ -76,7 +77,7 @@ class Upload:
 
     @contextmanager
     def _saving(self) -> Iterator[None]:
-        """A thread saves the report, so that a long step cannot make the import look dead."""
+        """Save the report from a thread, so that a long step cannot make the import look dead."""
         report, ended = self._report, Event()
 
         def keep_saving() -> None:

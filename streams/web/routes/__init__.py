@@ -1,1 +1,1 @@
-"""The routes. Each is a call to the query layer or to the writer."""
+"""The API's routes. Each one calls the query layer or the writer."""

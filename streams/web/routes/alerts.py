@@ -26,11 +26,11 @@ def list_(
     product_id: Annotated[str | None, Query(description="The same as `product`.")] = None,
     kind: Kind | None = None,
     status: AlertStatus | None = None,
-    only_open: Annotated[bool, Query(alias="open", description="As `status=open`.")] = False,
+    only_open: Annotated[bool, Query(alias="open", description="Means `status=open`.")] = False,
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> AlertPage:
-    """Rising complaints, new complaints and bad new products, newest first."""
+    """List the alerts on rising complaints, new complaints and bad new products, newest first."""
     if only_open and status not in (None, "open"):
         raise UserError(f"No alert is both open and {status}. Leave out `open` or `status`.")
     if product_id is not None:
@@ -43,7 +43,7 @@ def list_(
 
 @routes.read("/{alert_id}")
 def one(alert_id: Id, database: TheDatabase) -> AlertRow:
-    """One alert, with its present status."""
+    """Get one alert, with its present status."""
     with database.read() as db:
         return queries.one_alert(db, alert_id)
 
@@ -52,7 +52,7 @@ def one(alert_id: Id, database: TheDatabase) -> AlertRow:
 def reviews(
     alert_id: Id, asked: Everything, role: Caller, cursor: Cursor = None, limit: Limit = 20
 ) -> ReviewPage:
-    """The reviews that make an alert's complaint, those since it was raised included."""
+    """List the reviews that make an alert's complaint, including those since it was raised."""
     with asked.selection() as selection:
         page = queries.complaint_page(selection, alert_id, cursor=cursor, limit=limit)
     return msgspec.structs.replace(page, reviews=shown_to(role, page.reviews))

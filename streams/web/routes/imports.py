@@ -33,14 +33,18 @@ FileName = Annotated[str, Query(description="The file's name.")]
 
 
 class RejectedPage(Struct):
+    """A page of an import's rejected rows."""
+
     rows: list[RejectedRow]
     next: int | None
-    """The `offset` of the next page, if there are more."""
+    """This is the `offset` of the next page, if there is one."""
 
 
 async def _reading(
     category: Name = None,
-    column: Annotated[list[str] | None, Query(description="As in text=Comment.")] = None,
+    column: Annotated[
+        list[str] | None, Query(description="FIELD=NAME, as in text=Comment.")
+    ] = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
     rating_scale: Annotated[int | None, Query(ge=1, le=1000)] = None,
     lowest_rating: Annotated[int | None, Query(ge=-1000, le=1000)] = None,
@@ -68,7 +72,7 @@ def _prefix(service: Service) -> str:
 
 @asynccontextmanager
 async def _received(request: Request, service: Service, name: str) -> AsyncIterator[Path]:
-    """The request's body as a file, which is deleted on leaving."""
+    """Save the request's body in a temporary file, which is deleted on leaving."""
     with TemporaryDirectory(prefix=await run_in_threadpool(_prefix, service)) as folder:
         # Sixty characters may take four bytes each, and a file's name has room for 255.
         path = Path(folder, re.sub(r"[^\w.-]+", "-", name)[-60:].lstrip(".") or "upload")
@@ -82,8 +86,8 @@ async def _received(request: Request, service: Service, name: str) -> AsyncItera
 async def preview(
     request: Request, service: TheService, reading: Reading, name: FileName = "upload"
 ) -> Preview:
-    """How the file in the body would be read, or the question that it raises. Nothing is kept."""
-    with service.previews.taken():
+    """Show how the file in the body would be read, or the question it raises. Nothing is kept."""
+    with service.previews.reserved():
         async with _received(request, service, name) as path:
             return await service.writer.ask(Writer.preview, path, reading)
 
@@ -95,12 +99,12 @@ async def upload(
     reading: Reading,
     name: FileName = "upload",
     wait: Annotated[
-        bool, Query(description="False replies at once, with the id to ask by.")
+        bool, Query(description="If false, reply at once with the import's id.")
     ] = True,
 ) -> Response:
     """Import the file in the body as `run` does. The reply comes when it is all stored."""
     async with AsyncExitStack() as held:
-        held.enter_context(service.uploads.taken())
+        held.enter_context(service.uploads.reserved())
         path = await held.enter_async_context(_received(request, service, name))
         report = Imported(name=path.name)
         await run_in_threadpool(_save, service, report)
@@ -126,14 +130,14 @@ async def _finish(
 
 @routes.full("")
 def list_(database: TheDatabase) -> list[Imported]:
-    """The reports of the latest uploads, the newest first."""
+    """List the reports of the latest uploads, newest first."""
     with database.read() as db:
         return import_reports.latest(db)
 
 
 @routes.full("/{import_id}")
 def one(import_id: Id, database: TheDatabase) -> Imported:
-    """An upload's progress, or its report."""
+    """Get an upload's progress, or its report once it has ended."""
     with database.read() as db:
         return import_reports.find(db, import_id)
 
@@ -145,7 +149,7 @@ def rejects(
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> RejectedPage:
-    """The rows that could not be used, each with the reason."""
+    """List an upload's rows that could not be used, each with the reason."""
     end = offset + limit
     rows = list(islice(read_rejects(_rejects_file(service, import_id)), offset, end + 1))
     return RejectedPage(rows[:limit], end if rows[limit:] else None)
@@ -153,7 +157,7 @@ def rejects(
 
 @routes.full("/{import_id}/rejects/file", reply=_FILE)
 def download(import_id: Id, service: TheService) -> Response:
-    """Those rows whole, as CSV or JSON Lines, to be mended and imported."""
+    """Download an upload's rejected rows as CSV or JSON Lines, to mend and import again."""
     path = _rejects_file(service, import_id)
     return FileResponse(path, media_type=_FILE, filename=f"rejected-{path.name}")
 

@@ -23,7 +23,7 @@ Language = Annotated[str | None, Query(description="Needed only if the category 
 Version = Annotated[int | None, Query(ge=1, le=10**9)]
 _EDIT: Any = Edit
 _PLAIN_EDIT: Any = Rename | Merge | AddTerm | RemoveTerm | OwnAspects
-"""The edits that need no encoder."""
+"""These are the edits that need no encoder."""
 
 
 async def _body(request: Request) -> bytes:
@@ -34,15 +34,17 @@ Body = Annotated[bytes, Depends(_body)]
 
 
 class Rollback(Struct, forbid_unknown_fields=True):
+    """A request to make an earlier version live again."""
+
     version: Annotated[int, Meta(ge=1)] | None = None
-    """Default: the one before the live one."""
+    """The default is the version before the live one."""
 
 
 @routes.read("")
 def show(
     category: Id, database: TheDatabase, language: Language = None, version: Version = None
 ) -> Lexicon:
-    """The live version, or an earlier one."""
+    """Get the category's live lexicon, or an earlier version."""
     with database.read() as db:
         return queries.lexicon_of(db, category, language, version)
 
@@ -61,7 +63,7 @@ def publish(category: Id, body: Body, database: TheDatabase) -> Lexicon:
 def versions(
     category: Id, database: TheDatabase, language: Name = None
 ) -> list[queries.VersionRow]:
-    """Every version, and every recent retraining that published nothing. Oldest first."""
+    """List every version, and every recent retraining that published nothing, oldest first."""
     with database.read() as db:
         return [row for row in queries.versions(db, category) if language in (None, row.language)]
 
@@ -74,7 +76,7 @@ def diff(
     old: Version = None,
     new: Version = None,
 ) -> Diff:
-    """What changed between two versions. Default: what the live one changed."""
+    """Show what changed between two versions. The default is what the live one changed."""
     with database.read() as db:
         return queries.difference(db, category, language, old, new)
 
@@ -83,7 +85,7 @@ def diff(
 def unplaced(
     category: Id, database: TheDatabase, language: Language = None, limit: Limit = 20
 ) -> list[UnplacedTerm]:
-    """The commonest terms that have no aspect, in the latest reviews."""
+    """List the commonest terms in the latest reviews that have no aspect."""
     with database.read() as db:
         return unplaced_terms(db, queries.find_corpus(db, category, language), limit)
 
@@ -92,7 +94,7 @@ def unplaced(
 def preview_edit(
     category: Id, body: Body, database: TheDatabase, language: Language = None
 ) -> Effect:
-    """Which reviews an edit would move between aspects. Nothing is published."""
+    """Show which reviews an edit would move between aspects. Nothing is published."""
     with database.read() as db:
         corpus = queries.find_corpus(db, category, language)
         live = lexicons.version(db, corpus, corpus.lexicon_version)
@@ -103,7 +105,7 @@ def preview_edit(
 def preview_rollback(
     category: Id, body: Body, database: TheDatabase, language: Language = None
 ) -> Effect:
-    """Which reviews a rollback would move between aspects. Nothing is published."""
+    """Show which reviews a rollback would move between aspects. Nothing is published."""
     with database.read() as db:
         corpus = queries.find_corpus(db, category, language)
         earlier = curation.rollback_target(db, corpus, decoded(body, Rollback).version)

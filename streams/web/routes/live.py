@@ -1,4 +1,4 @@
-"""The stream of events, and the server's own state."""
+"""Stream live events, and report the server's activity, metrics and health."""
 
 import asyncio
 import time
@@ -28,9 +28,11 @@ _KEEP_ALIVE_SECONDS = 15
 
 
 class Access(Struct):
+    """What the caller's token allows, and whether this server is the demo."""
+
     role: Role
     demo: bool
-    """The reviews are invented."""
+    """This is true if the reviews are invented."""
 
 
 @routes.read("/events", reply="text/event-stream")
@@ -38,7 +40,7 @@ async def events(
     service: TheService,
     role: Caller,
     most: Annotated[
-        int, Query(ge=1, le=MOST_KEPT, description="Reviews in each quarter of a second.")
+        int, Query(ge=1, le=MOST_KEPT, description="The most reviews to send each quarter second.")
     ] = MOST_KEPT,
 ) -> Response:
     """Follow changes from now on.
@@ -59,17 +61,17 @@ async def events(
 async def _events(
     service: Service, role: Role, total: int, most: int, alerts: dict[str, AlertStatus]
 ) -> AsyncIterator[bytes]:
-    """An error ends the stream, and the client connects again."""
-    with suppress(UserError), service.followers.taken():
+    """Yield server-sent events until the server stops. After an error, the client reconnects."""
+    with suppress(UserError), service.followers.reserved():
         written = -float("inf")
         while not service.stopping.is_set():
             total, skipped, reviews = await service.writer.ask(Writer.news, total, most)
-            said = [_event(b"skipped", {"reviews": skipped})] if skipped else []
-            said += [_event(b"review", review) for review in shown_to(role, reviews)]
+            messages = [_event(b"skipped", {"reviews": skipped})] if skipped else []
+            messages += [_event(b"review", review) for review in shown_to(role, reviews)]
             before, alerts = alerts, await service.writer.ask(Writer.alert_statuses)
-            said += [_event(b"alert", change) for change in changes(before, alerts)]
-            if said or time.monotonic() - written > _KEEP_ALIVE_SECONDS:
-                yield b"".join(said) or b": listening\n\n"
+            messages += [_event(b"alert", change) for change in changes(before, alerts)]
+            if messages or time.monotonic() - written > _KEEP_ALIVE_SECONDS:
+                yield b"".join(messages) or b": listening\n\n"
                 written = time.monotonic()
             await asyncio.sleep(_TICK_SECONDS)
 
@@ -80,31 +82,31 @@ def _event(name: bytes, data: object) -> bytes:
 
 @routes.read("/activity")
 async def activity(service: TheService) -> Activity:
-    """Recent throughput."""
+    """Get the number of reviews tagged in each recent second, and Kafka's backlog."""
     return await service.writer.ask(Writer.activity)
 
 
 @routes.read("/access")
 async def access(service: TheService, role: Caller) -> Access:
-    """What the caller's token allows."""
+    """Show what the caller's token allows."""
     return Access(role, service.demo)
 
 
 @operations.read("/metrics", reply="text/plain")
 async def metrics(service: TheService) -> Response:
-    """For Prometheus."""
+    """Get the metrics in Prometheus's text format."""
     return Response(await service.writer.ask(Writer.metrics), media_type=CONTENT_TYPE_LATEST)
 
 
 @operations.open("/healthz", reply="text/plain")
 async def healthz() -> Response:
-    """The server is running."""
+    """Check that the server is running."""
     return PlainTextResponse("ok\n")
 
 
 @operations.open("/readyz", reply="text/plain")
 async def readyz(service: TheService) -> Response:
-    """It can write to its database."""
+    """Check that the server can write to its database."""
     try:
         await service.writer.ask(Writer.check)
     except UserError:

@@ -1,4 +1,4 @@
-"""Read by meaning: problems, strengths and search."""
+"""List specific problems and strengths, and search reviews by meaning."""
 
 from threading import Lock
 from typing import Annotated
@@ -22,10 +22,10 @@ from ..routing import Routes
 from ..service import TheService
 
 routes = Routes("meaning", "/v1")
-Top = Annotated[int, Query(ge=1, le=1000, description="A category.")]
+Top = Annotated[int, Query(ge=1, le=1000, description="How many to list for each category.")]
 NoAspect = Annotated[bool, Query(description="Only those with no aspect yet.")]
 Sample = Annotated[
-    int, Query(ge=1, le=PROBLEMS_SAMPLE, description="How many of the latest to read.")
+    int, Query(ge=1, le=PROBLEMS_SAMPLE, description="How many of the latest reviews to read.")
 ]
 _being_answered: "WeakValueDictionary[str, Lock]" = WeakValueDictionary()
 
@@ -38,7 +38,7 @@ def _add_listing(path: str, side: Side, summary: str) -> None:
         no_aspect: NoAspect = False,
         sample: Sample = PROBLEMS_SAMPLE,
     ) -> list[ProblemRow]:
-        with _in_turn(side, sample, asked.filter), asked.selection() as selection:
+        with _lock_for(side, sample, asked.filter), asked.selection() as selection:
             rows = problem_queries.problems(
                 selection, service.encoding, side, top=top, sample=sample, no_aspect=no_aspect
             )
@@ -51,8 +51,8 @@ def _add_listing(path: str, side: Side, summary: str) -> None:
         no_aspect: NoAspect = False,
         sample: Sample = PROBLEMS_SAMPLE,
     ) -> list[ProblemWithClauses]:
-        """The same list, with the clause that says it in each review."""
-        with _in_turn(side, sample, asked.filter), asked.selection() as selection:
+        """Give the same list, with the clause that says it in each review."""
+        with _lock_for(side, sample, asked.filter), asked.selection() as selection:
             rows = problems_with_clauses(
                 selection, service.encoding, side, top=top, sample=sample, no_aspect=no_aspect
             )
@@ -64,13 +64,13 @@ def _add_listing(path: str, side: Side, summary: str) -> None:
     routes.read(f"/{path}/clauses")(with_clauses)
 
 
-def _in_turn(*question: object) -> Lock:
-    """A lock for one question, so that a second asker reuses the first one's slow grouping."""
+def _lock_for(*question: object) -> Lock:
+    """Return a lock for one question, so that a second caller reuses the first's slow grouping."""
     return _being_answered.setdefault(repr(question), Lock())
 
 
-_add_listing("problems", "negative", "What exactly is complained of, the most harmful first.")
-_add_listing("strengths", "positive", "What exactly is praised, the commonest first.")
+_add_listing("problems", "negative", "List specific complaints, the most harmful first.")
+_add_listing("strengths", "positive", "List what exactly is praised, the commonest first.")
 
 
 @routes.read("/search")
@@ -80,6 +80,6 @@ def search(
     text: Annotated[str, Query(max_length=LONGEST)],
     top: Annotated[int, Query(ge=1, le=MOST_HITS)] = HITS_SHOWN,
 ) -> list[Hit]:
-    """The reviews that say this in any words, the best first."""
+    """Find the reviews that say this in any words, the best first."""
     with asked.selection() as selection:
         return search_queries.search(selection, service.encoding, text, top=top)

@@ -1,4 +1,4 @@
-"""Answers that can be sent on: comparisons, "customers say" summaries and reports."""
+"""Compare groups of reviews, and write "customers say" summaries and reports."""
 
 from typing import Annotated
 
@@ -38,12 +38,12 @@ def compare(
     by: Field,
     a: Value,
     b: Value,
-    problems: Annotated[bool, Query(description="Without them, the answer is quicker.")] = True,
+    problems: Annotated[bool, Query(description="Compare problems too, which is slower.")] = True,
     sample: Annotated[
         int, Query(ge=100, le=50_000, description="About how many complaints to find problems in.")
     ] = COMPLAINTS_SAMPLE,
 ) -> comparison.Comparison:
-    """How often two groups of reviews complain of each aspect and problem, and what changed."""
+    """Compare how often two groups of reviews complain of each aspect and problem."""
     with asked.selection() as selection:
         encoding = service.encoding if problems else None
         return comparison.compare(selection, by, a, b, encoding, sample=sample)
@@ -51,14 +51,14 @@ def compare(
 
 @routes.read("/aspects")
 def aspects(asked: Everything, by: Field) -> list[GroupRow]:
-    """Each aspect's counts and score in each group of reviews: the table behind a comparison."""
+    """List each aspect's counts and score in each group of reviews."""
     with asked.selection() as selection:
         return list(aspects_by(selection, by))
 
 
 @routes.read("/products/{product_id}/summary")
 def summary(asked: Product) -> ProductSummary:
-    """A "customers say" paragraph for the product's page, with the reviews behind each claim."""
+    """Write a "customers say" paragraph for a product, with the reviews behind each claim."""
     with asked.selection() as selection:
         return next(product_summaries(selection))
 
@@ -69,7 +69,7 @@ def report(
     service: TheService,
     format_: Annotated[Format, Query(alias="format")] = "html",
 ) -> Response:
-    """A file to send on: what changed, top problems, products, and what to fix first."""
+    """Download a report on what changed, the top problems, products, and what to fix first."""
     with asked.selection() as selection:
         found = report_queries.report(selection, asked.filter, service.encoding)
     # Shown in place, the page would lose its styles to this server's content security policy.

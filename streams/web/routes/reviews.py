@@ -30,20 +30,22 @@ from ..bodies import (
     read_body,
     records_in,
 )
-from ..description import NewReview
 from ..errors import json_reply
 from ..filtering import Everything
 from ..intake import Receipt, decode_all
+from ..openapi import NewReview
 from ..routing import Cursor, Id, Limit, Routes
 from ..service import Service, TheDatabase, TheService
 from ..writer import Corrected, Writer
 
 routes = Routes("reviews", "/v1")
 _LEAST_CHARGE = 64 * 1024
-"""Of an allowance, so that the number of waiting requests is bounded too."""
+"""Every request uses this much of a quota, so the number of waiting requests is bounded too."""
 
 
 class TaggedBatch(Struct):
+    """The tagged reviews of a batch, and the records that could not be tagged."""
+
     reviews: list[TaggedReview]
     rejected: list[Refused]
 
@@ -62,7 +64,7 @@ def _outcome(outcome: Receipt | Corrected) -> Response:
 @routes.full("/reviews", "POST", body=NewReview, batch=True, reply=Receipt)
 async def post(request: Request, service: TheService) -> Response:
     """Store reviews. Each bad record is named, and the others are durable before the reply."""
-    with service.posted_bytes.taken(_charge(request, MAX_BATCH_BYTES)):
+    with service.posted_bytes.reserved(_charge(request, MAX_BATCH_BYTES)):
         body = await read_body(request, MAX_BATCH_BYTES)
         return _outcome(await service.writer.ask(Writer.accept, body))
 
@@ -74,10 +76,10 @@ def latest(
     limit: Limit = 20,
     review_id: Annotated[
         list[Annotated[str, Query(pattern=r"^[^\x00]+$")]] | None,
-        Query(max_length=100, description="These instead, in this order."),
+        Query(max_length=100, description="List the reviews with these ids, in this order."),
     ] = None,
 ) -> list[TaggedReview]:
-    """The newest reviews, or those with certain ids."""
+    """List the newest reviews, or those with certain ids."""
     with asked.selection() as selection:
         found = with_ids(selection, review_id) if review_id else newest(selection, limit)
         return shown_to(role, found)
@@ -85,14 +87,14 @@ def latest(
 
 @routes.read("/months")
 def months(asked: Everything) -> list[timeline.Month]:
-    """How many reviews were written in each month, oldest first."""
+    """Count the reviews written in each month, oldest first."""
     with asked.selection() as selection:
         return timeline.months(selection)
 
 
 @routes.full("/segments")
 def segments(asked: Everything) -> list[groups.Segment]:
-    """The fields and values that the filter's `where` can take, from the latest reviews."""
+    """List the fields and values that the filter's `where` can take, from the latest reviews."""
     with asked.selection() as selection:
         return groups.segments(selection)
 
@@ -101,7 +103,7 @@ def segments(asked: Everything) -> list[groups.Segment]:
 def mentions(
     asked: Everything, role: Caller, cursor: Cursor = None, limit: Limit = 20
 ) -> MentionPage:
-    """The mentions of the newest reviews as flat rows. `limit` counts reviews."""
+    """List the mentions of the newest reviews as flat rows. `limit` counts reviews."""
     with asked.selection() as selection:
         page = mention_page(selection, cursor=cursor, limit=limit)
     if role != "full":
@@ -111,7 +113,7 @@ def mentions(
 
 @routes.read("/reviews/{review_id}")
 def one(review_id: Id, database: TheDatabase, role: Caller) -> TaggedReview:
-    """A review with its mentions."""
+    """Get a review with its mentions."""
     with database.read() as db:
         return shown_to(role, [one_review(db, review_id)])[0]
 
@@ -120,14 +122,14 @@ def one(review_id: Id, database: TheDatabase, role: Caller) -> TaggedReview:
 async def delete(review_id: Id, service: TheService) -> Response:
     """Remove a review from every total. No file puts it back, though a later post does."""
     deletion = encode({"review_id": review_id, "deleted": True})
-    with service.posted_bytes.taken(_LEAST_CHARGE):
+    with service.posted_bytes.reserved(_LEAST_CHARGE):
         return _outcome(await service.writer.ask(Writer.accept, deletion))
 
 
 @routes.read("/tag", "POST", body=NewReview, batch=True)
 async def tag(request: Request, service: TheService) -> TaggedReview | TaggedBatch:
     """Tag with the category's live lexicon, and store nothing. One object gets one object back."""
-    with service.tagged_bytes.taken(_charge(request, MAX_RECORD_BYTES)):
+    with service.tagged_bytes.reserved(_charge(request, MAX_RECORD_BYTES)):
         body = await read_body(request)
         as_lines = "ndjson" in request.headers.get("content-type", "")
         return await run_in_threadpool(_tagged, service, body, as_lines)
@@ -144,7 +146,7 @@ def _tagged(service: Service, body: bytes, as_lines: bool) -> TaggedReview | Tag
 @routes.full("/feedback", "POST", body=Feedback, batch=True, reply=Corrected)
 async def feedback(request: Request, service: TheService) -> Response:
     """Correct mentions. The reviews are fixed at once, and learnt from soon after."""
-    with service.posted_bytes.taken(_charge(request, MAX_RECORD_BYTES)):
+    with service.posted_bytes.reserved(_charge(request, MAX_RECORD_BYTES)):
         return _outcome(await service.writer.ask(Writer.correct, await read_body(request)))
 
 
@@ -152,13 +154,13 @@ async def feedback(request: Request, service: TheService) -> Response:
 def corrected(
     asked: Everything, offset: Annotated[int, Query(ge=0, le=10**9)] = 0, limit: Limit = 20
 ) -> CorrectedPage:
-    """The reviews that have been corrected, each with what was said of its spans."""
+    """List the reviews that have been corrected, each with its corrections."""
     with asked.selection() as selection:
         return corrected_reviews(selection, offset=offset, limit=limit)
 
 
 @routes.full("/reviews/{review_id}/corrections")
 def corrections(review_id: Id, database: TheDatabase) -> CorrectedReview:
-    """A review with its corrections, including those that took a mention out of it."""
+    """Get a review with its corrections, including those that took a mention out of it."""
     with database.read() as db:
         return with_corrections(db, stored_review(db, review_id))

@@ -22,7 +22,7 @@ from ....processors.queries.drivers import Drivers, joint_drivers
 from ....processors.queries.reviews import ReviewPage, review_page
 from ....processors.queries.selection import Selection
 from ..access import Caller, require_full, shown_to
-from ..filtering import Category, Everything, Product, Question, about_category, about_product
+from ..filtering import Category, Everything, Product, ReviewQuery, about_category, about_product
 from ..routing import Cursor, Id, Limit, Name, Routes
 from ..service import TheService
 
@@ -32,19 +32,21 @@ Words = Annotated[str, Query(max_length=MAX_NAME_LENGTH)]
 
 
 class HighlightedReviews(highlight_queries.Highlights):
+    """A product's highlights, with the chosen reviews in full."""
+
     reviews: list[TaggedReview]
 
 
 @products.read("")
 def find(asked: Everything, text: Words = "", limit: Limit = 10) -> list[overview.ProductMatch]:
-    """The most reviewed products of any category that have these words in their names or ids."""
+    """Find the most reviewed products of any category with these words in their names or ids."""
     with asked.selection() as selection:
         return overview.find_products(selection, text, limit)
 
 
 @products.read("/{product_id}/aspects")
 def aspects(product_id: Id, asked: Product, service: TheService) -> ProductView:
-    """Its scores with their intervals, beside its category's."""
+    """Get a product's aspect scores with their intervals, beside its category's."""
     redis = service.pipeline.relays.redis
     if (
         redis
@@ -61,10 +63,12 @@ def highlights(
     asked: Product,
     role: Caller,
     top: Annotated[int, Query(ge=1, le=20)] = 5,
-    words: Annotated[int | None, Query(ge=1, le=100_000, description="In all.")] = None,
+    words: Annotated[
+        int | None, Query(ge=1, le=100_000, description="The most words in all.")
+    ] = None,
     user_id: Name = None,
 ) -> HighlightedReviews:
-    """The few reviews that together cover its opinions, or those that matter to one user."""
+    """Choose the few reviews that cover a product's opinions, or those that matter to a user."""
     with asked.selection() as selection:
         db, cares = selection.db, None
         if user_id:
@@ -80,21 +84,21 @@ def highlights(
 def pros_and_cons(
     asked: Product, service: TheService, points: Annotated[int, Query(ge=1, le=20)] = 5
 ) -> problems.ProsAndCons:
-    """Its greatest strengths and worst problems, with a quote for each."""
+    """List a product's greatest strengths and worst problems, with a quote for each."""
     with asked.selection() as selection:
         return problems.pros_and_cons(selection, service.encoding, points=points)
 
 
 @categories.read("")
 def list_(asked: Everything) -> list[overview.CategoryRow]:
-    """A row for each category and language, the fullest first."""
+    """List each category and language, the one with most reviews first."""
     with asked.selection() as selection:
         return overview.categories(selection)
 
 
 @categories.read("/{category}/aspects")
 def hierarchy(asked: Category) -> CategoryView:
-    """Its aspects and their sub-aspects."""
+    """Get a category's aspects and their sub-aspects."""
     with asked.selection() as selection:
         return aspect_queries.category_view(selection)
 
@@ -107,7 +111,7 @@ def grid(
     best_at: Name = None,
     worst_at: Name = None,
 ) -> ProductGrid:
-    """Its products with their aspects: the most reviewed first, or the best or worst at one."""
+    """List a category's products with their aspects, by reviews or by best or worst at one."""
     with asked.selection() as selection:
         return aspect_queries.product_grid(
             selection, limit=limit, offset=offset, best_at=best_at, worst_at=worst_at
@@ -116,52 +120,52 @@ def grid(
 
 @categories.read("/{category}/search")
 def search(asked: Category, text: Words, limit: Limit = 10) -> list[overview.ProductMatch]:
-    """The most reviewed products that have these words in their names or ids."""
+    """Find a category's most reviewed products that have these words in their names or ids."""
     with asked.selection() as selection:
         return overview.find_products(selection, text, limit)
 
 
 def _add_shared_routes(
-    routes: Routes, path: str, about: Callable[..., Awaitable[Question]]
+    routes: Routes, path: str, about: Callable[..., Awaitable[ReviewQuery]]
 ) -> None:
     @routes.read(f"{path}/trends")
     def trends(
-        asked: Annotated[Question, Depends(about)],
+        asked: Annotated[ReviewQuery, Depends(about)],
         aspect: Annotated[
             list[str] | None, Query(max_length=10, description="Default: the five most discussed.")
         ] = None,
         sub_aspect: Name = None,
         weeks: Annotated[int, Query(ge=1, le=1000)] = 104,
     ) -> list[trend_queries.Trend]:
-        """Aspects or sub-aspects, week by week."""
+        """Get the weekly scores of aspects or sub-aspects."""
         with asked.selection() as selection:
             return trend_queries.trends(selection, aspect or (), sub_aspect=sub_aspect, weeks=weeks)
 
     @routes.read(f"{path}/timeline")
     def timeline(
-        asked: Annotated[Question, Depends(about)],
+        asked: Annotated[ReviewQuery, Depends(about)],
         aspect: Words,
         sub_aspect: Name = None,
         length: Annotated[
             timelines.Length | None, Query(description="Default: the shortest that is well filled.")
         ] = None,
     ) -> timelines.Timeline:
-        """One aspect's own score in each week, month, quarter or year of its whole history."""
+        """Get one aspect's own score in each week, month, quarter or year of its history."""
         with asked.selection() as selection:
             return timelines.timeline(selection, aspect, sub_aspect, length)
 
     @routes.read(f"{path}/reviews")
     def reviews(
-        asked: Annotated[Question, Depends(about)],
+        asked: Annotated[ReviewQuery, Depends(about)],
         role: Caller,
         aspect: Name = None,
         sub_aspect: Name = None,
         polarity: Polarity | None = None,
-        week: Annotated[date | None, Query(description="Any day of it.")] = None,
+        week: Annotated[date | None, Query(description="Any day of the week to list.")] = None,
         cursor: Cursor = None,
         limit: Limit = 20,
     ) -> ReviewPage:
-        """The reviews behind a number. An aspect is given by its id or its name."""
+        """List the reviews behind a number. An aspect is given by its id or its name."""
         with asked.selection() as selection:
             page = review_page(
                 selection,
@@ -176,12 +180,12 @@ def _add_shared_routes(
 
     @routes.read(f"{path}/drivers")
     def drivers(
-        asked: Annotated[Question, Depends(about)],
+        asked: Annotated[ReviewQuery, Depends(about)],
         sample: Annotated[
             int, Query(ge=100, le=100_000, description="How many of the latest reviews to fit on.")
         ] = DRIVERS_SAMPLE,
     ) -> Drivers:
-        """What each aspect's complaints cost in stars."""
+        """Estimate what each aspect's complaints cost in stars."""
         with asked.selection() as selection:
             return joint_drivers(selection, sample=sample)
 

@@ -20,17 +20,21 @@ routes = Routes("users", "/v1/users")
 
 
 class NamedProduct(Recommendation, frozen=True):
+    """A recommended product, with its name."""
+
     product_name: str | None
 
 
 class NamedRecommendations(Struct):
+    """The products that are recommended to one user."""
+
     user_id: str
     products: list[NamedProduct]
 
 
 @routes.full("")
 def list_(asked: Everything, text: Name = None, limit: Limit = 20) -> list[customers.Customer]:
-    """The latest reviewers or, with `text`, those whose ids hold it or are like it."""
+    """List the latest reviewers or, with `text`, those whose ids contain or resemble it."""
     with asked.selection() as selection:
         if text is None:
             return customers.latest_customers(selection, limit)
@@ -39,14 +43,14 @@ def list_(asked: Everything, text: Name = None, limit: Limit = 20) -> list[custo
 
 @routes.full("/{user_id}/reviews")
 def reviews(user_id: Id, asked: Everything, cursor: Cursor = None, limit: Limit = 20) -> ReviewPage:
-    """What they wrote, the newest first."""
+    """List a user's reviews, newest first."""
     with asked.selection() as selection:
         return customers.reviews_by(selection, user_id, cursor=cursor, limit=limit)
 
 
 @routes.full("/{user_id}/profile")
 def profile(user_id: Id, asked: Everything, service: TheService) -> profiles.Profile:
-    """The aspects that they care about most."""
+    """Get the aspects that a user cares about most."""
     redis = service.pipeline.relays.redis
     if redis and asked.filter == Filter() and (found := redis.profile(user_id)):
         return found
@@ -62,7 +66,7 @@ def recommendations(
     top: Limit = 10,
     method: Literal["blend", "rcm", "popular"] = "blend",
 ) -> NamedRecommendations:
-    """Products that they have not reviewed, each with the reason. A stranger gets popular ones."""
+    """Recommend products that a user has not reviewed. An unknown user gets popular ones."""
     [found] = service.recommender.recommend([user_id], top, method, wanted)
     with service.pipeline.database.read() as db:
         names = product_names(db, [each.product_id for each in found.products])
@@ -75,5 +79,5 @@ def recommendations(
 
 @routes.full("/{user_id}", "DELETE")
 async def erase(user_id: Id, service: TheService) -> Erased:
-    """Remove their reviews and all that was learnt from them, and store none of theirs again."""
+    """Erase a user's reviews and all that was learnt from them, and store none of theirs again."""
     return await service.writer.ask(Writer.erase, user_id)

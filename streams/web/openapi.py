@@ -1,4 +1,4 @@
-"""The OpenAPI description: FastAPI's account of parameters, and msgspec's of bodies."""
+"""Build the OpenAPI document from FastAPI's account of parameters and msgspec's of bodies."""
 
 from collections.abc import Sequence
 from types import UnionType
@@ -35,11 +35,14 @@ NewReview = defstruct(
         for each in fields(Review)
         if each.name in READERS
     ],
-    namespace={"__doc__": "It needs a text, a title or a rating. Others are kept under `extra`."},
+    namespace={
+        "__doc__": "A review needs a text, a title or a rating. Other fields go in `extra`."
+    },
 )
 
 
 def describe(app: FastAPI, routes: Sequence[Route]) -> Json:
+    """Return the OpenAPI document for the app's routes."""
     document = get_openapi(
         title=app.title, version=app.version, summary=app.summary, routes=app.routes
     )
