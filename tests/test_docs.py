@@ -45,9 +45,9 @@ def steps(page):
 
 
 def is_shown_by(shown, printed):
-    """Say whether each excerpt that is shown was printed, in that order. `…` marks a cut."""
+    """Say whether each line that is shown was printed, in that order. `…` marks a cut."""
     words = printed.split()
-    for excerpt in filter(None, map(str.split, shown.split("…"))):
+    for excerpt in filter(None, map(str.split, re.split("[…\n]", shown))):
         likenesses = [
             SequenceMatcher(None, excerpt, words[start : start + len(excerpt)]).ratio()
             for start in range(len(words))
@@ -89,7 +89,7 @@ def test_a_wrong_output_is_noticed():
         ROOT / "README.md",
         *(
             DOCS / f"{name}.md"
-            for name in ("tutorial", "problems", "reports", "alerts", "curating")
+            for name in ("tutorial", "problems", "reports", "alerts", "curating", "importing")
         ),
     ],
     ids=lambda page: page.name,

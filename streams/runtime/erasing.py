@@ -84,6 +84,8 @@ def _drop_old_pages(path: Path) -> None:
     ):
         if path.stat().st_size <= _MOST_BYTES_REWRITTEN:
             connection.execute("VACUUM")
+        else:
+            log.warning("%s may keep stray copies in its free space until you VACUUM it.", path)
         emptied = not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     if not emptied:
         log.warning("The database is busy or its disk full, so old pages stay. Erase again later.")
