@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from pathlib import Path
 
+import click
 import pytest
 from ingesting import lexicon_of, publish, put, text_saying
 from web.web_server import ok, served
@@ -96,7 +97,6 @@ def test_a_wrong_output_is_noticed():
 )
 def test_commands_print_what_is_shown(page, clone, capsys, caplog, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
-    monkeypatch.setenv("TTY_COMPATIBLE", "0")  # Tables are printed without colours.
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     caplog.set_level("INFO")
     ran = 0
@@ -107,7 +107,7 @@ def test_commands_print_what_is_shown(page, clone, capsys, caplog, monkeypatch):
         elif program == "aspectstream":
             caplog.clear()
             assert not app(words, standalone_mode=False), line
-            printed = "\n".join([*capsys.readouterr(), *caplog.messages])
+            printed = click.unstyle("\n".join([*capsys.readouterr(), *caplog.messages]))
             assert is_shown_by(shown, printed), f"{line}\n{printed}"
             assert printed.strip() or "-o" in words, line
             ran += 1
