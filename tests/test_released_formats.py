@@ -3,6 +3,9 @@
 `format-2` is 0.1.0's small state, as the last version to write format 2 migrated and updated it.
 `format-4` is one product of the demo, with live reviews, corrections, an added sub-aspect, a
 deletion, an erasure, the vectors of its clauses, and an alert that the webhook has yet to accept.
+`format-5` is the same product with an aspect defined by meaning, corrections of each kind, an
+acknowledged alert and an open one. Its `lexicon.json`, in format 2, has facets and that definition.
+All the reviews are model-written.
 """
 
 import gzip
@@ -23,6 +26,7 @@ from sqlalchemy import select
 import aspectstream
 from aspectstream.models.discovery.options import BuildOptions
 from aspectstream.models.errors import UserError
+from aspectstream.models.lexicon.lexicon import Lexicon
 from aspectstream.models.tagger.card import BUNDLED, Card
 from aspectstream.processors import corpora, corrections, lexicons
 from aspectstream.processors.alerts import deliveries
@@ -164,7 +168,7 @@ def test_the_state_gives_the_exports_that_it_gave(release, command):
     stored = json.loads(gzip.decompress((release / "exports.json.gz").read_bytes()))
     for kind, rows in as_exported_today(stored).items():
         exported = command("export", kind).rows
-        if kind == "weekly":  # A sub-aspect that the shop defined now has rows of its own.
+        if kind == "weekly" and "sub_aspect" not in rows[0]:  # Those now have rows of their own.
             exported = [row for row in exported if not row["sub_aspect"]]
         pairs = zip(exported, rows, strict=True)
         assert rows and [{name: new[name] for name in old} for new, old in pairs] == rows
@@ -207,6 +211,30 @@ def test_format_4s_alerts_detectors_deliveries_and_vectors_carry_on(release, tmp
     gone, *staying = microphone["evidence"]
     shop.run("erase", shop.reviews()[gone["review_id"]]["user_id"])
     assert shop.export("alerts")[1]["evidence"] == staying
+
+
+@pytest.mark.parametrize("release", ["format-5"], indirect=True)
+def test_format_5s_alerts_and_defined_aspect_carry_on_with_either_engine(
+    release, new_settings, tmp_path
+):
+    shop = Shop(Settings(tmp_path / ".aspectstream", new_settings().database))
+    if shop.settings.database:
+        shop.run("migrate")
+    battery, microphone = shop.export("alerts")
+    assert (battery["status"], microphone["status"]) == ("acknowledged", "open")
+    sent = []
+    with connect(shop.settings) as database:
+        deliveries.deliver(database, lambda alert: Reply(not sent.append(alert.id)))
+    assert sent == [microphone["id"]]
+
+    about = {"category": "headphones", "product_id": battery["product_id"], "rating": 1}
+    more = about | {"created_at": "2026-10-01", "text": "The microphone is terrible."}
+    drained = more | {"review_id": "drained", "text": "The battery loses charge while it is off."}
+    shop.give("run", [drained, *(more | {"review_id": f"more{n}"} for n in range(10))])
+    found = [(each["id"], each["status"]) for each in shop.export("alerts")]
+    assert found == [(battery["id"], "acknowledged"), (microphone["id"], "open")]
+    assert shop.export("alerts")[1]["complaints"] == microphone["complaints"] + 10
+    assert "drains overnight" in {m["aspect"] for m in shop.reviews()["drained"]["mentions"]}
 
 
 def by_a_run(shop):
@@ -260,6 +288,20 @@ def test_todays_tagger_reads_it_again_and_corrections_stay_in_force(release, tmp
 def test_the_lexicon_still_tags():
     [review] = aspectstream.tag(["The batteries are awful."], SHOP.parent / "lexicon.json")
     assert [each.aspect for each in review.mentions] == ["stamina"]
+
+
+def test_the_lexicon_in_format_2_still_tags_by_its_facets_and_its_definition():
+    path = RELEASED / "format-5" / "lexicon.json"
+    texts = ["It keeps disconnecting from my phone.", "It loses charge while it is off. Awful."]
+    by_facet, by_definition = aspectstream.tag(texts, path)
+    assert [each.aspect for each in by_facet.mentions] == ["connectivity"]
+    assert "drains overnight" in [each.aspect for each in by_definition.mentions]
+
+
+def test_the_lexicon_in_format_2_is_read_whole():
+    stored = (RELEASED / "format-5" / "lexicon.json").read_bytes()
+    then, now = json.loads(stored), json.loads(Lexicon.from_json(stored).to_json())
+    assert then.pop("format") == 2 and then.items() <= now.items()
 
 
 def test_a_shop_gives_the_exports_that_it_gave(shop, released):
