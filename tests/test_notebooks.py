@@ -2,8 +2,10 @@
 
 import inspect
 import pickle
+import shutil
 from collections import Counter
 from datetime import UTC, datetime
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -14,7 +16,7 @@ import pytest
 import aspectstream
 from aspectstream import UserError
 from aspectstream.processors.filters import Filter
-from aspectstream.streams.cli import exporting, reports
+from aspectstream.streams.cli import app, exporting, reports
 from aspectstream.streams.settings import Settings
 
 QUERIES = {
@@ -160,6 +162,26 @@ def test_mentions_and_verdicts_agree_with_the_reviews_and_the_totals(state, tmp_
         for side in ("positive", "neutral", "negative")
         if getattr(row, side)
     }
+
+
+def test_every_query_answers_on_postgresql_as_on_sqlite(state, postgres_url, tmp_path):
+    """A copy is migrated, so that each engine starts from the same rows."""
+    copy = shutil.copytree(state, tmp_path / "copy")
+    app(["migrate", "--state", str(copy), "--database", postgres_url], standalone_mode=False)
+    questions = [
+        *(getattr(aspectstream, name) for name in QUERIES),
+        aspectstream.strengths,
+        partial(aspectstream.search, "it stopped charging"),
+        partial(aspectstream.aspects, by="month"),
+        partial(aspectstream.aspects, by="region"),
+        partial(aspectstream.compare, "stars", "1-3", "4-5", category="headphones", problems=True),
+        partial(aspectstream.compare, "quarter", "2026Q2", "2026Q3", category="headphones"),
+        lambda **given: aspectstream.report(tmp_path / "r.html", **given).read_text("utf-8"),
+    ]
+    for wanted in ({}, {"since": "2026-02-01", "where": {"region": ["CA", "NY", "TX"]}}):
+        for ask in questions:
+            expected = list(ask(state=copy, **wanted))
+            assert list(ask(database=postgres_url, **wanted)) == expected != [], (ask, wanted)
 
 
 def test_a_notebook_shows_reviewers_words_as_text():

@@ -17,7 +17,7 @@ def by_aspect(database, *sides, **wanted):
     return {row.aspect: row for row in ask(database, compare, *sides, **wanted).aspects}
 
 
-def test_real_change_is_told_from_a_change_of_mix(sqlite_tents, capsys):
+def test_real_change_is_told_from_a_change_of_mix(tents, capsys):
     """The tunnel's poles are always bad, and it sells more in spring, when all fabric worsens."""
     reviews = []
     for when, fabric, sizes in ((WINTER, 0.05, (500, 100)), (SPRING, 0.2, (200, 400))):
@@ -25,16 +25,16 @@ def test_real_change_is_told_from_a_change_of_mix(sqlite_tents, capsys):
             chances = size, {"-poles": poles, "-fabric": fabric, "-price": 0.1}
             about = {"product_id": product, "created_at": when}
             reviews += stream(chances, seed=len(reviews), start=len(reviews), **about)
-    record(sqlite_tents, reviews)
-    rows = by_aspect(sqlite_tents, "quarter", "2026Q1", "2026q2")
+    record(tents, reviews)
+    rows = by_aspect(tents, "quarter", "2026Q1", "2026q2")
     changes = {name: row.change for name, row in rows.items()}
     assert changes == {"fabric": "real", "poles": "mix", "price": "none", "overall": "none"}
-    assert rows == by_aspect(sqlite_tents, "month", "2026-03", "2026-04")
+    assert rows == by_aspect(tents, "month", "2026-03", "2026-04")
     print_comparison(rows.values(), "[b]Q1", "Q2")
     shown = capsys.readouterr().out
     assert "real rise" in shown and "[b]Q1" in shown
 
-    rivals = ask(sqlite_tents, compare, "product", "dome", "tunnel")
+    rivals = ask(tents, compare, "product", "dome", "tunnel")
     poles = rivals.aspects[0]
     assert (poles.aspect, poles.change, poles.adjusted_difference) == ("poles", "real", None)
     assert "share no product" in rivals.notes[0]
@@ -77,13 +77,13 @@ def test_every_group_has_the_same_counts_in_the_export_and_in_a_comparison(tents
         assert "of the same reviews" in ask(tents, compare, *overlapping).notes[0]
 
 
-def test_two_categories_are_compared_on_the_aspects_of_one_name(sqlite_tents):
-    publish(sqlite_tents, {"a1": ["price"], "a2": ["straps"]}, category="packs")
+def test_two_categories_are_compared_on_the_aspects_of_one_name(tents):
+    publish(tents, {"a1": ["price"], "a2": ["straps"]}, category="packs")
     packs = stream((60, {"-price": 1}), start=100, category="packs", product_id="daypack")
-    record(sqlite_tents, stream((60, {"-poles": 1})) + packs)
-    [price] = ask(sqlite_tents, compare, "category", "tents", "PACKS").aspects
+    record(tents, stream((60, {"-poles": 1})) + packs)
+    [price] = ask(tents, compare, "category", "tents", "PACKS").aspects
     assert (price.aspect, price.a_rate, price.b_rate, price.change) == ("price", 0, 1, "real")
-    assert by_aspect(sqlite_tents, "product", "dome", "daypack") == {"price": price}
+    assert by_aspect(tents, "product", "dome", "daypack") == {"price": price}
 
 
 def test_sides_that_cannot_be_compared_say_why(sqlite_tents, no_encoder):

@@ -1,21 +1,21 @@
-import kettles
 from ingesting import ask, lexicon_of, publish
+from kettles import SAID, put, review
 
 from aspectstream.processors.queries.comparison import compare
 
 
-def test_a_planted_problem_is_a_real_change_and_a_steady_one_is_not(sqlite_kettles):
-    database, leaks = sqlite_kettles.database, kettles.SAID["leak"][1]
+def test_a_planted_problem_is_a_real_change_and_a_steady_one_is_not(kettles):
+    database, leaks = kettles.database, SAID["leak"][1]
     publish(database, lexicon_of("urns", {"a1": ["lid"]}))
     steady = [
         (text, stars)
         for kind in ("beep", "quick")
-        for stars, texts in [kettles.SAID[kind]]
+        for stars, texts in [SAID[kind]]
         for text in texts
     ]
     planted = [(text, 2) for text in leaks * 5]
     added = [
-        kettles.review(f"{batch}-{at}", text, stars, extra={"batch": batch}, category=category)
+        review(f"{batch}-{at}", text, stars, extra={"batch": batch}, category=category)
         for batch, category, said in (
             ("old", "kettles", steady * 3),
             ("new", "kettles", steady * 3 + planted),
@@ -23,11 +23,9 @@ def test_a_planted_problem_is_a_real_change_and_a_steady_one_is_not(sqlite_kettl
         )
         for at, (text, stars) in enumerate(said)
     ]
-    kettles.put(database, added)
+    put(database, added)
     for sides in (("batch", "old", "new"), ("category", "urns", "kettles")):
-        found = ask(
-            database, compare, *sides, sqlite_kettles, where={"batch": ["old", "new", "urn"]}
-        )
+        found = ask(database, compare, *sides, kettles, where={"batch": ["old", "new", "urn"]})
         [risen] = (row for row in found.problems if row.change == "real" and row.difference > 0)
         assert risen.quote in leaks and risen.a_complaints == 0 and risen.b_complaints >= 20
         assert len(risen.review_ids) == risen.b_complaints
