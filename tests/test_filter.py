@@ -82,15 +82,15 @@ def test_python_takes_the_same_filter(states):
     whole, half = states
     for wanted in CONDITIONS.values():
         wanted = wanted | {"product": "tote", "category": "Bags", "language": "en"}
-        assert aspectstream.aspects(whole, **wanted) == aspectstream.aspects(half)
-        assert list(aspectstream.reviews(whole, **wanted)) == list(aspectstream.reviews(half))
+        assert aspectstream.aspects(whole, **wanted) == aspectstream.aspects(half) != []
+        assert list(aspectstream.reviews(whole, **wanted)) == list(aspectstream.reviews(half)) != []
 
 
 @pytest.mark.parametrize("function", ["aspects", "reviews"])
 @pytest.mark.parametrize(
     ("wanted", "cause"),
     [
-        ({"region": "NY"}, "no filter 'region'"),
+        ({"region": "NY"}, "no keyword 'region'. It takes .* where"),
         ({"where": {"colour": "red"}}, "No review has a field 'colour'"),
         ({"where": "region"}, "FIELD=VALUE"),
         ({"where": {"region": []}}, "FIELD=VALUE"),

@@ -58,6 +58,7 @@ def saved_again(name):
 def test_each_file_reads_alike_however_it_is_saved(tmp_path, name):
     columns = EXPECTED[name].get("options", [])[1::2]
     expected = read(FILES / name, column=columns).reviews
+    assert len(expected) == len(EXPECTED[name]["reviews"]) > 0
     code_page = {"korean": "cp949", "japanese": "cp932", "declared": "gbk"}.get(
         name.partition("-")[0], "utf-8" if name.startswith("foreign") else "cp1252"
     )

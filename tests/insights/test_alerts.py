@@ -154,10 +154,11 @@ def test_a_new_lexicon_is_not_a_change_of_opinion(sqlite_tents, aspects, reassig
     assert to_be_sent(sqlite_tents) == 1
 
 
-def test_a_term_that_the_shop_removed_is_not_news(database):
-    publish(database, excluded=["glue"])
+@pytest.mark.parametrize(("excluded", "news"), [(["glue"], []), ([], ["glue"])])
+def test_a_term_that_the_shop_removed_is_not_news(database, excluded, news):
+    publish(database, excluded=excluded)
     record(database, stream((300, USUAL), (100, {"-glue": 0.3})), live=True)
-    assert alerts(database) == []
+    assert [alert.term for alert in alerts(database)] == news
 
 
 def test_a_term_spreading_over_many_products_is_one_alert_for_the_category(sqlite_tents):

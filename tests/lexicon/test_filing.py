@@ -95,6 +95,7 @@ def test_an_added_chinese_term_is_found_inside_a_run_of_characters():
 
 def test_a_removed_word_has_no_say(hotels):
     hotels.aspects[5].terms = ["kennel"]
+    assert "pets" in complaints(hotels, "No kennel, sadly.")
     assert "pets" not in complaints(apply_edit(hotels, RemoveTerm("kennel")), "No kennel, sadly.")
 
 

@@ -37,23 +37,29 @@ def test_a_method_keeps_planted_themes_apart_and_repeats_itself(method, hotel_co
 @every_method
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(
-    "texts",
+    ("texts", "nouns", "finders"),
     [
-        [],
-        ["", " ", "!!!", "the of and", "😀 123"],
-        ["Strap."] * 40,
-        ["The strap is thin. The zip is stiff."] * 40,
-        [f"The gadget{n} broke{n}." for n in range(40)],
-        ["<b>strap</b> &amp; zip\x00 " * 400, "很好用 좋아요"],
+        ([], set(), []),
+        (["", " ", "!!!", "the of and", "😀 123"], set(), []),
+        (["Strap."] * 40, {"strap"}, [lda, adm_lda, frequent_features]),
+        (
+            ["The strap is thin. The zip is stiff."] * 40,
+            {"strap", "zip"},
+            [lda, adm_lda, aabsa, frequent_features],
+        ),
+        ([f"The gadget{n} broke{n}." for n in range(40)], set(), []),
+        (["<b>strap</b> &amp; zip\x00 " * 400, "很好用 좋아요"], {"strap", "zip"}, [lda, adm_lda]),
     ],
     ids=["none", "no words", "one word", "copies", "nothing twice", "markup"],
 )
-def test_a_method_survives_degenerate_reviews(method, corpus_of, texts):
-    corpus = corpus_of(texts)
-    for theme in method(corpus, BuildOptions(labels="both")):
-        assert theme.name
-        assert theme.terms
-        assert {word for term in theme.terms for word in term.split()} <= set(corpus.vocabulary)
+def test_a_method_finds_what_little_degenerate_reviews_hold_and_invents_nothing(
+    method, corpus_of, texts, nouns, finders
+):
+    """The methods that are not among the `finders` need more words or reviews than these."""
+    themes = method(corpus_of(texts), BuildOptions(labels="both"))
+    assert all(theme.name in theme.terms for theme in themes)
+    terms = {term for theme in themes for term in theme.terms}
+    assert terms - {"thin", "stiff"} == (nouns if method in finders else set())
 
 
 @pytest.mark.parametrize(

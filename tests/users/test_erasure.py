@@ -147,6 +147,7 @@ def test_terms_that_only_they_used_leave_every_version_of_the_lexicon(shop):
 def test_a_categorys_only_author_leaves_no_name_of_an_aspect(small_shop):
     add_made_up(small_shop, ("zelda", "-xylophone"))
     small_shop.publish("default", xylophone="xylophone")
+    assert "aspects" in small_shop.holding("xylophone")
     small_shop.erase("zelda")
     assert small_shop.holding("xylophone") == set()
 

@@ -190,6 +190,7 @@ def test_a_rule_that_would_change_too_many_reviews_is_not_published(cables):
 def test_erasure_leaves_no_word_in_a_rule(cables):
     cables.correct(on_tv(0, **NOT_AN_OPINION), on_tv(1, **NOT_AN_OPINION))
     cables.learn()
+    assert cables.holding("cancelled")
     for number in range(3):
         cables.erase(f"tv{number}")
     assert not cables.holding("cancelled")

@@ -104,6 +104,7 @@ def test_with_no_weights_the_tagger_is_agreed_with(demo_rows):
     texts = [row["text"] for row in demo_rows[:100]]
     plain, adjusted = taggers().get("en").read(texts), taggers().get("en").read(texts)
     Adjuster({}, {}).adjust(zip(adjusted, texts, strict=True))
+    assert sum(len(reading.findings) for reading in plain) > len(texts)
     for ours, theirs in zip(adjusted, plain, strict=True):
         assert [each.polarity for each in ours.findings] == [f.polarity for f in theirs.findings]
         expected = [finding.score for finding in theirs.findings]

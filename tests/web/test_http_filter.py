@@ -78,7 +78,9 @@ def test_products_and_fields_of_extra_narrow_a_category(api):
 
 
 def test_every_route_refuses_a_parameter_that_it_does_not_know(api):
-    for method, path, _, _ in routes(api):
+    known = list(routes(api))
+    assert len(known) >= 50
+    for method, path, _, _ in known:
         if path not in ("/healthz", "/readyz"):
             reply = api.request(method, path, params={"region": "CA"})
             assert (reply.status_code, "no parameter 'region'" in reply.text) == (422, True), path
