@@ -12,8 +12,9 @@ demo: install
 
 install: .venv/.installed
 
+# The workers fill two cores, so a numerical library's spare threads would only spin.
 test: .venv/.installed-dev
-	$(BIN)/pytest -m "not cluster" $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not cluster" --numprocesses 2 $(ARGS)
 
 test-cluster: .venv/.installed-dev
 	@$(BIN)/pytest -m cluster $(ARGS)

@@ -16,22 +16,26 @@ expect.set_options(timeout=TIMEOUT_MS)
 
 @contextmanager
 def chromium():
+    """Opens one window. Each test takes a tab, which costs a third of what a new window does."""
     if not (program := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        launched = playwright.chromium.launch(executable_path=program, args=QUIET)
+        window = launched.new_context(reduced_motion="reduce")
+        window.set_default_timeout(TIMEOUT_MS)
+        window.new_page()  # The window would close with its last tab.
+        yield window
 
 
 @contextmanager
 def watched_page(browser):
-    context, faults = browser.new_context(reduced_motion="reduce"), []
-    context.set_default_timeout(TIMEOUT_MS)
-    page = context.new_page()
+    page, faults = browser.new_page(), []
     page.on("pageerror", faults.append)
     page.on("console", lambda said: "violates" in said.text and faults.append(said.text))
     page.on("request", lambda to: to.url.startswith("http://127.0.0.1:") or faults.append(to.url))
     yield page
-    context.close()
+    page.evaluate("location.host && localStorage.clear()")  # Tabs share the chosen theme.
+    page.close()
     assert not faults
 
 

@@ -1,18 +1,19 @@
-import json
+import gc
 import os
-import subprocess
-import sys
-import uuid
+import shutil
 from contextlib import ExitStack
+from functools import partial
+from itertools import count
 from pathlib import Path
 
+import commands
 import pytest
 from hypothesis import HealthCheck, settings
+from servers import fresh_database
 
+from aspectstream.processors.database import properties
 from aspectstream.streams.runtime.state import connect
 from aspectstream.streams.settings import Settings
-
-pytest_plugins = ["servers"]
 
 settings.register_profile(
     "seeded",
@@ -24,6 +25,29 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+
+
+def _group_of(test):
+    """A group runs in order on one worker, so that its servers and fixtures are made once."""
+    name = test.path.stem.removeprefix("test_")
+    if test.path.parent.name == "web":
+        return "dashboard" if name.startswith("dashboard") else "http"
+    return name
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Start the longest groups first, so that the workers finish together."""
+    longest = {name: at for at, name in enumerate(["dashboard", "http", "docs", "parallel"])}
+    items.sort(key=lambda test: longest.get(_group_of(test), len(longest)))
+    for test in items:
+        test.add_marker(pytest.mark.xdist_group(_group_of(test)))
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from walking every imported module again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -66,42 +90,70 @@ def downloaded_encoder():
         pytest.skip(str(error))
 
 
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    """An empty database to copy, which is many times quicker than running the migrations."""
+    with connect(Settings(tmp_path_factory.mktemp("template")), create=True) as template:
+        return template.path
+
+
+@pytest.fixture(scope="session")
+def postgresql_template(postgres_server, tmp_path_factory):
+    """The name of an empty database to copy."""
+    with fresh_database(postgres_server) as url:
+        connect(Settings(tmp_path_factory.mktemp("template"), url), create=True).close()
+        yield url.rpartition("/")[2]
+
+
+def _with_its_own_identity(database):
+    with database.write() as db:
+        properties.initialise(db)
+    return database
+
+
+def _copy_of(template, state):
+    state.mkdir(mode=0o700)
+    shutil.copy(template, state)
+    return Settings(state)
+
+
 @pytest.fixture
-def database(tmp_path):
+def database(sqlite_template, tmp_path):
     """An empty SQLite database, in the state folder that `command` uses by default."""
-    with connect(Settings(tmp_path / Settings().state), create=True) as opened:
-        yield opened
+    with connect(_copy_of(sqlite_template, tmp_path / Settings().state)) as opened:
+        yield _with_its_own_identity(opened)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def new_settings(request, tmp_path):
-    """Names a place with no state yet, on each engine, as often as it is called."""
-    names, with_postgresql = [], request.param == "postgresql"
-    server = request.getfixturevalue("postgres_server") if with_postgresql else None
+    """Names a new place for a state, on each engine, as often as it is called.
 
-    def execute(statement):
-        import psycopg
+    The place holds nothing unless `with_tables` is given.
+    """
+    with_postgresql, numbers = request.param == "postgresql", count()
+    template = request.getfixturevalue(f"{request.param}_template")
 
-        with psycopg.connect(server.url, autocommit=True) as connection:
-            connection.execute(statement)
+    def new(*, with_tables=False):
+        state = tmp_path / f"state-{next(numbers)}"
+        if not with_postgresql:
+            return _copy_of(template, state) if with_tables else Settings(state)
+        server = request.getfixturevalue("postgres_server")
+        url = made.enter_context(fresh_database(server, template if with_tables else "template1"))
+        return Settings(state, url)
 
-    def new():
-        names.append(name := f"t{uuid.uuid4().hex[:10]}")
-        if not server:
-            return Settings(tmp_path / name)
-        execute(f"CREATE DATABASE {name}")
-        return Settings(tmp_path / name, f"{server.url.rpartition('/')[0]}/{name}")
-
-    yield new
-    for name in names if server else ():
-        execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with ExitStack() as made:
+        yield new
 
 
 @pytest.fixture
 def open_database(new_settings):
     """Opens an empty database on each engine, as often as it is called."""
+
+    def open_one():
+        return _with_its_own_identity(opened.enter_context(connect(new_settings(with_tables=True))))
+
     with ExitStack() as opened:
-        yield lambda: opened.enter_context(connect(new_settings(), create=True))
+        yield open_one
 
 
 @pytest.fixture
@@ -109,27 +161,13 @@ def any_database(open_database):
     return open_database()
 
 
-class Finished(subprocess.CompletedProcess):
-    @property
-    def rows(self):
-        return [json.loads(line) for line in self.stdout.splitlines()]
+@pytest.fixture
+def command(tmp_path):
+    """Runs a command in this process and in a scratch folder, and checks its exit status."""
+    return partial(commands.run_here, tmp_path)
 
 
 @pytest.fixture
-def command(tmp_path):
-    """Runs the installed command in a scratch folder, and checks its exit status."""
-
-    def run(*words, stdin="", status=0, **variables):
-        done = subprocess.run(
-            [Path(sys.executable).with_name("aspectstream"), *map(str, words)],
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            cwd=tmp_path,
-            env=os.environ | variables,
-        )
-        assert done.returncode == status, done.stderr
-        assert "Traceback" not in done.stderr
-        return Finished(done.args, done.returncode, done.stdout, done.stderr)
-
-    return run
+def installed_command(tmp_path):
+    """Like `command`, but starts the installed program, for tests of what a process does."""
+    return partial(commands.run_installed, tmp_path)

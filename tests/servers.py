@@ -150,9 +150,9 @@ def execute(url, statement):
 
 
 @contextmanager
-def fresh_database(server):
+def fresh_database(server, template="template1"):
     name = f"t{uuid.uuid4().hex[:10]}"
-    execute(server.url, f"CREATE DATABASE {name}")
+    execute(server.url, f"CREATE DATABASE {name} TEMPLATE {template}")
     yield f"{server.url.rpartition('/')[0]}/{name}"
     execute(server.url, f"DROP DATABASE {name} WITH (FORCE)")
 

@@ -66,7 +66,8 @@ def test_nothing_advises_installing_us_by_name():
     """The name is not ours on any package index."""
     patterns = ("*.md", "docs/**/*.md", "models/**/*.py", "processors/**/*.py", "streams/**/*.py")
     advice = re.compile(r"""(?:pipx?|tool) install ['"]?aspectstream|aspectstream\[\w+\]['"]""")
-    files = (file for pattern in patterns for file in ROOT.glob(pattern))
+    files = [file for pattern in patterns for file in ROOT.glob(pattern)]
+    assert ROOT / "README.md" in files and advice.search("pip install aspectstream")
     assert [file for file in files if advice.search(file.read_text("utf-8"))] == []
 
 
@@ -136,8 +137,9 @@ def test_the_image_holds_the_models_for_every_language(downloads, monkeypatch):
     assert sorted(parsers) == ["en", "ko", "zh"]
 
 
-def test_redirected_output_is_utf_8_in_any_locale(command, demo_reviews, downloaded_encoder):
-    assert "█" in command("run", demo_reviews, PYTHONIOENCODING="cp1252").stdout
+def test_redirected_output_is_utf_8_in_any_locale(installed_command, tmp_path):
+    (tmp_path / "one.csv").write_text("text\nThe zip is terrible 😀\n", "utf-8")
+    assert "terrible 😀" in installed_command("run", "one.csv", PYTHONIOENCODING="cp1252").stdout
 
 
 def test_a_terminal_shows_what_it_can():

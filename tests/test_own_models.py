@@ -91,6 +91,7 @@ def test_commands_need_the_model_only_to_read_new_words(command, database, model
     command("run", "a.csv", "--model", "model")
     command("run", "b.csv")
     shutil.rmtree(model)
+    own_models._card.cache_clear()  # A new process would not remember the folder.
     assert "--model" in command("run", "c.csv", status=2).stderr
     command("lexicon", "publish", "bags.json")
     assert tags(database) == [(label, "zip", "neutral")] * 2

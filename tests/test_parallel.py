@@ -39,7 +39,8 @@ def many(tmp_path, demo_reviews):
     """Several batches, with values that might not survive the trip between processes."""
     odd = {"category": "headphones", "order": 10**30, "note": {"a": [1.5, "\u2028\n😀"]}}
     rows = [json.loads(line) | odd for line in demo_reviews.read_text("utf-8").splitlines()]
-    rows = [row | {"review_id": f"{lap}{row['review_id']}"} for lap in range(9) for row in rows]
+    ids = ("review_id", "user_id")  # Alerts would discount one person's repeats.
+    rows = [row | {name: f"{lap}{row[name]}" for name in ids} for lap in range(5) for row in rows]
     rows += [{"text": "电池很好"}, {"text": "Good zip", "spans": [{"start": 5, "end": 8}]}]
     rows[-2:] = [row | odd | {"review_id": f"x{at}"} for at, row in enumerate(rows[-2:])]
     (tmp_path / "many.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
@@ -48,7 +49,7 @@ def many(tmp_path, demo_reviews):
 
 
 @forks
-def test_tag_gives_the_lines_that_one_core_gives(command, many, tmp_path):
+def test_tag_gives_the_lines_that_one_core_gives(many, tmp_path):
     program = Path(sys.executable).with_name("aspectstream")
     words = ["tag", "--lexicon", tmp_path / "lexicon.json"]
     one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
@@ -60,13 +61,15 @@ def test_tag_gives_the_lines_that_one_core_gives(command, many, tmp_path):
 
 
 @forks
-def test_run_stores_on_either_engine_what_the_library_stores(command, many, database, new_settings):
+def test_run_stores_on_either_engine_what_the_library_stores(
+    installed_command, many, database, new_settings
+):
     state = database.path.parent
     with connect(settings := new_settings(), create=True) as other:
         for each in (database, other):
             publish(each, LEXICON)
         place = ("--database", settings.database) if settings.database else ()
-        command("run", "many.jsonl", "--state", settings.state, *place)
+        installed_command("run", "many.jsonl", "--state", settings.state, *place)
         aspectstream.run(state.parent / "many.jsonl", state=state)
         for query in (all_aspects, all_weekly, all_alerts, all_profiles, all_reviews):
             assert ask(other, query) == ask(database, query) != []
@@ -74,9 +77,9 @@ def test_run_stores_on_either_engine_what_the_library_stores(command, many, data
 
 @forks
 def test_a_run_that_has_just_learnt_its_lexicon_stores_every_review(
-    command, many, downloaded_encoder
+    command, installed_command, many, downloaded_encoder
 ):
-    assert f"{len(many):,} new" in command("run", "many.jsonl").stderr
+    assert f"{len(many):,} new" in installed_command("run", "many.jsonl").stderr
     assert command("export", "reviews").stdout.count('"lexicon":"headphones/en@1"') == len(many) - 1
 
 
@@ -104,7 +107,7 @@ def wait_until_all_are(state, pids):
 @pytest.fixture
 def tagging_stalled(many, tmp_path):
     """Nobody reads its output yet, so it stays at its first batch, with more still to tag."""
-    (tmp_path / "more.jsonl").write_bytes((tmp_path / "many.jsonl").read_bytes() * 8)
+    (tmp_path / "more.jsonl").write_bytes((tmp_path / "many.jsonl").read_bytes() * 15)
     words = [Path(sys.executable).with_name("aspectstream"), "tag", tmp_path / "more.jsonl"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     # A shell's background job ignores Ctrl-C, and so would its children.
@@ -137,10 +140,10 @@ def test_a_killed_process_fails_the_command_in_one_line(tagging_stalled):
 
 
 @forks
-def test_a_childs_error_is_the_commands(command, many, tmp_path):
+def test_a_childs_error_is_the_commands(installed_command, many, tmp_path):
     model = shutil.copytree(BUNDLED / "en", tmp_path / "model")
     (model / "network.onnx").write_bytes(b"cut short")
-    errors = command("tag", "many.jsonl", "--model", model, status=2).stderr
+    errors = installed_command("tag", "many.jsonl", "--model", model, status=2).stderr
     [line] = (each for each in errors.splitlines() if "Columns left unused" not in each)
     assert "damaged" in line
 

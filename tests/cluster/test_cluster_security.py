@@ -64,13 +64,13 @@ def test_a_review_gets_through_and_no_secret_is_logged(flags, tmp_path):
     ],
 )
 def test_a_mistake_ends_in_one_line_that_holds_no_secret(
-    command, flags, flag, spoil, cause, tmp_path
+    installed_command, flags, flag, spoil, cause, tmp_path
 ):
     file = write_lines(tmp_path / "one.jsonl", [{"text": "Good sound."}])
     Site(tmp_path).run("run", file)
     reaching = ["rebuild"] if flag == "--redis" else ["send", file]
     spoilt = words(flags | {flag: spoil(flags[flag]), "--state": tmp_path / "state"})
-    done = command(*reaching, *spoilt, status=2)
+    done = installed_command(*reaching, *spoilt, status=2)
     [line] = done.stderr.splitlines()
     assert cause in line and SECRET not in line
 

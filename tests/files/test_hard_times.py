@@ -44,9 +44,9 @@ def test_a_full_disk_ends_in_one_line_and_a_second_run_finishes(command, french,
     assert {path.name for path in tmp_path.iterdir()} == {french, ".aspectstream"}
 
 
-def test_two_runs_on_one_folder_count_each_review_once(command, french):
+def test_two_runs_on_one_folder_count_each_review_once(command, installed_command, french):
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda _: command("run", french), range(2)))
+        list(pool.map(lambda _: installed_command("run", french), range(2)))
     again = command("run", french)
     assert f"{REVIEWS:,} already stored" in again.stderr
     assert f"{REVIEWS:,} reviews" in again.stdout

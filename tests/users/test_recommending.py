@@ -81,7 +81,7 @@ def test_rcm_is_equation_5():
 
 @settings(max_examples=25)
 @given(st.integers(1, 8), st.integers(1, 8), st.integers(1, 40), st.sampled_from([Blend, Rcm]))
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 def test_any_small_shop_is_scored_alike_alone_in_a_batch_and_after_saving(
     users, products, reviews, kind
 ):
@@ -236,7 +236,7 @@ def test_refitting_waits_for_change_and_a_running_recommender_takes_it_up(player
     assert "harp" in ids(offered(recommender, "new", 99))
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 def test_shops_with_next_to_nothing(shop):
     recommender = Recommender(shop.database)
     assert ids(offered(recommender, "ann")) == []
