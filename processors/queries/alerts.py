@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from sqlalchemy import Connection, func, select, tuple_
 
 from ...models.errors import UserError
-from .. import times
+from .. import corpora, times
 from ..alerts import detectors, records
 from ..alerts.detectors import LAPSES_AFTER, Subject
 from ..alerts.records import Alert, Kind
@@ -22,6 +22,8 @@ from . import AlertStatus
 from .reviews import ReviewPage, cursor_at, place_at, review_page
 from .selection import Selection
 
+_NEVER_OPEN_AFTER = 3 * 365 * times.DAY
+"""By the clock. An alert this old has lapsed, even if no later review was ever stored."""
 _alert, _listed, _review = alerts.c, alert_reviews.c, stored_reviews.c
 _COMPLAINTS = alert_reviews.join(stored_reviews, _review.review_id == _listed.review_id)
 
@@ -142,9 +144,9 @@ def _rows(db: Connection, found: list[tuple[int, Alert]]) -> list[AlertRow]:
     counting = counting.select_from(_COMPLAINTS).group_by(_listed.alert_id)
     counting = counting.where(among(db, _listed.alert_id, [alert.id for _, alert in found]))
     counted = {alert_id: (count, last) for alert_id, count, last in db.execute(counting)}
-    today = {key: _latest_review_time(db, key) for key in {key for key, _ in found}}
+    lapsed_before = max(_latest_review_time(db) - LAPSES_AFTER, times.now() - _NEVER_OPEN_AFTER)
     ongoing, rows = _ongoing(db, found), []
-    for corpus_key, alert in found:
+    for _, alert in found:
         raised = times.to_micros(alert.at)
         complaints, last = counted.get(alert.id, (0, raised))
         status: AlertStatus = "open"
@@ -152,7 +154,7 @@ def _rows(db: Connection, found: list[tuple[int, Alert]]) -> list[AlertRow]:
             status = "acknowledged"
         elif alert.id not in ongoing:
             status = "recovered"
-        elif today[corpus_key] > raised + LAPSES_AFTER:
+        elif raised < lapsed_before:
             status = "lapsed"
         rows.append(
             AlertRow(
@@ -180,14 +182,13 @@ def _ongoing(db: Connection, found: list[tuple[int, Alert]]) -> set[str]:
     return ongoing
 
 
-def _latest_review_time(db: Connection, corpus_key: int) -> int:
-    """Return the time of a corpus's latest dated review.
-
-    Alerts age by this and not by the clock, so that an old export reads as it did at its end.
-    """
+def _latest_review_time(db: Connection) -> int:
+    """Alerts age by the shop's reviews, so that a recent export reads as it did at its end."""
     dated = select(_review.sorted_at).where(
-        _review.corpus_key == corpus_key,
+        _review.corpus_key == corpora.KEY,
         _review.sorted_at <= times.now(),
         _review.created_at.is_not(None),
     )
-    return db.scalar(dated.order_by(_review.sorted_at.desc()).limit(1)) or 0
+    # The index of times is by corpus, so each corpus's latest is looked up by itself.
+    latest = dated.order_by(_review.sorted_at.desc()).limit(1).correlate(corpora.KEY.table)
+    return db.scalar(select(func.max(latest.scalar_subquery())).select_from(corpora.KEY.table)) or 0

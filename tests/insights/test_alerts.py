@@ -13,7 +13,7 @@ from sqlalchemy import select
 import aspectstream
 from aspectstream.models.errors import UserError
 from aspectstream.models.lexicon.edits import Merge, Rename
-from aspectstream.processors import corpora, curation
+from aspectstream.processors import corpora, curation, times
 from aspectstream.processors.alerts import detection, records
 from aspectstream.processors.alerts.detection import detect_in_history
 from aspectstream.processors.database import schema
@@ -305,6 +305,15 @@ def test_an_alert_lapses_as_its_category_moves_on_and_a_further_rise_is_news(sql
     assert [alert.status for alert in alerts(sqlite_tents)] == ["lapsed"]
     record(sqlite_tents, burst(20, "-zip", hours(210)), live=True)
     assert [alert.status for alert in alerts(sqlite_tents)] == ["lapsed", "open"]
+
+
+def test_an_alert_lapses_although_its_own_category_has_no_later_review(sqlite_tents, monkeypatch):
+    assert raised(sqlite_tents).open
+    with monkeypatch.context() as patch:
+        patch.setattr(times, "now", lambda: times.to_micros(MONDAY + timedelta(days=1200)))
+        assert [alert.status for alert in alerts(sqlite_tents)] == ["lapsed"]
+    record(sqlite_tents, [review(hours(200), "+price", category="pans", product_id="wok")])
+    assert [alert.status for alert in alerts(sqlite_tents)] == ["lapsed"]
 
 
 def test_an_acknowledged_alert_stays_so_and_is_not_raised_again(sqlite_tents, tmp_path):
