@@ -40,6 +40,10 @@ _NEW_PRODUCT_REVIEWS, _ESTABLISHED_REVIEWS = 60, 100
 """A product is new for this many reviews, if its category had that many before its first."""
 _FAR_WORSE_PEOPLE, _FAR_WORSE_ODDS, _FAR_WORSE_GAP = 6, 4, 0.15
 _HEAD_START = 2
+_SURPRISE_IN_CATEGORY, _RATIO_IN_CATEGORY, _MOST_STARS_FOR_A_FAULT = 14.0, 10, 3.7
+"""What a fault needs if its product's own past leaves its rise in doubt."""
+_SHARE_OF_ONE_ASPECT, _WAITS_FOR_AN_ASPECT = 0.75, 8
+"""If one aspect has this share of a fault's complaints, the fault's alert needs this many."""
 _ROUGHNESS, _ROUGH_SURPRISE_IF_ALIKE = 3.0, 5.0
 """The totals hold later reviews too, so a test against them is given this much slack."""
 _SHARE_IF_ALIKE = 0.25
@@ -89,6 +93,8 @@ def confirm(
         return None
     if is_whole_product(db, corpus, subject) and not _is_serious(rise, complaints):
         return None
+    if subject.kind == "fault" and _may_wait_for_an_aspect(db, corpus, subject, complaints):
+        return None
 
     first = min(map(place_of, complaints))
     reread = rise
@@ -98,12 +104,16 @@ def confirm(
         earlier = _earlier_uses(db, corpus, subject, complaints)
         events_before = min(max(earlier, rise.events_before), rise.trials_before)
         reread = rise = rise._replace(events_before=events_before)
-    elif has_other_lexicon:
+    # A fault's detector may be younger than its product, and then knows too few of its complaints.
+    elif has_other_lexicon or subject.kind == "fault":
         reread = against_the_past(db, corpus, "complaint", subject, alarm, first)
         reread = reread._replace(trials=rise.trials, events=rise.events)
         rise = rise._replace(events_before=round(reread.usual_rate * rise.trials_before))
     if not reread.passes(threshold, least_ratio):
         state.detector.correct(alarm, reread.pooled_rate, rise.events)
+        return None
+
+    if subject.kind == "fault" and not _is_news_as_a_fault(db, corpus, subject, rise, complaints):
         return None
 
     span = max(each.sorted_at for each in complaints) - first[0]
@@ -133,7 +143,9 @@ class NewProducts:
         trials, events = state.detector.latest, state.detector.paths[WHOLE].events
         if not _FAR_WORSE_PEOPLE <= events <= trials <= _NEW_PRODUCT_REVIEWS:
             return False
-        if not subject.product or state.detector.incident or now > state.first_at + LAPSES_AFTER:
+        if subject.kind != "complaint" or not subject.product:
+            return False
+        if state.detector.incident or now > state.first_at + LAPSES_AFTER:
             return False
         least = _ROUGH_SURPRISE_IF_ALIKE if _shared_detail(state) else _THRESHOLD - _ROUGHNESS
         return self._against_totals(subject, trials, events).passes(least)
@@ -285,6 +297,37 @@ def _one_per_person(complaints: Iterable[StoredReview]) -> list[StoredReview]:
     return list(latest.values())
 
 
+def _may_wait_for_an_aspect(
+    db: Connection, corpus: Corpus, fault: Subject, complaints: list[StoredReview]
+) -> bool:
+    """Say whether a fault's first few complaints are nearly all filed under one aspect.
+
+    That aspect's own detector is then about to raise an alert, which can name the part at fault.
+    """
+    filed = Counter(
+        aspect_id
+        for stored in complaints
+        for aspect_id in {each.aspect_id for each in fault.complaints(stored.review.mentions)}
+        if aspect_id and not is_whole_product(db, corpus, Subject("complaint", "", aspect_id))
+    )
+    is_one_aspect = max(filed.values(), default=0) >= _SHARE_OF_ONE_ASPECT * len(complaints)
+    return is_one_aspect and len(complaints) < _WAITS_FOR_AN_ASPECT
+
+
+def _is_news_as_a_fault(
+    db: Connection, corpus: Corpus, fault: Subject, rise: Rise, complaints: list[StoredReview]
+) -> bool:
+    """Say whether a fault's rise is beyond doubt, by its product's past or by its category's.
+
+    A product with sixty reviews has too short a past to prove that five complaints are unusual.
+    """
+    if rise.passes(_THRESHOLD) or not _are_unhappy(complaints, _MOST_STARS_FOR_A_FAULT):
+        return rise.passes(_THRESHOLD)
+    start = min(map(place_of, complaints))
+    in_category = against_the_past(db, corpus, "new_product", fault, Alarm(WHOLE, rise), start)
+    return in_category.passes(_SURPRISE_IN_CATEGORY, _RATIO_IN_CATEGORY)
+
+
 def _earlier_uses(
     db: Connection, corpus: Corpus, subject: Subject, complaints: list[StoredReview]
 ) -> int:
@@ -359,9 +402,11 @@ def _shared_detail(state: DetectorState) -> str:
     return detail if is_shared else WHOLE
 
 
-def _are_unhappy(complaints: list[StoredReview]) -> bool:
+def _are_unhappy(
+    complaints: list[StoredReview], most_stars: float = _MOST_STARS_IF_UNHAPPY
+) -> bool:
     stars = [each.review.rating for each in complaints if each.review.rating is not None]
-    return not stars or mean(stars) <= _MOST_STARS_IF_UNHAPPY
+    return not stars or mean(stars) <= most_stars
 
 
 def _is_serious(rise: Rise, complaints: list[StoredReview]) -> bool:

@@ -9,14 +9,14 @@ A product's detectors see its own copy of a syndicated review. The corpus's see 
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, delete, select, tuple_
+from sqlalchemy import Connection, delete, select, tuple_
 
 from ...models.insights.detector import Alarm
 from .. import corpora, reviews
 from ..corpora import Corpus
-from ..database.bulk import among, select_among, upsert
+from ..database.bulk import among, columns, select_among, upsert
 from ..database.engine import Database
 from ..database.schema import review_tags, stored_reviews, untested_reviews
 from ..events import Mention
@@ -30,7 +30,8 @@ from .detectors import (
     DetectorState,
     Subject,
     Trials,
-    telling_words_in,
+    Vocabulary,
+    is_telling,
     vocabulary_of,
 )
 from .raising import raise_alert
@@ -52,6 +53,8 @@ _SYNDICATED = select(_review.signature).where(_IS_SYNDICATED.exists()).distinct(
 _TESTED = select(_other.review_id, _other.signature, _other.product_id).where(
     _other.created_at.is_not(None), ~_IS_WAITING.exists()
 )
+_Queued = tuple[int, str, int, bool]
+"""A waiting review's time, id and key, and whether it arrived live."""
 
 
 class Arrival(NamedTuple):
@@ -68,8 +71,9 @@ class _Observation(NamedTuple):
     review_id: str
     created_at: int
     product_id: str | None
-    mentions: Sequence[Mention]
     events: dict[Subject, list[str]]
+    outline: int
+    """The `outline_of` its mentions, if it has a new term."""
     live: bool
     """An alert that it raises goes to the webhook."""
 
@@ -85,9 +89,8 @@ def observe(db: Connection, arrivals: Sequence[Arrival]) -> None:
         live = live and not replaced and bool(corpus.lexicon_version)
         # A rise is checked against earlier reviews, which must first follow the same lexicon.
         if live and not corpus.updating:
-            events = vocabulary_of(db, corpus).events(review.product_id, review.mentions)
-            about = review.review_id, created_at, review.product_id, review.mentions
-            now[corpus].append(_Observation(*about, events, live))
+            seen = _seen_in(vocabulary_of(db, corpus), review.product_id, review.mentions)
+            now[corpus].append(_Observation(review.review_id, created_at, *seen, live))
         else:
             later.append((corpus.key, created_at, review.review_id, key, live))
     upsert(db, untested_reviews, later)
@@ -105,6 +108,15 @@ def detect_in_history(database: Database) -> int:
         while (count := _test_oldest(database, corpus_key)) is not None:
             raised += count
     return raised
+
+
+def _seen_in(
+    vocabulary: Vocabulary, product_id: str | None, mentions: Sequence[Mention]
+) -> tuple[str | None, dict[Subject, list[str]], int]:
+    """Give an observation's product, events and outline."""
+    events = vocabulary.events(product_id, mentions)
+    has_new_term = "new_term" in [subject.kind for subject in events]
+    return product_id, events, detectors.outline_of(mentions) if has_new_term else 0
 
 
 def _was_seen(stored: StoredReview, replaced: StoredReview | None) -> bool:
@@ -138,27 +150,28 @@ def _test_oldest(database: Database, corpus_key: int) -> int | None:
         return _test(db, corpus, observations)
 
 
-def _oldest(db: Connection, corpus: Corpus) -> Sequence[Row[*tuple[Any, ...]]]:
+def _oldest(db: Connection, corpus: Corpus) -> list[_Queued]:
     order = _untested.created_at, _untested.review_id
     query = select(*order, _untested.review_key, _untested.live)
     query = query.where(_untested.corpus_key == corpus.key).order_by(*order)
-    return db.execute(query.limit(_HISTORY_BATCH)).all()
+    return sorted(zip(*columns(db, select(query.limit(_HISTORY_BATCH).subquery())), strict=True))
 
 
-def _observations(
-    db: Connection, corpus: Corpus, queued: Sequence[Row[*tuple[Any, ...]]]
-) -> list[_Observation]:
+def _observations(db: Connection, corpus: Corpus, queued: Sequence[_Queued]) -> list[_Observation]:
     query = select(_review.review_id, _review.product_id, review_tags.c.mentions)
     query = query.join_from(stored_reviews, review_tags, review_tags.c.review_key == _review.key)
     meant = among(db, _review.key, sorted(row[2] for row in queued))
     rows = db.execute(query.where(meant, _review.corpus_key + 0 == corpus.key)).all()
-    events = vocabulary_of(db, corpus).events
+    vocabulary = vocabulary_of(db, corpus)
     found = {
-        review_id: (product_id, own := reviews.decode_mentions(mentions), events(product_id, own))
+        # Most reviews have no complaint, and so need no decoding.
+        review_id: _seen_in(vocabulary, product_id, reviews.decode_mentions(mentions))
+        if '"negative"' in mentions
+        else (product_id, {}, 0)
         for review_id, product_id, mentions in rows
     }
     return [
-        _Observation(review_id, created_at, *found.pop(review_id), live)
+        _Observation(review_id, created_at, *found.pop(review_id), bool(live))
         for created_at, review_id, _, live in queued
         if review_id in found
     ]
@@ -216,18 +229,16 @@ class _Batch:
 
     def _is_repeat(self, subject: Subject, seen: _Observation) -> bool:
         """Say whether a term comes in the same review as it last did, and remember this one."""
-        state, outline = self._states[subject], detectors.outline_of(seen.mentions)
-        previous, state.last_outline = state.last_outline, outline
-        return previous == outline != 0
+        state = self._states[subject]
+        previous, state.last_outline = state.last_outline, seen.outline
+        return previous == seen.outline != 0
 
     def _count(
         self, seen: _Observation, subject: Subject, state: DetectorState, details: list[str]
     ) -> Alarm | None:
         detector, incident = state.detector, state.detector.incident
         # Formats 1 to 4 began incidents on words such as "awful", which must run their course.
-        tested = [
-            at for at in details if telling_words_in(at) or (incident and at == incident.detail)
-        ]
+        tested = [at for at in details if is_telling(at) or (incident and at == incident.detail)]
         trial = self._trials[subject.product].reviews
         rearmed = seen.created_at > state.alarmed_at + LAPSES_AFTER
         alarm = detector.add(trial, tested, SENSITIVITY[subject.kind], rearmed=rearmed)
@@ -239,11 +250,14 @@ class _Batch:
                 records.enlist(self._db, [seen.review_id], alert_id)
         return alarm
 
-    def _vagueness(self, subject: Subject, alarm: Alarm | None) -> tuple[bool, bool, bool, float]:
+    def _vagueness(
+        self, subject: Subject, alarm: Alarm | None
+    ) -> tuple[bool, bool, bool, bool, float]:
         return (
             subject.aspect not in vocabulary_of(self._db, self._corpus).defined,
             subject.kind == "new_term",
             is_whole_product(self._db, self._corpus, subject),
+            subject.kind == "fault",
             -alarm.rise.surprise if alarm else 0,
         )
 

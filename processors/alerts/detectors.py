@@ -1,7 +1,8 @@
 """What the detectors count in a review, and how their state is stored.
 
 Each product has a detector for complaints about each aspect, and about each sub-aspect that the
-shop has defined. Each corpus has one for each word of complaint that its lexicon lacks.
+shop has defined. It also has one for each common fault, such as heat or leaks, whatever aspects
+that is filed under. Each corpus has one for each word of complaint that its lexicon lacks.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -14,6 +15,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, delete, select
 
 from ...models.insights.detector import WHOLE, Detector, Sensitivity
+from ...models.insights.faults import faults_in
 from ...models.lexicon.forms import normal_form
 from ...models.problems.wording import is_specific
 from .. import lexicons, times
@@ -29,6 +31,8 @@ LAPSES_AFTER = 180 * times.DAY
 """An alert that is this old is no longer news, whether or not its complaints go on."""
 SENSITIVITY = {
     "complaint": Sensitivity(threshold=11.0),
+    # A fault's alarm is also checked against the category, so its product's past may prove less.
+    "fault": Sensitivity(threshold=5.5, least_ratio=4),
     "new_term": Sensitivity(threshold=14.0, least_ratio=10, widest_step=0.01),
 }
 _LONGEST_TERM = 200
@@ -40,14 +44,14 @@ _detector = detectors.c
 
 
 class Subject(NamedTuple):
-    """What one detector in a corpus counts: complaints about a product's aspect, or with a term."""
+    """What one detector counts: complaints of a product's aspect or fault, or with a new term."""
 
     kind: str
-    """Either "complaint" or "new_term"."""
+    """One of "complaint", "fault" and "new_term"."""
     member: str
     """The product's id ("" for reviews with none), or the term."""
     aspect_id: str = ""
-    """The aspect's id. For a sub-aspect, a separator and its name follow."""
+    """The aspect's id, or the fault's name. For a sub-aspect, a separator and its name follow."""
 
     @classmethod
     def of_aspect(cls, product_id: str | None, aspect_id: str, sub_aspect: str | None) -> Self:
@@ -58,16 +62,20 @@ class Subject(NamedTuple):
     def of(cls, alert: Alert) -> Self:
         if alert.aspect_id:
             return cls.of_aspect(alert.product_id, alert.aspect_id, alert.sub_aspect)
+        if alert.kind == "complaint":
+            return cls("fault", alert.product_id or "", alert.term or "")
         return cls("new_term", alert.term or "")
 
     @property
     def product(self) -> str | None:
         """The product whose reviews are its trials, or None if they are the whole corpus's."""
-        return self.member if self.kind == "complaint" else None
+        return None if self.kind == "new_term" else self.member
 
     @property
     def aspect(self) -> tuple[str, str | None]:
         """The aspect's id, and the sub-aspect's name if there is one."""
+        if self.kind != "complaint":
+            return "", None
         aspect_id, _, sub_aspect = self.aspect_id.partition(_SEPARATOR)
         return aspect_id, sub_aspect or None
 
@@ -81,6 +89,8 @@ class Subject(NamedTuple):
         negative = [each for each in mentions if each.polarity == "negative"]
         if self.kind == "new_term":
             return [each for each in negative if self.member in terms_of(each)]
+        if self.kind == "fault":
+            return [each for each in negative if self.aspect_id in faults_of(each)]
         aspect_id, sub_aspect = self.aspect
         return [
             each
@@ -104,15 +114,19 @@ class Vocabulary(NamedTuple):
     ) -> dict[Subject, list[str]]:
         """Find the subjects that a review complains of, each with the words that it uses."""
         found: dict[Subject, list[str]] = {}
+        product = product_id or ""
         negative = [each for each in mentions if each.polarity == "negative"]
         with_terms = {(each.field, each.sentence) for each in negative if not each.implicit}
         for each in negative:
+            details = details_of(each)
+            for detail in details:
+                for fault in faults_in(detail):
+                    found[Subject("fault", product, fault)] = []
             # A sentence that names what failed should raise its alert under that name.
-            is_echo = each.implicit and (each.field, each.sentence) in with_terms
+            if is_echo := each.implicit and (each.field, each.sentence) in with_terms:
+                details = ()
             if each.aspect_id:
-                details = () if is_echo else details_of(each)
-                subject = Subject("complaint", product_id or "", each.aspect_id)
-                found.setdefault(subject, []).extend(details)
+                found.setdefault(Subject("complaint", product, each.aspect_id), []).extend(details)
                 if each.sub_aspect and (each.aspect_id, each.sub_aspect) in self.defined:
                     subject = Subject.of_aspect(product_id, each.aspect_id, each.sub_aspect)
                     found.setdefault(subject, []).extend(details)
@@ -170,6 +184,12 @@ def telling_words_in(detail: str) -> list[str]:
     return list(filter(_is_telling, detail.split()))
 
 
+@lru_cache(20_000)
+def is_telling(detail: str) -> bool:
+    """Say whether `telling_words_in` would find any word, without looking past the first."""
+    return any(map(_is_telling, detail.split()))
+
+
 # Chinese has no spaces, so there a whole phrase is one word.
 _is_telling = lru_cache(20_000)(is_specific)
 
@@ -179,7 +199,7 @@ def outline_of(mentions: Sequence[Mention]) -> int:
 
     Scraped exports repeat a review under other ids, and this tells so without reading its text.
     """
-    if len(mentions) < 2 or max(each.sentence[1] for each in mentions) < _DISTINCTIVE_LENGTH:
+    if len(mentions) < 2 or max([each.sentence[1] for each in mentions]) < _DISTINCTIVE_LENGTH:
         return 0
     return crc32(repr([each.start for each in mentions]).encode())
 
@@ -191,12 +211,17 @@ def details_of(mention: Mention) -> tuple[str, ...]:
     return term_form(mention.term), term_form(mention.opinion or "")
 
 
+def faults_of(mention: Mention) -> list[str]:
+    """Name the common faults that a mention's term or opinion words tell of."""
+    return [fault for detail in details_of(mention) for fault in faults_in(detail)]
+
+
 def terms_of(mention: Mention) -> list[str]:
     """Give the words that could name a new complaint: the term, and each telling opinion word."""
     words = telling_words_in(term_form(mention.opinion)) if mention.opinion else []
     words = words if len(words) <= _MOST_NEW_WORDS else []
     term = "" if mention.implicit else term_form(mention.term)
-    return [term, *words] if telling_words_in(term) else words
+    return [term, *words] if is_telling(term) else words
 
 
 @lexicons.cached_by_corpus
@@ -227,7 +252,8 @@ def load_products(
     db: Connection, corpus_key: int, products: Iterable[str]
 ) -> dict[Subject, DetectorState]:
     """Load all the detectors of these products."""
-    rows = select_among(db, _of_corpus(corpus_key, "complaint"), _detector.member, products)
+    query = _of_corpus(corpus_key, "complaint", "fault")
+    rows = select_among(db, query, _detector.member, products)
     return {Subject(*row[:3]): _decode(row[3]) for row in rows}
 
 

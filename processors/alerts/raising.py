@@ -72,7 +72,7 @@ def _describe(db: Connection, corpus: Corpus, subject: Subject, confirmed: Confi
         aspect_id=aspect_id or None,
         aspect=lexicons.aspects_of(db, corpus).names.get(aspect_id),
         sub_aspect=sub_aspect,
-        term=(detail or None) if aspect_id else subject.member,
+        term=(detail or None) if aspect_id else subject.aspect_id or subject.member,
         since=min(dates),
         at=max(dates),
         count=rise.events,
@@ -101,7 +101,7 @@ def _covering(db: Connection, corpus: Corpus, alert: Alert) -> Alert | None:
             return earlier
         theirs = records.complaint_ids(db, earlier.id)
         shared = {originals[each] for each in theirs if each in originals}
-        enough = _OVERLAP if _names_an_aspect(db, corpus, alert) else _OVERLAP_IF_VAGUE
+        enough = _OVERLAP if _is_exact(db, corpus, alert) else _OVERLAP_IF_VAGUE
         is_alike = len(shared) > enough * min(len(alert.review_ids), len(theirs))
         if is_alike and not _adds_something(db, corpus, alert, earlier):
             return earlier
@@ -113,9 +113,10 @@ def _adds_something(db: Connection, corpus: Corpus, alert: Alert, earlier: Alert
     aspect = Subject.of(alert).aspect
     if aspect == Subject.of(earlier).aspect:
         return False
-    is_more_exact = _names_an_aspect(db, corpus, alert) > _names_an_aspect(db, corpus, earlier)
+    is_more_exact = _is_exact(db, corpus, alert) > _is_exact(db, corpus, earlier)
     return is_more_exact or aspect in lexicons.defined_aspects(db, corpus)
 
 
-def _names_an_aspect(db: Connection, corpus: Corpus, alert: Alert) -> bool:
-    return bool(alert.aspect_id) and not is_whole_product(db, corpus, Subject.of(alert))
+def _is_exact(db: Connection, corpus: Corpus, alert: Alert) -> bool:
+    """Say whether an alert names a part or a common fault, not a bare word or the whole product."""
+    return alert.kind != "new_term" and not is_whole_product(db, corpus, Subject.of(alert))

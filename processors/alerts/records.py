@@ -42,7 +42,10 @@ class Alert(Struct, kw_only=True):
     aspect: str | None
     sub_aspect: str | None = None
     term: str | None
-    """The word that the complaints have in common, if the rise is in that word."""
+    """The word that the complaints have in common, if the rise is in that word.
+
+    In an alert of the kind "complaint" that has no aspect, it is the name of a common fault.
+    """
     since: datetime | None = None
     """When the first of the counted complaints was written. Formats 1 to 4 did not store it."""
     at: datetime
@@ -91,6 +94,8 @@ class Alert(Struct, kw_only=True):
         name = self.sub_aspect or self.aspect
         if self.kind == "new_term":
             return f"“{self.term}”"
+        if self.term and not self.aspect_id:
+            return self.term
         if name is None or name == OVERALL:
             name = "the product as a whole"
         if self.term and self.term != normal_form(name) and is_specific(self.term):

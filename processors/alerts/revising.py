@@ -16,7 +16,15 @@ from ..events import Mention, TaggedReview
 from ..reviews import StoredReview
 from . import detectors, records
 from .confirming import PLACE, against_the_past, confirm, of_product, read_stretch
-from .detectors import SENSITIVITY, DetectorState, Subject, details_of, term_form, terms_of
+from .detectors import (
+    SENSITIVITY,
+    DetectorState,
+    Subject,
+    details_of,
+    faults_of,
+    term_form,
+    terms_of,
+)
 from .raising import MOST_EVIDENCE, quote, raise_alert
 from .records import Alert
 
@@ -150,7 +158,7 @@ def _successor(
 ) -> Subject | None:
     """Find where most of an alert's quoted complaints are filed, if they have left its aspect."""
     events = detectors.vocabulary_of(db, corpus).events
-    filed = Counter(at for own in quoted for at in events(alert.product_id, own) if at.aspect_id)
+    filed = Counter(at for own in quoted for at in events(alert.product_id, own) if at.aspect[0])
     if 2 * filed[Subject.of(alert)] >= len(quoted):
         return None
     # A sub-aspect ties with its aspect, and is the more exact.
@@ -219,6 +227,8 @@ def _possible_events(review: TaggedReview) -> dict[Subject, list[str]]:
         # Formats 1 to 4 counted a term whatever was said of it.
         for term in term_form(each.term), *(terms_of(each) if is_complaint else ()):
             found[Subject("new_term", term)] = []
+        for fault in faults_of(each) if is_complaint else ():
+            found[Subject("fault", review.product_id or "", fault)] = []
         for sub_aspect in {None, each.sub_aspect} if is_complaint else ():
             subject = Subject.of_aspect(review.product_id, each.aspect_id or "", sub_aspect)
             found[subject] += term_form(each.term), *details_of(each)

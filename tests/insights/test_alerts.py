@@ -8,7 +8,7 @@ import pytest
 from ingesting import ask, deletion, finish_reassigning, made_up, stored, taggers
 from msgspec.structs import replace
 from shop import ASPECTS, MONDAY, lexicon, phases, publish, record, review, stream
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 import aspectstream
 from aspectstream.models.errors import UserError
@@ -249,6 +249,41 @@ def test_one_defect_under_several_aspects_is_one_alert_that_names_one(sqlite_ten
     alert = raised(sqlite_tents, "-overall -zip -price -glue", count=20)
     assert alert.title == "Complaints about fabric (“zip”) are up"
     assert f"up to {alert.at:%Y-%m-%d}" in alert.message and alert.complaints == 20
+
+
+FAULT_TOLD_MANY_WAYS = ["-leak", "-drip", "-puddle", "-spill", "-leakage"]
+
+
+def test_a_fault_told_in_many_words_is_one_alert_that_follows_its_reviews(tents):
+    publish(tents, ASPECTS | {"a1": ["poles", "leak", "drip"], "a3": ["price", "puddle"]})
+    told = [review(300 + 3 * n, said) for n, said in enumerate(FAULT_TOLD_MANY_WAYS)]
+    usual = [
+        each for each in stream((320, USUAL)) if each.review_id not in {t.review_id for t in told}
+    ]
+    record(tents, sorted(usual + told, key=lambda each: each.created_at), live=True)
+    [alert] = alerts(tents)
+    assert (alert.title, alert.kind, alert.open) == (
+        "Complaints about leaks are up",
+        "complaint",
+        True,
+    )
+    assert (alert.product_id, alert.aspect, alert.complaints) == ("dome", None, len(told))
+
+    with tents.write() as db:
+        curation.edit(db, corpora.get(db, 1), Merge("poles", into="fabric"))
+    finish_reassigning(tents)
+    assert alerts(tents) == [alert]
+    record(tents, [deletion(each.review_id) for each in told], live=True)
+    assert alerts(tents) == [] and told[-1].review_id not in repr(rows_of(tents, schema.detectors))
+
+
+def test_a_fault_that_was_as_common_before_it_had_a_detector_is_no_news(sqlite_tents):
+    usual = USUAL | dict.fromkeys(FAULT_TOLD_MANY_WAYS, 0.04)
+    record(sqlite_tents, stream((400, usual)), live=True)
+    with sqlite_tents.write() as db:
+        db.execute(delete(schema.detectors).filter_by(kind="fault"))
+    record(sqlite_tents, stream((100, usual), start=400, seed=1), live=True)
+    assert alerts(sqlite_tents) == []
 
 
 def test_two_defects_in_different_reviews_are_two_alerts(sqlite_tents):
