@@ -14,7 +14,7 @@ PROBLEMS_SAMPLE = 50_000
 """How many of a corpus's latest reviews its problems and strengths are found in."""
 PROBLEMS_SHOWN = 10
 HITS_SHOWN, MOST_HITS = 20, 1000
-COMPLAINTS_SAMPLE = 2000
+COMPLAINTS_SAMPLE = 1000
 """About how many complaints are grouped into problems when two sides are compared."""
 FIELDS = "product, category, month, quarter, stars, region, or a field of extra."
 """What reviews can be grouped and compared by."""

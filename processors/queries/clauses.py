@@ -86,11 +86,14 @@ def grouped_clauses(
     side: Polarity,
     sample: int = PROBLEMS_SAMPLE,
     most_clauses: int = _MOST_CLAUSES,
+    *,
+    with_untagged: bool = True,
 ) -> GroupedClauses:
     """Collect and group the clauses of one polarity in a corpus's selected reviews.
 
     It reads the latest `sample` reviews, or as many of them as give `most_clauses`. The answer does
-    not depend on the order in which they were stored.
+    not depend on the order in which they were stored. Among few complaints, `with_untagged` also
+    looks for those that the tagger missed.
     """
     db, corpus = selection.db, selection.corpus
     read: dict[int, str] = {}
@@ -105,7 +108,7 @@ def grouped_clauses(
         clauses += islice(_clauses(key, review_id, side, *written), _MOST_OF_A_REVIEW)
         if len(clauses) >= most_clauses:
             break
-    if side == "negative" and 0 < len(clauses) < _FEW_COMPLAINTS:
+    if with_untagged and side == "negative" and 0 < len(clauses) < _FEW_COMPLAINTS:
         room = min(_FEW_COMPLAINTS - len(clauses), _MOST_UNTAGGED)
         clauses += islice(_untagged(doubtful, corpus.language), room)
     clauses.sort(key=lambda each: (crc32(each.review_id.encode()), each.review_id))

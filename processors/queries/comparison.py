@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self
+from itertools import islice
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -122,9 +123,6 @@ class _Pooled(Selection):
     def corpus(self) -> Corpus:
         return self.corpora[0]
 
-    def per_corpus(self) -> list[Self]:
-        return [self]
-
 
 def compare(
     selection: Selection,
@@ -201,12 +199,13 @@ class Sides:
         for a, b in pairs:
             size = len(a.keys) + len(b.keys)
             some_a, some_b = _sampled(a, b, max(sample * size / in_all, _FEWEST_COMPLAINTS))
+            is_sample = len(some_a.keys) + len(some_b.keys) < size
             try:
-                tables.append(self._problem_table(some_a, some_b, encoding))
+                tables.append(self._problem_table(some_a, some_b, encoding, is_sample))
             except NoEncoderError as error:
                 self.notes.append(f"Problems could not be compared. {error}")
                 break
-            if len(some_a.keys) + len(some_b.keys) < size:
+            if is_sample:
                 self.notes.append(
                     f"Problems in {_name(a.corpus)} are compared in a sample: "
                     f"{len(some_a.keys):,} of {len(a.keys):,} reviews against "
@@ -214,14 +213,18 @@ class Sides:
                 )
         return self._rows(tables)
 
-    def _problem_table(self, a: _Side, b: _Side, encoding: Encoding) -> _Table:
-        from .problems import problems  # It is slow to import, and aspects do not need it.
+    def _problem_table(self, a: _Side, b: _Side, encoding: Encoding, is_sample: bool) -> _Table:
+        # These are slow to import, and aspects do not need them.
+        from .clauses import grouped_clauses
+        from .problems import ranked
 
         keys = np.union1d(a.keys, b.keys).tolist()
         chosen = among(self._db, _review.key, keys)
         corpora = tuple(dict.fromkeys([a.corpus, b.corpus]))
         pooled = _Pooled(self._db, corpora, conditions=(chosen,), keeps_copies=True)
-        found = list(problems(pooled, encoding, top=_PROBLEMS_COMPARED, sample=len(keys)))
+        # In a sample, the encoder's time is better spent on complaints than on doubtful clauses.
+        said = grouped_clauses(pooled, encoding, "negative", len(keys), with_untagged=not is_sample)
+        found = list(islice(ranked(pooled, said, "negative"), _PROBLEMS_COMPARED))
         named = columns(self._db, select(_review.review_id, _review.key).where(chosen))
         key_of = dict(zip(*named, strict=True))
         members = [[key_of[review_id] for review_id in row.review_ids] for row in found]

@@ -20,7 +20,7 @@ from ..encoding import Encoding, NoEncoderError
 from ..filters import Filter
 from ..ingest.verdicts import PRODUCT, unpack
 from ..lexicons import aspects_of
-from . import COMPLAINTS_SAMPLE, PROBLEMS_SAMPLE, totals
+from . import PROBLEMS_SAMPLE, totals
 from .comparison import ComparisonRow, Sides
 from .counts import product_names
 from .drivers import Driver, star_drivers
@@ -36,7 +36,7 @@ _COMPLAINTS_READ = 5000
 """About how many complaints the whole report's problems are found in."""
 _FEWEST_COMPLAINTS_READ = 200
 """However many sections share those, each gets about this many."""
-_SECTIONS_WITH_CHANGED_PROBLEMS = 3
+_COMPLAINTS_COMPARED, _SECTIONS_WITH_CHANGED_PROBLEMS = 2000, 3
 _FEWEST_REVIEWS_RANKED, _FEWEST_COMPLAINTS = 5, 3
 _PERIOD_MONTHS = (1, 3, 6, 12, 24, 36)
 """The lengths of period that are tried, when the filter gives no start."""
@@ -396,7 +396,7 @@ def _add_changes(
     sides = Sides(before, after)
     rows = sides.aspects()
     if encoding:
-        sample = COMPLAINTS_SAMPLE // _encoding_cost(corpora[0])
+        sample = _COMPLAINTS_COMPARED // _encoding_cost(corpora[0])
         rows += sides.problems(encoding, sample, corpora=_SECTIONS_WITH_CHANGED_PROBLEMS)
     found.notes += sides.notes if sides.pairs else []
     for section, earlier, later in zip(
