@@ -135,12 +135,18 @@ def _rows(selection: Selection, field: str) -> Iterator[GroupRow]:
         return
     whole = totals.verdicts(selection.all_products())
     sizes, counted = _counted(selection, field)
+
+    # Most products have a review or two, so the same few counts come again and again.
+    @cache
+    def figures(key: int, own: Verdicts, size: int) -> tuple[Any, ...]:
+        aspect, score = aspects[key], shrunk_score(own, whole.get(key, own))
+        share = round(own.tally.negative / size, 5)
+        return aspect.aspect_id, aspect.name, *own.tally, *score, size, share
+
     for group in sorted(counted, key=lambda group: (not group, group)):
+        names, size = (corpus.category, corpus.language, group or None), sizes[group]
         for key, own in counted[group].items():
-            names = corpus.category, corpus.language, group or None
-            aspect, score = aspects[key], shrunk_score(own, whole.get(key, own))
-            share = sizes[group], round(own.tally.negative / sizes[group], 5)
-            yield GroupRow(*names, aspect.aspect_id, aspect.name, *own.tally, *score, *share)
+            yield GroupRow(*names, *figures(key, own, size))
 
 
 def _counted(
