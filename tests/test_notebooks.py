@@ -117,6 +117,17 @@ def test_a_query_becomes_the_same_table_in_every_way(state, name):
     assert pickle.loads(pickle.dumps(rows)).to_polars().equals(by_method)
 
 
+def test_a_table_keeps_claims_and_evidence_though_the_first_rows_have_none(state):
+    summaries, alerts = aspectstream.summary(state), aspectstream.alerts(state)
+    last = max(summaries, key=lambda each: len(each.claims))
+    summaries[:] = [msgspec.structs.replace(last, claims=[])] * 150 + [last]
+    for library in (pd, pl):
+        claims = list(list(library.DataFrame(summaries)["claims"])[-1])
+        assert claims[0]["review_ids"] == last.claims[0].review_ids
+        quotes = next(iter(library.DataFrame(alerts)["evidence"]))
+        assert quotes[0]["sentence"] == alerts[0].evidence[0].sentence
+
+
 def test_reviews_become_a_table_though_the_first_have_nulls(state, frame):
     assert pl.DataFrame(aspectstream.reviews(state)).height == len(frame)
     table = pd.DataFrame(aspectstream.reviews(state))

@@ -6,12 +6,23 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from msgspec import Struct, inspect
+from msgspec import Struct, inspect, to_builtins
 
 from ..files.writing import arrow_table
 
 Row = TypeVar("Row", bound=Struct)
 _ROWS_SHOWN, _CHARACTERS_SHOWN = 20, 100
+_RECORD_LISTS = ("claims", "evidence")
+"""The nested fields that are the point of their rows, and so must not be left out of a table."""
+
+
+class Record(dict[str, Any]):
+    """A claim or a quote. It has its fields as attributes, and as the keys that a table needs."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"There is no field {name!r}. The fields are {', '.join(self)}.")
+        return self[name]
 
 
 class _Table(Iterable[Row], Generic[Row]):
@@ -45,14 +56,17 @@ class Rows(list[Row], _Table[Row]):
     """A list of rows, each with its fields as attributes.
 
     `pandas.DataFrame(rows)` and `polars.DataFrame(rows)` make a table of the fields that hold plain
-    values. `rows.to_pandas()` and `rows.to_polars()` are much quicker, include nested fields, and
-    give typed columns even if there are no rows.
+    values, a summary's `claims` and an alert's `evidence`. `rows.to_pandas()` and
+    `rows.to_polars()` are much quicker, include every nested field, and give typed columns even if
+    there are no rows.
     """
 
     def __init__(self, rows: Iterable[Row], row_type: type[Row]) -> None:
         super().__init__(rows)
         self._row_type = row_type
-        declare_columns(row_type)
+        for name in set(declare_columns(row_type)).intersection(_RECORD_LISTS):
+            for row in self:
+                setattr(row, name, list(map(Record, to_builtins(getattr(row, name)))))
 
     if not TYPE_CHECKING:  # A list's own overloads describe this well enough.
 
@@ -82,11 +96,13 @@ class Rows(list[Row], _Table[Row]):
 def declare_columns(row_type: Any) -> list[str]:
     """Let pandas and polars read rows of this msgspec type, and return the names of the columns.
 
-    Both libraries read dataclasses, so the type is given a dataclass's list of fields. Nested
-    fields are left off it: polars guesses their types from the first rows, and fails on later ones.
+    Both libraries read dataclasses, so the type is given a dataclass's list of fields. polars
+    cannot read a nested msgspec object, so such a field is left off unless `Rows` converts it.
     """
     fields = inspect.type_info(row_type).fields  # type: ignore[attr-defined]
-    names = [field.name for field in fields if not _is_nested(field.type)]
+    names = [
+        field.name for field in fields if field.name in _RECORD_LISTS or not _is_nested(field.type)
+    ]
     twin: Any = make_dataclass(row_type.__name__, names)
     row_type.__dataclass_fields__ = twin.__dataclass_fields__
     row_type.__dataclass_params__ = twin.__dataclass_params__
