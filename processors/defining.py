@@ -33,15 +33,22 @@ def add_aspect(encoding: Encoding, category: str, language: str | None, edit: Ad
 
     The encoder works on a snapshot, so no writer waits for it.
     """
-    _check(edit)
     with encoding.database.read() as db:
         corpus = find_corpus(db, category, language)
-        earlier = definition_so_far(lexicons.version(db, corpus, corpus.lexicon_version), edit)
-        examples = _joined(earlier.examples, edit.examples, edit.rejected)
-        rejected = _joined(earlier.rejected, edit.rejected, edit.examples)
-        definition, _ = _fitted(db, encoding, corpus, tidy_input(edit.name), examples, rejected)
+        definition = definition_for(db, encoding, corpus, edit)
     with encoding.database.write() as db:
         return curation.edit(db, find_corpus(db, category, corpus.language), edit, definition)
+
+
+def definition_for(
+    db: Connection, encoding: Encoding, corpus: Corpus, edit: AddAspect
+) -> Definition:
+    """Teach the definition that an edit would give its aspect, and publish nothing."""
+    _check(edit)
+    earlier = definition_so_far(lexicons.version(db, corpus, corpus.lexicon_version), edit)
+    examples = _joined(earlier.examples, edit.examples, edit.rejected)
+    rejected = _joined(earlier.rejected, edit.rejected, edit.examples)
+    return _fitted(db, encoding, corpus, tidy_input(edit.name), examples, rejected)[0]
 
 
 def _check(edit: AddAspect) -> None:

@@ -73,7 +73,13 @@ class Alert(Struct, kw_only=True):
         fields |= {"title": "", "message": ""}
         return Alert(**asdict(self) | fields)
 
+    def _counts_any_mention(self) -> bool:
+        """In formats 1 to 4, a new term raised an alert whatever was said of it."""
+        return self.kind == "new_term" and self.since is None
+
     def _title(self) -> str:
+        if self._counts_any_mention():
+            return f"New mentions of {self._topic()}"
         if self.kind == "new_term":
             return f"New complaints about {self._topic()}"
         if self.kind == "new_product":
@@ -84,8 +90,9 @@ class Alert(Struct, kw_only=True):
         scope = None if self.kind == "new_term" else self.product_name or self.product_id
         share = f"{self.count} of the {self.out_of} reviews up to {self.at:%Y-%m-%d}"
         others = f"in {self.category}" if self.kind == "new_product" else "before"
+        verb = "mention" if self._counts_any_mention() else "complain about"
         return (
-            f"{scope or self.category}: {share} complain about {self._topic()}; "
+            f"{scope or self.category}: {share} {verb} {self._topic()}; "
             f"{others}, {self.usual_rate:.1%} did."
         )
 

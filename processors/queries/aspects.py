@@ -79,6 +79,8 @@ class CategoryView(Struct):
     """The most discussed first."""
     updating: bool
     """Its reviews are being brought up to a new version, so the figures are not final."""
+    copies: int
+    """The repeats of syndicated reviews, which `reviews` leaves out. No filter narrows this."""
 
 
 class ProductAspect(Scored):
@@ -136,7 +138,10 @@ def category_view(selection: Selection) -> CategoryView:
             within[aspect_id].append(SubAspectScore(*own.tally, *score, sub_aspect))
     rated, placed = totals.ratings(selection), totals.coverage(selection)
     names = corpus.category, corpus.language
-    return CategoryView(*names, rated.reviews, rated.stars, placed, aspects, corpus.updating)
+    copies = totals.copies(selection.all_products())
+    return CategoryView(
+        *names, rated.reviews, rated.stars, placed, aspects, corpus.updating, copies
+    )
 
 
 def product_view(selection: Selection) -> ProductView:

@@ -1,8 +1,8 @@
 """Help with curation: list the terms that have no aspect, and preview what an edit would move."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Container, Iterator
+from itertools import chain, islice
 
 from msgspec import Struct
 from sqlalchemy import Connection, select
@@ -29,6 +29,8 @@ _EXAMPLES, _LONGEST_SENTENCE = 5, 300
 _TYPICAL = 0.02
 """The share of the moves that a pair of aspects needs, to be given as an example."""
 _content = review_contents.c
+_Place = tuple[str | None, str | None]
+"""An aspect's id, and one of its sub-aspects or None for the whole of it."""
 
 
 class UnplacedTerm(Struct):
@@ -46,6 +48,8 @@ class AspectEffect(Struct):
 
     aspect_id: str
     aspect: str
+    sub_aspect: str | None
+    """Null, unless this counts only a sub-aspect that the shop has defined."""
     before: int = 0
     after: int = 0
     gained: int = 0
@@ -108,23 +112,27 @@ def effect_of(db: Connection, corpus: Corpus, candidate: Lexicon) -> Effect:
     after = _assigned(db, live._replace(lexicon=candidate), sample)
     # During a reassignment, the stored tags are not all the live version's.
     before = _assigned(db, live, sample) if corpus.updating else {s.key: s.review for s in sample}
-    names = {each.id: each.name for each in (*live.lexicon.aspects, *candidate.aspects)}
-    counts = {aspect_id: AspectEffect(aspect_id, name) for aspect_id, name in names.items()}
+    counts: dict[_Place, AspectEffect] = {
+        (aspect.id, sub_aspect): AspectEffect(aspect.id, aspect.name, sub_aspect)
+        for aspect in (*live.lexicon.aspects, *candidate.aspects)
+        for sub_aspect in (None, *(each.sub_aspect for each in aspect.definitions))
+    }
     changed = []
     for key, review in after.items():
-        old, new = _aspect_ids(before[key]), _aspect_ids(review)
-        for aspect_id in old | new:
-            count = counts[aspect_id]
-            count.before += aspect_id in old
-            count.after += aspect_id in new
-            count.gained += aspect_id not in old
-            count.lost += aspect_id not in new
+        old, new = _places(before[key]) & counts.keys(), _places(review) & counts.keys()
+        for place in old | new:
+            count = counts[place]
+            count.before += place in old
+            count.after += place in new
+            count.gained += place not in old
+            count.lost += place not in new
         if old != new:
             changed.append((before[key], review))
     affected = (count for count in counts.values() if count.gained or count.lost)
     effect.sampled, effect.changed = len(sample), len(changed)
     effect.aspects = sorted(affected, key=lambda count: -count.gained - count.lost)
-    effect.examples = _varied([move for pair in changed for move in islice(_moves(*pair), 1)])
+    moves = (islice(_moves(old, new, counts), 1) for old, new in changed)
+    effect.examples = _varied(list(chain.from_iterable(moves)))
     return effect
 
 
@@ -147,18 +155,27 @@ def _assigned(
     return assign_and_correct(versions.assigner(), entries, corrections.of_reviews(db, keys))
 
 
-def _aspect_ids(review: TaggedReview) -> set[str]:
-    return {mention.aspect_id for mention in review.mentions if mention.aspect_id}
+def _places(review: TaggedReview) -> set[_Place]:
+    return {(each.aspect_id, sub) for each in review.mentions for sub in (None, each.sub_aspect)}
 
 
-def _moves(old: TaggedReview, new: TaggedReview) -> Iterator[MovedMention]:
+def _place_name(mention: Mention | None, counted: Container[_Place]) -> str | None:
+    """Name a mention's aspect, with its sub-aspect if that is counted on its own."""
+    if mention and mention.sub_aspect and (mention.aspect_id, mention.sub_aspect) in counted:
+        return f"{mention.aspect}: {mention.sub_aspect}"
+    return mention.aspect if mention else None
+
+
+def _moves(
+    old: TaggedReview, new: TaggedReview, counted: Container[_Place]
+) -> Iterator[MovedMention]:
     """Yield the mentions whose aspect differs between two taggings, or that only one has."""
     was, now = (
         {(each.field, each.start, each.end): each for each in review.mentions}
         for review in (old, new)
     )
     for span, mention in (was | now).items():
-        before, after = (side[span].aspect if span in side else None for side in (was, now))
+        before, after = (_place_name(side.get(span), counted) for side in (was, now))
         if before != after:
             yield MovedMention(
                 mention.term, _sentence(new, mention), mention.polarity, before, after

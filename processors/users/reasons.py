@@ -14,6 +14,8 @@ from ..queries.totals import Ratings
 
 _FEWEST_PRAISES = 2
 _LEAST_SHARE = 0.6
+_FEWEST_STARS = 3.5
+"""A lower mean rating is no reason to choose a product, so it is not given as one."""
 _AspectName = tuple[str, str, str]
 """A category, a language and an aspect's id."""
 
@@ -101,4 +103,6 @@ def _reasons(selection: Selection) -> dict[str, _ProductReasons]:
 def _by_stars(ratings: Ratings) -> str:
     if not (rated := ratings.rated):
         return "others have reviewed it, and gave no stars"
+    if (ratings.stars or 0) < _FEWEST_STARS:
+        return _NO_COUNTS.general
     return f"{ratings.stars:.1f} stars from {rated:,} review{'s' * (rated > 1)}"

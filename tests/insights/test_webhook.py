@@ -199,6 +199,12 @@ def alert(text="The zip broke.", name="Dome 2"):
     return Alert(id="a1b2", kind="complaint", **about, **figures, **subject, evidence=evidence)
 
 
+def test_a_new_term_of_an_earlier_format_is_not_called_a_complaint():
+    earlier = alert().changed(kind="new_term", term="zip")
+    assert earlier.title == "New mentions of “zip”" and "complain" not in earlier.message
+    assert earlier.changed(since=MONDAY).title == "New complaints about “zip”"
+
+
 def length(text):
     return len(text.encode("utf-16-le")) // 2
 

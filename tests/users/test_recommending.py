@@ -248,5 +248,7 @@ def test_shops_with_next_to_nothing(shop):
     for method in METHODS:
         [only] = offered(recommender, "ann", method=method).products
         assert (only.product_id, only.because) == ("p", "4.0 stars from 1 review")
+    shop.add({"review_id": "3", "product_id": "p", "rating": 1})
+    assert offered(recommender, "ann").products[0].because == "others have reviewed it"
     with pytest.raises(UserError, match="blend, rcm, popular"):
         offered(recommender, "ann", method="magic")

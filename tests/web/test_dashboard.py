@@ -168,6 +168,10 @@ def test_every_page_fits_a_phone_in_the_dark(visit):
     page = visit("add")
     page.set_viewport_size({"width": 360, "height": 740})
     press(page, "Dark theme")
+    assert page.locator("#sidebar").bounding_box()["height"] < 60
+    press(page, "Menu")
+    page.get_by_role("link", name="Lexicons").click()
+    expect(page.get_by_role("navigation")).to_be_hidden()
     titles = {"": "Overview", "alerts": "Alerts", "categories/headphones": "Headphones"}
     titles |= {f"products/{PRODUCT}": PRODUCT, "lexicons/coffee-makers": "Coffee-makers"}
     for place, title in (titles | {"users/u002": "u002"}).items():

@@ -142,6 +142,9 @@ def test_an_aspect_is_made_from_a_name_and_a_sentence(visit, api, downloaded_enc
     press(page, "New aspect")
     page.get_by_label("Name of the aspect").fill("broken hinge")
     page.get_by_label("Sentences that say it").fill("The hinge snapped in a week.\n")
+    press(page, "Preview")
+    expect(page.get_by_role("row", name="Broken hinge").locator("td").last).to_have_text("1")
+    assert ok(api.get(f"/v1/categories/{category}/lexicon"))["version"] == 1
     press(page, "Add the aspect")
     expect(page.get_by_role("dialog")).to_contain_text("1 complaint")
     expect(page.locator(".aspect").last).to_contain_text("as in “The hinge snapped in a week.”")

@@ -53,7 +53,9 @@ def test_a_problem_and_a_search_are_followed_as_aspects(visit, api, downloaded_e
     page = visit("categories/jugs")
     card(page, "Problems").get_by_role("button", name=re.compile("Follow: .*leaks")).click()
     dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("4 reviews would change")
     dialog.get_by_label("Name of the aspect").fill("leaks")
+    press(dialog, "Preview")
     press(dialog, "Follow")
     expect(dialog).to_contain_text("4 complaints")
     dialog.get_by_role("link", name="See its trend").click()
@@ -64,12 +66,82 @@ def test_a_problem_and_a_search_are_followed_as_aspects(visit, api, downloaded_e
     for text, verdict in ((smells[0], "Accept"), (smells[2], "Accept"), (smells[1], "Reject")):
         press(page.locator(".review", has_text=text), verdict)
     press(page, "Follow this search")
-    with page.expect_request("**/lexicon/edits*") as sent:
+    with page.expect_request("**/lexicon/edits?*") as sent:
         press(dialog, "Follow")
     edit = sent.value.post_data_json
     assert (edit["examples"], edit["rejected"]) == ([smells[0], smells[2]], [smells[1]])
     expect(dialog).to_contain_text("is now counted")
     assert complaints(api, "jugs", "bad smell") >= 2
+
+
+def test_a_sub_aspect_is_previewed_and_has_a_trend_on_its_product(visit, api, downloaded_encoder):
+    swells = [f"The battery swells {how}." for how in ("badly", "horribly", "terribly")]
+    texts = [*swells, "The charge is superb.", "The price is awful."]
+    post(api, "cells", [{"text": text, "created_at": "2025-05-05"} for text in texts])
+    page = visit("lexicons/cells")
+    press(page, "New aspect")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Name of the aspect").fill("swelling")
+    dialog.get_by_label("Sentences that say it").fill("\n".join(swells))
+    dialog.get_by_label("Count it within").select_option(label="battery")
+    expect(dialog.get_by_role("row", name="Battery › swelling")).to_contain_text("+3")
+    press(dialog, "Add the aspect")
+    expect(dialog).to_contain_text("Battery › swelling is now counted: 3 complaints")
+    trend = card(visit("products/cells"), "Over time")
+    trend.get_by_label("Aspect", exact=True).select_option(label="Battery › swelling")
+    expect(page.locator(".readout")).to_contain_text("0 praise, 3 complaints")
+    expect(trend).not_to_contain_text("dashed line")
+
+
+def test_back_closes_a_panel_and_closing_one_leaves_no_step_behind(visit):
+    page = visit("alerts")
+    page.get_by_role("link", name="Headphones").first.click()
+    dialog = page.get_by_role("dialog")
+    press(page, "Read reviews")
+    press(dialog, "Complaints")
+    expect(page).to_have_url(re.compile("negative"))
+    page.go_back()
+    expect(dialog).to_have_count(0)
+    expect(page.get_by_role("button", name="Read reviews")).to_be_focused()
+    page.go_forward()
+    expect(dialog.get_by_role("button", name="Complaints", pressed=True)).to_be_visible()
+    press(dialog, "Close")
+    eventually(lambda: not page.evaluate("history.state?.isPanelStep"))
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Alerts")
+
+
+def test_a_large_category_shows_a_first_look_and_counts_its_repeats(visit, downloaded_encoder):
+    def enlarged(route):
+        route.fulfill(json=route.fetch().json() | {"reviews": 20_000, "copies": 1200})
+
+    page, held = visit("add"), []
+    page.route("**/v1/categories/headphones/aspects*", enlarged)
+    page.route(re.compile("clauses.*sample=10000"), lambda route: held.append(route))
+    problems = card(visit("categories/headphones"), "Problems")
+    expect(page.locator(".below")).to_contain_text("20,000 reviews (and 1,200 repeated")
+    expect(problems).to_contain_text("this list will change")
+    expect(problems.locator(".problem").first).to_be_visible()
+    held[0].fulfill(json=[])
+    expect(problems).to_contain_text("No problems found")
+
+
+def test_the_overview_says_which_categories_it_covers_and_outlives_ones_failure(visit, api):
+    row = ok(api.get("/v1/categories"))[0]
+    rows = [row | {"category": f"c{at}", "reviews": 100 - at} for at in range(13)]
+    fit = ok(api.get("/v1/categories/headphones/drivers"))
+    problem = {"name": "it leaks", "category": "c1", "language": "en", "reviews": 3, "quotes": []}
+    page, fitted = visit("add"), []
+    page.route("**/v1/categories", lambda route: route.fulfill(json=rows))
+    page.route("**/drivers", lambda route: fitted.append(route) or route.fulfill(json=fit))
+    page.route("**/clauses?*", lambda route: route.fulfill(status=422, json={"detail": "No."}))
+    page.route("**/clauses?category=c1&*", lambda to: to.fulfill(json=[problem | {"share": 0.03}]))
+    fixes = card(visit(""), "What to fix first")
+    expect(fixes).to_contain_text("the 12 largest of 13 categories")
+    expect(fixes.locator(".ranked").first).to_be_visible()
+    assert len(fitted) == 12
+    for words in ("It leaks", "Some problems cannot be listed"):
+        expect(card(page, "Problems")).to_contain_text(words)
 
 
 def test_a_page_does_not_wait_for_its_problems_and_says_why_they_failed(visit):

@@ -65,6 +65,9 @@ def test_a_correction_reaches_every_copy_and_is_withdrawn_from_any(api, viewer):
     [spaced] = post(api, category, f"  {LONG.lower()}", product_id="b", user_id="copier")
     [strangers] = post(api, category, LONG, product_id="c", user_id="another")
 
+    view = ok(api.get(f"/v1/categories/{category}/aspects"))
+    assert (view["reviews"], view["copies"]) == (2, 1)
+
     def corrections(*review_ids):
         found = (ok(api.get(f"/v1/reviews/{at}/corrections")) for at in review_ids)
         return [[(span["term"], span["aspect"]) for span in each["spans"]] for each in found]

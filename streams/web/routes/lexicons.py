@@ -7,11 +7,11 @@ from msgspec import Meta, Struct
 
 from ....models.errors import UserError
 from ....models.lexicon.diff import Diff
-from ....models.lexicon.edits import AddAspect, AddTerm, Edit, Merge, OwnAspects, RemoveTerm, Rename
+from ....models.lexicon.edits import AddAspect, Edit
 from ....models.lexicon.lexicon import Lexicon
 from ....processors import curation, lexicons
 from ....processors.corpora import folded
-from ....processors.defining import add_aspect
+from ....processors.defining import add_aspect, definition_for
 from ....processors.queries import versions as queries
 from ....processors.queries.edit_effects import Effect, UnplacedTerm, effect_of, unplaced_terms
 from ..bodies import decoded, read_body
@@ -22,8 +22,6 @@ routes = Routes("lexicons", "/v1/categories/{category}/lexicon")
 Language = Annotated[str | None, Query(description="Needed only if the category has several.")]
 Version = Annotated[int | None, Query(ge=1, le=10**9)]
 _EDIT: Any = Edit
-_PLAIN_EDIT: Any = Rename | Merge | AddTerm | RemoveTerm | OwnAspects
-"""These are the edits that need no encoder."""
 
 
 async def _body(request: Request) -> bytes:
@@ -90,15 +88,18 @@ def unplaced(
         return unplaced_terms(db, queries.find_corpus(db, category, language), limit)
 
 
-@routes.full("/edits/preview", "POST", body=_PLAIN_EDIT)
+@routes.full("/edits/preview", "POST", body=Edit)
 def preview_edit(
-    category: Id, body: Body, database: TheDatabase, language: Language = None
+    category: Id, body: Body, service: TheService, language: Language = None
 ) -> Effect:
     """Show which reviews an edit would move between aspects. Nothing is published."""
-    with database.read() as db:
+    change, taught = decoded(body, _EDIT), None
+    with service.pipeline.database.read() as db:
         corpus = queries.find_corpus(db, category, language)
+        if isinstance(change, AddAspect):
+            taught = definition_for(db, service.encoding, corpus, change)
         live = lexicons.version(db, corpus, corpus.lexicon_version)
-        return effect_of(db, corpus, curation.edited(live, decoded(body, _PLAIN_EDIT)))
+        return effect_of(db, corpus, curation.edited(live, change, taught))
 
 
 @routes.full("/rollback/preview", "POST", body=Rollback)

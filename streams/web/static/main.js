@@ -2,8 +2,8 @@
 
 import { access, get } from "./core/api.js";
 import { fill } from "./core/dom.js";
-import { currentPanel, currentPlace, remember, rememberPanel } from "./core/links.js";
-import { follow } from "./core/live.js";
+import { currentPanel, currentPlace, isSameView, remember, rememberPanel } from "./core/links.js";
+import { stayConnected } from "./core/live.js";
 import { addPage } from "./pages/add.js";
 import { alertsPage } from "./pages/alerts.js";
 import { categoryPage } from "./pages/category.js";
@@ -99,16 +99,17 @@ async function start() {
   await startNavigation();
   addEventListener("hashchange", ({ oldURL, newURL }) => {
     leaveDialogs();
-    show({ moved: oldURL.split("?")[0] !== newURL.split("?")[0] });
+    if (isSameView(oldURL, newURL)) restoreView(shown.signal);
+    else show({ moved: oldURL.split("?")[0] !== newURL.split("?")[0] });
   });
   // A page is drawn too late for the browser to scroll it back, so each link notes the place.
   history.scrollRestoration = "manual";
   addEventListener(
     "click",
-    ({ target }) => target.closest("a") && history.replaceState({ scrollY }, ""),
+    ({ target }) => target.closest("a") && history.replaceState({ ...history.state, scrollY }, ""),
   );
   addEventListener("reload", () => show());
-  follow();
+  stayConnected();
   await show();
 }
 

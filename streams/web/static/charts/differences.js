@@ -1,8 +1,8 @@
 // Two sides' rates of complaint, and their difference with its interval.
 
 import { h } from "../core/dom.js";
-import { capital, count, number } from "../core/format.js";
-import { button, sayingWhy } from "../parts/widgets.js";
+import { capital, count, number, signed } from "../core/format.js";
+import { sayingWhy, showAllButton } from "../parts/widgets.js";
 
 const SHOWN_AT_FIRST = 8;
 const SHOWN_AMONG_OTHERS = 2;
@@ -15,10 +15,7 @@ const FINDINGS = {
 const ADJUSTED = "The difference with the mix of products held fixed.";
 
 const rate = (share) => `${(100 * share).toFixed(1)}%`;
-const points = (share) => {
-  const digits = Math.abs(100 * share).toFixed(1);
-  return Number(digits) ? (share > 0 ? "+" : "−") + digits : digits;
-};
+const points = (share) => signed(100 * share, 1);
 
 /**
  * `rows` are of one corpus, and `open(row, side)` shows the reviews behind a rate of side a or b.
@@ -29,22 +26,18 @@ export function differencesTable(rows, [a, b], open, caption) {
   const isHidden = (row, at) =>
     at >= (caption ? SHOWN_AMONG_OTHERS : SHOWN_AT_FIRST) && row.change === "none";
   const lines = rows.map((row, at) => line(row, reach, open, isHidden(row, at)));
-  const showAll = () => {
-    const hidden = lines.filter((each) => each.hidden);
-    hidden.forEach((each) => (each.hidden = false));
-    (
-      hidden[0].querySelector("button:enabled") ?? lines[0].querySelector("button:enabled")
-    )?.focus();
-    more.remove();
-  };
-  const more = button(`Show all ${rows.length}`, showAll, "", { hidden: !rows.some(isHidden) });
-  const side = (name, reviews) =>
-    h("th.figure.side-name", { scope: "col", title: name }, h("b", name), count(reviews, "review"));
+  const side = (letter, name, reviews) =>
+    h(
+      "th.figure.side-name",
+      { scope: "col", title: name },
+      h("b", letter, h("span.wide-only", `: ${name}`)),
+      count(reviews, "review"),
+    );
   const head = h(
     "tr",
     h("th", { scope: "col" }, capital(rows[0].kind)),
-    side(`A: ${a}`, rows[0].a_reviews),
-    side(`B: ${b}`, rows[0].b_reviews),
+    side("A", a, rows[0].a_reviews),
+    side("B", b, rows[0].b_reviews),
     h(
       "th.track-cell.wide-only",
       { scope: "col" },
@@ -58,7 +51,7 @@ export function differencesTable(rows, [a, b], open, caption) {
     ".compared",
     caption && h("h3", caption),
     h("table.intervals.differences", h("thead", head), h("tbody", lines)),
-    more,
+    showAllButton(lines),
   );
 }
 

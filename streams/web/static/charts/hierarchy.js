@@ -1,17 +1,33 @@
 // A strip treemap: a tile's area follows its aspect's reviews, and holds its sub-aspects.
 
-import { h } from "../core/dom.js";
+import { fill, h } from "../core/dom.js";
 import { capital, count, number, signed, sum, total } from "../core/format.js";
 import { evidenceButton } from "../parts/evidence.js";
 import { shade } from "./shade.js";
 
 const HEIGHT = 460;
+const MARGINS = 90;
 const SMALLEST_TILE = { width: 112, height: 52 };
 const WIDTH_FOR_WORDS = 160;
 const ROOM_FOR_SUB_ASPECTS = 104;
 
-/** `width` is roughly what it will be given. Aspects too small for a tile are listed below. */
-export function hierarchy(scope, aspects, width) {
+/** The map is laid out again if its width changes much, as when a phone is turned. */
+export function hierarchy(scope, aspects, signal) {
+  // A first guess at the width gives the page its height before it is scrolled into place.
+  let width = document.getElementById("page").clientWidth - MARGINS;
+  const map = h(".hierarchy", layout(scope, aspects, width));
+  const sizes = new ResizeObserver(([{ contentRect }]) => {
+    if (!contentRect.width || Math.abs(contentRect.width - width) < MARGINS / 2) return;
+    width = contentRect.width;
+    requestAnimationFrame(() => fill(map, layout(scope, aspects, width)));
+  });
+  sizes.observe(map);
+  signal.addEventListener("abort", () => sizes.disconnect());
+  return map;
+}
+
+/** Aspects that are too small for a tile are listed below the strips. */
+function layout(scope, aspects, width) {
   const height = width < 600 ? HEIGHT * 1.5 : HEIGHT;
   const areaOfOne = (width * height) / sum(aspects.map(total));
   const area = (aspect) => total(aspect) * areaOfOne;
@@ -27,11 +43,8 @@ export function hierarchy(scope, aspects, width) {
   };
   const small = (aspect) =>
     leaf(scope, aspect, capital(aspect.aspect), aspect, ` · ${number(total(aspect))}`);
-  return h(
-    ".hierarchy",
-    rows.map(strip),
-    h(".leaves", aspects.filter((each) => !tiled.includes(each)).map(small)),
-  );
+  const untiled = aspects.filter((each) => !tiled.includes(each));
+  return [rows.map(strip), h(".leaves", untiled.map(small))];
 }
 
 /** A strip takes another tile for as long as that brings its tiles nearer to a wide card's shape. */

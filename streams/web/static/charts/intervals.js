@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { aspectName, number, POLARITIES, signed } from "../core/format.js";
 import { evidenceButton } from "../parts/evidence.js";
-import { button, card } from "../parts/widgets.js";
+import { card, showAllButton } from "../parts/widgets.js";
 import { standing } from "./heat-map.js";
 
 const SHOWN_AT_FIRST = 10;
@@ -13,13 +13,6 @@ export function intervalsCard(product) {
   // An aspect in which the product is surely worse is shown, however little it is discussed.
   const isMinor = (aspect, at) => at >= SHOWN_AT_FIRST && standing(aspect).arrow !== "▼";
   const rows = product.aspects.map((aspect, at) => row(product, aspect, isMinor(aspect, at)));
-  const minor = rows.filter((each) => each.hidden);
-  const showAll = () => {
-    minor.forEach((each) => (each.hidden = false));
-    minor[0].querySelector("button").focus();
-    more.remove();
-  };
-  const more = button(`Show all ${rows.length}`, showAll, "", { hidden: !minor.length });
   const column = (classes, ...content) => h(`th${classes}`, { scope: "col" }, content);
   const head = h(
     "tr",
@@ -38,7 +31,8 @@ export function intervalsCard(product) {
   );
   const note = "Press any number to read the sentences behind it.";
   const table = h("table.intervals", h("thead", head), h("tbody", rows));
-  return card("Aspects against the category", { note }, table, h("footer", legend, more));
+  const footer = h("footer", legend, showAllButton(rows));
+  return card("Aspects against the category", { note }, table, footer);
 }
 
 function row(product, aspect, hidden) {

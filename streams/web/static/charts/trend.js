@@ -3,12 +3,12 @@
 import { fill, h } from "../core/dom.js";
 import {
   aspectName,
-  capital,
   corpusName,
   count,
   day,
   number,
   period,
+  placeName,
   signed,
   total,
 } from "../core/format.js";
@@ -28,7 +28,11 @@ const FEWEST_FOR_LINE = 4;
 export async function trendCard(scope, aspects, alerts, signal) {
   const subjects = aspects.flatMap((aspect) => {
     const whole = { category: scope.category, language: scope.language, ...aspect };
-    const parts = (aspect.sub_aspects ?? []).map(({ name }) => ({ ...whole, sub_aspect: name }));
+    const parts = (aspect.sub_aspects ?? []).map(({ name }) => ({
+      ...whole,
+      sub_aspect: name,
+      category_score: undefined,
+    }));
     return [whole, ...parts];
   });
   const isMixed = new Set(subjects.map(corpusName)).size > 1;
@@ -42,7 +46,7 @@ export async function trendCard(scope, aspects, alerts, signal) {
     const found = await getFiltered({ ...scope, category, language }, "timeline", query);
     if (subject !== chosen) return;
     const own = alerts.filter((alert) => isOf(subject, alert));
-    const undated = empty("chart", "No dates to plot", "Trends need reviews that have a date.");
+    const undated = empty("chart", "Nothing to plot", "No review that has a date speaks of this.");
     const setLength = (length) => (remember({ period: length, at: null }), show());
     fill(figure, found.periods.length ? trendFigure(scope, subject, found, own, signal) : undated);
     fill(lengths, found.periods.length > 0 && picker("Period", LENGTHS, found.length, setLength));
@@ -157,7 +161,7 @@ function trendFigure(scope, subject, timeline, alerts, signal) {
   const attributes = {
     tabindex: 0,
     role: "application",
-    "aria-label": `${capital(subject.aspect)} by ${timeline.length}. Arrow keys choose one; Enter shows its reviews.`,
+    "aria-label": `${placeName(subject)} by ${timeline.length}. Arrow keys choose one; Enter shows its reviews.`,
     onpointermove: (event) => indicate(under(event)),
     onpointerleave: () => indicate(chosen),
     onclick: (event) => (choose(under(event)), open()),
@@ -166,7 +170,7 @@ function trendFigure(scope, subject, timeline, alerts, signal) {
   const named = (point) => point.name.replace("Week", "the week");
   const notes = [
     points.some((point) => point.isThin) && "A hollow dot has too few reviews for the line.",
-    "category_score" in subject &&
+    subject.category_score !== undefined &&
       `The dashed line is the category's ${signed(subject.category_score)}.`,
     ...points.map(
       (point, at) =>
@@ -187,7 +191,7 @@ function scoreOptions(x, points) {
   const splits = [-1, -0.5, 0, 0.5, 1];
   return {
     scales: { x, y: { range: [-1.05, 1.05] } },
-    axes: [{ show: false }, axis({ size: AXIS_WIDTH, splits, values: splits.map(signed) })],
+    axes: [{ show: false }, axis({ size: AXIS_WIDTH, splits, values: splits.map((y) => signed(y)) })],
     series: [{}, { stroke: colour("accent"), width: 2, points: dots }, edge, edge],
     bands: [{ series: [2, 3], fill: colour("band") }],
   };
@@ -196,7 +200,9 @@ function scoreOptions(x, points) {
 function countOptions(x, points) {
   const paths = uPlot.paths.bars({ size: [0.72, 24, 1.5] });
   const bars = (name) => ({ fill: colour(name), width: 0, paths, points: { show: false } });
-  const whole = { incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 5e3, 1e4, 1e5], space: 22 };
+  // The tallest bar on each side is labelled, unless its label would run into the zero's.
+  const extremes = (_, axisIndex, low, high) =>
+    [low, 0, high].filter((y) => !y || Math.abs(y) > (high - low) / 6);
   const labelled = (chart) =>
     points.reduce(
       (kept, { x }) => {
@@ -210,7 +216,7 @@ function countOptions(x, points) {
     scales: { x, y: { range: (_, low, high) => [Math.min(low, -1), Math.max(high, 1)] } },
     axes: [
       axis({ size: 26, grid: { show: false }, splits: labelled, values: (_, xs) => xs.map(label) }),
-      axis({ size: AXIS_WIDTH, ...whole, values: (_, splits) => splits.map(Math.abs) }),
+      axis({ size: AXIS_WIDTH, splits: extremes, values: (_, ys) => ys.map(Math.abs) }),
     ],
     series: [{}, bars("positive"), bars("negative")],
   };

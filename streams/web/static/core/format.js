@@ -30,8 +30,8 @@ export function byCategory(rows) {
     .filter((each) => each.reviews);
 }
 
-export function signed(value) {
-  const digits = Math.abs(value).toFixed(2);
+export function signed(value, decimals = 2) {
+  const digits = Math.abs(value).toFixed(decimals);
   return Number(digits) === 0 ? digits : (value > 0 ? "+" : "−") + digits;
 }
 
@@ -65,6 +65,11 @@ export function languageName(code) {
 export function aspectName(aspect, beside) {
   const mixed = new Set(beside.map((each) => `${each.category}/${each.language}`)).size > 1;
   return capital(aspect.aspect) + (mixed ? ` · ${corpusName(aspect)}` : "");
+}
+
+/** The name of an aspect or, after it, of one of its sub-aspects. */
+export function placeName({ aspect, sub_aspect }) {
+  return [capital(aspect), sub_aspect].filter(Boolean).join(" › ");
 }
 
 export function corpusName({ category, language }) {

@@ -7,6 +7,7 @@ const PANEL = "panel.";
 export const NO_FILTER = { since: null, until: null, stars: null, where: [], matching: null };
 
 const to = (page, id, query) => withQuery(`#/${page}/${encodeURIComponent(id)}`, query);
+const isFilter = (name) => Object.hasOwn(NO_FILTER, name);
 const filtered = (query) => ({ ...currentFilter(), ...query });
 
 /** Links to the pages that have a filter bar carry the present filter with them. */
@@ -14,11 +15,29 @@ export const links = {
   category: ({ category, language }, query) =>
     to("categories", category, filtered({ language, ...query })),
   product: ({ product_id }, query) => to("products", product_id, filtered(query)),
+  /** The trend of an aspect or a sub-aspect, for a product if there is one, else for a category. */
+  trend: (scope, { aspect, sub_aspect }, query) =>
+    links[scope.product_id ? "product" : "category"](scope, {
+      aspect,
+      sub_aspect,
+      to: "trend",
+      ...query,
+    }),
   search: (query) => withQuery("#/search", filtered(query)),
   compare: (query) => withQuery("#/compare", filtered(query)),
   lexicon: ({ category, language }, version) => to("lexicons", category, { language, version }),
   user: (id) => to("users", id),
 };
+
+/** Whether two addresses show the same view, whatever panel is open over it. */
+export function isSameView(...addresses) {
+  const [one, other] = addresses.map((address) => {
+    const [page, query] = new URL(address).hash.split("?");
+    const own = [...new URLSearchParams(query)].filter(([name]) => !name.startsWith(PANEL));
+    return JSON.stringify([page || "#/", own.sort()]);
+  });
+  return one === other;
+}
 
 function currentQuery() {
   const query = new URLSearchParams(location.hash.split("?")[1]);
@@ -34,7 +53,7 @@ export function currentPlace() {
 /** The filter's part of the address, under the names that the API gives its parameters. */
 export function currentFilter() {
   const given = Object.entries(currentQuery());
-  return Object.fromEntries(given.filter(([name, value]) => name in NO_FILTER && value.length));
+  return Object.fromEntries(given.filter(([name, value]) => isFilter(name) && value.length));
 }
 
 export const isFiltered = () => Object.keys(currentFilter()).length > 0;

@@ -6,21 +6,24 @@ const RETRY_MS = 2000;
 /** As many as the feed shows, so that a burst fills it. */
 export const MOST_A_TICK = 12;
 
-/** Fires "review", "connected" and "disconnected", each with its `detail`. */
+/** Fires "connected", "disconnected", and the server's "review" and "alert" with their `detail`. */
 export const live = new EventTarget();
 
 const fire = (name, detail) => live.dispatchEvent(new CustomEvent(name, { detail }));
 
-export async function follow() {
+export const sleep = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
+
+/** Listen to the server's events for as long as the tab lives, and reconnect after any break. */
+export async function stayConnected() {
   for (;;) {
-    // Browsers allow six connections to a host, so a tab that is out of sight gives its up.
+    // Browsers allow six connections to a host, so a tab that is out of sight closes its own.
     const seen = new AbortController();
     const { signal } = seen;
     document.addEventListener("visibilitychange", () => seen.abort(), { signal });
     if (!document.hidden) await listen(signal).catch(() => {});
     seen.abort();
     fire("disconnected");
-    await new Promise((resume) => setTimeout(resume, RETRY_MS));
+    await sleep(RETRY_MS);
   }
 }
 

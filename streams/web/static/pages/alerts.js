@@ -11,7 +11,7 @@ const A_PAGE = 20;
 const KINDS = [
   ["", "Every kind"],
   ["complaint", "Rising complaints"],
-  ["new_term", "New complaints"],
+  ["new_term", "New terms"],
   ["new_product", "New products"],
 ];
 

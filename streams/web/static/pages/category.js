@@ -4,10 +4,10 @@ import { heatMapCard } from "../charts/heat-map.js";
 import { hierarchy } from "../charts/hierarchy.js";
 import { shadeLegend } from "../charts/shade.js";
 import { trendCard } from "../charts/trend.js";
-import { get, getFor } from "../core/api.js";
+import { canWrite, get, getFor } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { capital, count, percent } from "../core/format.js";
-import { getFiltered, links } from "../core/links.js";
+import { capital, count, number, percent } from "../core/format.js";
+import { getFiltered, isFiltered, links } from "../core/links.js";
 import { driverList, driversCard } from "../parts/drivers.js";
 import { evidenceButton } from "../parts/evidence.js";
 import { filterBar, noneKept } from "../parts/filter.js";
@@ -16,18 +16,19 @@ import { problemsCard } from "../parts/problems.js";
 import { reportButton } from "../parts/report.js";
 import { card, empty, heading, languageChoice } from "../parts/widgets.js";
 
-const MARGINS = 90;
-
 export async function categoryPage({ id, language }, signal) {
   const fresh = await freshness({ category: id }, signal);
   const view = await getFiltered({ category: id, language }, "aspects");
   const { category } = view;
-  const scope = { category, language: view.language };
+  const scope = { category, language: view.language, reviews: view.reviews };
+  const repeats = view.copies ? ` (and ${number(view.copies)} repeated on other products)` : "";
   const facts = [
-    count(view.reviews, "review"),
+    count(view.reviews, "review") + (isFiltered() ? "" : repeats),
     view.stars && `${view.stars.toFixed(2)} stars`,
     view.coverage && `${percent(view.coverage)} of mentions have an aspect`,
   ];
+  const verb = canWrite() ? "Edit" : "See";
+  const lexicon = h("a.button", { href: links.lexicon(scope) }, `${verb} aspects`);
   const actions = [
     fresh.element,
     languageChoice(
@@ -37,7 +38,7 @@ export async function categoryPage({ id, language }, signal) {
     ),
     evidenceButton("button", scope, {}, {}, "Read reviews"),
     h("a.button", { href: links.compare({ category }) }, "Compare"),
-    view.aspects.length > 0 && h("a.button", { href: links.lexicon(scope) }, "Edit aspects"),
+    view.aspects.length > 0 && lexicon,
     reportButton(scope),
   ];
   const below = facts.filter(Boolean).join(" · ");
@@ -54,13 +55,12 @@ export async function categoryPage({ id, language }, signal) {
 
   const [heatMap, trend, drivers] = await Promise.all([
     heatMapCard(scope, view.aspects),
-    get("alerts", scope).then(({ alerts }) => {
+    get("alerts", { category, language: view.language }).then(({ alerts }) => {
       const here = alerts.filter((alert) => !alert.product_id);
       return trendCard(scope, view.aspects, here, signal);
     }),
     getFiltered(scope, "drivers"),
   ]);
-  const width = document.getElementById("page").clientWidth - MARGINS;
   const note = "Sized by reviews, and scored from −1 (all complaints) to +1 (all praise).";
   const legend = shadeLegend("Complaints", "Praise");
   return [
@@ -73,7 +73,7 @@ export async function categoryPage({ id, language }, signal) {
     card(
       "What customers talk about",
       { note, actions: legend },
-      hierarchy(scope, view.aspects, width),
+      hierarchy(scope, view.aspects, signal),
     ),
     heatMap,
     trend,

@@ -15,7 +15,7 @@ import {
 } from "../core/format.js";
 import { currentFilter, currentPlace, go, links, remember } from "../core/links.js";
 import { narrowed, showEvidence, showReviews } from "../parts/evidence.js";
-import { filterBar } from "../parts/filter.js";
+import { filterBar, withinPicker } from "../parts/filter.js";
 import { productBox } from "../parts/search-box.js";
 import { card, empty, field, heading, later, picker } from "../parts/widgets.js";
 
@@ -68,19 +68,13 @@ export async function comparePage(place, signal) {
   const [a, b] = sides;
   if (!signal.aborted) remember({ by, a: a.value, b: b.value });
 
-  const scopes = [
-    ["", "All reviews"],
-    ...(product ? [["product", productName(own[0])]] : []),
-    ...categories.map(([value, name]) => [`in ${value}`, name]),
-  ];
-  const scope = product ? "product" : category ? `in ${category}` : "";
   const afresh = { a: null, b: null };
-  const narrow = (value) =>
-    go({ ...afresh, by: by === "category" ? null : by, category: value.slice(3), product: null });
+  const narrow = (category) =>
+    go({ ...afresh, by: by === "category" ? null : by, category, product: null });
   const names = fields.map(([each]) => [each, capital(fieldName(each))]);
   const question = h(
     ".card.comparing",
-    field("Within", picker("Within", scopes, scope, narrow)),
+    field("Within", withinPicker("Within", corpora, { category, product: own?.[0] }, narrow)),
     field(
       "By",
       picker("By", names, by, (value) => go({ ...afresh, by: value })),

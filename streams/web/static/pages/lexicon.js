@@ -31,6 +31,9 @@ export async function lexiconPage(place, signal) {
   ]);
   const versions = history.filter((each) => each.language === lexicon.language).reverse();
   lexicon.live = versions.find((each) => each.live).version;
+  const isOwn = ({ category, language }) =>
+    category === lexicon.category && language === lexicon.language;
+  lexicon.reviews = corpora.find(isOwn)?.reviews;
   // What has no aspect, and what has been corrected, are known only under the live version.
   const offered = Object.keys(VIEWS).filter((name) => canWrite() || !VIEWS[name].needsWriting);
   const view = isLive(lexicon) && offered.includes(place.view) ? place.view : "aspects";
@@ -69,7 +72,7 @@ function top(lexicon, corpora) {
 }
 
 function newAspect({ category, language }, term) {
-  follow({
+  return follow({
     category,
     language,
     name: term ?? "",
@@ -99,20 +102,25 @@ function aspectRow(lexicon, aspect, isEditable) {
   const pill = (term) => h("span.term", term, isEditable && removal(term));
   const actions = Object.entries({ Rename: rename, Merge: merge, "Add terms": addTerms });
   const within = aspect.sub_aspects.map((each) => each.name).join(", ");
-  const example = aspect.definitions.flatMap((each) => each.examples ?? [])[0];
+  const definition = ({ sub_aspect, examples: [example] = [] }) =>
+    h(
+      "p.note",
+      sub_aspect ? [h("b", capital(sub_aspect)), ", a sub-aspect defined"] : "Defined",
+      example ? ` by meaning, as in “${example}” ` : " by meaning. ",
+      isLive(lexicon) &&
+        h("a", { href: links.trend(lexicon, { aspect: aspect.name, sub_aspect }) }, "Trend"),
+    );
   return h(
     "article.aspect",
     h("header", h("h3", capital(aspect.name)), isEditable && h(".actions", actions.map(action))),
     terms.length > 0 && h("p.chips", expandable(terms, pill)),
     within && h("p.note", `Sub-aspects: ${within}`),
-    aspect.definitions.length > 0 &&
-      h("p.note", "Defined by meaning", example && `, as in “${example}”`),
+    aspect.definitions.map(definition),
   );
 }
 
 async function unplacedCards(lexicon, signal) {
-  const { category, language } = lexicon;
-  const problems = problemsCard([{ category, language }], signal, {
+  const problems = problemsCard([lexicon], signal, {
     no_aspect: true,
     title: "Said often, with no aspect",
     note: "Complaints that no aspect counts yet. Follow one to make it an aspect.",
@@ -137,7 +145,7 @@ async function unplacedCards(lexicon, signal) {
             action("New aspect", term, () => newAspect(lexicon, term)),
           ),
       ),
-      h("blockquote", { lang: language }, sentence),
+      h("blockquote", { lang: lexicon.language }, sentence),
     );
   const terms = await getFor(lexicon, "lexicon/unplaced");
   const none = empty("check", "No such terms", "Every term that comes up twice has an aspect.");

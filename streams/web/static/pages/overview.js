@@ -2,7 +2,7 @@
 
 import { throughput } from "../charts/throughput.js";
 import { canWrite, get } from "../core/api.js";
-import { h } from "../core/dom.js";
+import { fill, h } from "../core/dom.js";
 import { byCategory, capital, count, number, sum } from "../core/format.js";
 import { currentFilter, getFiltered, links, reload } from "../core/links.js";
 import { every } from "../core/live.js";
@@ -14,11 +14,10 @@ import { freshness } from "../parts/freshness.js";
 import { problemsCard } from "../parts/problems.js";
 import { reportButton } from "../parts/report.js";
 import { MOST_CATEGORIES } from "../parts/sidebar.js";
-import { card, empty, heading, keptFresh, stat } from "../parts/widgets.js";
+import { card, empty, heading, keptFresh, stat, waiting } from "../parts/widgets.js";
 
 const ALERTS_SHOWN = 2;
 const ALERTS_COUNTED = 100;
-const CATEGORIES_RANKED = 4;
 
 export async function overviewPage(_, signal) {
   const fresh = await freshness({}, signal);
@@ -29,7 +28,7 @@ export async function overviewPage(_, signal) {
   const speed = throughput(signal);
   const totals = keptFresh(h(".contents"), totalStats);
   const open = keptFresh(h(".list"), openAlerts);
-  const drivers = keptFresh(h(""), driverList);
+  const drivers = keptFresh(h("", waiting("Weighing the complaints…")), driverList);
   const recount = whenChanged(async () => (corpora = await get("categories", filter)));
   const refreshCounts = async () => {
     const [{ alerts }, activity] = await Promise.all([
@@ -42,20 +41,31 @@ export async function overviewPage(_, signal) {
     speed.update(activity);
   };
   const refreshDrivers = whenChanged(async () => {
-    const largest = byCategory(corpora).slice(0, CATEGORIES_RANKED);
-    drivers.update(await Promise.all(largest.map((corpus) => getFiltered(corpus, "drivers"))));
+    const reports = [];
+    // One at a time, since the browser has few connections and the rest of the page needs them.
+    for (const each of byCategory(corpora).slice(0, MOST_CATEGORIES)) {
+      if (!signal.aborted) reports.push(await getFiltered(each, "drivers"));
+    }
+    drivers.update(reports);
   });
-  const [feed] = await Promise.all([feedCard(signal), refreshCounts().then(refreshDrivers)]);
+  const [feed] = await Promise.all([feedCard(signal), refreshCounts()]);
   const below = "What your customers praise and complain about, as it arrives.";
   const top = [heading("Overview", { below, actions: reportButton() }), filterBar()];
   const categories = byCategory(corpora);
   if (!categories.length) return [top, noneKept()];
   every(2000, signal, refreshCounts);
-  every(15_000, signal, refreshDrivers);
+  refreshDrivers()
+    .catch((error) => fill(drivers.element, h("p.fault", error.message)))
+    .then(() => every(15_000, signal, refreshDrivers));
 
   const all = h("a.button", { href: "#/alerts" }, "All alerts");
+  const hasMore = categories.length > MOST_CATEGORIES;
+  const coverage = hasMore
+    ? ` This covers the ${MOST_CATEGORIES} largest of ${number(categories.length)} categories.`
+    : "";
+  const order = `the most harmful ${categories.length > 1 ? "of each category " : ""}first`;
   const problems = problemsCard(categories.slice(0, MOST_CATEGORIES), signal, {
-    note: `What exactly goes wrong, the most harmful ${categories.length > 1 ? "of each category " : ""}first.`,
+    note: `What exactly goes wrong, ${order}.${coverage}`,
     actions: fresh.element,
   });
   return [
@@ -63,10 +73,10 @@ export async function overviewPage(_, signal) {
     h(".stats", totals.element, speed.element),
     h(
       ".columns.wide-first",
-      h(".stack", problems, driversCard(drivers.element)),
+      h(".stack", problems, driversCard(drivers.element, coverage)),
       h(".stack", card("Open alerts", { actions: all }, open.element), h(".tall", feed)),
     ),
-    categories.length > MOST_CATEGORIES && allCategories(categories),
+    hasMore && allCategories(categories),
   ];
 }
 

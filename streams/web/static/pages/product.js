@@ -2,9 +2,9 @@
 
 import { intervalsCard } from "../charts/intervals.js";
 import { trendCard } from "../charts/trend.js";
-import { get } from "../core/api.js";
+import { get, getFor } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { capital, count, productName } from "../core/format.js";
+import { capital, corpusName, count, productName } from "../core/format.js";
 import { getFiltered, links } from "../core/links.js";
 import { alertCard } from "../parts/alerts.js";
 import { driverList, driversCard } from "../parts/drivers.js";
@@ -54,8 +54,8 @@ export async function productPage({ id: product_id, language }, signal) {
   const sides = () =>
     h(
       ".columns",
-      problemsCard([scope], signal, { shown: POINTS }),
-      problemsCard([scope], signal, { shown: POINTS, list: "strengths" }),
+      problemsCard([product], signal, { shown: POINTS }),
+      problemsCard([product], signal, { shown: POINTS, list: "strengths" }),
     );
   if (!product.aspects.length) {
     return [top, await noAspects(view), sides(), await highlightsCard(product)];
@@ -63,7 +63,7 @@ export async function productPage({ id: product_id, language }, signal) {
 
   const { alerts: own } = await get("alerts", { product: product_id, language });
   const [trend, drivers, highlights] = await Promise.all([
-    trendCard(product, product.aspects, own, signal),
+    withAddedSubAspects(product.aspects).then((all) => trendCard(product, all, own, signal)),
     getFiltered(product, "drivers"),
     highlightsCard(product),
   ]);
@@ -76,6 +76,19 @@ export async function productPage({ id: product_id, language }, signal) {
     trend,
     highlights,
   ];
+}
+
+/** Give each aspect the sub-aspects that the shop has added to it, since each has its own trend. */
+async function withAddedSubAspects(aspects) {
+  const lexicons = new Map();
+  for (const [name, [corpus]] of Map.groupBy(aspects, corpusName)) {
+    lexicons.set(name, await getFor(corpus, "lexicon"));
+  }
+  return aspects.map((aspect) => {
+    const listed = lexicons.get(corpusName(aspect)).aspects.find(({ id }) => id === aspect.aspect_id);
+    const added = listed?.definitions.filter((each) => each.sub_aspect) ?? [];
+    return { ...aspect, sub_aspects: added.map((each) => ({ name: each.sub_aspect })) };
+  });
 }
 
 async function highlightsCard(product) {

@@ -2,13 +2,13 @@
 
 import { canWrite, get } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { byCategory, capital, count, productName } from "../core/format.js";
+import { count } from "../core/format.js";
 import { currentFilter, go, links } from "../core/links.js";
-import { filterBar } from "../parts/filter.js";
+import { filterBar, withinPicker } from "../parts/filter.js";
 import { follow } from "../parts/follow.js";
 import { byline, words } from "../parts/review.js";
 import { productLink } from "../parts/search-box.js";
-import { button, card, empty, heading, later, paged, picker } from "../parts/widgets.js";
+import { button, card, empty, heading, later, paged } from "../parts/widgets.js";
 
 const HITS = 60;
 const A_PAGE = 15;
@@ -29,18 +29,12 @@ export async function searchPage({ text = "", category, product, language }, sig
     get("products", { text, category, limit: PRODUCTS }),
     product && get("products", { product }),
   ]);
-  const options = [
-    ["", "All reviews"],
-    ...(product ? [["product", productName(own[0])]] : []),
-    ...byCategory(corpora).map((each) => [`in ${each.category}`, capital(each.category)]),
-  ];
-  const narrow = (value) => go({ category: value.slice(3), product: null, language: null });
-  const chosen = product ? "product" : category ? `in ${category}` : "";
+  const narrow = (category) => go({ category, product: null, language: null });
   const matches = products.map((each) => productLink(each, links.product(each)));
   return [
     heading(`“${text}”`, {
       above: "Search",
-      actions: picker("Search within", options, chosen, narrow),
+      actions: withinPicker("Search within", corpora, { category, product: own?.[0] }, narrow),
     }),
     filterBar({ category, product_id: product }),
     matches.length > 0 && card("Products", {}, h(".found", matches)),

@@ -1,7 +1,7 @@
 // A customer: what they wrote and care about, what to recommend and why, and their erasure.
 
 import { get, path, send } from "../core/api.js";
-import { fill, h } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { capital, corpusName, count, percent, productName } from "../core/format.js";
 import { links } from "../core/links.js";
 import { ask, form } from "../parts/dialogs.js";
@@ -12,10 +12,10 @@ import {
   empty,
   field,
   heading,
+  later,
   meter,
   paged,
   toast,
-  waiting,
 } from "../parts/widgets.js";
 
 const PRIORITIES_SHOWN = 8;
@@ -121,11 +121,10 @@ function recommendationsCard(id) {
     "Nothing to recommend",
     "There is no product that they have not reviewed.",
   );
-  const place = h("", waiting("Working them out…"));
-  get(path`users/${id}/recommendations`, { top: 6 })
-    .then(({ products }) => (products.length ? h("ol.list.numbered", products.map(row)) : none))
-    .catch((error) => h("p.fault", error.message))
-    .then((content) => fill(place, content));
+  const place = later("Working them out…", "Nothing can be recommended", async () => {
+    const { products } = await get(path`users/${id}/recommendations`, { top: 6 });
+    return products.length ? h("ol.list.numbered", products.map(row)) : none;
+  });
   return card("Recommendations", { note: "Each with a reason that you could show them." }, place);
 }
 

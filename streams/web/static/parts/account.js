@@ -9,5 +9,5 @@ export function accountNote() {
   const signOut = () => (setToken(null), location.reload());
   const limits = "This token can read, but can change nothing and sees no customers.";
   const role = canWrite() ? h("span", "Full access") : h("b", { title: limits }, "Read-only");
-  return h("p.account", role, button("Sign out", signOut, ".link"));
+  return h(`p.account${canWrite() ? "" : ".read-only"}`, role, button("Sign out", signOut, ".link"));
 }

@@ -17,15 +17,16 @@ export const STATUSES = {
 
 export function alertCard(alert, quotes = 2) {
   const { name, meaning } = STATUSES[alert.status];
+  const { aspect, sub_aspect } = alert;
   const subject = alert.product_id
-    ? h("a", { href: links.product(alert, { aspect: alert.aspect }) }, productName(alert))
+    ? h("a", { href: links.product(alert, { aspect, sub_aspect }) }, productName(alert))
     : h("a", { href: links.category(alert) }, corpusName(alert));
   const usually = alert.kind === "new_product" ? "in its category" : "before";
   const rate = [
     h("b", `${number(alert.count)} of ${count(alert.out_of, "review")}`),
     ` (${percent(alert.count / alert.out_of)}), against ${percent(alert.usual_rate)} ${usually}.`,
   ];
-  const read = button(`Read ${count(alert.complaints, "complaint")}`, () => showComplaints(alert));
+  const read = button(`Read ${counted(alert)}`, () => showComplaints(alert));
   return h(
     `article.alert${alert.open ? ".open" : ""}`,
     icon(alert.open ? "alert" : "check"),
@@ -38,6 +39,11 @@ export function alertCard(alert, quotes = 2) {
       h(".actions", read, handleButton(alert)),
     ),
   );
+}
+
+/** A new term that an earlier release stored has no `since`, and counts praise as well. */
+function counted({ kind, since, complaints }) {
+  return count(complaints, kind === "new_term" && !since ? "review" : "complaint");
 }
 
 function handleButton({ id, open }, then = () => {}) {
@@ -60,7 +66,7 @@ export async function showComplaints({ id }) {
   };
   const list = await paged(load, empty("quote", "No such reviews", "They have been deleted."));
   const subject = alert.product_id ? productName(alert) : corpusName(alert);
-  const tally = `${count(alert.complaints, "complaint")}, the last on ${day(alert.last_complaint_at)}`;
+  const tally = `${counted(alert)}, the last on ${day(alert.last_complaint_at)}`;
   const bar = h(
     ".filters",
     h("p.note", tally),
@@ -70,11 +76,16 @@ export async function showComplaints({ id }) {
   entries.watch(drawer);
 }
 
-/** Tests for a review's complaints of an alert's subject or, if it has none now, for the nearest thing. */
-function complaintsIn(review, { aspect_id, term }) {
+/**
+ * Give a test of which of a review's mentions to show: its complaints of the alert's subject.
+ * If it has none, the test passes any mention of that subject or, failing that, any complaint.
+ */
+function complaintsIn(review, { aspect_id, sub_aspect, term }) {
   const isComplaint = (mention) => mention.polarity === "negative";
   const isOfSubject = (mention) =>
-    aspect_id ? mention.aspect_id === aspect_id : mention.term.toLowerCase().includes(term);
+    aspect_id
+      ? mention.aspect_id === aspect_id && (!sub_aspect || mention.sub_aspect === sub_aspect)
+      : mention.term.toLowerCase().includes(term);
   const isBoth = (mention) => isComplaint(mention) && isOfSubject(mention);
   return [isBoth, isOfSubject].find((test) => review.mentions.some(test)) ?? isComplaint;
 }

@@ -7,8 +7,8 @@ import { card, empty, meter } from "./widgets.js";
 
 const SHOWN = 5;
 
-export function driversCard(content) {
-  const note = "Stars that the mean rating might gain with no such complaints.";
+export function driversCard(content, coverage = "") {
+  const note = `Stars that the mean rating might gain with no such complaints.${coverage}`;
   return card("What to fix first", { note }, content);
 }
 
@@ -28,8 +28,9 @@ export function driverList(reports) {
     );
   }
   const mixed = new Set(drivers.map(corpusName)).size > 1;
-  // Where nearly everyone is content, all the gains are hundredths and would read alike.
-  const stars = (worth) => worth.toFixed(drivers.at(-1).worth < 0.05 ? 3 : 2);
+  // Where nearly everyone is content, the gains need a third decimal to be told apart, or from zero.
+  const hundredths = new Set([0, ...drivers.map((each) => Math.round(100 * each.worth))]);
+  const stars = (worth) => worth.toFixed(hundredths.size > drivers.length ? 2 : 3);
   const row = (driver) => {
     const where = reports.length > 1 || mixed ? `${corpusName(driver)} · ` : "";
     const range = `95% interval: ${stars(driver.worth_low)} to ${stars(driver.worth_high)}`;

@@ -2,8 +2,8 @@
 
 import { get } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { capital, corpusName, count, period, productName } from "../core/format.js";
-import { currentFilter, getFiltered, isFiltered, rememberPanel } from "../core/links.js";
+import { corpusName, count, period, placeName, productName } from "../core/format.js";
+import { currentFilter, getFiltered, isFiltered, links, rememberPanel } from "../core/links.js";
 import { reviewEntries } from "./corrections.js";
 import { openPanel } from "./panel.js";
 import { choice, empty, paged, sayingWhy } from "./widgets.js";
@@ -65,7 +65,7 @@ export async function showEvidence(within, about = within) {
   };
   const choose = (polarity) => (rememberPanel({ ...panel, polarity }), show(polarity));
   await show(about.polarity ?? "");
-  const title = [aspect ?? "Reviews", sub_aspect].filter(Boolean).map(capital).join(" › ");
+  const title = aspect ? placeName(about) : "Reviews";
   const subject = scope.product_id ? productName(named ?? scope) : corpusName(scope);
   const note = [
     subject,
@@ -76,7 +76,9 @@ export async function showEvidence(within, about = within) {
   ]
     .filter(Boolean)
     .join(" · ");
-  const filters = h(".filters", choice("Polarity", FILTERS, wanted, choose), tally);
+  const trend = aspect && h("a.button", { href: links.trend(scope, about) }, "Trend");
+  const polarities = choice("Polarity", FILTERS, wanted, choose);
+  const filters = h(".filters", polarities, h(".actions", tally, trend));
   entries.watch(openPanel({ ...panel, polarity: wanted }, title, note, filters, found));
 }
 

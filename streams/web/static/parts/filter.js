@@ -2,9 +2,9 @@
 
 import { canWrite, get } from "../core/api.js";
 import { h, icon } from "../core/dom.js";
-import { capital, fieldName } from "../core/format.js";
+import { byCategory, capital, fieldName, productName } from "../core/format.js";
 import { currentFilter, go, isFiltered, NO_FILTER } from "../core/links.js";
-import { button, empty, field } from "./widgets.js";
+import { button, empty, field, foldButton, picker } from "./widgets.js";
 
 const STARS = ["1", "1-2", "1-3", "2", "3", "4", "4-5", "5"];
 
@@ -48,7 +48,10 @@ export function filterBar(scope = {}) {
   );
   segment.hidden = !canWrite(); // The read-only token sees no region or extra field.
   if (canWrite()) offerSegments(scope, segment.querySelector("select"));
-  return h(".filtering", foldButton(), bar);
+  const fold = foldButton([icon("filter"), "Filter"], ".fold", {
+    "aria-expanded": String(isFiltered()),
+  });
+  return h(".filtering", fold, bar);
 }
 
 /** What a page shows when it has no reviews to count. */
@@ -61,12 +64,16 @@ export function clearButton() {
   return isFiltered() && button("Clear the filter", () => apply(NO_FILTER), ".quiet");
 }
 
-/** On a phone the bar is folded away until it is wanted or in use. */
-function foldButton() {
-  const toggle = () => (fold.ariaExpanded = String(fold.ariaExpanded !== "true"));
-  const attributes = { "aria-expanded": String(isFiltered()) };
-  const fold = button([icon("filter"), "Filter"], toggle, ".fold", attributes);
-  return fold;
+/**
+ * A list that chooses between all reviews and one category's. It also shows a `product`, if the
+ * page was opened for one. `choose` is given the category, which is empty for all reviews.
+ */
+export function withinPicker(label, corpora, { category = "", product }, choose) {
+  const categories = byCategory(corpora).map((each) => each.category);
+  const names = ["All reviews", ...categories.map(capital), product && productName(product)];
+  const chosen = product ? names.length - 1 : categories.indexOf(category) + 1;
+  const options = [...names.filter(Boolean).entries()];
+  return picker(label, options, chosen, (at) => choose(categories[at - 1] ?? ""));
 }
 
 async function offerSegments({ category, product_id }, select) {

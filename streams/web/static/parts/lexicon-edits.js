@@ -2,7 +2,7 @@
 
 import { path, send } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { capital, count, number } from "../core/format.js";
+import { count, number, placeName } from "../core/format.js";
 import { reload, remember } from "../core/links.js";
 import { ask, form, openDialog } from "./dialogs.js";
 import { chip, field, toast, waiting } from "./widgets.js";
@@ -72,13 +72,15 @@ export function rollBack(lexicon, version) {
   previewed(lexicon, "rollback", { version }, { title, note, verb: "Roll back" });
 }
 
-function aspectField(label, name, aspects) {
+/** A list of aspects by name. One must be chosen, unless there is a label for choosing `none`. */
+export function aspectField(label, name, aspects, none) {
   const byName = aspects.toSorted((a, b) => a.name.localeCompare(b.name));
   const options = byName.map((each) => h("option", { value: each.id }, each.name));
-  return field(label, h("select", { name, required: true }, h("option"), options));
+  const blank = h("option", { value: "" }, none);
+  return field(label, h("select", { name, required: !none }, blank, options));
 }
 
-function post({ category, language }, action, body) {
+export function post({ category, language }, action, body) {
   return send("POST", `${path`categories/${category}`}/lexicon/${action}`, body, { language });
 }
 
@@ -91,13 +93,24 @@ async function publish(lexicon, action, body) {
   reload();
 }
 
-/** The dialog's button first previews the change, and then makes it if the fields are the same. */
 function previewed(lexicon, action, change, { title, note, verb, fields = [] }) {
-  const [effect, submit] = [
-    h(".effect", { role: "status" }),
-    h("button.button.primary", "Preview"),
-  ];
-  const body = () => ({ ...change, ...Object.fromEntries(new FormData(box)) });
+  const bodyOf = (typed) => ({ ...change, ...Object.fromEntries(typed) });
+  const confirm = async (body) => (await publish(lexicon, action, body), dialog.close());
+  const box = previewingForm(lexicon, action, { fields, verb, bodyOf, confirm });
+  const dialog = openDialog("question.wide", title, note, box);
+  const first = box.querySelector("input, select");
+  (first ?? box.lastChild).focus();
+  if (!first) box.requestSubmit();
+}
+
+/**
+ * A form whose button first previews a change, and then calls `confirm(body)` if the fields are
+ * still the same. `bodyOf` turns the form's data into the body that both steps send.
+ */
+export function previewingForm(corpus, action, { fields, verb, bodyOf, confirm }) {
+  const effect = h(".effect", { role: "status" });
+  const submit = h("button.button.primary", "Preview");
+  const body = () => bodyOf(new FormData(box));
   let seen = null;
   const forget = () => {
     seen = null;
@@ -105,12 +118,12 @@ function previewed(lexicon, action, change, { title, note, verb, fields = [] }) 
     fill(submit, "Preview").disabled = false;
   };
   const act = async () => {
-    if (seen) return (await publish(lexicon, action, seen), dialog.close());
+    if (seen) return confirm(seen);
     let asked, found;
-    fill(effect, waiting("Trying it on the reviews…"));
     // The fields may be changed while the reviews are being tried.
     while (JSON.stringify(asked) !== JSON.stringify(body())) {
-      found = await post(lexicon, `${action}/preview`, (asked = body())).finally(forget);
+      fill(effect, waiting("Trying it on the reviews…"));
+      found = await post(corpus, `${action}/preview`, (asked = body())).finally(forget);
     }
     seen = asked;
     fill(effect, effectOf(found));
@@ -118,11 +131,10 @@ function previewed(lexicon, action, change, { title, note, verb, fields = [] }) 
   };
   const box = form([fields, effect], submit, act);
   box.addEventListener("input", () => seen && forget());
-  box.addEventListener("change", ({ target }) => target.matches("select") && box.requestSubmit());
-  const dialog = openDialog("question.wide", title, note, box);
-  const first = box.querySelector("input, select");
-  (first ?? submit).focus();
-  if (!first) box.requestSubmit();
+  box.addEventListener("change", ({ target }) => {
+    if (target.matches("select") && box.checkValidity()) box.requestSubmit();
+  });
+  return box;
 }
 
 function effectOf({ publishes, diff, reviews, sampled, changed, aspects, examples }) {
@@ -153,10 +165,10 @@ function effectOf({ publishes, diff, reviews, sampled, changed, aspects, example
 }
 
 function countsTable(aspects) {
-  const row = ({ aspect, before, after, gained, lost }) =>
+  const row = ({ before, after, gained, lost, ...place }) =>
     h(
       "tr",
-      h("th", capital(aspect)),
+      h("th", placeName(place)),
       h("td.figure", number(before)),
       h("td.figure", gained > 0 && `+${number(gained)}`),
       h("td.figure.lost", lost > 0 && `−${number(lost)}`),

@@ -1,7 +1,8 @@
 // The drawer at the side of a page. The address names it for as long as it is open.
+// Opening it is a step in the browser's history, so that Back closes it.
 
 import { holdFocus } from "../core/dom.js";
-import { rememberPanel } from "../core/links.js";
+import { currentPanel, rememberPanel } from "../core/links.js";
 import { openDialog } from "./dialogs.js";
 
 const LEFT = "left";
@@ -13,11 +14,14 @@ export function openPanel(panel, title, note, ...content) {
   openedPanel()?.close(LEFT);
   const restoreFocus = holdFocus(document.getElementById("page"));
   const drawer = openDialog("drawer", title, note, ...content);
+  if (!currentPanel().kind) history.pushState({ isPanelStep: true }, "");
   rememberPanel(panel);
   drawer.addEventListener("close", () => {
-    if (drawer.returnValue === LEFT) return;
-    rememberPanel();
     restoreFocus(); // The page may have been redrawn behind the drawer.
+    if (drawer.returnValue === LEFT) return;
+    // Going back takes a moment, in which a redraw must not find the panel in the address.
+    rememberPanel();
+    if (history.state?.isPanelStep) history.back();
   });
   return drawer;
 }

@@ -5,11 +5,13 @@ import { fill, h } from "../core/dom.js";
 import { capital, corpusName, count, number, percent, productName } from "../core/format.js";
 import { currentFilter, currentPanel, currentPlace, go, links } from "../core/links.js";
 import { showReviews } from "./evidence.js";
-import { followButton } from "./follow.js";
+import { follow } from "./follow.js";
 import { button, card, empty, sayingWhy, unavailable, waiting } from "./widgets.js";
 
 const LISTED = 30;
 const MOST_READ = 50_000;
+const FIRST_LOOK = 500;
+const PATIENCE_MS = 1500;
 const KINDS = {
   problems: {
     title: "Problems",
@@ -19,7 +21,7 @@ const KINDS = {
   },
   strengths: {
     title: "Strengths",
-    note: "What exactly is praised, the commonest first.",
+    note: "What exactly is praised. Common and specific praise comes first.",
     nothing: "A strength is listed once two or three reviews praise the same thing.",
     sample: 1000,
   },
@@ -30,7 +32,8 @@ const answers = new Map();
 
 /**
  * A card that fills itself, since a first answer can take a minute and no page should wait for it.
- * `scopes` are { category, language } or { product_id, language }, and are read in turn.
+ * `scopes` are { category, language } or { product_id, language }, and are read in turn. One that
+ * has many `reviews`, and is slow to answer, first shows what its very latest reviews say.
  * `options` may set `list` to "strengths", `no_aspect`, how many are `shown`, and the card's
  * `title`, `note`, `actions` and what it says when there is `nothing`.
  */
@@ -43,58 +46,76 @@ export function problemsCard(scopes, signal, options = {}) {
     sample: isDeep ? MOST_READ : sample,
   }));
   const place = h(".problems");
+  const failures = new Map();
   let [limit, drawn] = [shown, null];
+  const showMore = () => {
+    const first = limit;
+    limit += 2 * shown;
+    draw();
+    place.querySelectorAll(".problem > .opener")[first].focus();
+  };
   const draw = () => {
-    const rows = interleaved(questions);
-    const unread = questions.filter((question) => !answers.has(addressOf(question))).length;
-    const state = JSON.stringify([rows, limit, unread]);
+    const rows = interleaved(questions.flatMap(rowsSoFar));
+    const unread = questions.filter((each) => !answers.has(addressOf(each)) && !failures.has(each));
+    const state = JSON.stringify([rows, limit, unread, failures.size]);
     if (state === drawn) return;
     drawn = state;
-    const showMore = () => {
-      const first = limit;
-      limit += 2 * shown;
-      draw();
-      place.querySelectorAll(".problem > .opener")[first].focus();
-    };
     const isMixed = scopes.length > 1 || new Set(rows.map(corpusName)).size > 1;
-    const isSampled = rows.some((row) => row.out_of >= row.question.sample);
-    const readMore = () => go({ read: "more" });
+    const sampled = rows.find((row) => row.out_of >= row.question.sample)?.question.sample;
+    const canReadMore = list === "problems" && !isDeep && !unread.length;
+    const [failure] = failures.values();
+    const failed = `${rows.length ? "Some" : "The"} ${list} cannot be listed`;
     fill(
       place,
+      unread.length > 0 && waiting(progress(unread[0], scopes.length > 1)),
       rows.slice(0, limit).map((row) => problemRow(row, isMixed)),
-      unread > 0 && waiting(progress(unread, questions.length)),
-      !unread && !rows.length && empty("check", `No ${list} found`, nothing),
+      failure && unavailable(failed, failure, load),
+      !(unread.length || rows.length || failure) && empty("check", `No ${list} found`, nothing),
       h(
         "footer",
         rows.length > limit && button("Show more", showMore),
-        isSampled &&
+        sampled &&
           h(
             "p.note",
-            `In the latest ${number(questions[0].sample)} reviews. `,
-            list === "problems" && !isDeep && button("Read further back", readMore, ".link"),
+            `In the latest ${number(sampled)} reviews. `,
+            canReadMore && button("Read further back", () => go({ read: "more" }), ".link"),
           ),
       ),
     );
   };
   const load = async () => {
+    failures.clear();
     draw();
-    for (const question of questions) {
-      await ask(question, signal);
+    for (const [at, question] of questions.entries()) {
+      // If the first look fails, so will the full one, which reports it.
+      const firstLook = () => ask({ ...question, sample: FIRST_LOOK }, signal).then(draw, () => {});
+      const isLarge = scopes[at].reviews > 2 * FIRST_LOOK && !rowsSoFar(question).length;
+      const timer = isLarge && setTimeout(firstLook, PATIENCE_MS);
+      await ask(question, signal).catch((error) => failures.set(question, error));
+      clearTimeout(timer);
+      if (signal.aborted) return;
       draw();
     }
   };
-  const start = () =>
-    load().catch((error) => {
-      drawn = null;
-      fill(place, unavailable(`The ${list} cannot be listed`, error, start));
-    });
-  start();
+  load();
   return card(title, { note, actions }, place);
 }
 
-function progress(unread, all) {
-  const step = all > 1 ? `category ${all - unread + 1} of ${all}` : "the reviews";
-  return `Reading ${step}. The first time can take a minute.`;
+function progress(question, isOneOfSeveral) {
+  const subject = isOneOfSeveral ? `the reviews of ${capital(question.category)}` : "the reviews";
+  return rowsSoFar(question).length
+    ? `Reading further back in ${subject}, so this list will change.`
+    : `Reading ${subject} by meaning. The first time can take a minute, and later visits are quick.`;
+}
+
+/** The rows that answer a question or, until they come, those of the largest smaller sample. */
+function rowsSoFar(question) {
+  const samples = [question.sample, KINDS[question.list].sample, FIRST_LOOK];
+  const answered = samples
+    .map((sample) => ({ ...question, sample }))
+    .find((each) => answers.has(addressOf(each)));
+  const rows = answered ? answers.get(addressOf(answered)) : [];
+  return rows.map((row) => ({ ...row, question: answered }));
 }
 
 function addressOf({ list, product_id, ...rest }) {
@@ -110,10 +131,7 @@ async function ask(question, signal) {
 }
 
 /** Each list is ranked on its own, so their firsts come first, and then their seconds. */
-function interleaved(questions) {
-  const rows = questions.flatMap((question) =>
-    (answers.get(addressOf(question)) ?? []).map((row) => ({ ...row, question })),
-  );
+function interleaved(rows) {
   const weight = (row) => row.reviews * (0.5 + Math.max(row.stars_lost ?? 0, 0));
   return [...Map.groupBy(rows, corpusName).values()]
     .flatMap((own) => own.map((row, rank) => ({ ...row, rank })))
@@ -141,7 +159,7 @@ function problemRow(row, isMixed) {
         : h("small", `${percent(row.share)} of reviews`),
     ),
   );
-  return h("article.problem", opener, follow(row));
+  return h("article.problem", opener, actionFor(row));
 }
 
 const COST = "How far below the other reviews these are rated. It is no proof of cause.";
@@ -150,16 +168,16 @@ const lettersOf = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 const isSame = (one, other) => lettersOf(one) === lettersOf(other);
 const isFollowed = (row) => row.aspect && isSame(row.aspect, row.name);
 
-/** A problem that is an aspect already leads to its trend instead. */
-function follow(row) {
+/** A problem's button follows it or, if it is an aspect already, leads to its trend. */
+function actionFor(row) {
   if (row.question.list !== "problems") return null;
   if (isFollowed(row)) {
-    const { product_id } = row.question;
-    const trend = { aspect: row.aspect, to: "trend" };
-    const href = product_id ? links.product({ product_id }, trend) : links.category(row, trend);
+    const href = links.trend({ ...row, product_id: row.question.product_id }, row);
     return h("a.button", { href, "aria-label": `Trend: ${row.name}` }, "Trend");
   }
-  return canWrite() && followButton({ ...row, examples: row.quotes });
+  const { category, language, name, quotes: examples } = row;
+  const start = () => follow({ category, language, name, examples });
+  return canWrite() && button("Follow", start, "", { "aria-label": `Follow: ${name}` });
 }
 
 function showProblem(row) {
@@ -177,7 +195,7 @@ function showProblem(row) {
     scope: question,
     ids: review_ids,
     relevant: saysIt,
-    actions: follow(row),
+    actions: actionFor(row),
   });
 }
 

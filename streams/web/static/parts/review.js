@@ -5,6 +5,8 @@ import { day, POLARITIES, productName, corpusName } from "../core/format.js";
 import { links } from "../core/links.js";
 import { chip } from "./widgets.js";
 
+const LINE_BREAK = /<br ?\/?>/gi;
+
 /**
  * The text, once, with a mark for each span. A mark that lies within another is drawn inside it,
  * and one that runs past another's end is drawn in two pieces.
@@ -12,7 +14,8 @@ import { chip } from "./widgets.js";
 export function marked(review, field, mentions = review.mentions, [from, to] = [0, Infinity]) {
   // Offsets count code points and JavaScript counts UTF-16 units, so the text is split first.
   const points = Array.from(review[field] ?? "");
-  const between = (start, end) => points.slice(start, end).join("");
+  // Some shops' exports write a line break as a tag.
+  const between = (start, end) => points.slice(start, end).join("").replace(LINE_BREAK, " ");
   const draw = (marks, first, last) => {
     const parts = [];
     let at = first;

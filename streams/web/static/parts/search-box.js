@@ -4,6 +4,7 @@ import { get } from "../core/api.js";
 import { fill, h, icon } from "../core/dom.js";
 import { count, productName } from "../core/format.js";
 import { currentPlace, links } from "../core/links.js";
+import { sleep } from "../core/live.js";
 
 const TYPING_MS = 200;
 const SUGGESTED = 6;
@@ -36,10 +37,10 @@ export function searchBox() {
     if (key === "Enter" && !isComposing && input.value.trim())
       location.assign(address(input.value.trim()));
   });
-  const follow = () =>
+  const showSearched = () =>
     (input.value = currentPlace().page === "search" ? (currentPlace().text ?? "") : "");
-  addEventListener("hashchange", follow);
-  follow();
+  addEventListener("hashchange", showSearched);
+  showSearched();
   return box;
 }
 
@@ -78,7 +79,7 @@ function suggestingBox(attributes, suggest) {
   const dismiss = () => (asked++, matches.replaceChildren());
   const update = async () => {
     const turn = ++asked;
-    await new Promise((resume) => setTimeout(resume, TYPING_MS));
+    await sleep(TYPING_MS);
     const found = turn === asked && (await suggest(input.value.trim()));
     if (turn === asked) fill(matches, found);
   };
@@ -93,13 +94,11 @@ function suggestingBox(attributes, suggest) {
     stops.at((stops.indexOf(event.target) + step) % stops.length).focus();
   };
   const input = h("input", {
-    ...{
-      type: "search",
-      autocomplete: "off",
-      maxlength: LONGEST,
-      oninput: update,
-      onclick: update,
-    },
+    type: "search",
+    autocomplete: "off",
+    maxlength: LONGEST,
+    oninput: update,
+    onclick: update,
     ...attributes,
   });
   // Safari gives a pressed link no focus, so the list would go before the click landed.

@@ -7,7 +7,7 @@ import { currentFilter, currentPlace, links, reload } from "../core/links.js";
 import { every, live } from "../core/live.js";
 import { accountNote } from "./account.js";
 import { searchBox } from "./search-box.js";
-import { button, keptFresh } from "./widgets.js";
+import { button, foldButton, keptFresh } from "./widgets.js";
 
 export const MOST_CATEGORIES = 12;
 const FILTERED_PAGES = /^#\/($|compare|categories)/;
@@ -31,7 +31,11 @@ export async function startNavigation() {
     entry("#/add", "add", canWrite() ? "Import" : "Try it"),
     categories.element,
   );
-  navigation.before(searchBox());
+  const menu = foldButton(icon("menu"), ".quiet.menu", { "aria-label": "Menu" });
+  const foldMenu = () => (menu.ariaExpanded = "false");
+  navigation.before(searchBox(), menu);
+  navigation.addEventListener("click", ({ target }) => target.closest("a") && foldMenu());
+  addEventListener("hashchange", foldMenu);
   const state = h("span.connection", { role: "status" }, "Connecting");
   for (const [event, name] of [
     ["connected", "Live"],

@@ -179,7 +179,7 @@ function destination(categories) {
   const places =
     names.slice(0, CATEGORIES_NAMED).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
   return h(
-    "p.note",
+    "p.note.destination",
     `With no category given, these reviews go into ${places}. Each category learns its own aspects.`,
   );
 }

@@ -64,7 +64,7 @@ export async function sayingWhy(action) {
   }
 }
 
-/** A click that is in progress cannot be repeated. */
+/** A button that ignores clicks while its action runs, and says why if the action fails. */
 export function button(label, action, classes = "", attributes = {}) {
   const onclick = async ({ currentTarget }) => {
     if (currentTarget.ariaBusy) return;
@@ -73,6 +73,25 @@ export function button(label, action, classes = "", attributes = {}) {
     currentTarget.ariaBusy = null;
   };
   return h(`button.button${classes}`, { type: "button", onclick, ...attributes }, label);
+}
+
+/** A button that only a phone shows. The styles hide what it folds away until it is expanded. */
+export function foldButton(label, classes, attributes) {
+  const toggle = () => (fold.ariaExpanded = String(fold.ariaExpanded !== "true"));
+  const fold = button(label, toggle, classes, { "aria-expanded": "false", ...attributes });
+  return fold;
+}
+
+/** A button that shows the hidden ones among a table's rows, if there are any, and then goes. */
+export function showAllButton(rows) {
+  const hidden = rows.filter((row) => row.hidden);
+  const showAll = () => {
+    for (const row of hidden) row.hidden = false;
+    Object.assign(hidden[0], { tabIndex: -1 }).focus();
+    more.remove();
+  };
+  const more = button(`Show all ${rows.length}`, showAll);
+  return hidden.length > 0 && more;
 }
 
 /** Buttons of which one is pressed. `options` are [value, label] pairs. */
