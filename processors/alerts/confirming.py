@@ -42,8 +42,8 @@ _FAR_WORSE_PEOPLE, _FAR_WORSE_ODDS, _FAR_WORSE_GAP = 6, 4, 0.15
 _HEAD_START = 2
 _SURPRISE_IN_CATEGORY, _RATIO_IN_CATEGORY, _MOST_STARS_FOR_A_FAULT = 14.0, 10, 3.7
 """What a fault needs if its product's own past leaves its rise in doubt."""
-_SHARE_OF_ONE_ASPECT, _WAITS_FOR_AN_ASPECT = 0.75, 8
-"""If one aspect has this share of a fault's complaints, the fault's alert needs this many."""
+_SHARE_OF_ONE_ASPECT, _WAITS_FOR_AN_ASPECT = 0.75, {"fault": 8, "low_rating": 10}
+"""If one aspect has this share of the complaints, an alert that names none needs this many."""
 _ROUGHNESS, _ROUGH_SURPRISE_IF_ALIKE = 3.0, 5.0
 """The totals hold later reviews too, so a test against them is given this much slack."""
 _SHARE_IF_ALIKE = 0.25
@@ -143,7 +143,7 @@ class NewProducts:
         trials, events = state.detector.latest, state.detector.paths[WHOLE].events
         if not _FAR_WORSE_PEOPLE <= events <= trials <= _NEW_PRODUCT_REVIEWS:
             return False
-        if subject.kind != "complaint" or not subject.product:
+        if subject.kind == "fault" or not subject.product:
             return False
         if state.detector.incident or now > state.first_at + LAPSES_AFTER:
             return False
@@ -179,6 +179,10 @@ class NewProducts:
             detail and not _are_unhappy(complaints)
         ):
             return None
+        if subject.kind == "low_rating" and _may_wait_for_an_aspect(
+            db, corpus, subject, complaints
+        ):
+            return None
         trials = own.reviews - len(own.complaint_keys) + len(complaints)
         rough = self._against_totals(subject, trials, len(complaints))
         if not (_are_unhappy(complaints) or rough.passes(_SURPRISE_IF_CONTENT - _ROUGHNESS)):
@@ -193,6 +197,9 @@ class NewProducts:
         return None
 
     def _against_totals(self, subject: Subject, trials: int, events: int) -> Rise:
+        if subject.kind == "low_rating":
+            # The totals do not count low ratings, so only the product's own share can rule it out.
+            return Rise(_REREAD, 0, trials, events * (events >= _FAR_WORSE_GAP * trials))
         sizes, complaints = self._totals
         key = lexicons.aspects_of(self.db, self.corpus).keys[subject.aspect]
         others = max(sizes[""] - sizes[subject.member], 0)
@@ -232,6 +239,8 @@ def of_product(corpus: Corpus, subject: Subject) -> list[Condition]:
 
 def is_whole_product(db: Connection, corpus: Corpus, subject: Subject) -> bool:
     """Say whether a subject is the product as a whole, and so names no part or fault of it."""
+    if subject.kind == "low_rating":
+        return True
     aspects = lexicons.aspects_of(db, corpus)
     key = aspects.keys.get(subject.aspect)
     return key is not None and not subject.aspect[1] and aspects.by_key[key].whole_product
@@ -241,16 +250,18 @@ def read_stretch(
     db: Connection, subject: Subject, detail: str, conditions: Sequence[Condition], limit: int
 ) -> Stretch:
     """Look for a complaint in the latest `limit` dated reviews that meet the conditions."""
-    latest = select(_review.key, _review.sorted_at, _review.review_id)
+    latest = select(_review.key, _review.sorted_at, _review.review_id, _review.rating)
     latest = latest.where(*conditions, _review.created_at.is_not(None))
     latest = latest.order_by(_review.sorted_at.desc(), _review.review_id.desc()).limit(limit)
     rows = db.execute(latest).all()[::-1]
     tags = select(review_tags.c.review_key, review_tags.c.mentions)
-    tags = tags.where(among(db, review_tags.c.review_key, [row.key for row in rows]))
+    eligible = [row.key for row in rows if subject.takes_rating(row.rating)]
+    tags = tags.where(among(db, review_tags.c.review_key, eligible))
     complaining = {
         key
         for key, mentions in db.execute(tags)
-        if subject.complaints(reviews.decode_mentions(mentions), detail)
+        if '"negative"' in mentions
+        and subject.complaints(reviews.decode_mentions(mentions), detail)
     }
     keys = [row.key for row in rows if row.key in complaining]
     return Stretch(len(rows), keys, (rows[0].sorted_at, rows[0].review_id) if rows else (0, ""))
@@ -261,6 +272,8 @@ def against_the_past(
 ) -> Rise:
     """Set a rise against the stored reviews before it: the product's, or a new one's category's."""
     scope = _of_corpus(corpus) if kind == "new_product" else of_product(corpus, subject)
+    if subject.kind == "low_rating":
+        scope.append(_review.rating.is_not(None))
     past = read_stretch(db, subject, alarm.detail, [*scope, start > PLACE], _REREAD)
     return alarm.rise._replace(trials_before=past.reviews, events_before=len(past.complaint_keys))
 
@@ -298,20 +311,20 @@ def _one_per_person(complaints: Iterable[StoredReview]) -> list[StoredReview]:
 
 
 def _may_wait_for_an_aspect(
-    db: Connection, corpus: Corpus, fault: Subject, complaints: list[StoredReview]
+    db: Connection, corpus: Corpus, subject: Subject, complaints: list[StoredReview]
 ) -> bool:
-    """Say whether a fault's first few complaints are nearly all filed under one aspect.
+    """Say whether the first few complaints of a fault, or with low ratings, share one aspect.
 
     That aspect's own detector is then about to raise an alert, which can name the part at fault.
     """
     filed = Counter(
         aspect_id
         for stored in complaints
-        for aspect_id in {each.aspect_id for each in fault.complaints(stored.review.mentions)}
+        for aspect_id in {each.aspect_id for each in subject.complaints(stored.review.mentions)}
         if aspect_id and not is_whole_product(db, corpus, Subject("complaint", "", aspect_id))
     )
     is_one_aspect = max(filed.values(), default=0) >= _SHARE_OF_ONE_ASPECT * len(complaints)
-    return is_one_aspect and len(complaints) < _WAITS_FOR_AN_ASPECT
+    return is_one_aspect and len(complaints) < _WAITS_FOR_AN_ASPECT[subject.kind]
 
 
 def _is_news_as_a_fault(

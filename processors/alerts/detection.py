@@ -89,7 +89,9 @@ def observe(db: Connection, arrivals: Sequence[Arrival]) -> None:
         live = live and not replaced and bool(corpus.lexicon_version)
         # A rise is checked against earlier reviews, which must first follow the same lexicon.
         if live and not corpus.updating:
-            seen = _seen_in(vocabulary_of(db, corpus), review.product_id, review.mentions)
+            seen = _seen_in(
+                vocabulary_of(db, corpus), review.product_id, review.rating, review.mentions
+            )
             now[corpus].append(_Observation(review.review_id, created_at, *seen, live))
         else:
             later.append((corpus.key, created_at, review.review_id, key, live))
@@ -111,10 +113,15 @@ def detect_in_history(database: Database) -> int:
 
 
 def _seen_in(
-    vocabulary: Vocabulary, product_id: str | None, mentions: Sequence[Mention]
+    vocabulary: Vocabulary,
+    product_id: str | None,
+    rating: float | None,
+    mentions: Sequence[Mention],
 ) -> tuple[str | None, dict[Subject, list[str]], int]:
     """Give an observation's product, events and outline."""
     events = vocabulary.events(product_id, mentions)
+    if detectors.is_low(rating) and any(each.polarity == "negative" for each in mentions):
+        events[Subject("low_rating", product_id or "")] = []
     has_new_term = "new_term" in [subject.kind for subject in events]
     return product_id, events, detectors.outline_of(mentions) if has_new_term else 0
 
@@ -158,17 +165,17 @@ def _oldest(db: Connection, corpus: Corpus) -> list[_Queued]:
 
 
 def _observations(db: Connection, corpus: Corpus, queued: Sequence[_Queued]) -> list[_Observation]:
-    query = select(_review.review_id, _review.product_id, review_tags.c.mentions)
+    query = select(_review.review_id, _review.product_id, _review.rating, review_tags.c.mentions)
     query = query.join_from(stored_reviews, review_tags, review_tags.c.review_key == _review.key)
     meant = among(db, _review.key, sorted(row[2] for row in queued))
     rows = db.execute(query.where(meant, _review.corpus_key + 0 == corpus.key)).all()
     vocabulary = vocabulary_of(db, corpus)
     found = {
         # Most reviews have no complaint, and so need no decoding.
-        review_id: _seen_in(vocabulary, product_id, reviews.decode_mentions(mentions))
+        review_id: _seen_in(vocabulary, product_id, rating, reviews.decode_mentions(mentions))
         if '"negative"' in mentions
         else (product_id, {}, 0)
-        for review_id, product_id, mentions in rows
+        for review_id, product_id, rating, mentions in rows
     }
     return [
         _Observation(review_id, created_at, *found.pop(review_id), bool(live))
@@ -212,7 +219,7 @@ class _Batch:
         self._trials[observation.product_id or ""].reviews += 1
         suspects = []
         for subject, details in observation.events.items():
-            if subject.aspect_id or not (is_copy or self._is_repeat(subject, observation)):
+            if subject.kind != "new_term" or not (is_copy or self._is_repeat(subject, observation)):
                 state = self._states[subject]
                 alarm = self._count(observation, subject, state, details)
                 if alarm or self._new_products.may_be_bad(subject, state, observation.created_at):
@@ -250,14 +257,12 @@ class _Batch:
                 records.enlist(self._db, [seen.review_id], alert_id)
         return alarm
 
-    def _vagueness(
-        self, subject: Subject, alarm: Alarm | None
-    ) -> tuple[bool, bool, bool, bool, float]:
+    def _vagueness(self, subject: Subject, alarm: Alarm | None) -> tuple[float, ...]:
         return (
             subject.aspect not in vocabulary_of(self._db, self._corpus).defined,
             subject.kind == "new_term",
             is_whole_product(self._db, self._corpus, subject),
-            subject.kind == "fault",
+            subject.kind in ("fault", "low_rating"),
             -alarm.rise.surprise if alarm else 0,
         )
 

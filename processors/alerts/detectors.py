@@ -7,6 +7,7 @@ that is filed under. Each corpus has one for each word of complaint that its lex
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
+from math import inf
 from typing import NamedTuple, Self
 from zlib import crc32
 
@@ -33,8 +34,12 @@ SENSITIVITY = {
     "complaint": Sensitivity(threshold=11.0),
     # A fault's alarm is also checked against the category, so its product's past may prove less.
     "fault": Sensitivity(threshold=5.5, least_ratio=4),
+    # Low ratings set off no alarm. They are counted only to compare a new product with the rest.
+    "low_rating": Sensitivity(threshold=inf, least_ratio=inf),
     "new_term": Sensitivity(threshold=14.0, least_ratio=10, widest_step=0.01),
 }
+LOW_STARS = 2
+"""A rating is low if it has at most this many stars."""
 _LONGEST_TERM = 200
 _MOST_NEW_WORDS = 2
 """A longer phrase tells a story, and none of its words names the complaint."""
@@ -47,7 +52,7 @@ class Subject(NamedTuple):
     """What one detector counts: complaints of a product's aspect or fault, or with a new term."""
 
     kind: str
-    """One of "complaint", "fault" and "new_term"."""
+    """One of "complaint", "fault", "new_term" and "low_rating", which takes any complaint."""
     member: str
     """The product's id ("" for reviews with none), or the term."""
     aspect_id: str = ""
@@ -64,6 +69,8 @@ class Subject(NamedTuple):
             return cls.of_aspect(alert.product_id, alert.aspect_id, alert.sub_aspect)
         if alert.kind == "complaint":
             return cls("fault", alert.product_id or "", alert.term or "")
+        if alert.kind == "new_product":
+            return cls("low_rating", alert.product_id or "")
         return cls("new_term", alert.term or "")
 
     @property
@@ -84,11 +91,17 @@ class Subject(NamedTuple):
         is_of_product = self.product in (None, stored.review.product_id or "")
         return is_of_product and stored.corpus.key == corpus_key
 
+    def takes_rating(self, rating: float | None) -> bool:
+        """Say whether a review with this rating can be one of this subject's complaints."""
+        return self.kind != "low_rating" or is_low(rating)
+
     def complaints(self, mentions: Iterable[Mention], detail: str = WHOLE) -> list[Mention]:
         """Pick out the mentions that complain of this subject, with this word if one is given."""
         negative = [each for each in mentions if each.polarity == "negative"]
         if self.kind == "new_term":
             return [each for each in negative if self.member in terms_of(each)]
+        if self.kind == "low_rating":
+            return sorted(negative, key=lambda each: each.score)
         if self.kind == "fault":
             return [each for each in negative if self.aspect_id in faults_of(each)]
         aspect_id, sub_aspect = self.aspect
@@ -194,6 +207,10 @@ def is_telling(detail: str) -> bool:
 _is_telling = lru_cache(20_000)(is_specific)
 
 
+def is_low(rating: float | None) -> bool:
+    return rating is not None and rating <= LOW_STARS
+
+
 def outline_of(mentions: Sequence[Mention]) -> int:
     """Hash where a review's mentions stand, or give zero if so short a review may match by chance.
 
@@ -252,7 +269,7 @@ def load_products(
     db: Connection, corpus_key: int, products: Iterable[str]
 ) -> dict[Subject, DetectorState]:
     """Load all the detectors of these products."""
-    query = _of_corpus(corpus_key, "complaint", "fault")
+    query = _of_corpus(corpus_key, "complaint", "fault", "low_rating")
     rows = select_among(db, query, _detector.member, products)
     return {Subject(*row[:3]): _decode(row[3]) for row in rows}
 

@@ -45,7 +45,8 @@ def quote(subject: Subject, detail: str, reviews: Iterable[TaggedReview]) -> lis
     return [
         Evidence(review.review_id, review.sentence_of(mentions[0])[:_LONGEST_QUOTE])
         for review in reviews
-        if (mentions := subject.complaints(review.mentions, detail))
+        if subject.takes_rating(review.rating)
+        and (mentions := subject.complaints(review.mentions, detail))
     ]
 
 
@@ -57,6 +58,7 @@ def _describe(db: Connection, corpus: Corpus, subject: Subject, confirmed: Confi
     product = product if 2 * citing > len(complaints) else None
     names = (each.product_name for each in complaints if product and each.product_id == product)
     aspect_id, sub_aspect = subject.aspect
+    term = {"fault": subject.aspect_id, "new_term": subject.member}.get(subject.kind, detail)
     # The same reviews give the same id, on any machine and by any way in.
     identity = (
         *(kind, corpus.category, corpus.language, subject.product or ""),
@@ -72,7 +74,7 @@ def _describe(db: Connection, corpus: Corpus, subject: Subject, confirmed: Confi
         aspect_id=aspect_id or None,
         aspect=lexicons.aspects_of(db, corpus).names.get(aspect_id),
         sub_aspect=sub_aspect,
-        term=(detail or None) if aspect_id else subject.aspect_id or subject.member,
+        term=term or None,
         since=min(dates),
         at=max(dates),
         count=rise.events,

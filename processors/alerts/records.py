@@ -82,6 +82,8 @@ class Alert(Struct, kw_only=True):
             return f"New mentions of {self._topic()}"
         if self.kind == "new_term":
             return f"New complaints about {self._topic()}"
+        if self._is_of_low_ratings():
+            return "A new product is rated far worse than its category"
         if self.kind == "new_product":
             return f"A new product has far more complaints about {self._topic()} than is usual"
         return f"Complaints about {self._topic()} are up"
@@ -91,10 +93,13 @@ class Alert(Struct, kw_only=True):
         share = f"{self.count} of the {self.out_of} reviews up to {self.at:%Y-%m-%d}"
         others = f"in {self.category}" if self.kind == "new_product" else "before"
         verb = "mention" if self._counts_any_mention() else "complain about"
-        return (
-            f"{scope or self.category}: {share} {verb} {self._topic()}; "
-            f"{others}, {self.usual_rate:.1%} did."
-        )
+        what = f"{verb} {self._topic()}"
+        if self._is_of_low_ratings():
+            what = "complain and give one or two stars"
+        return f"{scope or self.category}: {share} {what}; {others}, {self.usual_rate:.1%} did."
+
+    def _is_of_low_ratings(self) -> bool:
+        return self.kind == "new_product" and not self.aspect_id
 
     def _topic(self) -> str:
         """Name what is complained of. A word such as "awful" names nothing, so it is left out."""

@@ -222,6 +222,8 @@ def _forget_events(db: Connection, corpus_key: int, deleted: list[TaggedReview])
 def _possible_events(review: TaggedReview) -> dict[Subject, list[str]]:
     """List the subjects that may have counted a review, under this lexicon or an earlier one."""
     found: dict[Subject, list[str]] = defaultdict(list)
+    if detectors.is_low(review.rating):
+        found[Subject("low_rating", review.product_id or "")] = []
     for each in review.mentions:
         is_complaint = each.polarity == "negative"
         # Formats 1 to 4 counted a term whatever was said of it.

@@ -141,11 +141,13 @@ def compare(
         raise UserError(f"Both sides are {a!r}. Give two different values of {by}.")
     first, second = group_of(selection, by, a), group_of(selection, by, b)
     sides = Sides(first, second, rivals=by in ("product", "category"))
+    emptied = []
     for value in (a, b) if not sides.pairs else ():
         if _is_empty(group_of(Selection.of(selection.db), by, value)):
             raise NotFoundError(f"There are no reviews whose {by} is {value!r}.")
         if _is_empty(group_of(selection, by, value)):
-            sides.notes = [f"The filter keeps no review whose {by} is {value!r}."]
+            emptied.append(f"The filter keeps no review whose {by} is {value!r}.")
+    sides.notes = emptied or sides.notes
     aspects = sides.aspects()
     problems = sides.problems(encoding, sample) if encoding else []
     return Comparison(by, a, b, aspects, problems, sides.notes, selection.updating)

@@ -331,6 +331,22 @@ def test_a_new_product_is_compared_with_its_category(tents, chances, stars, apar
         assert title in alert.title and alert.count <= 10 and 0 < alert.usual_rate < 0.1
 
 
+def test_a_new_product_that_is_bad_in_many_ways_is_caught_by_its_ratings(tents):
+    record(tents, stream((300, USUAL), rating=4), live=True)
+    said = ["-poles", "+price", "-price", "+poles", "-fabric", "+poles", "-tarp", "+price"] * 3
+    new = [
+        review(300 + n, at, product_id="yurt", rating=1 if "-" in at else 5)
+        for n, at in enumerate(said)
+    ]
+    record(tents, new, live=True, size=7)
+    [alert] = alerts(tents)
+    assert (alert.title, alert.open) == ("A new product is rated far worse than its category", True)
+    assert alert.message.startswith("yurt: 8 of the 15 reviews") and alert.complaints == 12
+
+    record(tents, [replace(each, rating=4) for each in new], live=True)
+    assert alerts(tents) == []
+
+
 def test_an_alert_lapses_as_its_category_moves_on_and_a_further_rise_is_news(sqlite_tents):
     record(sqlite_tents, stream((300, USUAL), (200, FAULTY)), live=True)
     for days, status in ((170, "open"), (200, "lapsed")):
