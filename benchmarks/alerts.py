@@ -118,7 +118,7 @@ def complaints_in(review: TaggedReview) -> Complaints:
     return {
         subject.aspect_id: list(filter(telling_words_in, details))
         for subject, details in events.items()
-        if subject.aspect_id
+        if subject.kind == "complaint"
     }
 
 
