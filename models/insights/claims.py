@@ -34,7 +34,7 @@ _EXCESSES = {"big", "small", "long", "short", "tight", "loose", "wide", "narrow"
 """In a complaint, each of these means the same with "too" before it as without."""
 _HAN_ADJECTIVES = "大小快慢多少新旧脏贵薄厚吵甜咸淡辣凉硬软紧短长香臭卡重轻"
 """Any other lone character is likelier to be a piece of a word."""
-_NO_ADJECTIVES = {"well", "worth", "broke"}
+_NO_ADJECTIVES = {"well", "worth", "not worth", "broke"}
 _DEGREE = (
     r"(?:very|really|so|super|extremely|incredibly|quite|pretty|fairly|rather|just|way|much|also"
     r"|always|all|slightly|somewhat|kind of|a (?:little bit|little|bit|tad))"

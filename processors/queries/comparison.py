@@ -31,6 +31,11 @@ _COST_OF_READING = 0.1
 """A review takes this much of the sample even if it has no complaint, which bounds their number."""
 _ORDER: dict[Change, int] = {"real": 0, "unclear": 1, "mix": 2, "none": 3}
 _review = stored_reviews.c
+_NEEDED = {
+    "month": ("date", _review.created_at),
+    "quarter": ("date", _review.created_at),
+    "stars": ("rating", _review.rating),
+}
 
 
 class ComparisonRow(Struct, kw_only=True):
@@ -144,7 +149,9 @@ def compare(
     emptied = []
     for value in (a, b) if not sides.pairs else ():
         if _is_empty(group_of(Selection.of(selection.db), by, value)):
-            raise NotFoundError(f"There are no reviews whose {by} is {value!r}.")
+            raise NotFoundError(
+                f"There are no reviews whose {by} is {value!r}.{_unfilled(selection, by)}"
+            )
         if _is_empty(group_of(selection, by, value)):
             emptied.append(f"The filter keeps no review whose {by} is {value!r}.")
     sides.notes = emptied or sides.notes
@@ -305,6 +312,15 @@ def _name(corpus: Corpus) -> str:
 
 def _is_empty(selection: Selection) -> bool:
     return not reviews.keys_by_time(selection.db, selection.where(), 1)
+
+
+def _unfilled(selection: Selection, by: str) -> str:
+    """Give a sentence that says so if no review at all has the date or rating that `by` needs."""
+    if by not in _NEEDED:
+        return ""
+    name, column = _NEEDED[by]
+    is_filled = selection.db.scalar(select(_review.key).where(column.is_not(None)).limit(1))
+    return "" if is_filled is not None else f" No stored review has a {name}."
 
 
 def _paired(a: Selection, b: Selection, rivals: bool) -> list[tuple[Selection, Selection]]:

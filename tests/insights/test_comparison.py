@@ -104,3 +104,13 @@ def test_sides_that_cannot_be_compared_say_why(sqlite_tents, no_encoder):
 
     found = ask(sqlite_tents, compare, "stars", "1", "2", no_encoder)
     assert found.aspects and not found.problems and "sentence encoder" in found.notes[0]
+
+
+def test_a_comparison_says_when_the_reviews_have_no_dates_or_ratings(sqlite_tents):
+    record(sqlite_tents, [review(1, "-poles", created_at=None)])
+    for sides, lacking in (
+        (("month", "2026-01", "2026-02"), "date"),
+        (("stars", "1", "5"), "rating"),
+    ):
+        with pytest.raises(NotFoundError, match=f"No stored review has a {lacking}"):
+            ask(sqlite_tents, compare, *sides)
