@@ -1,11 +1,12 @@
 import json
+from datetime import date
 
 from web_server import all_pages, new_category, ok
 
 
 def test_an_alert_is_read_acknowledged_and_withdrawn_and_the_stream_says_so(api, viewer):
     category = new_category(api, "alerting")
-    about = {"category": category, "product_id": category, "created_at": "2026-01-01"}
+    about = {"category": category, "product_id": category, "created_at": str(date.today())}
     texts = ["The sound is great."] * 60 + ["The battery is terrible."] * 12
     sent = [
         about | {"review_id": f"{category}-{n:02}", "user_id": f"{category}-{n}", "text": text}
