@@ -10,6 +10,7 @@ TIMEOUT_MS = 90_000
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
+    *("--process-per-site", "--disable-software-rasterizer"),
 ]
 expect.set_options(timeout=TIMEOUT_MS)
 
@@ -21,7 +22,8 @@ def chromium():
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=program, args=QUIET)
-        window = launched.new_context(reduced_motion="reduce")
+        # The layout is the same at any scale, and a small one leaves few pixels to paint.
+        window = launched.new_context(reduced_motion="reduce", device_scale_factor=0.25)
         window.set_default_timeout(TIMEOUT_MS)
         window.new_page()  # The window would close with its last tab.
         yield window
