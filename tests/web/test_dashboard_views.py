@@ -181,6 +181,21 @@ def test_the_filter_follows_links_and_a_list_gives_its_total_and_keeps_the_focus
     expect(page.get_by_label("With words")).to_be_focused()
 
 
+def test_the_address_holds_how_much_of_a_list_is_shown(visit, downloaded_encoder):
+    for place, title, row, first in (
+        ("categories/headphones", "Problems", ".problem", 5),
+        ("search?text=battery", "Reviews", ".review", 15),
+    ):
+        page = visit(place)
+        rows = card(page, title).locator(row)
+        expect(rows).to_have_count(first)
+        press(card(page, title), "Show more")
+        expect(rows.nth(first)).to_be_visible()
+        shown = rows.count()
+        page.reload()
+        expect(rows).to_have_count(shown)
+
+
 def test_the_address_holds_the_sort_page_aspect_period_and_panel(visit, api):
     reviews = [
         {"product_id": f"p{at:02}", "text": BAD if at == 13 else GOOD}

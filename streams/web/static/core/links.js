@@ -4,6 +4,7 @@
 import { getFor, withQuery } from "./api.js";
 
 const PANEL = "panel.";
+const MOST_PAGES = 1000;
 export const NO_FILTER = { since: null, until: null, stars: null, where: [], matching: null };
 
 const to = (page, id, query) => withQuery(`#/${page}/${encodeURIComponent(id)}`, query);
@@ -68,6 +69,16 @@ function changed(changes) {
 /** Write a card's own choices, such as its sort, into the address. Nothing is redrawn. */
 export function remember(changes) {
   history.replaceState(history.state, "", changed(changes));
+}
+
+/** How many pages of a list the address has open. */
+export function pagesOpen(list) {
+  return Math.min(Math.max(Number.parseInt(currentPlace()[`${list}.pages`]) || 1, 1), MOST_PAGES);
+}
+
+/** Write into the address that one more page of a list is open. */
+export function openNextPage(list) {
+  remember({ [`${list}.pages`]: pagesOpen(list) + 1 });
 }
 
 /** Draw this page with some parameters changed, as a step that Back undoes. */

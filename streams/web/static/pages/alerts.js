@@ -2,7 +2,7 @@
 
 import { get } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { go } from "../core/links.js";
+import { go, openNextPage, pagesOpen } from "../core/links.js";
 import { live } from "../core/live.js";
 import { alertCard, STATUSES } from "../parts/alerts.js";
 import { button, choice, empty, heading, picker } from "../parts/widgets.js";
@@ -15,16 +15,13 @@ const KINDS = [
   ["new_product", "New products"],
 ];
 
-/** How many pages of each list are open, so that a redraw does not fold it up again. */
-const pagesOpen = new Map();
-
 export async function alertsPage({ status = "", kind = "" }, signal) {
-  const [list, key] = [h(".card"), `${status} ${kind}`];
+  const list = h(".card");
   let [drawn, loading, isStale] = [null, null, false];
   const load = async () => {
     const alerts = [];
     let next = null;
-    for (let page = 0; !page || (next && page < (pagesOpen.get(key) ?? 1)); page++) {
+    for (let page = 0; !page || (next && page < pagesOpen("alerts")); page++) {
       const found = await get("alerts", { status, kind, cursor: next, limit: A_PAGE });
       alerts.push(...found.alerts);
       next = found.next;
@@ -48,8 +45,8 @@ export async function alertsPage({ status = "", kind = "" }, signal) {
     return (loading ??= catchUp().finally(() => (loading = null)));
   };
   const showMore = async () => {
-    const pages = pagesOpen.get(key) ?? 1;
-    pagesOpen.set(key, pages + 1);
+    const pages = pagesOpen("alerts");
+    openNextPage("alerts");
     await refresh();
     list.querySelectorAll(".alert a")[pages * A_PAGE]?.focus();
   };

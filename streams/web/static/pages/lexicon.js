@@ -164,6 +164,6 @@ async function correctionsCard({ category, language, aspects }) {
   return card(
     "Corrections",
     { note },
-    await paged(load, empty("quote", "No corrections yet", advice)),
+    await paged(load, empty("quote", "No corrections yet", advice), "corrections"),
   );
 }

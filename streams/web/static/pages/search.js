@@ -63,11 +63,12 @@ function hitsCard(query, signal) {
     const start = () => follow({ name: query.text, ...lesson(hits, judged) });
     fill(actions, canWrite() && [tally, button("Follow this search", start, ".primary")]);
     recount();
-    return paged(async (cursor) => {
+    const load = async (cursor) => {
       const end = (cursor ?? 0) + A_PAGE;
       const rows = hits.slice(end - A_PAGE, end).map((hit) => hitRow(hit, judged, recount));
       return [rows, end < hits.length ? end : null];
-    });
+    };
+    return paged(load, null, "hits");
   };
   const note =
     `Up to ${count(HITS, "review")} that say it in any words, the nearest first.` +

@@ -86,7 +86,7 @@ async function reviewsCard(id) {
     const { reviews, next } = await get(path`users/${id}/reviews`, query);
     return [reviews.map((review) => reviewCard(review, { author: false })), next];
   };
-  return card("Their reviews", { note: "The newest first." }, await paged(load));
+  return card("Their reviews", { note: "The newest first." }, await paged(load, null, "reviews"));
 }
 
 function prioritiesCard({ priorities }) {

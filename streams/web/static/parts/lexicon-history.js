@@ -39,7 +39,7 @@ export async function versionsCard(lexicon, versions) {
     const to = from ? from + MORE_VERSIONS : Math.max(FIRST_VERSIONS, viewed + 1);
     return [versions.slice(from ?? 0, to).map(row), to < versions.length ? to : null];
   };
-  return card("Versions", {}, await paged(load));
+  return card("Versions", {}, await paged(load, null, "versions"));
 }
 
 /** By default it compares the version that is being viewed with the one before. */

@@ -3,7 +3,15 @@
 import { canWrite, get, withQuery } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { capital, corpusName, count, number, percent, productName } from "../core/format.js";
-import { currentFilter, currentPanel, currentPlace, go, links } from "../core/links.js";
+import {
+  currentFilter,
+  currentPanel,
+  currentPlace,
+  go,
+  links,
+  openNextPage,
+  pagesOpen,
+} from "../core/links.js";
 import { showReviews } from "./evidence.js";
 import { follow } from "./follow.js";
 import { button, card, empty, sayingWhy, unavailable, waiting } from "./widgets.js";
@@ -47,10 +55,12 @@ export function problemsCard(scopes, signal, options = {}) {
   }));
   const place = h(".problems");
   const failures = new Map();
-  let [limit, drawn] = [shown, null];
+  const rowsOpen = () => shown * (2 * pagesOpen(list) - 1);
+  let [limit, drawn] = [rowsOpen(), null];
   const showMore = () => {
     const first = limit;
-    limit += 2 * shown;
+    openNextPage(list);
+    limit = rowsOpen();
     draw();
     place.querySelectorAll(".problem > .opener")[first].focus();
   };

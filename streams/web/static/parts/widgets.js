@@ -2,6 +2,7 @@
 
 import { fill, h, icon } from "../core/dom.js";
 import { languageName, POLARITIES } from "../core/format.js";
+import { openNextPage, pagesOpen } from "../core/links.js";
 
 const TOAST_MS = 6000;
 
@@ -152,8 +153,8 @@ export function keptFresh(element, draw) {
   return { element, update };
 }
 
-/** `load(cursor)` gives [elements, the next cursor]. */
-export async function paged(load, nothing) {
+/** `load(cursor)` gives [elements, the next cursor]. A list with a `name` is kept in the address. */
+export async function paged(load, nothing, name) {
   const list = h(".list");
   let cursor = null;
   const loadMore = async () => {
@@ -166,10 +167,12 @@ export async function paged(load, nothing) {
   };
   const showMore = async () => {
     const first = (await loadMore())[0] ?? list.lastChild;
+    if (name) openNextPage(name);
     first.tabIndex = -1;
     first.focus();
   };
   const more = button("Show more", showMore, ".more");
   await loadMore();
+  for (let page = 1; name && cursor && page < pagesOpen(name); page++) await loadMore();
   return list.children.length ? [list, more] : nothing;
 }
