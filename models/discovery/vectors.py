@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
 _WORDS_TO_TRAIN_ON = 2_000_000
-_MOST_EPOCHS = 12
-"""On 1,000 reviews, 30 took a second longer and grouped terms no better."""
 
 
 class WordVectors(Protocol):
@@ -57,20 +55,25 @@ class Centred:
         return unit((rows - self._mean) * rows.any(axis=1, keepdims=True))
 
 
-def word_vectors(corpus: Corpus, options: BuildOptions) -> WordVectors:
-    """Train or load the vectors that `options.vectors` names. Training takes seconds."""
+def word_vectors(corpus: Corpus, options: BuildOptions, most_epochs: int = 30) -> WordVectors:
+    """Train or load the vectors that `options.vectors` names. Training takes seconds.
+
+    A small corpus is read many times over, up to `most_epochs`.
+    """
     match options.vectors:
         case "word2vec":
-            return train_vectors(corpus, options.seed)
+            return train_vectors(corpus, options.seed, most_epochs)
         case "fasttext":
-            return train_vectors(corpus, options.seed, subwords=True)
+            return train_vectors(corpus, options.seed, most_epochs, subwords=True)
         case "encoder":
             return load_encoder(options.encoder)
         case path:
             return read_glove(Path(path), corpus.word_ids)
 
 
-def train_vectors(corpus: Corpus, seed: int, *, subwords: bool = False) -> WordTable:
+def train_vectors(
+    corpus: Corpus, seed: int, most_epochs: int, *, subwords: bool = False
+) -> WordTable:
     """Train skip-gram vectors of the content words, on one thread so that the result repeats."""
     from gensim.models import FastText, Word2Vec  # gensim takes most of a second to import.
 
@@ -78,7 +81,7 @@ def train_vectors(corpus: Corpus, seed: int, *, subwords: bool = False) -> WordT
     model = FastText(bucket=100_000, **settings) if subwords else Word2Vec(**settings)
     model.build_vocab(corpus.content)
     if len(model.wv) > 1:
-        epochs = int(np.clip(round(_WORDS_TO_TRAIN_ON / len(corpus.words)), 2, _MOST_EPOCHS))
+        epochs = int(np.clip(round(_WORDS_TO_TRAIN_ON / len(corpus.words)), 2, most_epochs))
         model.train(corpus.content, total_examples=model.corpus_count, epochs=epochs)
     return WordTable(model.wv)
 

@@ -23,6 +23,8 @@ _MULTILINGUAL_COSINE_SCALE = 0.72
 _LOCAL_SHARE = 0.45
 _HALF_SHARE_WORDS = 50_000
 """Vectors that are trained on this many words get half of their full share."""
+_MOST_EPOCHS = 12
+"""A small corpus's own vectors count for little here, so training them longer gains nothing."""
 
 
 class TermSpace:
@@ -51,7 +53,7 @@ class TermSpace:
         encoder = load_encoder(options.encoder)
         with ThreadPoolExecutor(1) as other_core:
             embedded = other_core.submit(encoder.embed, needed_later)
-            local = word_vectors(corpus, options)
+            local = word_vectors(corpus, options, _MOST_EPOCHS)
             report(0.5)
         embedded.result()
         report(0.7)
