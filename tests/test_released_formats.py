@@ -54,18 +54,17 @@ TODAYS_TAGGER = Card.load(BUNDLED / "en").label
 KILLED_IN = """
 import os, signal, sys
 from aspectstream.streams.cli import app
-from aspectstream.streams.runtime.format_1 import importer, state_folder
+from aspectstream.streams.runtime.format_1 import importer
 
-module = {"importer": importer, "state_folder": state_folder}[sys.argv[1]]
-step = getattr(module, sys.argv[2])
+step = getattr(importer, sys.argv[1])
 
 def fatal(db, *arguments):
     db.exec_driver_sql("PRAGMA cache_size = 1")  # So that its pages reach the disk.
     step(db, *arguments)
     os.kill(os.getpid(), signal.SIGKILL)
 
-setattr(module, sys.argv[2], fatal)
-app(["export", "alerts", "--state", sys.argv[3]])
+setattr(importer, sys.argv[1], fatal)
+app(["export", "alerts", "--state", sys.argv[2]])
 """
 
 
@@ -318,10 +317,10 @@ def test_the_old_tables_go_and_the_release_would_refuse_the_folder(shop):
     assert "stored_reviews" in tables and tables.isdisjoint({"documents", "counts", "entries"})
 
 
-@pytest.mark.parametrize("step", ["importer _import_detectors", "state_folder import_documents"])
+@pytest.mark.parametrize("step", ["_import_detectors", "import_documents"])
 def test_a_migration_that_is_killed_changes_nothing(shop, released, step):
     before = shop.sql("SELECT * FROM sqlite_master"), shop.sql("SELECT * FROM documents")
-    words = [sys.executable, "-c", KILLED_IN, *step.split(), shop.settings.state]
+    words = [sys.executable, "-c", KILLED_IN, step, shop.settings.state]
     assert subprocess.run(words).returncode == -signal.SIGKILL
     assert (shop.settings.state / "state.sqlite-wal").stat().st_size
     assert (shop.sql("SELECT * FROM sqlite_master"), shop.sql("SELECT * FROM documents")) == before

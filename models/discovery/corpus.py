@@ -160,7 +160,7 @@ def require_min_corpus(corpus: Corpus, category: str) -> None:
     distinct = len({text for text, reading in pairs if reading.findings})
     if distinct < MIN_REVIEWS or len(corpus.term_counts) < _FEWEST_TERMS:
         raise TooFewReviews(
-            f"Too few reviews of {category!r} to learn its aspects: {distinct} different texts "
-            f"name {len(corpus.term_counts)} terms. At least {MIN_REVIEWS} reviews that name "
-            f"{_FEWEST_TERMS} terms between them are needed."
+            f"Too few reviews of {category!r} to learn its aspects. That takes {MIN_REVIEWS} "
+            f"different texts (it has {distinct}) that name {_FEWEST_TERMS} terms between them "
+            f"(they name {len(corpus.term_counts)})."
         )

@@ -188,7 +188,8 @@ def test_it_can_be_done_without_and_is_refilled_if_it_comes_back(small, make_rig
 
 def test_a_full_redis_loses_nothing(small, tmp_path):
     small.redis.config_set("maxmemory", 1)
-    small.run("run", write_lines(tmp_path / "more.jsonl", [review("r2", user_id="u")]))
+    another = review("r2", "The knobs are flimsy.", user_id="u")
+    small.run("run", write_lines(tmp_path / "more.jsonl", [another]))
     assert small.store.profile("u") is None
     small.redis.config_set("maxmemory", 0)
     relay(small.database, small.store)

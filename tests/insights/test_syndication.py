@@ -89,8 +89,9 @@ def test_copies_in_any_order_change_nothing_for_the_category(open_database):
     publish(syndicated := open_database())
     record(plain, written)
     record(syndicated, rng.sample(repeated, len(repeated)), size=23)
-    for query in (category_view, star_drivers):
-        assert ask(syndicated, query) == ask(plain, query)
+    copies = len(repeated) - len(written)
+    assert ask(syndicated, category_view) == replace(ask(plain, category_view), copies=copies)
+    assert ask(syndicated, star_drivers) == ask(plain, star_drivers)
     with plain.read() as db, syndicated.read() as other:
         corpus = corpus_of(plain, "tents")
         assert len(sample_stored(other, corpus)) == len(sample_stored(db, corpus))

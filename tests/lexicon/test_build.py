@@ -107,7 +107,7 @@ def test_sixty_reviews_are_enough():
     "texts", [[], [""] * 99, ["Great battery."] * 99, [f"{n}!" for n in range(99)], TEXTS[:5]]
 )
 def test_too_little_to_learn_from(texts):
-    with pytest.raises(TooFewReviews, match="At least 30"):
+    with pytest.raises(TooFewReviews, match="takes 30 different"):
         build(texts)
 
 
