@@ -126,14 +126,15 @@ Its first argument makes a reassigner, and can be pickled.
 """
 
 
-def _in_this_process(
+def in_this_process(
     make: Callable[[], Reassigner], steps: Iterable[Step]
 ) -> Generator[StepResult, None, None]:
+    """Run the steps one after another, in the calling process."""
     yield from map(make().compute_changes, steps)
 
 
 def reassign(
-    database: Database, corpus_key: int, extractor: Extractor, spread: StepRunner = _in_this_process
+    database: Database, corpus_key: int, extractor: Extractor, spread: StepRunner = in_this_process
 ) -> Iterator[int]:
     """Finish a corpus's reassignment, and yield the number of reviews in each step."""
     while True:

@@ -28,8 +28,16 @@ from ...processors.ingest.assign import tag
 from ...processors.ingest.extract import EncodedExtraction, Extraction, extract, extract_to_store
 from ...processors.ingest.languages import settle_languages
 from ...processors.ingest.published import live_assigners
-from ...processors.ingest.reassign import Extractor, Reassigner, Step, StepResult, reassign
+from ...processors.ingest.reassign import (
+    Extractor,
+    Reassigner,
+    Step,
+    StepResult,
+    in_this_process,
+    reassign,
+)
 from ...processors.ingest.store import Ingested, ingest
+from .. import process
 from ..settings import Settings
 from ..terminal.progress import ProgressReporter, progress
 from . import own_models
@@ -130,9 +138,9 @@ class Pipeline:
         for corpus, size in behind:
             with progress(f"Updating {corpus.category}") as report:
                 done = 0
-                for reviews in reassign(
-                    self.database, corpus.key, self._extractor(), _on_every_core
-                ):
+                # Assigning holds the interpreter's lock, so a pool of threads would only slow it.
+                spread = _on_every_core if process.is_ours() else in_this_process
+                for reviews in reassign(self.database, corpus.key, self._extractor(), spread):
                     report((done := done + reviews) / max(size, done, 1))
 
     def detect_alerts(self) -> None:
