@@ -160,10 +160,13 @@ class _PhraseIndex:
             for end in range(len(tokens) + 1):
                 self._phrases.setdefault(tokens[:end], [])
             self._phrases[tokens].append(phrase)
+        self._first_tokens = {tokens[0] for tokens in self._phrases if tokens}
 
     def found_in(self, text: str) -> Iterator[str]:
         """Yield a phrase each time that it occurs in a text."""
         tokens = _tokens(text)
+        if self._first_tokens.isdisjoint(tokens):
+            return
         for start in range(len(tokens)):
             for end in range(start + 1, len(tokens) + 1):
                 if (phrases := self._phrases.get(tokens[start:end])) is None:

@@ -19,8 +19,8 @@ from . import import_reports
 from .pipeline import Pipeline
 
 log = logging.getLogger(__name__)
-_WAIT_SECONDS, _MOST_BYTES_REWRITTEN = 10.0, 256 << 20
-"""These are limited because other writers wait while we wait for readers or rewrite the file."""
+_WAIT_SECONDS = 10.0
+"""This is short because other writers wait while we wait for readers."""
 
 
 def erase_everywhere(pipeline: Pipeline, user: str) -> Erased:
@@ -82,10 +82,7 @@ def _drop_old_pages(path: Path) -> None:
         suppress(sqlite3.OperationalError),
         closing(sqlite3.connect(path, _WAIT_SECONDS)) as connection,
     ):
-        if path.stat().st_size <= _MOST_BYTES_REWRITTEN:
-            connection.execute("VACUUM")
-        else:
-            log.warning("%s may keep stray copies in its free space until you VACUUM it.", path)
+        connection.execute("VACUUM")
         emptied = not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     if not emptied:
         log.warning("The database is busy or its disk full, so old pages stay. Erase again later.")

@@ -163,14 +163,6 @@ def test_a_long_read_does_not_hold_up_an_erasure(small_shop, monkeypatch, caplog
     assert small_shop.holding("xylophone") == set()
 
 
-def test_a_file_too_large_to_rewrite_is_reported(small_shop, monkeypatch, caplog):
-    small_shop.erase("ann")
-    assert "VACUUM" not in caplog.text
-    monkeypatch.setattr(erasing, "_MOST_BYTES_REWRITTEN", 0)
-    small_shop.erase("zelda")
-    assert "until you VACUUM it" in caplog.text
-
-
 def test_an_erased_users_review_does_not_come_back_in_a_version_that_names_no_user(shop):
     shop.add(review("hers", "zelda", "Good."))
     shop.erase("zelda")
