@@ -55,12 +55,17 @@ class Encoder:
         return WordPieces(self._encode.tokenizer, self._encode.piece_vectors)
 
 
-@lru_cache(maxsize=3)
 def load_encoder(name: str = DEFAULT_ENCODER, adapted: bool = False) -> Encoder:
     """Load a standard encoder, a folder laid out like one, or a sentence-transformers model.
 
     With `adapted`, the default English encoder is fine-tuned to tell problems apart.
     """
+    # The multilingual encoder has no adapter, and a second copy of it would take 600 MB.
+    return _loaded(name, adapted and name != MULTILINGUAL_ENCODER)
+
+
+@lru_cache(maxsize=3)
+def _loaded(name: str, adapted: bool) -> Encoder:
     if name in _FILES:
         return Encoder(_OnnxNetwork([fetch_file(name, file) for file in _FILES[name]], adapted))
     for files in _FILES.values():

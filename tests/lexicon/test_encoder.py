@@ -35,7 +35,7 @@ def go_offline(monkeypatch):
         raise ConnectionError
 
     monkeypatch.setattr(encoder, "hf_hub_download", refuse)
-    encoder.load_encoder.cache_clear()
+    encoder._loaded.cache_clear()
 
 
 def test_a_cached_encoder_needs_no_network(minilm, monkeypatch):
@@ -78,3 +78,8 @@ def test_an_adapter_survives_saving(tmp_path):
     Adapter({"layer": (left, right)}, np.ones(3, np.float32)).save(tmp_path / "adapter.npz")
     loaded = Adapter.load(tmp_path / "adapter.npz")
     assert np.allclose(np.matmul(*loaded.factors["layer"]), left @ right, atol=0.1)
+
+
+def test_the_multilingual_encoder_is_held_in_memory_once(minilm):
+    adapted = encoder.load_encoder(MULTILINGUAL_ENCODER, adapted=True)
+    assert adapted is encoder.load_encoder(MULTILINGUAL_ENCODER)
