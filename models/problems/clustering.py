@@ -4,16 +4,9 @@ Average linkage proposes groups, groups that say the same are merged, and then e
 nearest one if it is clearly nearer to that than to any other.
 """
 
-import re
-from collections import Counter
-from collections.abc import Sequence
-from math import log
-from zlib import crc32
-
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, unit
-from .wording import specific_words
 
 _CENTRING = 0.85
 """The share of the clauses' mean direction that is taken out of each one's vector."""
@@ -56,9 +49,6 @@ _SPLIT_SIZES, _SAME_FAULT_ABOVE = (45, 90), (0.1, 0.25)
 _SPLIT_CENTRING = 0.5
 _SPLIT_SCALE_WEIGHT = 0.5
 _BLOCK = 4096
-_SPELLING_WIDTH = 512
-"""The number of columns that characters are hashed into."""
-_SPELLING_WEIGHTS = {re.compile("[\uac00-\ud7a3]"): 1.8, re.compile("[\u3400-\u9fff]"): 0.8}
 
 
 def clustering_space(vectors: Floats, scale_ends: Floats) -> Floats:
@@ -73,34 +63,6 @@ def clustering_space(vectors: Floats, scale_ends: Floats) -> Floats:
         block[:] = unit(block - np.outer(_CENTRING * (block @ common).clip(0, usual), common))
     points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
     return points
-
-
-def spelling_vectors(gists: Sequence[str]) -> Floats:
-    """Hash each gist's characters, or Korean words' openings, into a unit TF-IDF vector.
-
-    The multilingual encoder finds short Chinese or Korean clauses much alike, whatever they say.
-    Shared characters make up for it.
-
-    >>> late, slow, pretty = spelling_vectors(["배송이 늦어요", "배송 느림", "색깔이 예뻐요"])
-    >>> bool(late @ slow > late @ pretty)
-    True
-    """
-    features = [{word[:size] for word in specific_words(gist) for size in (1, 2)} for gist in gists]
-    counts = Counter(feature for own in features for feature in own)
-    vectors = np.zeros((len(gists), _SPELLING_WIDTH), np.float32)
-    for row, own in zip(vectors, features, strict=True):
-        for feature in sorted(own):
-            sign, column = divmod(crc32(feature.encode()) % (2 * _SPELLING_WIDTH), _SPELLING_WIDTH)
-            row[column] += (2 * sign - 1) * log(1 + len(gists) / (counts[feature] + 5))
-    return unit(vectors)
-
-
-def spelling_weight(gists: Sequence[str]) -> float:
-    """Return the weight of spelling beside the encoder's 1: zero unless most gists need it."""
-    for script, weight in _SPELLING_WEIGHTS.items():
-        if 2 * sum(bool(script.search(gist)) for gist in gists) > len(gists):
-            return weight
-    return 0
 
 
 def cluster(points: Floats, scale_ends: Floats, order: Ints) -> list[Ints]:

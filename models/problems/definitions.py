@@ -19,6 +19,7 @@ from ..lexicon.forms import normal_words
 from ..lexicon.lexicon import Definition, words_in
 from .opposites import scale_ends
 from .search import Bags
+from .spelling import Spelling, spelling_weight
 from .wording import Gist
 
 _ROUNDS = 8
@@ -72,7 +73,7 @@ def fit_definition(
     `clauses` are stored ones, including the likeliest to match. `sides` has the polarity of each,
     from -1 to 1.
     """
-    labeller = _Labeller(name, examples, rejected, clauses[:: len(clauses) // 100 + 1], embed)
+    labeller = _Labeller(name, examples, rejected, clauses, embed)
     labels = _labelled([name, *examples], clauses, sides, labeller, pieces)
     said = [name, *examples, *compress(clauses, labels)]
     known = _pairs_of_characters(said)
@@ -101,10 +102,13 @@ class _Labeller:
         name: str,
         examples: Sequence[str],
         rejected: Sequence[str],
-        ordinary: Sequence[str],
+        stored: Sequence[str],
         embed: Embed,
     ) -> None:
         self._gist, self._embed = Gist(), embed
+        ordinary = stored[:: len(stored) // 100 + 1]
+        self._spelling_weight = spelling_weight([name, *examples, *ordinary])
+        self._spelling = Spelling(stored if self._spelling_weight else [])
         self._common = _CENTRING * embed(ordinary).sum(axis=0) / (len(ordinary) + 20)
         self._given, self._rejected = self._vectors([name, *examples]), self._vectors(rejected)
         self._asked = self._centre = unit(
@@ -143,7 +147,11 @@ class _Labeller:
         )
 
     def _vectors(self, texts: Sequence[str]) -> Floats:
-        return unit(self._embed(list(map(self._gist, texts))) - self._common)
+        gists = list(map(self._gist, texts))
+        vectors = unit(self._embed(gists) - self._common)
+        if not self._spelling_weight:
+            return vectors
+        return unit(np.hstack([vectors, self._spelling_weight * self._spelling.vectors(gists)]))
 
 
 def _labelled(

@@ -14,14 +14,13 @@ from .clustering import (
     cluster,
     clustering_space,
     opposed_groups,
-    spelling_vectors,
-    spelling_weight,
     split_by_fault,
 )
 from .hazards import EXAMPLES as HAZARD_EXAMPLES
 from .hazards import KINDS as HAZARD_KINDS
 from .hazards import hazards_in
 from .opposites import scale_ends
+from .spelling import Spelling, spelling_weight
 from .terms import Terms
 from .wording import is_story, name_of, specific_words
 
@@ -120,7 +119,7 @@ def find_groups(
     points, tagged = clustering_space(vectors, ends), np.array(intensity) > 0
     hazard[~tagged] = -1
     if weight := spelling_weight(gists):
-        points = unit(np.hstack([points, weight * spelling_vectors(gists)]))
+        points = unit(np.hstack([points, weight * Spelling(gists).vectors(gists)]))
     found: list[Ints] = []
     # Hazards go first, so that they are among those that are linked however rare they are.
     order = np.argsort(hazard < 0, kind="stable")
@@ -260,7 +259,10 @@ def _same(
         # "The room is small" and "the bathroom is small" are alike too, but are two problems.
         ours, theirs = words[one] & terms.subjects, words[other] & terms.subjects
         is_one_subject = not (ours and theirs and ours.isdisjoint(theirs))
-        one_name |= near > _SYNONYMOUS_GROUPS_ABOVE and are_synonyms and is_one_subject
+        # One Chinese character, such as that for meat, is too little to tell.
+        share_a_fault = any(len(word) > 1 for word in (words[one] & words[other]) - terms.subjects)
+        names_agree = (are_synonyms or share_a_fault) and is_one_subject
+        one_name |= near > _SYNONYMOUS_GROUPS_ABOVE and names_agree
         # Two faults of one subject, or one fault of two, are much alike by that alone.
         above = _SAME_FAULT_ABOVE if ours and theirs else _SAME_ABOVE
         return bool(near > above or one_name or kinds[one] == kinds[other] > 0)

@@ -12,7 +12,7 @@ LONGEST = 200
 """No more than this many characters of a clause are read."""
 _FAULT = "problem|issue|complaint|downside|down side|drawback|draw back|negative|con|thing|gripe"
 _LEAD_IN = re.compile(
-    r"(?:[\W_]+|(?:"
+    rf"(?:[\W_]+|\d\)|(?:my )?(?:{_FAULT})s?:|(?:"
     r"but|and|so|also|however|although|though|yet|while|except|plus|or|because|since|then|that said"
     r"|unfortunately|sadly|honestly|overall|first|second|finally|otherwise|other than that"
     r"|well|yes|yeah?|anyway|basically|again"
@@ -54,7 +54,7 @@ _REWORDINGS = [
     )
 ]
 _BARE_SUBJECT = re.compile(
-    r"^(?:it|this|these|they|she)"
+    r"^(?:is|was) (?!it |this |not )|^(?:it|this|these|they|she)"
     r"(?:(?: is| was| are| were|['’]s|['’]re) (?:just )?| (?=runs? |doesn))",
     re.IGNORECASE,
 )
@@ -90,7 +90,10 @@ _VAGUE_WORDS = frozenset(normal_words(_VAGUE_ENGLISH))
 _VAGUE_SYLLABLES = re.compile(
     "非常|特别|实在|真心|简直|真的|真是|比较|有点|一点|再也|以后|下次|不会|一般|失望|差评|好评|垃圾|无语|"
     "退货|后悔|推荐|满意|喜欢|不错|东西|感觉|觉得|总体|购物|体验|一次|可以|什么|怎么|真|差|好|棒|烂|坑|买|最|"
-    "超级|超|极|再|般|点|来|行|样|(?:별로|실망|최악|최고|아쉬|아쉽|반품|환불|비추|추천|만족|좋|감사|후회)[가-힣]*"
+    "超级|超|极|再|般|点|来|行|样|"
+    "(?:별로|실망|최악|최고|아쉬|아쉽|반품|환불|비추|추천|만족|좋|감사|후회|단점|교환|재구매"
+    "|솔직|일단|귀찮|생각보다|입습|입어요|받고)[가-힣]*"
+    "|[\u1100-\u11ff\u3131-\u318e]"  # Lone Korean letters are emoticons, such as tears.
 )
 
 
@@ -112,6 +115,8 @@ def name_of(clause: str) -> str:
 
     >>> name_of("But it is too short on me."), name_of("The lid leaks, though")
     ('too short', 'the lid leaks')
+    >>> name_of("My complaints: 1) Ads are annoying"), name_of("Was too loud")
+    ('ads are annoying', 'too loud')
     """
     name = tidy(clause[slice(*point_of(clause))])
     name = _HEDGE.sub("", _BARE_SUBJECT.sub("", name)) or name

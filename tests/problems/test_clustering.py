@@ -60,7 +60,9 @@ def test_opposites(one, other):
     assert (np.prod(scale_ends([one, other]), axis=0) < 0).any()
 
 
-@pytest.mark.parametrize("clause", ["Sadly it is going back!", "太失望了，差评", "너무 실망이에요"])
+@pytest.mark.parametrize(
+    "clause", ["Sadly it is going back!", "太失望了，差评", "솔직히 너무 실망이에요 ㅜㅜ"]
+)
 def test_bare_disappointment_in_each_language(clause):
     assert not is_specific(Gist()(clause))
 

@@ -4,6 +4,7 @@ from functools import partial
 from itertools import count
 
 import ingesting
+import numpy as np
 import pytest
 from ingesting import ask, finish_reassigning
 from kettles import SAID, ids, put, review
@@ -11,10 +12,13 @@ from msgspec.structs import replace
 
 import aspectstream
 from aspectstream.models.discovery.align_versions import align_versions
+from aspectstream.models.discovery.encoder import load_encoder
 from aspectstream.models.discovery.growth import Growth
+from aspectstream.models.discovery.options import MULTILINGUAL_ENCODER
 from aspectstream.models.errors import UserError
 from aspectstream.models.lexicon.edits import AddAspect, Merge
 from aspectstream.models.lexicon.lexicon import Aspect, Baseline, Lexicon
+from aspectstream.models.problems.definitions import fit_definition
 from aspectstream.processors import curation
 from aspectstream.processors.alerts.detection import detect_in_history
 from aspectstream.processors.defining import add_aspect, refit_definitions
@@ -183,3 +187,24 @@ def test_the_function_counts_it_and_tagging_then_needs_no_encoder(sqlite_kettles
     assert complaining(sqlite_kettles.database, "leaks") == ids("leak")
     tagged = aspectstream.tag(["Awful, it leaks water everywhere.", "The gasket is bad."], lexicon)
     assert all("leaks" in [m.aspect for m in each.mentions] for each in tagged)
+
+
+def test_a_korean_aspect_does_not_take_in_other_complaints(downloaded_encoder):
+    subjects = ["허리가", "기장이", "소매가", "어깨가", "밑단이", "주머니가", "원단이", "색깔이"]
+    faults = [
+        "너무 작아요",
+        "생각보다 커요",
+        "많이 얇네요",
+        "별로예요",
+        "이상해요",
+        "불편해요",
+    ]
+    others = [f"{subject} {fault}" for subject in subjects for fault in faults]
+    zips = ["지퍼가 자꾸 걸려요", "지퍼가 안 올라가요", "지퍼 불량이네요"]
+    clauses, model = [*zips, *others], load_encoder(MULTILINGUAL_ENCODER)
+    examples = ["지퍼가 한 번 만에 고장났어요", "지퍼가 터졌어요"]
+    sides = np.full(len(clauses), -1, np.float32)
+    definition = fit_definition(
+        "지퍼 고장", examples, [], clauses, sides, model.word_pieces, model.embed
+    )
+    assert list(filter(definition.covers, clauses)) == zips
