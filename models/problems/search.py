@@ -28,12 +28,15 @@ _EXACT = 0.15
 """What a clause gains for having all the query's words."""
 _OPPOSITE = 0.2
 """What it loses for saying the opposite, as "too large" does of "too small"."""
+_PRAISE_IN_CANDIDATES, _PRAISE_IN_SCORE = 1.0, 0.25
+"""What praise loses if the query is a complaint. Words alone cannot tell "easy" from "not easy"."""
 _SHARE_OF_PIECES = 0.3
 _COMMONEST_WEIGHT = 1.5
 
 
 def rank(
     query: str,
+    is_complaint: bool,
     clauses: Sequence[str],
     sides: Floats,
     exact: Bools,
@@ -48,14 +51,17 @@ def rank(
     gist, bags = Gist(), Bags(clauses, pieces)
     asked = _blended(embed([gist(query)])[0], bags.mean_of(query))
     ends = scale_ends([gist(query)])[0]
-    crude = bags.likeness_to(query) + exact
+    contradicts = is_complaint & (sides >= 1) & ~exact
+    crude = bags.likeness_to(query) + exact - _PRAISE_IN_CANDIDATES * contradicts
     # Until the hits show which side the query takes, complaints are favoured: they are the rarer.
     rows = _best(crude - _SIDE_IN_CANDIDATES * np.minimum(sides, 0), _FIRST_ROUND + 2 * wanted)
 
     def read(some: Ints) -> tuple[Floats, Floats]:
         gists = [gist(clauses[row]) for row in some]
         is_opposite = (scale_ends(gists) * ends < 0).any(axis=1)
-        bonus = _EXACT * exact[some] - _OPPOSITE * is_opposite
+        bonus = (
+            _EXACT * exact[some] - _OPPOSITE * is_opposite - _PRAISE_IN_SCORE * contradicts[some]
+        )
         return _blended(embed(gists), bags.means[some]), np.asarray(bonus, np.float32)
 
     vectors, bonus = read(rows)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
-from sqlalchemy import select
+from sqlalchemy import exists, select
 
 from ...models.arrays import Floats, Ints
 from ...models.discovery.word_pieces import WordPieces
@@ -18,6 +18,7 @@ from ...models.problems.search import rank
 from ...models.problems.wording import LONGEST
 from ...models.quoting import tidy, tidy_input
 from ...models.tagger.reading import Span
+from ...models.tagger.taggers import Taggers
 from ...models.text.clauses import clause_bounds
 from ...models.text.detection import script_language
 from ...models.text.segments import segment
@@ -25,7 +26,7 @@ from .. import reviews
 from ..corpora import in_use, last_review_key
 from ..database import word_index
 from ..database.bulk import among, columns, select_among
-from ..database.schema import stored_reviews
+from ..database.schema import review_tags, stored_reviews
 from ..database.tokens import word_tokens
 from ..encoding import Encoding
 from ..events import Mention
@@ -38,6 +39,8 @@ _READ_WHOLE = 2000
 """A selection of up to this many reviews, and two more for each hit wanted, is read whole."""
 _CANDIDATES = 1000
 """From a larger one, the word index chooses this many reviews, and two more for each hit."""
+_COMPLAINING = 0.75
+"""For a complaint, this share of those must complain. The tagger may have misread the rest."""
 _LONGEST_READ, _LONGEST_SENTENCE = 10_000, 400
 _MOST_WORDS = 12
 """How many of a query's words are looked up in the index, the longest first."""
@@ -47,7 +50,8 @@ _LIKE_ABOVE = 0.3
 """The least cosine of a similar word."""
 _WEAKEST_HIT = 0.2
 _WORTH_WARMING = 20_000
-_review = stored_reviews.c
+_TAGGERS = Taggers()
+_review, _tags = stored_reviews.c, review_tags.c
 
 
 class Hit(Struct):
@@ -102,6 +106,7 @@ def warm_up(encoding: Encoding) -> None:
         if sum(sizes.values()) >= _WORTH_WARMING:
             language = max(sizes, key=sizes.__getitem__).language
             encoding.load(language).word_pieces.words_like("review", 1)
+            _TAGGERS.get(language)
 
 
 def _languages(selection: Selection, text: str) -> list[Selection]:
@@ -134,15 +139,18 @@ def _found(
     if not (keys := list(selection.db.scalars(query))):
         return []
     pieces = encoding.load(language).word_pieces
+    is_complaint = _is_complaint(text)
     if len(keys) > whole:
-        keys = likely_reviews(selection, text, pieces, _CANDIDATES + 2 * top)
+        most = _CANDIDATES + 2 * top
+        keys = likely_reviews(selection, text, pieces, most, is_complaint=is_complaint)
     if not (passages := list(_passages(selection, keys, language))):
         return []
     clauses, wanted = [each.clause for each in passages], set(word_tokens(text))
     holders = set(_holders(selection, text).tolist())
     exact = [p.review_key in holders and wanted <= set(word_tokens(p.clause)) for p in passages]
     sides = np.array([each.side for each in passages], np.float32)
-    scores = rank(text, clauses, sides, np.array(exact), top, pieces, encoding.embedder(language))
+    embed = encoding.embedder(language)
+    scores = rank(text, is_complaint, clauses, sides, np.array(exact), top, pieces, embed)
     best: dict[int, tuple[float, _Passage]] = {}
     for row in sorted(scores, key=lambda row: -scores[row]):
         if scores[row] >= _WEAKEST_HIT or exact[row]:
@@ -150,9 +158,33 @@ def _found(
     return list(best.values())
 
 
-def likely_reviews(selection: Selection, text: str, pieces: WordPieces, most: int) -> list[int]:
-    """List the keys of the selected reviews whose words are most like a text's."""
+def _is_complaint(text: str) -> bool:
+    """Return whether the tagger finds a complaint in a query, and no praise."""
+    if not (tagger := _TAGGERS.get(script_language(text))):
+        return False
+    sides = {found.polarity for found in tagger.read([text])[0].findings}
+    return "negative" in sides and "positive" not in sides
+
+
+def likely_reviews(
+    selection: Selection, text: str, pieces: WordPieces, most: int, *, is_complaint: bool = False
+) -> list[int]:
+    """List the keys of the selected reviews whose words are most like a text's.
+
+    If the text is a complaint, most of them must complain of something. Otherwise the many that say
+    "easy to use" would crowd out the few that say "hard to use".
+    """
     scores = _word_scores(selection, text, pieces)
+    if not is_complaint:
+        return _best_selected(selection, scores, most)
+    complains = exists().where(_tags.review_key == _review.key, _tags.mentions.like('%"negative"%'))
+    keys = _best_selected(selection.narrowed(complains), scores, int(_COMPLAINING * most))
+    scores[keys] = 0
+    return keys + _best_selected(selection, scores, most - len(keys))
+
+
+def _best_selected(selection: Selection, scores: Floats, most: int) -> list[int]:
+    """List the selected reviews' keys that have the highest scores, which are indexed by key."""
     keys = np.flatnonzero(scores)[::-1]
     keys, size, kept = keys[np.argsort(-scores[keys], kind="stable")], 2 * most, keys[:0]
     # Listing all that are selected would take longer than the rest of a search.

@@ -22,6 +22,16 @@ def test_other_words_are_found_and_the_opposite_is_not(kettles, monkeypatch, rea
     assert found(kettles, "fire", 2) == ids("fire")
 
 
+@pytest.mark.parametrize("read_whole", [2000, 0], ids=["read whole", "by the index"])
+def test_a_complaint_does_not_find_the_praise_that_it_negates(kettles, monkeypatch, read_whole):
+    monkeypatch.setattr(query, "_READ_WHOLE", read_whole)
+    monkeypatch.setattr(query, "_CANDIDATES", 20)
+    praise = [review(f"easy-{at}", f"Easy to use, model {at}.", 5) for at in range(60)]
+    hard = [review("hard", "It is hard to use.", 2), review("tricky", "Difficult to use.", 2)]
+    put(kettles.database, [*hard, *praise])
+    assert found(kettles, "not easy to use", 2) == {"hard", "tricky"}
+
+
 def test_a_hit_has_its_sentence_and_exact_words_come_first(sqlite_kettles):
     text = "Nice colour. It showed <b>error</b> E42X twice, and E42X again today. Back to pans."
     put(sqlite_kettles.database, [review("code", text, 3), review("other", "Code E17.", 3)])
