@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from math import sqrt
 from statistics import fmean
 from typing import Literal
 
@@ -200,7 +201,8 @@ def _quotes(members: list[Clause], aspect_id: str | None) -> dict[str, str]:
         on_the_point = len(clause.text) / max(len(clause.sentence), 1)
         if aspect_id and all(each.aspect_id != aspect_id for each in clause.mentions):
             on_the_point /= 10
-        return quotability(clause.sentence) * on_the_point * (1 - at / len(typical) / 2)
+        # Saying what the name says matters more than reading well.
+        return sqrt(quotability(clause.sentence)) * on_the_point / (1 + 3 * at / len(typical))
 
     quotes: dict[str, str] = {}
     for clause in map(typical.__getitem__, sorted(range(len(typical)), key=worth, reverse=True)):
