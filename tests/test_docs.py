@@ -9,7 +9,7 @@ import sys
 from contextlib import chdir
 from dataclasses import fields
 from datetime import UTC, datetime
-from difflib import SequenceMatcher
+from math import isclose
 from pathlib import Path
 
 import click
@@ -29,7 +29,8 @@ GENERATOR = runpy.run_path(str(DOCS / "generate.py"))
 COMMANDS = dict(GENERATOR["all_commands"]())
 DEMO = "streams/demo/reviews.jsonl"
 # The models' arithmetic differs a little between processors, and so may a count or a quote.
-LEAST_LIKENESS = 0.8
+LEAST_OF_A_LINE, LEAST_OF_ALL, NUMBERS_WITHIN = 0.5, 0.8, 0.1
+NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?(?=%?$)")
 
 
 def blocks(page, language):
@@ -45,18 +46,22 @@ def steps(page):
             yield from ((line, "") for line in re.split(r"(?<!\\)\n(?=\S)", block))
 
 
+def are_alike(word, other):
+    if all(numbers := [NUMBER.match(word), NUMBER.match(other)]):
+        return isclose(*(float(each[0]) for each in numbers), rel_tol=NUMBERS_WITHIN)
+    return word == other
+
+
 def is_shown_by(shown, printed):
     """Say whether each line that is shown was printed, in that order. `…` marks a cut."""
-    words = printed.split()
-    for excerpt in filter(None, map(str.split, re.split("[…\n]", shown))):
-        likenesses = [
-            SequenceMatcher(None, excerpt, words[start : start + len(excerpt)]).ratio()
-            for start in range(len(words))
-        ]
-        if max(likenesses, default=0) < LEAST_LIKENESS:
+    words, excerpts = printed.split(), list(filter(None, map(str.split, re.split("[…\n]", shown))))
+    matched = 0
+    for excerpt in excerpts:
+        counts = [sum(map(are_alike, excerpt, words[start:])) for start in range(len(words))]
+        if (most := max(counts, default=0)) < LEAST_OF_A_LINE * len(excerpt):
             return False
-        words = words[likenesses.index(max(likenesses)) + 1 :]
-    return True
+        matched, words = matched + most, words[counts.index(most) + 1 :]
+    return matched >= LEAST_OF_ALL * sum(map(len, excerpts))
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +85,9 @@ def clone(loaded_clone, tmp_path, monkeypatch):
 def test_a_wrong_output_is_noticed():
     printed = "Problem Reviews Share\nruns large 18 20.0%\ntoo short 16 17.8%\n"
     assert is_shown_by("Problem Reviews Share\n…\ntoo short 16 17.8%", printed)
+    assert is_shown_by("runs large 17 19.0%", printed)
     assert not is_shown_by("runs small 18 20.0%", printed)
+    assert not is_shown_by("runs large 81 20.0%", printed)
     assert not is_shown_by("too short 16 17.8%\n…\nProblem Reviews Share", printed)
 
 
