@@ -14,12 +14,13 @@ def test_a_planted_problem_is_a_real_change_and_a_steady_one_is_not(kettles):
         for text in texts
     ]
     planted = [(text, 2) for text in leaks * 5]
+    content = [("Great product.", 4)] * len(planted)
     added = [
         review(f"{batch}-{at}", text, stars, extra={"batch": batch}, category=category)
         for batch, category, said in (
-            ("old", "kettles", steady * 3),
+            ("old", "kettles", steady * 3 + content),
             ("new", "kettles", steady * 3 + planted),
-            ("urn", "urns", steady * 3),
+            ("urn", "urns", steady * 3 + content),
         )
         for at, (text, stars) in enumerate(said)
     ]
