@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from math import sqrt
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from ..languages import language_for
+from ..languages.wording import Sentiment
 from ..lexicon.forms import normal_words
 from ..problems.wording import is_specific
 
-Sentiment = Literal["positive", "negative", "divided"]
 _FEWEST_PEOPLE = 3
 """A claim needs this many different authors."""
 _FEWEST_WHEN_DIVIDED = 5
@@ -27,8 +28,6 @@ _MOST_DESCRIPTORS = 2
 """How many such words one finding quotes."""
 _LONGEST_DESCRIPTOR = 24
 """The most characters that one of them may have."""
-_QUOTED_LANGUAGES = ("en", "zh")
-"""In Korean, the tagger's opinion words are often stems, which cannot stand alone."""
 _SYNONYMS = {"large": "big", "huge": "big", "tiny": "small", "comfy": "comfortable"}
 _EXCESSES = {"big", "small", "long", "short", "tight", "loose", "wide", "narrow", "heavy", "thin"}
 """In a complaint, each of these means the same with "too" before it as without."""
@@ -114,11 +113,12 @@ def findings_from(evidence: Sequence[Evidence], reviews: int, language: str) -> 
     by_aspect = {each.aspect: each for each in evidence}
     product_terms = _product_terms(evidence)
     said: set[str] = set()
+    wording = language_for(language).summary
     for sentiment, most in _MOST_CLAIMS.items():
         described = 0
         for each in islice((each for each in parts if each.sentiment == sentiment), most):
             own, is_praise = by_aspect[each.aspect], sentiment == "positive"
-            if described < _MOST_DESCRIBED and language in _QUOTED_LANGUAGES:
+            if described < _MOST_DESCRIBED and wording and wording.details:
                 using = _uses(own, is_praise, product_terms, language)
                 each.details.extend(_details(each, using, said, language))
                 said.update(detail.descriptor for detail in each.details)

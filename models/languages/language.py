@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from ..lexicon.forms import normal_form
 from ..text.splitting import SplittingRules
+from .wording import ComplaintWording, SummaryWording
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,11 @@ class Language:
     positive_words: frozenset[str] = frozenset()
     """A few words of clear praise, from which the emotion dictionary is grown."""
     negative_words: frozenset[str] = frozenset()
+
+    # Problems, search and summaries.
+    complaints: ComplaintWording = field(default_factory=ComplaintWording)
+    summary: SummaryWording | None = None
+    """Without this, its products are summarised in English."""
 
     # Pretrained models.
     multilingual_encoder: bool = True

@@ -13,11 +13,12 @@ from zlib import crc32
 import numpy as np
 
 from ..arrays import Floats, unit
+from ..languages.by_script import WORDINGS
 from .wording import specific_words
 
 _WIDTH = 512
 """The number of columns that characters are hashed into."""
-_WEIGHTS = {re.compile("[\uac00-\ud7a3]"): 1.8, re.compile("[\u3400-\u9fff]"): 0.8}
+_WEIGHTS = {re.compile(w.script): w.spelling_weight for w in WORDINGS if w.script}
 
 
 def spelling_weight(gists: Sequence[str]) -> float:

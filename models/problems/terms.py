@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple, Self
 
+from ..languages.by_script import WORDINGS
 from ..lexicon.forms import normal_form, normal_words
 from ..tagger.reading import Finding
 from .opposites import scale_ends
@@ -16,12 +17,7 @@ _FEWEST = 3
 _RAREST = 1 / 1500
 """It also has at least this share of all the mentions."""
 _FEWEST_OF_A_SUBJECT = 6
-_FAULTS = frozenset(
-    normal_words(
-        "smell smelled odor odour noise stain mold mould bug roach cockroach dirt dust leak crack "
-        "scratch lag glitch buffering glare pilling 噪音 异味 냄새 소음 보풀"
-    )
-)
+_FAULTS = frozenset(word for w in WORDINGS for word in normal_words(w.faults))
 
 
 class Terms(NamedTuple):

@@ -136,7 +136,7 @@ def pros_and_cons(selection: Selection, encoding: Encoding, *, points: int = 5) 
 def ranked(
     selection: Selection, grouped: GroupedClauses, side: Side, fewest: int | None = None
 ) -> Iterator[ProblemRow]:
-    """Give problems in order of their harm, or strengths in order of their number of reviews."""
+    """Give problems in order of their harm, or strengths in order of their appeal."""
     return (row for row, _ in ranked_with_clauses(selection, grouped, side, fewest))
 
 

@@ -38,7 +38,7 @@ def problems(
 def strengths(
     settings: Settings, wanted: Filter, options: ProblemOptions, output: Output = None
 ) -> None:
-    """List what exactly customers praise, the commonest first.
+    """List what exactly customers praise, common and specific praise first.
 
     A terminal gets a table; a pipe gets JSON Lines.
     """

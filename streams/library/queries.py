@@ -222,7 +222,7 @@ def strengths(
     encoder: str = DEFAULT_ENCODER,
     **keywords: Unpack[QueryKeywords],
 ) -> Rows[ProblemRow]:
-    """List the `top` specific things that are praised in each category, the commonest first.
+    """List the `top` things that are praised in each category, common and specific praise first.
 
     The options and the rows are the same as those of `problems`.
     """

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from ...lexicon.forms import singular
 from ..language import Language, word_set
+from .complaints import COMPLAINTS
 from .splitting import SPLITTING
+from .summary import SUMMARY
 
 _STOP_WORDS = """
     a about above across actually after again against ago all almost along already also although
@@ -38,6 +40,8 @@ LANGUAGE = Language(
     intensifiers=word_set("absolutely bit completely extremely incredibly super totally utterly"),
     positive_words=word_set("love great excellent perfect amazing wonderful happy best"),
     negative_words=word_set("disappointed disappointing poor terrible awful horrible worst waste"),
+    complaints=COMPLAINTS,
+    summary=SUMMARY,
     multilingual_encoder=False,
     has_seed_facets=True,
     spacy_pipeline="en_core_web_sm",

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from ..language import Language, word_set
 from ..syllabic import SPLITTING, with_english_words
+from .complaints import COMPLAINTS
 from .particles import tidy_term
+from .summary import SUMMARY
 
 _STOP_WORDS = """
     너무 정말 진짜 아주 완전 그냥 조금 좀 많이 약간 살짝 딱 더 잘 다 안 못 또 꼭 것 거 수 때
@@ -24,6 +26,8 @@ LANGUAGE = with_english_words(
         stop_words=word_set(_STOP_WORDS),
         positive_words=word_set("만족 최고"),
         negative_words=word_set("실망 별로"),
+        complaints=COMPLAINTS,
+        summary=SUMMARY,
         spacy_pipeline="ko_core_news_md",
     )
 )

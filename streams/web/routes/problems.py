@@ -70,7 +70,9 @@ def _lock_for(*question: object) -> Lock:
 
 
 _add_listing("problems", "negative", "List specific complaints, the most harmful first.")
-_add_listing("strengths", "positive", "List what exactly is praised, the commonest first.")
+_add_listing(
+    "strengths", "positive", "List what exactly is praised, common and specific praise first."
+)
 
 
 @routes.read("/search")
