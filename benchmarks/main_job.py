@@ -45,10 +45,11 @@ def report_growth(data: Path, sizes: list[int], folder: Path) -> None:
     files = [write_rows(folder / f"{n}.jsonl", islice(endless_shop(data), n)) for n in sizes]
     lexicon = learnt(files[0], folder)
     for size, file in zip(sizes, files, strict=True):
-        run, stored = run_with(lexicon, file)
+        (run, stored), alone = run_with(lexicon, file), run_with(lexicon, file, cores=1)[0]
         print(
             f"run on {size:,}: {run.seconds:.1f} s ({run.cpu_seconds:.1f} s of CPU), "
-            f"{run.megabytes:.0f} MB, {stored / size / 1000:.1f} kB stored a review"
+            f"{run.megabytes:.0f} MB, {stored / size / 1000:.1f} kB stored a review; "
+            f"on one core {alone.seconds:.1f} s"
         )
 
 

@@ -153,7 +153,9 @@ function results(question, sides, signal) {
     const corpora = [...Map.groupBy(rows, corpusName)].sort((a, b) => sure(b[1]) - sure(a[1]));
     const table = ([name, own]) => differencesTable(own, names, open, corpora.length > 1 && name);
     const finding = `${sure(rows) || "None"} of the ${rows.length} surely differ${sure(rows) > 1 ? "" : "s"}.`;
-    return [h("p.conclusion", finding), corpora.map(table)];
+    const mixed = rows.filter((row) => row.change === "mix").length;
+    const mix = mixed ? ` In ${mixed}, the mix of products explains a difference.` : "";
+    return [h("p.conclusion", finding + mix), corpora.map(table)];
   };
   const footnotes = (notes) => notes.map((note) => h("p.footnote", note));
   let quick;
