@@ -39,8 +39,10 @@ SEARCHES = (
 )
 
 
-def planted_shops(data: Path, cases: Path, seed: int) -> Iterator[tuple[list[Row], list[Row]]]:
-    """Yield 1,500 real reviews with sentences added, and the problems with their reviews' `ids`."""
+def planted_shops(
+    data: Path, cases: Path, seed: int, size: int = 1500
+) -> Iterator[tuple[list[Row], list[Row]]]:
+    """Yield real reviews with sentences added, and the problems with their reviews' `ids`."""
     by_source: dict[tuple[str, str | None], list[Row]] = defaultdict(list)
     for problem in read_rows(cases):
         by_source[problem["stream"], problem["product_id"]].append(problem)
@@ -48,7 +50,7 @@ def planted_shops(data: Path, cases: Path, seed: int) -> Iterator[tuple[list[Row
         rows = read_rows(data / "streams" / f"{stream}.jsonl.gz")
         own = (row for row in rows if row.get("text") and product in (None, row.get("product_id")))
         own = (row for row in own if problems[0].get("category") in (None, row["category"]))
-        reviews, chance = list(islice(own, 1500)), random.Random(seed)
+        reviews, chance = list(islice(own, size)), random.Random(seed)
         free = chance.sample(reviews, sum(len(problem["sentences"]) for problem in problems))
         for problem in problems:
             problem["ids"] = []
@@ -63,10 +65,10 @@ def f1(found: set[str], gold: set[str]) -> float:
     return 2 * len(found & gold) / (len(found) + len(gold))
 
 
-def planted(data: Path, cases: Path, seed: int) -> None:
+def planted(data: Path, cases: Path, seed: int, size: int) -> None:
     print("| Problem | Grouping F1 | Search | Words alone | New aspect's F1 | Named |")
     table = []
-    for reviews, problems in planted_shops(data, cases, seed):
+    for reviews, problems in planted_shops(data, cases, seed, size):
         with tempfile.TemporaryDirectory() as folder:
             state = "--state", Path(folder, "state")
             aspectstream("run", write_rows(Path(folder, "reviews.jsonl"), reviews), *state)
@@ -173,6 +175,7 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--cases", type=Path, help="default: the data's planted-problems.jsonl")
     parser.add_argument("--seed", type=int, default=0, help="chooses the reviews and their stars")
+    parser.add_argument("--reviews", type=int, default=1500, help="how many to plant them among")
     parser.add_argument("--speed", type=int, metavar="REVIEWS", help="in a category of this many")
     parser.add_argument("--neighbours", action="store_true", help="measure the adapter alone")
     given = parser.parse_args()
@@ -181,7 +184,8 @@ def main() -> None:
     elif given.neighbours:
         neighbours(given.data)
     else:
-        planted(given.data, given.cases or given.data / "planted-problems.jsonl", given.seed)
+        cases = given.cases or given.data / "planted-problems.jsonl"
+        planted(given.data, cases, given.seed, given.reviews)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from msgspec import Struct
 
-from ..arrays import Doubles, Embed, Floats, Ints, unit
+from ..arrays import Bools, Doubles, Embed, Floats, Ints, unit
 from ..quoting import width_of
 from .clustering import (
     cluster,
@@ -52,8 +52,8 @@ _GENERAL_TO_SPLIT = 0.25
 """To be split, a group must also have this much generality."""
 _STANDS_ALONE = 10
 """A group is divided if this many of its clauses tell of a hazard, and as many do not."""
-_ALONE_AMONG = 200
-"""Among fewer clauses than this, one that is like no other is a group of its own."""
+_FEW_CLAUSES = 200
+"""Among fewer clauses than this, one may be a group of its own, and small groups are stricter."""
 _SAME_ABOVE = 0.8
 """Two groups are one problem if their centres are this alike."""
 _SAME_NAME_ABOVE = 0.66
@@ -71,6 +71,11 @@ The share rises between these two values as the group grows between these two si
 """
 _TYPICAL_ABOVE = (0.4, 0.69)
 """How typical a clause of a small or a large group must be. It suits only an adapter's vectors."""
+_CHANCE_SIZES, _BELONGS_ABOVE = (7, 12), (0.48, 0.38)
+"""The likeness that keeps a clause in a small group, at each of these sizes of group.
+
+The smaller a group is, the likelier it is to have formed by chance.
+"""
 _COMPARED_WITH = 400
 """A clause's nearest fellow members are found among up to this many."""
 _GENERAL_NAME = 0.7
@@ -132,7 +137,7 @@ def find_groups(
         elif len(rows):
             found.append(_without_edge(rows, points))
     found = _with_hazards_apart(found, points, hazard)
-    if tagged.sum() < _ALONE_AMONG:
+    if are_few := tagged.sum() < _FEW_CLAUSES:
         alone = np.setdiff1d(np.flatnonzero(tagged), np.concatenate([hazard[:0], *found]))
         found += list(alone[:, None])
     found = [rows for rows in found if tagged[rows].any()]
@@ -146,8 +151,12 @@ def find_groups(
         # The first clauses are quoted, so they must be like the name as well as like the rest.
         typical = unit(points[rows].mean(axis=0)) + points[names[same[0]]]
         rows = rows[np.argsort(-points[rows] @ typical, kind="stable")]
-        if vagueness is not None:
+        if vagueness is not None and len(rows) >= _EDGE_SIZES[0]:
             rows = _saying_the_name(rows, names[same[0]], points, np.take(intensity, rows))
+        elif vagueness is not None and are_few:
+            rows = rows[_belongs(rows, names[same[0]], points) | (hazard[rows] >= 0)]
+        if not tagged[rows].any():
+            continue
         core = rows[: (len(rows) + 1) // 2]
         centre = unit(vectors[core].mean(axis=0) - common)
         figures = (
@@ -198,13 +207,23 @@ def _without_edge(rows: Ints, points: Floats) -> Ints:
     )
 
 
+def _belongs(rows: Ints, name: int, points: Floats) -> Bools:
+    """Mark the clauses of a small group that are like its name and like its other clauses.
+
+    Among few complaints, many have no true fellow, and meet in a group by chance.
+    """
+    own = points[rows]
+    to_the_rest = (own * unit(own.sum(axis=0) - own)).sum(axis=1)
+    needed = np.interp(len(rows), _CHANCE_SIZES, _BELONGS_ABOVE)
+    belongs: Bools = (own @ points[name] + to_the_rest) / 2 >= needed
+    return belongs
+
+
 def _saying_the_name(rows: Ints, name: int, points: Floats, intensity: Doubles) -> Ints:
     """Keep the clauses that are like the name, the group's core and their nearest fellow members.
 
     The weights are those of a logistic regression on model-labelled clauses.
     """
-    if len(rows) < _EDGE_SIZES[0]:
-        return rows
     own, others = points[rows], points[rows[:: len(rows) // _COMPARED_WITH + 1]]
     fellows = np.sort(own @ others.T)[:, -max(len(others) // 10, 3) - 1 : -1].mean(axis=1)
     core = unit(own[: len(own) // 3].mean(axis=0))

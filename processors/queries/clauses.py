@@ -26,7 +26,7 @@ from ..events import Mention
 from . import PROBLEMS_SAMPLE
 from .selection import Selection
 
-_METHOD = "16"
+_METHOD = "17"
 """This versions cached groupings. Change it whenever the same clauses would group otherwise."""
 _MOST_CLAUSES = 80_000
 """This bounds the memory that grouping takes."""

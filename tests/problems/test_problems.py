@@ -136,3 +136,28 @@ def test_a_complaint_that_the_tagger_missed_joins_a_problem_but_founds_none(sqli
     ingesting.put(sqlite_kettles.database, [review(f"m{n}", t, 3) for n, t in enumerate(texts)])
     members = [set(row.review_ids) for row in listed(sqlite_kettles)]
     assert {"m0", *ids("leak")} in members and not any("m1" in each for each in members)
+
+
+def test_among_few_complaints_a_slight_likeness_makes_no_problem(sqlite_kettles):
+    rusts = ["The spout rusts.", "There is rust on the spout.", "Its spout went rusty in a week."]
+    others = [
+        "The app nags me to make an account, which is annoying.",
+        "The shop sent the wrong colour.",
+        "Support was slow to answer me.",
+        "The cord is stiff and awkward.",
+        "The handle gets slippery.",
+        "The manual is badly translated.",
+        "The labels on the dial are hard to read.",
+        "The base wobbles badly.",
+        "The filter is impossible to replace.",
+        "The box was crushed.",
+        "The blue light is annoying at night.",
+        "The timer forgets its settings.",
+        "The glass scratches easily.",
+        "The warranty is a joke.",
+        "The beep is irritating.",
+    ]
+    written = [review(f"f{n}", t, 2, product_id="new") for n, t in enumerate(rusts + others)]
+    put(sqlite_kettles.database, written)
+    members = [set(row.review_ids) for row in listed(sqlite_kettles, product="new")]
+    assert members == [{"f0", "f1", "f2"}]
